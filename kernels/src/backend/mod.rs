@@ -1,0 +1,163 @@
+//! The primitive operations, and one back end for each level.
+//!
+//! **The level invariant**, on which every intrinsic here leans: no code that is instantiated with
+//! a level's type, or with one of its register types, runs unless the CPU has that level. The
+//! types are private to this crate, and only `level::run` names them, behind a `Cpu`.
+//!
+//! Everything here is `inline(always)`, and so is each closure, because an intrinsic is inlined
+//! only into a function that has its target features.
+
+/// Defines functions of one safe expression each.
+macro_rules! plain {
+    ($($name:ident($($arg:ident: $ty:ty),*) -> $output:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name($($arg: $ty),*) -> $output {
+            $body
+        }
+    )*};
+}
+
+/// Defines functions whose bodies call the intrinsics of the level that they belong to.
+#[allow(unused_macros)]
+macro_rules! intrinsics {
+    ($($name:ident($($arg:ident: $ty:ty),*) -> $output:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        fn $name($($arg: $ty),*) -> $output {
+            // SAFETY: by the level invariant the CPU has these instructions, and they touch no
+            // memory.
+            unsafe { $body }
+        }
+    )*};
+}
+
+/// Defines operations of a register newtype that are each one intrinsic on two registers.
+#[allow(unused_macros)]
+macro_rules! binary {
+    ($($name:ident: $intrinsic:expr),* $(,)?) => {
+        intrinsics! { $($name(a: Self, b: Self) -> Self = Self($intrinsic(a.0, b.0));)* }
+    };
+}
+
+pub(crate) mod fallback;
+mod features;
+#[cfg(neon_level)]
+mod neon;
+#[cfg(any(x86_levels, neon_level, wasm_level))]
+mod pair;
+#[cfg(any(neon_level, wasm_level))]
+mod portable;
+mod register;
+mod scalar;
+#[cfg(wasm_level)]
+mod simd128;
+#[cfg(x86_levels)]
+pub(crate) mod x86;
+
+use crate::Level;
+#[cfg(neon_level)]
+pub(crate) use neon::Neon;
+pub(crate) use register::{FloatReg, IntReg, MaskReg, Reg, build};
+pub(crate) use scalar::Scalar;
+#[cfg(wasm_level)]
+pub(crate) use simd128::Simd128;
+
+/// The most lanes that any level has, and so the rows in a block of padding.
+pub const MAX_LANES: usize = 16;
+
+/// Whether this CPU has `level`.
+pub(crate) fn detected(level: Level) -> bool {
+    match level {
+        Level::Scalar => true,
+        Level::Neon => cfg!(neon_level),
+        Level::Simd128 => cfg!(wasm_level),
+        #[cfg(x86_levels)]
+        _ => x86::detected(level),
+        #[cfg(not(x86_levels))]
+        _ => false,
+    }
+}
+
+/// A level's registers, and the operations that go from one kind to another or to memory.
+///
+/// Every register type holds the same number of lanes. Pointers need no alignment.
+#[doc(hidden)]
+pub trait Backend: Sized {
+    type RegMask: MaskReg;
+    type RegI32: IntReg<Elem = u32, Mask = Self::RegMask>;
+    type RegI64: IntReg<Elem = u64, Mask = Self::RegMask>;
+    type RegF32: FloatReg<Elem = f32, Mask = Self::RegMask, Bits = Self::RegI32>;
+    type RegF64: FloatReg<Elem = f64, Mask = Self::RegMask, Bits = Self::RegI64>;
+
+    fn i32_to_f32(a: Self::RegI32) -> Self::RegF32;
+    fn i32_to_f64(a: Self::RegI32) -> Self::RegF64;
+    fn f32_to_f64(a: Self::RegF32) -> Self::RegF64;
+    fn f64_to_f32(a: Self::RegF64) -> Self::RegF32;
+    /// Rounds toward zero. A lane that doesn't fit an `i32` gets any value.
+    fn truncate_f32(a: Self::RegF32) -> Self::RegI32;
+    /// Rounds toward zero. A lane that doesn't fit an `i32` gets any value.
+    fn truncate_f64(a: Self::RegF64) -> Self::RegI32;
+    /// 64-bit lanes from their halves.
+    fn join(low: Self::RegI32, high: Self::RegI32) -> Self::RegI64;
+    /// The low and the high halves of 64-bit lanes.
+    fn split(a: Self::RegI64) -> [Self::RegI32; 2];
+    /// The low and the high halves of the unsigned product.
+    fn mul_halves(a: Self::RegI32, b: Self::RegI32) -> [Self::RegI32; 2];
+
+    #[inline(always)]
+    fn mul_wide_signed(a: Self::RegI32, b: Self::RegI32) -> Self::RegI64 {
+        fallback::mul_wide_signed::<Self>(a, b)
+    }
+
+    /// The value of the half float in the low 16 bits. The high ones are zero.
+    #[inline(always)]
+    fn f16_to_f32(a: Self::RegI32) -> Self::RegF32 {
+        fallback::f16_to_f32::<Self>(a)
+    }
+
+    /// The nearest half float, ties to even, in the low 16 bits.
+    #[inline(always)]
+    fn f32_to_f16(a: Self::RegF32) -> Self::RegI32 {
+        fallback::f32_to_f16::<Self>(a)
+    }
+
+    /// Zero-extends one byte into each lane.
+    ///
+    /// # Safety
+    /// `from` is readable for one element a lane.
+    unsafe fn load_8(from: *const u8) -> Self::RegI32;
+
+    /// # Safety
+    /// As for [`load_8`](Self::load_8).
+    unsafe fn load_16(from: *const u16) -> Self::RegI32;
+
+    /// Stores the low byte of each lane.
+    ///
+    /// # Safety
+    /// `to` is writable for one element a lane.
+    unsafe fn store_8(to: *mut u8, a: Self::RegI32);
+
+    /// # Safety
+    /// As for [`store_8`](Self::store_8).
+    unsafe fn store_16(to: *mut u16, a: Self::RegI32);
+
+    /// Transposes: lane `l` of register `w < K` is `rows[l * stride + w]`.
+    ///
+    /// # Safety
+    /// Those words are readable. `K` is 2, 3 or 4; `stride` is `K`, or more if `K` is 4.
+    #[inline(always)]
+    unsafe fn load_words<const K: usize>(rows: *const u32, stride: usize) -> [Self::RegI32; 4] {
+        // SAFETY: the same contract.
+        unsafe { fallback::load_words::<Self::RegI32, K>(rows, stride) }
+    }
+
+    /// The inverse of [`load_words`](Self::load_words).
+    ///
+    /// # Safety
+    /// As there, with the words writable.
+    #[inline(always)]
+    unsafe fn store_words<const K: usize>(rows: *mut u32, stride: usize, words: [Self::RegI32; 4]) {
+        // SAFETY: the same contract.
+        unsafe { fallback::store_words::<Self::RegI32, K>(rows, stride, words) }
+    }
+}

@@ -1,0 +1,94 @@
+//! The 128-bit registers of NEON and WebAssembly, on `wide`. Their features are fixed when the
+//! crate is compiled, so no operation here needs detection.
+
+use bytemuck::cast;
+use wide::{f32x4, f64x2, i32x4, i64x2, u32x4, u64x2};
+
+use super::pair::{HalfMask, Pair};
+use super::{Backend, FloatReg, IntReg, MaskReg, Reg};
+
+#[cfg(neon_level)]
+type Level = super::Neon;
+#[cfg(wasm_level)]
+type Level = super::Simd128;
+
+impl MaskReg for u32x4 {
+    plain! {
+        and(a: Self, b: Self) -> Self = a & b;
+        or(a: Self, b: Self) -> Self = a | b;
+        xor(a: Self, b: Self) -> Self = a ^ b;
+        not(a: Self) -> Self = !a;
+        bits(a: Self) -> u32 = a.to_bitmask();
+    }
+}
+
+impl HalfMask for u64x2 {
+    type Full = u32x4;
+    plain! {
+        join(low: Self, high: Self) -> u32x4 = Level::split(Pair(low, high))[0];
+        split(mask: u32x4) -> [Self; 2] = {
+            let Pair(low, high): Pair<Self> = Level::join(mask, mask);
+            [low, high]
+        };
+    }
+}
+
+macro_rules! registers {
+    ($float:ident: $float_elem:ty, $unsigned:ident: $unsigned_elem:ty, $signed:ident) => {
+        registers!($float: $float_elem, $unsigned);
+        registers!($unsigned: $unsigned_elem, $unsigned);
+
+        impl FloatReg for $float {
+            type Bits = $unsigned;
+            plain! {
+                to_bits(a: Self) -> $unsigned = cast(a);
+                from_bits(a: $unsigned) -> Self = cast(a);
+                add(a: Self, b: Self) -> Self = a + b;
+                sub(a: Self, b: Self) -> Self = a - b;
+                mul(a: Self, b: Self) -> Self = a * b;
+                div(a: Self, b: Self) -> Self = a / b;
+                sqrt(a: Self) -> Self = a.sqrt();
+                floor(a: Self) -> Self = a.floor();
+                ceil(a: Self) -> Self = a.ceil();
+                trunc(a: Self) -> Self = a.trunc();
+                round_ties_even(a: Self) -> Self = a.round_ties_even();
+                eq(a: Self, b: Self) -> $unsigned = cast(a.simd_eq(b));
+                lt(a: Self, b: Self) -> $unsigned = cast(a.simd_lt(b));
+                le(a: Self, b: Self) -> $unsigned = cast(a.simd_le(b));
+            }
+        }
+
+        impl IntReg for $unsigned {
+            plain! {
+                add(a: Self, b: Self) -> Self = a + b;
+                sub(a: Self, b: Self) -> Self = a - b;
+                mul(a: Self, b: Self) -> Self = a * b;
+                and(a: Self, b: Self) -> Self = a & b;
+                or(a: Self, b: Self) -> Self = a | b;
+                xor(a: Self, b: Self) -> Self = a ^ b;
+                shl(a: Self, count: u32) -> Self = a << count;
+                shr(a: Self, count: u32) -> Self = a >> count;
+                sar(a: Self, count: u32) -> Self = cast(cast::<Self, $signed>(a) >> count);
+                shl_each(a: Self, counts: Self) -> Self = a << counts;
+                shr_each(a: Self, counts: Self) -> Self = a >> counts;
+                eq(a: Self, b: Self) -> Self = a.simd_eq(b);
+                lt_signed(a: Self, b: Self) -> Self = cast(cast::<Self, $signed>(a).simd_lt(cast::<Self, $signed>(b)));
+                lt_unsigned(a: Self, b: Self) -> Self = a.simd_lt(b);
+            }
+        }
+    };
+    ($name:ident: $elem:ty, $mask:ty) => {
+        // SAFETY: `wide` lays the type out as an array of at most four elements, and it is `Pod`.
+        unsafe impl Reg for $name {
+            type Elem = $elem;
+            type Mask = $mask;
+            plain! {
+                splat(value: $elem) -> Self = $name::splat(value);
+                select(mask: $mask, yes: Self, no: Self) -> Self = cast::<$mask, Self>(mask).select(yes, no);
+            }
+        }
+    };
+}
+
+registers!(f32x4: f32, u32x4: u32, i32x4);
+registers!(f64x2: f64, u64x2: u64, i64x2);

@@ -1,0 +1,170 @@
+//! Plain types as trees of scalar fields, and how they get into lanes and back.
+//!
+//! Lanes are always loaded from one run of values for each field. A split column is that already;
+//! whole values are first transposed onto a [`Stage`], which the optimiser keeps in registers.
+
+mod array;
+mod describe;
+mod scalar;
+mod stage;
+mod structs;
+mod whole;
+
+use std::fmt::Debug;
+use std::marker::PhantomData;
+use std::slice;
+
+use crate::{Mask, Simd};
+pub use describe::{FieldInfo, describe};
+pub use scalar::{Field, Kind};
+pub use stage::Stage;
+pub(crate) use whole::gather;
+pub use whole::{load_whole, store_whole};
+
+/// A plain type that has a form with one lane for each row.
+///
+/// | plain type | lanes | on store |
+/// |---|---|---|
+/// | `f32`, `f64`, `i32`, `u32`, `i64`, `u64` | `F32`, `F64`, `I32`, `U32`, `I64`, `U64` | |
+/// | `i8`, `i16`; `u8`, `u16` | `I32`; `U32` | keeps the low bits, as `as` does; clamp first to saturate |
+/// | `half::f16` (feature `half`) | `F32` | rounds to nearest, ties to even |
+/// | `bool` | `Mask` | |
+/// | `[T; N]` | an array of `T`'s lanes | |
+/// | glam's types (feature `glam`) | see `geometry` | |
+/// | a struct `Foo` that derives `Lanes` | `FooLanes<S>`, with the same fields | |
+///
+/// The struct must be `Copy`, and its fields as visible as it is. The derive also makes
+/// `FooSlices`, which holds one slice for each scalar field of a split column.
+///
+/// ```
+/// use harrow_kernels::{Lanes, Simd, helper};
+///
+/// #[derive(Lanes, Clone, Copy)]
+/// struct Health {
+///     points: u16,
+///     poisoned: bool,
+/// }
+///
+/// #[helper]
+/// fn suffer<S: Simd>(health: &mut HealthLanes<S>) {
+///     health.points = health.points.saturating_sub(health.poisoned.select(3_u32, 0));
+/// }
+/// ```
+///
+/// # Safety
+/// Derive it; the hidden items are not part of the API. They must all treat the type as the same
+/// list of disjoint [`Field`]s, at their true offsets, and any valid values of those fields must
+/// make a valid `Self`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no lanes",
+    label = "a kernel can't hold this type",
+    note = "numbers, `bool`, arrays and glam types have lanes; for a struct of those, add `#[derive(Lanes, Clone, Copy)]`"
+)]
+pub unsafe trait Lanes: Copy + Send + Sync + 'static {
+    /// The form with one lane for each row, at level `S`.
+    type Of<S: Simd>: Vector<Simd = S>;
+    /// The form with one slice for each scalar field.
+    type Slices<V: View>;
+
+    /// This value in every lane.
+    fn to_lanes<S: Simd>(self) -> Self::Of<S>;
+
+    /// For each field, where its run of values starts. The functions below need those runs to be
+    /// valid for the rows that they touch, and initialised where they read.
+    #[doc(hidden)]
+    type Ptrs: Copy;
+    /// How many of the fields are four bytes wide.
+    #[doc(hidden)]
+    const WORDS: usize;
+
+    /// Asks `locator` for each field in turn, for a value that lies at `offset`.
+    #[doc(hidden)]
+    fn locate(locator: &mut impl Locator, offset: usize) -> Self::Ptrs;
+    /// The row must hold valid values; zeroed padding may not.
+    #[doc(hidden)]
+    unsafe fn read(ptrs: Self::Ptrs, row: usize) -> Self;
+    #[doc(hidden)]
+    unsafe fn write(ptrs: Self::Ptrs, row: usize, value: Self);
+    /// Reads `S::LANES` rows, which may be zeroed padding.
+    #[doc(hidden)]
+    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, row: usize) -> Self::Of<S>;
+    /// Writes valid values to `S::LANES` rows.
+    #[doc(hidden)]
+    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, row: usize, lanes: Self::Of<S>);
+    /// Copies `count` rows between runs that don't overlap.
+    #[doc(hidden)]
+    unsafe fn copy(from: Self::Ptrs, from_row: usize, to: Self::Ptrs, to_row: usize, count: usize);
+    /// The runs must be aligned, and borrowed as `V` says.
+    #[doc(hidden)]
+    unsafe fn slices<V: View>(ptrs: Self::Ptrs, len: usize) -> Self::Slices<V>;
+}
+
+/// The lanes form of a [`Lanes`] type: a number, a mask, or an array or struct of those.
+pub trait Vector: Copy + Debug {
+    /// Its level.
+    type Simd: Simd;
+    /// What one lane holds.
+    type Plain: Lanes<Of<Self::Simd> = Self>;
+
+    #[doc(hidden)]
+    fn blend(mask: Mask<Self::Simd>, yes: Self, no: Self) -> Self;
+}
+
+/// Says where each field's run of values is.
+pub trait Locator {
+    /// The run of the next field, which lies at `offset` in the outermost value.
+    fn field<F: Field>(&mut self, offset: usize) -> *mut F;
+
+    /// The fields up to the matching [`leave`](Self::leave) belong to the member `name`.
+    #[inline(always)]
+    fn enter(&mut self, _name: impl std::fmt::Display) {}
+
+    /// Ends a member.
+    #[inline(always)]
+    fn leave(&mut self) {}
+}
+
+/// How the slices of [`Lanes::Slices`] are borrowed: [`Read`] or [`Write`].
+pub trait View: sealed::Sealed {
+    /// `&[T]` or `&mut [T]`.
+    type Slice<T: 'static>;
+
+    /// # Safety
+    /// As for `slice::from_raw_parts`, or its `mut` twin.
+    #[doc(hidden)]
+    unsafe fn slice<T: 'static>(start: *mut T, len: usize) -> Self::Slice<T>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Read<'_> {}
+    impl Sealed for super::Write<'_> {}
+}
+
+/// Slices that are `&'a [T]`.
+#[derive(Debug)]
+pub struct Read<'a>(PhantomData<&'a ()>);
+
+/// Slices that are `&'a mut [T]`.
+#[derive(Debug)]
+pub struct Write<'a>(PhantomData<&'a ()>);
+
+impl<'a> View for Read<'a> {
+    type Slice<T: 'static> = &'a [T];
+
+    #[inline(always)]
+    unsafe fn slice<T: 'static>(start: *mut T, len: usize) -> &'a [T] {
+        // SAFETY: the same contract.
+        unsafe { slice::from_raw_parts(start, len) }
+    }
+}
+
+impl<'a> View for Write<'a> {
+    type Slice<T: 'static> = &'a mut [T];
+
+    #[inline(always)]
+    unsafe fn slice<T: 'static>(start: *mut T, len: usize) -> &'a mut [T] {
+        // SAFETY: the same contract.
+        unsafe { slice::from_raw_parts_mut(start, len) }
+    }
+}

@@ -1,0 +1,113 @@
+//! One flag for each lane, and choosing between values by it.
+
+use std::fmt;
+use std::ops::Not;
+
+use crate::backend::MaskReg;
+use crate::{F32, I32, I64, Simd, U32, U64, Vector};
+
+/// One `bool` for each lane: what a comparison gives, and what a `bool` field loads as.
+///
+/// One mask fits lanes of every width. Use [`select`](Self::select) in place of `if`, and
+/// [`Active::any`](crate::Active::any) to skip work or end a loop.
+///
+/// ```
+/// # use harrow_kernels::{F32, Simd, helper};
+/// #[helper]
+/// fn dead_zone<S: Simd>(x: F32<S>) -> F32<S> {
+///     (x.gt(-0.1) & x.lt(0.1)).select(0.0, x)
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Mask<S: Simd>(pub(crate) S::RegMask);
+
+impl<S: Simd> Mask<S> {
+    /// `value` in every lane.
+    #[inline(always)]
+    pub fn splat(value: bool) -> Self {
+        I32::splat(value.into()).gt(0)
+    }
+
+    /// `yes` in the lanes that are set and `no` in the others.
+    ///
+    /// Both are lanes of one type, which may be a vector or a whole component. A number or a glam
+    /// value can stand for either. Two bare literals give `f32` or `i32` lanes.
+    #[inline(always)]
+    pub fn select<Yes: Select<S, No>, No>(self, yes: Yes, no: No) -> Yes::Output {
+        Yes::select(self, yes, no)
+    }
+
+    /// Bit `l` is lane `l`.
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u32 {
+        MaskReg::bits(self.0)
+    }
+}
+
+operators! {
+    Mask, bool, |a, b|
+    BitAnd bitand BitAndAssign bitand_assign = Self(MaskReg::and(a.0, b.0));
+    BitOr bitor BitOrAssign bitor_assign = Self(MaskReg::or(a.0, b.0));
+    BitXor bitxor BitXorAssign bitxor_assign = Self(MaskReg::xor(a.0, b.0));
+}
+
+impl<S: Simd> Not for Mask<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(MaskReg::not(self.0))
+    }
+}
+
+impl<S: Simd> From<bool> for Mask<S> {
+    #[inline(always)]
+    fn from(value: bool) -> Self {
+        Self::splat(value)
+    }
+}
+
+impl<S: Simd> Vector for Mask<S> {
+    type Simd = S;
+    type Plain = bool;
+
+    #[inline(always)]
+    fn blend(mask: Self, yes: Self, no: Self) -> Self {
+        (mask & yes) | (!mask & no)
+    }
+}
+
+/// Shows every lane, padding too.
+impl<S: Simd> fmt::Debug for Mask<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lanes = (0..S::LANES).map(|lane: usize| self.bits() >> lane & 1 == 1);
+        f.debug_list().entries(lanes).finish()
+    }
+}
+
+/// A pair of types that [`Mask::select`] can choose between.
+#[diagnostic::on_unimplemented(
+    message = "a mask can't select between `{Self}` and `{No}`",
+    note = "give both the same lanes type: `to_lanes()` widens a plain value, and `to_f32()` and its kin convert"
+)]
+pub trait Select<S: Simd, No> {
+    /// The lanes that both stand for.
+    type Output;
+    #[doc(hidden)]
+    fn select(mask: Mask<S>, yes: Self, no: No) -> Self::Output;
+}
+
+impl<V: Vector> Select<V::Simd, V> for V {
+    type Output = V;
+    #[inline(always)]
+    fn select(mask: Mask<V::Simd>, yes: V, no: V) -> V {
+        V::blend(mask, yes, no)
+    }
+}
+
+super::select_constants!(Mask<S>, bool);
+// Not `f64`: two bare float literals would then default to it.
+super::select_constants!(F32<S>, f32, f32);
+super::select_constants!(I32<S>, i32, i32);
+super::select_constants!(U32<S>, u32, u32);
+super::select_constants!(I64<S>, i64, i64);
+super::select_constants!(U64<S>, u64, u64);

@@ -1,0 +1,166 @@
+//! The values of a kernel: numbers and flags with one lane for each row.
+//!
+//! A lane's result never depends on its neighbours. Only [`Active`] looks across lanes.
+
+/// Implements operators between two values and between a value and a constant, either way round.
+macro_rules! operators {
+    ($name:ident, $elem:ty, |$a:ident, $b:ident|
+     $($(#[$doc:meta])* $op:ident $method:ident $assign:ident $assign_method:ident = $body:expr;)*) => {$(
+        $(#[$doc])*
+        impl<S: Simd> std::ops::$op for $name<S> {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                let [$a, $b]: [Self; 2] = [self, other];
+                $body
+            }
+        }
+
+        impl<S: Simd> std::ops::$op<$elem> for $name<S> {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: $elem) -> Self {
+                std::ops::$op::$method(self, Self::splat(other))
+            }
+        }
+
+        impl<S: Simd> std::ops::$op<$name<S>> for $elem {
+            type Output = $name<S>;
+            #[inline(always)]
+            fn $method(self, other: $name<S>) -> $name<S> {
+                std::ops::$op::$method($name::splat(self), other)
+            }
+        }
+
+        impl<S: Simd, T: Into<Self>> std::ops::$assign<T> for $name<S> {
+            #[inline(always)]
+            fn $assign_method(&mut self, other: T) {
+                *self = std::ops::$op::<Self>::$method(*self, other.into());
+            }
+        }
+    )*};
+}
+
+/// Declares a type of number lanes, with all that follows from `eq`, `lt` and `le`.
+macro_rules! number {
+    ($(#[$doc:meta])* $name:ident($reg:ident): $elem:ty) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name<S: Simd>(pub(crate) S::$reg);
+
+        impl<S: Simd> $name<S> {
+            /// `value` in every lane. Operators and methods also take a plain constant.
+            #[inline(always)]
+            pub fn splat(value: $elem) -> Self {
+                Self(Reg::splat(value as _))
+            }
+
+            /// Where `self != other`. This alone of the comparisons is true for NaN.
+            #[inline(always)]
+            pub fn ne(self, other: impl Into<Self>) -> Mask<S> {
+                !self.eq(other)
+            }
+
+            /// Where `self > other`.
+            #[inline(always)]
+            pub fn gt(self, other: impl Into<Self>) -> Mask<S> {
+                other.into().lt(self)
+            }
+
+            /// Where `self >= other`.
+            #[inline(always)]
+            pub fn ge(self, other: impl Into<Self>) -> Mask<S> {
+                other.into().le(self)
+            }
+
+            /// `if self < other { self } else { other }`. So with floats it is `other` if either is
+            /// NaN or both are zeros.
+            #[inline(always)]
+            pub fn min(self, other: impl Into<Self>) -> Self {
+                let other: Self = other.into();
+                self.lt(other).select(self, other)
+            }
+
+            /// `if self > other { self } else { other }`. So with floats it is `other` if either is
+            /// NaN or both are zeros.
+            #[inline(always)]
+            pub fn max(self, other: impl Into<Self>) -> Self {
+                let other: Self = other.into();
+                self.gt(other).select(self, other)
+            }
+
+            /// `self.max(low).min(high)`. It never panics, and NaN gives `low`.
+            #[inline(always)]
+            pub fn clamp(self, low: impl Into<Self>, high: impl Into<Self>) -> Self {
+                self.max(low).min(high)
+            }
+
+            /// The lanes, and then zeros.
+            #[inline(always)]
+            pub(crate) fn to_array(self) -> [$elem; MAX_LANES] {
+                let lanes: [_; MAX_LANES] = Reg::to_array(self.0);
+                build(#[inline(always)] |lane: usize| lanes[lane] as $elem)
+            }
+
+            #[inline(always)]
+            pub(crate) fn from_fn(mut lane: impl FnMut(usize) -> $elem) -> Self {
+                Self(Reg::from_fn(#[inline(always)] |index: usize| lane(index) as _))
+            }
+        }
+
+        impl<S: Simd> From<$elem> for $name<S> {
+            #[inline(always)]
+            fn from(value: $elem) -> Self {
+                Self::splat(value)
+            }
+        }
+
+        impl<S: Simd> Vector for $name<S> {
+            type Simd = S;
+            type Plain = $elem;
+
+            #[inline(always)]
+            fn blend(mask: Mask<S>, yes: Self, no: Self) -> Self {
+                Self(Reg::select(mask.0, yes.0, no.0))
+            }
+        }
+
+        select_constants!($name<S>, $elem);
+
+        /// Shows every lane, padding too.
+        impl<S: Simd> std::fmt::Debug for $name<S> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.to_array()[..S::LANES].fmt(f)
+            }
+        }
+    };
+}
+
+/// Lets [`Mask::select`] take a plain constant on one side, or on both.
+macro_rules! select_constants {
+    ($lanes:ty, $plain:ty) => {
+        $crate::lanes::select_constants!($lanes, $lanes, $plain);
+        $crate::lanes::select_constants!($lanes, $plain, $lanes);
+    };
+    ($lanes:ty, $yes:ty, $no:ty) => {
+        impl<S: Simd> $crate::Select<S, $no> for $yes {
+            type Output = $lanes;
+            #[inline(always)]
+            fn select(mask: $crate::Mask<S>, yes: $yes, no: $no) -> $lanes {
+                $crate::Vector::blend(mask, <$lanes>::from(yes), <$lanes>::from(no))
+            }
+        }
+    };
+}
+pub(crate) use select_constants;
+
+mod active;
+mod convert;
+mod float;
+mod int;
+mod mask;
+
+pub use active::Active;
+pub use float::{F32, F64};
+pub use int::{I32, I64, U32, U64};
+pub use mask::{Mask, Select};

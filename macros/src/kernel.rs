@@ -1,0 +1,230 @@
+//! `#[kernel]`: sorts the parameters, and wraps the body in a helper that holds the loop over rows.
+//!
+//! The body becomes a closure with one call site in that helper, so it is always inlined.
+
+use proc_macro2::{Span, TokenStream as Tokens};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Error, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Token, Type,
+    TypeReference, parse_quote,
+};
+
+use crate::dispatch::marker;
+use crate::helper::{self, check_plain, ends_with, generic_arguments, level_parameter, name_of};
+
+/// What a parameter is for.
+enum Role {
+    /// Fetched from the world, as this term of a query.
+    Term(Type),
+    Active,
+    Uniform,
+    Reduce,
+}
+
+struct Parameter<'a> {
+    role: Role,
+    name: Ident,
+    pattern: &'a Pat,
+    ty: &'a Type,
+}
+
+fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
+    let FnArg::Typed(PatType { attrs, pat, ty, .. }) = input else {
+        return Err(Error::new_spanned(input, "a kernel can't take `self`"));
+    };
+    let marked = |name: &str| -> bool {
+        attrs.iter().any(|attribute: &Attribute| attribute.path().is_ident(name))
+    };
+    if attrs.len() > usize::from(marked("uniform") || marked("reduce")) {
+        return Err(Error::new_spanned(
+            input,
+            "a kernel's parameter takes one attribute at most: `#[uniform]` or `#[reduce]`",
+        ));
+    }
+    let role: Role = match ungrouped(ty) {
+        Type::Reference(TypeReference { mutability: Some(_), .. }) if marked("uniform") => {
+            return Err(Error::new_spanned(
+                ty,
+                "a uniform can't be written; to get a result out, take `#[reduce] total: &mut Sum<T>`",
+            ));
+        }
+        _ if marked("uniform") => Role::Uniform,
+        Type::Reference(TypeReference { mutability: Some(_), .. }) if marked("reduce") => {
+            Role::Reduce
+        }
+        _ if marked("reduce") => {
+            return Err(Error::new_spanned(
+                ty,
+                "a reduction is `&mut Sum<T>`, `&mut Min<T>` or `&mut Max<T>`",
+            ));
+        }
+        Type::Reference(reference) => Role::Term(Type::Reference(TypeReference {
+            lifetime: Some(parse_quote!('static)),
+            ..reference.clone()
+        })),
+        Type::Path(path) if ends_with(&path.path, "Active") => Role::Active,
+        Type::Path(path) if ends_with(&path.path, "Entity") => Role::Term((**ty).clone()),
+        _ => {
+            return Err(Error::new_spanned(
+                ty,
+                "a kernel takes `&Component`, `&mut Component`, `Entity` or `Active`; mark a value from the caller `#[uniform]`",
+            ));
+        }
+    };
+    Ok(Parameter { role, name: name_of(pat, index), pattern: pat, ty })
+}
+
+/// The type inside the invisible brackets that a `macro_rules` fragment has.
+fn ungrouped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => ungrouped(&group.elem),
+        _ => ty,
+    }
+}
+
+/// `(a, (b, ()))`: a list that traits can walk at any length.
+fn nested<T: ToTokens>(items: impl DoubleEndedIterator<Item = T>) -> Tokens {
+    items.rev().fold(quote!(()), |rest: Tokens, item: T| quote!((#item, #rest)))
+}
+
+/// The parts of the generated code that come from the parameters.
+#[derive(Default)]
+struct Parts {
+    /// The parameters of the function that makes the kernel.
+    inputs: Vec<Tokens>,
+    terms: Vec<Type>,
+    term_names: Vec<Ident>,
+    uniforms: Vec<Type>,
+    uniform_names: Vec<Ident>,
+    reductions: Vec<Type>,
+    reduction_names: Vec<Ident>,
+    /// Gives each of the user's patterns its value, at the top of the body.
+    bindings: Vec<Tokens>,
+}
+
+fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
+    let mut parts: Parts = Parts::default();
+    for (index, input) in function.sig.inputs.iter().enumerate() {
+        let Parameter { role, name, pattern, ty }: Parameter<'_> = parameter(index, input)?;
+        let value: Ident = Ident::new(&format!("value_{index}"), Span::mixed_site());
+        let binding: Tokens = match role {
+            Role::Term(term) => {
+                let lanes: Tokens = match &term {
+                    Type::Reference(TypeReference { mutability, .. }) => {
+                        quote!(&#mutability *#value)
+                    }
+                    _ => quote!(*#value),
+                };
+                parts.terms.push(term);
+                parts.term_names.push(value);
+                quote!(let #pattern = #lanes;)
+            }
+            Role::Active => {
+                let mut ty: Type = ungrouped(ty).clone();
+                if let Type::Path(path) = &mut ty
+                    && let Some(last) = path.path.segments.last_mut()
+                {
+                    last.arguments = syn::PathArguments::AngleBracketed(parse_quote!(<S>));
+                }
+                quote!(let #pattern: #ty = #block.active();)
+            }
+            Role::Uniform => {
+                parts.inputs.push(quote!(#name: #ty));
+                parts.uniforms.push(ty.clone());
+                parts.uniform_names.push(name);
+                let position: syn::Index = syn::Index::from(parts.uniforms.len() - 1);
+                quote!(let #pattern = __uniforms.#position;)
+            }
+            Role::Reduce => {
+                parts.inputs.push(quote!(#name: #ty));
+                parts.reductions.push(ty.clone());
+                parts.reduction_names.push(name);
+                quote!(let (#pattern, __accumulators) = (&mut __accumulators.0, &mut __accumulators.1);)
+            }
+        };
+        parts.bindings.push(binding);
+    }
+    Ok(parts)
+}
+
+pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> {
+    let ItemFn { attrs, vis, sig, block: body, .. }: &ItemFn = &function;
+    check_plain(sig)?;
+    if let ReturnType::Type(..) = &sig.output {
+        return Err(Error::new_spanned(
+            &sig.output,
+            "a kernel returns nothing; to get a result out, take `#[reduce] total: &mut Sum<T>`",
+        ));
+    }
+    if let Some(level) = level_parameter(&sig.generics) {
+        return Err(Error::new_spanned(
+            level,
+            "a kernel declares no level; its body can use `S` as it is",
+        ));
+    }
+    let filters: Tokens =
+        nested(Punctuated::<Type, Token![,]>::parse_terminated.parse2(filters)?.into_iter());
+    let block: Ident = Ident::new("block", Span::mixed_site());
+    let Parts {
+        inputs,
+        terms,
+        term_names,
+        uniforms,
+        uniform_names,
+        reductions,
+        reduction_names,
+        bindings,
+    }: Parts = sort(&function, &block)?;
+
+    let ecs: Tokens = quote!(::harrow_ecs::__private);
+    let query: Tokens = nested(terms.iter());
+    let term_names: Tokens = nested(term_names.iter());
+    let reductions: Tokens = nested(reductions.iter());
+    let reduction_names: Tokens = nested(reduction_names.iter());
+    let uniforms: Tokens = quote_spanned!(sig.inputs.span()=> (#(#uniforms,)*));
+
+    let mut generics: Generics = sig.generics.clone();
+    generics.params.insert(generics.lifetimes().count(), parse_quote!(S: #kernels::Simd));
+    let (parameters, type_arguments, bounds): (_, _, _) = sig.generics.split_for_impl();
+    let run: Tokens = helper::expand(
+        parse_quote! {
+            fn __run #generics(__runs: #ecs::Runs<'_, #query>, __uniforms: #uniforms, __reductions: &mut #reductions) #bounds {
+                #ecs::drive::<S, #query, _>(__runs, __reductions, move |#term_names, #block, __accumulators| {
+                    #(#bindings)*
+                    #body
+                });
+            }
+        },
+        kernels,
+    )?;
+
+    let name: &Ident = &sig.ident;
+    let arguments: Vec<Ident> = generic_arguments(&sig.generics);
+    let marker: Tokens = marker(&sig.generics);
+    let must_use: String = format!("a kernel does nothing until it is run: `world.run({name}(…))`");
+    Ok(quote! {
+        #(#attrs)*
+        #[must_use = #must_use]
+        #vis fn #name #parameters(#(#inputs),*) -> impl ::harrow_ecs::Kernel<Terms = #query, Filter = #filters> #bounds {
+            #run
+
+            struct __Body #parameters (#marker) #bounds;
+
+            impl #parameters #ecs::Body<#query, #uniforms, #reductions> for __Body #type_arguments #bounds {
+                #[inline(always)]
+                fn run<S: #kernels::Simd>(runs: #ecs::Runs<'_, #query>, uniforms: #uniforms, reductions: &mut #reductions) {
+                    __run::<S, #(#arguments),*>(runs, uniforms, reductions);
+                }
+            }
+
+            #ecs::bind::<#query, #filters, _, _, _>(
+                __Body::<#(#arguments),*>(::core::marker::PhantomData),
+                (#(#uniform_names,)*),
+                #reduction_names,
+            )
+        }
+    })
+}

@@ -1,0 +1,142 @@
+//! `#[derive(Lanes)]`: declares the lanes and slices structs. A macro of `harrow-kernels` writes the
+//! unsafe code, from the members and their true offsets.
+
+use proc_macro2::{Span, TokenStream as Tokens};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    Data, DeriveInput, Error, Field, Fields, GenericParam, Generics, Ident, Index, Member, Type,
+    Visibility, parse_quote,
+};
+
+use crate::helper::generic_arguments;
+
+pub(crate) fn derive(input: DeriveInput, kernels: &Tokens) -> syn::Result<Tokens> {
+    let fields: &Fields = checked_fields(&input)?;
+    let DeriveInput { vis, ident: name, .. }: &DeriveInput = &input;
+    let (lanes, slices): (Ident, Ident) =
+        (format_ident!("{name}Lanes"), format_ident!("{name}Slices"));
+
+    let mut generics: Generics = input.generics.clone();
+    for parameter in &mut generics.params {
+        match parameter {
+            GenericParam::Type(parameter) => {
+                parameter.default = None;
+                parameter.bounds.push(parse_quote!(#kernels::Lanes));
+            }
+            GenericParam::Const(parameter) => parameter.default = None,
+            GenericParam::Lifetime(lifetime) => {
+                return Err(Error::new_spanned(lifetime, "a type with lanes can't borrow"));
+            }
+        }
+    }
+    let parameters: Tokens = generics.params.to_token_stream();
+    let arguments: Vec<Ident> = generic_arguments(&generics);
+    let bounds: Option<Tokens> =
+        generics.where_clause.map(|clause: syn::WhereClause| clause.predicates.to_token_stream());
+
+    let members: Vec<Member> = fields.members().collect();
+    let types: Vec<&Type> = fields.iter().map(|field: &Field| &field.ty).collect();
+    let indices: Vec<Index> = (0..members.len()).map(Index::from).collect();
+    let bindings: Vec<Ident> =
+        (0..members.len()).map(|index: usize| format_ident!("__member_{index}")).collect();
+
+    let declare = |mirror: &Ident, doc: String, extra: Tokens, form: Tokens| -> Tokens {
+        let declared: Vec<Tokens> =
+            fields.iter().map(|field: &Field| mirror_field(field, &form, kernels)).collect();
+        let body: Tokens = match fields {
+            Fields::Named(_) => quote!(where #bounds { #(#declared),* }),
+            _ => quote!((#(#declared),*) where #bounds;),
+        };
+        quote! {
+            #[doc = #doc]
+            #[allow(dead_code)]
+            #vis struct #mirror<#extra, #parameters> #body
+        }
+    };
+    let lanes_struct: Tokens = declare(
+        &lanes,
+        format!("One [`{name}`] for each lane."),
+        quote!(__S: #kernels::Simd),
+        quote!(Of<__S>),
+    );
+    let slices_struct: Tokens = declare(
+        &slices,
+        format!("One slice for each scalar field of [`{name}`]."),
+        quote!(__V: #kernels::View),
+        quote!(Slices<__V>),
+    );
+
+    let plain_type: Tokens = quote!(#name<#(#arguments),*>);
+    let lanes_type: Tokens = quote!(#lanes<__S, #(#arguments),*>);
+    let header: Tokens = quote!(impl<__S: #kernels::Simd, #parameters>);
+    Ok(quote! {
+        #lanes_struct
+        #slices_struct
+
+        #header ::core::marker::Copy for #lanes_type where #bounds {}
+
+        #header ::core::clone::Clone for #lanes_type where #bounds {
+            #[inline(always)]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        #header ::core::fmt::Debug for #lanes_type where #bounds {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.debug_struct(::core::stringify!(#lanes))
+                    #(.field(::core::stringify!(#members), &self.#members))*
+                    .finish()
+            }
+        }
+
+        #kernels::__impl_vector!(impl[#parameters] #lanes_type where [#bounds]; plain #plain_type; #(#members)*);
+
+        #kernels::__impl_lanes! {
+            unsafe impl[#parameters] #plain_type where [#bounds];
+            lanes #lanes: #lanes_type;
+            slices #slices: #slices<__V, #(#arguments),*>;
+            make Self { #(#members: #bindings),* };
+            #(#indices #members as #bindings: #types = ::core::mem::offset_of!(Self, #members);)*
+        }
+    })
+}
+
+fn mirror_field(field: &Field, form: &Tokens, kernels: &Tokens) -> Tokens {
+    let Field { vis, ident, colon_token, ty, .. }: &Field = field;
+    let mirrored: Tokens = quote_spanned!(ty.span()=> <#ty as #kernels::Lanes>::#form);
+    quote!(#[allow(missing_docs)] #vis #ident #colon_token #mirrored)
+}
+
+fn checked_fields(input: &DeriveInput) -> syn::Result<&Fields> {
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new(
+            Span::call_site(),
+            "only a struct can have lanes; store an enum as an integer field",
+        ));
+    };
+    if data.fields.is_empty() {
+        return Err(Error::new(
+            Span::call_site(),
+            "a struct without fields has no lanes; a kernel can filter on it with `With`",
+        ));
+    }
+    // A kernel can put any value in any field, so none may guard an invariant.
+    let spelling = |vis: &Visibility| -> String { vis.to_token_stream().to_string() };
+    for field in &data.fields {
+        let as_visible: bool = matches!(input.vis, Visibility::Inherited)
+            || matches!(field.vis, Visibility::Public(_))
+            || spelling(&field.vis) == spelling(&input.vis)
+            || (spelling(&field.vis) == spelling(&parse_quote!(pub(crate)))
+                && !matches!(input.vis, Visibility::Public(_)));
+        if !as_visible {
+            let message: String = format!(
+                "a field of a type with lanes must be as visible as the type; mark it `{}`",
+                spelling(&input.vis).replace(" (", "(")
+            );
+            return Err(Error::new_spanned(field, message));
+        }
+    }
+    Ok(&data.fields)
+}

@@ -1,0 +1,118 @@
+//! The derives and attributes of `harrow-ecs` and `harrow-kernels`. Use them through those crates.
+//!
+//! Generated code has to name the crate that the user depends on, so what both crates export comes
+//! twice: the `standalone` forms name `harrow_kernels`.
+
+#![forbid(unsafe_code)]
+
+mod component;
+mod dispatch;
+mod helper;
+mod kernel;
+mod lanes;
+
+use proc_macro::TokenStream;
+use proc_macro2::TokenStream as Tokens;
+use quote::quote;
+use syn::parse::Parse;
+
+fn through_ecs() -> Tokens {
+    quote!(::harrow_ecs::kernels)
+}
+
+fn standalone() -> Tokens {
+    quote!(::harrow_kernels)
+}
+
+fn expand<T: Parse>(
+    input: TokenStream,
+    with: impl FnOnce(T) -> syn::Result<Tokens>,
+) -> TokenStream {
+    syn::parse(input).and_then(with).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Expands an attribute that takes no arguments.
+fn attribute(
+    arguments: TokenStream,
+    function: TokenStream,
+    kernels: &Tokens,
+    with: fn(syn::ItemFn, &Tokens) -> syn::Result<Tokens>,
+) -> TokenStream {
+    expand(function, |function: syn::ItemFn| {
+        syn::parse::<syn::parse::Nothing>(arguments)?;
+        with(function, kernels)
+    })
+}
+
+/// Makes a type a component. `#[harrow(split)]` stores each scalar field in a column of its own.
+#[proc_macro_derive(Component, attributes(harrow))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    expand(input, component::derive)
+}
+
+/// Gives a struct `Foo` lanes, as `FooLanes<S>`, and slices, as `FooSlices<V>`.
+#[proc_macro_derive(Lanes)]
+pub fn derive_lanes(input: TokenStream) -> TokenStream {
+    expand(input, |input: syn::DeriveInput| lanes::derive(input, &through_ecs()))
+}
+
+/// Gives a struct `Foo` lanes, as `FooLanes<S>`, and slices, as `FooSlices<V>`.
+#[proc_macro_derive(StandaloneLanes)]
+pub fn derive_standalone_lanes(input: TokenStream) -> TokenStream {
+    expand(input, |input: syn::DeriveInput| lanes::derive(input, &standalone()))
+}
+
+/// Turns a function on the lanes of components into one that makes a kernel, for `World::run`.
+///
+/// | parameter | in the body |
+/// |---|---|
+/// | `&T`, `&mut T` | a reference to the lanes of the component `T` |
+/// | `Entity` | `EntityLanes<S>` |
+/// | `Active` | the lanes that hold entities: `any`, `all`, `gather` and `map` |
+/// | `#[uniform] name: T` | the caller's `Copy` value, the same for every entity |
+/// | `#[reduce] name: &mut Sum<T>` (or `Min`, `Max`) | an `Accumulator` for the caller's reduction |
+///
+/// The function that comes out takes the `#[uniform]` and `#[reduce]` parameters, in order. In the
+/// body, `S` is the level. Filters go in the attribute: `#[kernel(With<Player>, Without<Frozen>)]`.
+#[proc_macro_attribute]
+pub fn kernel(filters: TokenStream, function: TokenStream) -> TokenStream {
+    expand(function, |function: syn::ItemFn| {
+        kernel::expand(filters.into(), function, &through_ecs())
+    })
+}
+
+/// Compiles a function that is generic in `S: Simd` with the instructions of each level.
+///
+/// Put it on every function that a kernel calls with lanes. Without it the results are the same,
+/// but a function that isn't inlined makes a call for each operation. It works on free functions,
+/// and on methods that take `self` in an inherent `impl<S: Simd>`.
+#[proc_macro_attribute]
+pub fn helper(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    attribute(arguments, function, &through_ecs(), helper::expand)
+}
+
+/// Compiles a function that is generic in `S: Simd` with the instructions of each level.
+///
+/// Put it on every function that is called with lanes. Without it the results are the same, but a
+/// function that isn't inlined makes a call for each operation. It works on free functions, and on
+/// methods that take `self` in an inherent `impl<S: Simd>`.
+#[proc_macro_attribute]
+pub fn standalone_helper(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    attribute(arguments, function, &standalone(), helper::expand)
+}
+
+/// Turns `fn f<S: Simd>(…)` into `fn f(cpu: Cpu, …)`, which runs the body at the level of `cpu`.
+///
+/// The parameters and the result can't mention `S`.
+#[proc_macro_attribute]
+pub fn dispatch(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    attribute(arguments, function, &through_ecs(), dispatch::expand)
+}
+
+/// Turns `fn f<S: Simd>(…)` into `fn f(cpu: Cpu, …)`, which runs the body at the level of `cpu`.
+///
+/// The parameters and the result can't mention `S`.
+#[proc_macro_attribute]
+pub fn standalone_dispatch(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    attribute(arguments, function, &standalone(), dispatch::expand)
+}
