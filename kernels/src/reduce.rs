@@ -177,13 +177,11 @@ impl<T: Reducible + fmt::Debug, Op: Operation> fmt::Debug for Reduction<T, Op> {
 }
 
 /// A reduction, as the driver of a kernel sees it.
-pub trait Reduce: Copy {
+pub trait Reduce: Copy + 'static {
     /// What is reduced.
     type Value: Lanes;
     /// What the kernel's body gets.
-    type Accumulator<'a, S: Simd>
-    where
-        Self: 'a;
+    type Accumulator<'a, S: Simd>;
 
     /// Takes values for the rows of `block`.
     fn accumulator<S: Simd>(&mut self, block: Block<S>) -> Self::Accumulator<'_, S>;

@@ -6,6 +6,11 @@ mod common;
 
 use harrow_kernels::{F32, F64, Mask, U64};
 
+/// `if`, kept from becoming an instruction that treats a signalling NaN in its own way.
+fn pick<T>(flag: bool, yes: T, no: T) -> T {
+    if std::hint::black_box(flag) { yes } else { no }
+}
+
 macro_rules! numbers {
     ($t:ident) => {
         #[test]
@@ -16,11 +21,15 @@ macro_rules! numbers {
             check!($t, $t => bool, |a, b| a.le(b), a <= b);
             check!($t, $t => bool, |a, b| a.gt(b), a > b);
             check!($t, $t => bool, |a, b| a.ge(b), a >= b);
-            check!($t, $t => $t, |a, b| a.min(b), if a < b { a } else { b });
-            check!($t, $t => $t, |a, b| a.max(b), if a > b { a } else { b });
+            check!($t, $t => $t, |a, b| a.min(b), pick(a < b, a, b));
+            check!($t, $t => $t, |a, b| a.max(b), pick(a > b, a, b));
+            // An optimiser treats a constant differently.
+            check!($t, bool => $t, |a, _b| a.min(2 as $t), pick(a < 2 as $t, a, 2 as $t));
+            check!($t, bool => $t, |a, _b| a.max(2 as $t), pick(a > 2 as $t, a, 2 as $t));
+            check!($t, bool => $t, |a, _b| a.ge(2 as $t).select(a, 2 as $t), pick(a >= 2 as $t, a, 2 as $t));
             check!($t, $t => $t, |a, b| a.clamp(2 as $t, b), {
-                let raised = if a > 2 as $t { a } else { 2 as $t };
-                if raised < b { raised } else { b }
+                let raised = pick(a > 2 as $t, a, 2 as $t);
+                pick(raised < b, raised, b)
             });
             check!($t, bool => $t, |a, b| b.select(a, 7 as $t), if b { a } else { 7 as $t });
         }

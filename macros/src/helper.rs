@@ -32,7 +32,10 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
         let ident: Ident = format_ident!("__{}_{}", sig.ident, suffix.to_lowercase());
         let call: Tokens = quote!(#scope #ident::<#(#arguments),*>(#(#names),*));
         let sig: Signature = Signature { ident, ..sig.clone() };
-        (quote!(#(#inherited)* #[inline] #sig #block), call)
+        (
+            quote!(#(#inherited)* #[inline] #[allow(clippy::extra_unused_type_parameters)] #sig #block),
+            call,
+        )
     };
 
     let (mut copies, baseline): (Tokens, Tokens) = copy("baseline");

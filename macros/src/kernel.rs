@@ -18,7 +18,7 @@ use crate::helper::{self, check_plain, ends_with, generic_arguments, level_param
 /// What a parameter is for.
 enum Role {
     /// Fetched from the world, as this term of a query.
-    Term(Type),
+    Term(Box<Type>),
     Active,
     Uniform,
     Reduce,
@@ -61,12 +61,12 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
                 "a reduction is `&mut Sum<T>`, `&mut Min<T>` or `&mut Max<T>`",
             ));
         }
-        Type::Reference(reference) => Role::Term(Type::Reference(TypeReference {
+        Type::Reference(reference) => Role::Term(Box::new(Type::Reference(TypeReference {
             lifetime: Some(parse_quote!('static)),
             ..reference.clone()
-        })),
+        }))),
         Type::Path(path) if ends_with(&path.path, "Active") => Role::Active,
-        Type::Path(path) if ends_with(&path.path, "Entity") => Role::Term((**ty).clone()),
+        Type::Path(path) if ends_with(&path.path, "Entity") => Role::Term(ty.clone()),
         _ => {
             return Err(Error::new_spanned(
                 ty,
@@ -112,13 +112,13 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
         let value: Ident = Ident::new(&format!("value_{index}"), Span::mixed_site());
         let binding: Tokens = match role {
             Role::Term(term) => {
-                let lanes: Tokens = match &term {
+                let lanes: Tokens = match &*term {
                     Type::Reference(TypeReference { mutability, .. }) => {
                         quote!(&#mutability *#value)
                     }
                     _ => quote!(*#value),
                 };
-                parts.terms.push(term);
+                parts.terms.push(*term);
                 parts.term_names.push(value);
                 quote!(let #pattern = #lanes;)
             }

@@ -65,6 +65,24 @@ pub(crate) use simd128::Simd128;
 /// The most lanes that any level has, and so the rows in a block of padding.
 pub const MAX_LANES: usize = 16;
 
+/// Hides from the optimiser which comparison of floats gave `flag`.
+///
+/// On AArch64, LLVM turns "compare with a constant, then select" into `fmaxnm` or `fminnm`. Those
+/// give NaN for a signalling NaN, where the select gives the constant.
+#[inline(always)]
+fn opaque(flag: bool) -> bool {
+    #[cfg(target_arch = "aarch64")]
+    let flag: bool = {
+        let mut word: u32 = flag.into();
+        // SAFETY: the assembly is only a comment.
+        unsafe {
+            std::arch::asm!("/* {0:w} */", inout(reg) word, options(pure, nomem, nostack, preserves_flags))
+        };
+        word != 0
+    };
+    flag
+}
+
 /// Whether this CPU has `level`.
 pub(crate) fn detected(level: Level) -> bool {
     match level {

@@ -12,6 +12,21 @@ type Level = super::Neon;
 #[cfg(wasm_level)]
 type Level = super::Simd128;
 
+/// As [`super::opaque`], for a mask.
+#[inline(always)]
+fn opaque(mask: u32x4) -> u32x4 {
+    #[cfg(neon_level)]
+    let mask: u32x4 = {
+        let mut lanes: std::arch::aarch64::uint32x4_t = cast(mask);
+        // SAFETY: the assembly is only a comment.
+        unsafe {
+            std::arch::asm!("/* {0:v} */", inout(vreg) lanes, options(pure, nomem, nostack, preserves_flags))
+        };
+        cast(lanes)
+    };
+    mask
+}
+
 impl MaskReg for u32x4 {
     plain! {
         and(a: Self, b: Self) -> Self = a & b;
@@ -53,8 +68,8 @@ macro_rules! registers {
                 trunc(a: Self) -> Self = a.trunc();
                 round_ties_even(a: Self) -> Self = a.round_ties_even();
                 eq(a: Self, b: Self) -> $unsigned = cast(a.simd_eq(b));
-                lt(a: Self, b: Self) -> $unsigned = cast(a.simd_lt(b));
-                le(a: Self, b: Self) -> $unsigned = cast(a.simd_le(b));
+                lt(a: Self, b: Self) -> $unsigned = cast(opaque(cast(a.simd_lt(b))));
+                le(a: Self, b: Self) -> $unsigned = cast(opaque(cast(a.simd_le(b))));
             }
         }
 

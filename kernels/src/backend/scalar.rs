@@ -1,6 +1,6 @@
 //! The scalar back end: one lane of Rust's own arithmetic. It is the oracle and the fallback.
 
-use super::{Backend, FloatReg, IntReg, MaskReg, Reg};
+use super::{Backend, FloatReg, IntReg, MaskReg, Reg, opaque};
 use crate::{Level, Simd};
 
 #[derive(Clone, Copy, Debug)]
@@ -40,8 +40,8 @@ macro_rules! registers {
                 trunc(a: Self) -> Self = a.trunc();
                 round_ties_even(a: Self) -> Self = a.round_ties_even();
                 eq(a: Self, b: Self) -> bool = a == b;
-                lt(a: Self, b: Self) -> bool = a < b;
-                le(a: Self, b: Self) -> bool = a <= b;
+                lt(a: Self, b: Self) -> bool = opaque(a < b);
+                le(a: Self, b: Self) -> bool = opaque(a <= b);
             }
         }
 

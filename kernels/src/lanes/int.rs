@@ -12,7 +12,7 @@ macro_rules! shift {
             type Output = Self;
             #[inline(always)]
             fn $method(self, count: u32) -> Self {
-                Self(IntReg::$all(self.0, count % <$elem>::BITS))
+                Self(IntReg::$all(self.0, count.rem_euclid(<$elem>::BITS)))
             }
         }
 

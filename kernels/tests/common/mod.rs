@@ -1,22 +1,12 @@
-//! What the tests of both crates share: the levels to run, and awkward values.
+//! Awkward values, and the check of an operation against plain Rust at every level.
 #![allow(dead_code)]
 
+mod levels;
+
 use std::fmt::Debug;
-use std::io::Write;
-use std::sync::Once;
 
-use harrow_kernels::{Cpu, Level};
-
-/// Every level that can run here. The others are named once, past the test harness's capture.
-pub fn levels() -> Vec<Cpu> {
-    static REPORT: Once = Once::new();
-    REPORT.call_once(|| {
-        let lacking = Level::ALL.iter().filter(|level| Cpu::at(**level).is_err());
-        let names: Vec<_> = lacking.map(|level| level.name()).collect();
-        writeln!(std::io::stderr(), "skipped, not on this CPU: {}", names.join(", ")).unwrap();
-    });
-    Cpu::all().collect()
-}
+use harrow_kernels::Cpu;
+pub use levels::levels;
 
 pub trait Sample: Copy + Debug {
     /// The values at which operations go wrong.
