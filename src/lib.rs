@@ -1,1 +1,35 @@
-//! Harrow.
+#![doc = include_str!("../README.md")]
+
+extern crate self as harrow_ecs;
+
+mod memory;
+pub mod query;
+pub mod storage;
+pub mod testing;
+mod world;
+
+pub use harrow_macros::{Component, kernel};
+pub use memory::{PageKind, Pages};
+pub use query::{Kernel, PreparedQuery, Query, With, Without};
+pub use storage::{Bundle, Component, Config, Entity, EntityLanes, Error, Mut, Ref, Refused};
+pub use world::{Report, TableReport, World};
+
+/// Levels, lanes, maths and random numbers: all of `harrow-kernels`.
+pub mod kernels {
+    pub use harrow_kernels::*;
+    // These name this crate in the code that they generate, and hide their namesakes above.
+    pub use harrow_macros::{Lanes, dispatch, helper};
+}
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::kernels::{Active, F32, F64, I32, I64, Lanes, Mask, Simd, U32, U64, helper};
+    pub use crate::{Component, Config, Entity, Kernel, With, Without, World, kernel};
+}
+
+/// What the macros need. It is not part of the API and may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::query::kernel::{Body, bind, drive};
+    pub use crate::query::plan::Runs;
+}

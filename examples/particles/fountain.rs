@@ -1,0 +1,103 @@
+//! The fountain: its components, and one step of it as a kernel.
+
+use std::f32::consts::TAU;
+
+use glam::Vec3;
+use harrow_ecs::Error;
+use harrow_ecs::kernels::geometry::Vec3Lanes;
+use harrow_ecs::kernels::random::Stream;
+use harrow_ecs::prelude::*;
+
+/// Seconds in a step.
+pub const DT: f32 = 1.0 / 60.0;
+pub const GRAVITY: f32 = 9.81;
+/// The share of its velocity that a drop loses for each metre that it flies.
+pub const DRAG: f32 = 0.02;
+/// The share of its fall that a drop gets back from the ground.
+pub const BOUNCE: f32 = 0.62;
+pub const NOZZLE: Vec3 = Vec3::new(0.0, 0.2, 0.0);
+/// A ring of this many jets stands around a tall one.
+pub const JETS: f32 = 14.0;
+/// The share of the drops that the tall jet gets.
+pub const TALL_SHARE: f32 = 0.3;
+
+#[derive(Component, Lanes, Clone, Copy)]
+#[harrow(split)]
+pub struct Position(pub Vec3);
+
+#[derive(Component, Lanes, Clone, Copy)]
+#[harrow(split)]
+pub struct Velocity(pub Vec3);
+
+/// Seconds left.
+#[derive(Component, Lanes, Clone, Copy)]
+#[harrow(split)]
+pub struct Life(pub f32);
+
+/// Gravity, drag and the bounce.
+#[helper]
+pub fn fly<S: Simd>(position: &mut Vec3Lanes<S>, velocity: &mut Vec3Lanes<S>) {
+    velocity.y -= GRAVITY * DT;
+    *velocity *= 1.0 - velocity.length() * (DRAG * DT);
+    *position += *velocity * DT;
+
+    let below: Mask<S> = position.y.lt(0.0);
+    position.y = below.select(position.y * -BOUNCE, position.y);
+    velocity.y = below.select(velocity.y * -BOUNCE, velocity.y);
+}
+
+/// A new drop's velocity and life, from four uniform draws. It lives for 100 to 300 steps.
+#[helper]
+fn launch<S: Simd>([turn, tier, push, span]: [F32<S>; 4]) -> (Vec3Lanes<S>, F32<S>) {
+    let jet: F32<S> = (turn * JETS).floor();
+    let (sin, cos): (F32<S>, F32<S>) =
+        ((jet + (turn * JETS - jet) * 0.15) * (TAU / JETS)).sin_cos();
+    let tall: Mask<S> = tier.lt(TALL_SHARE);
+    let outward: F32<S> = tall.select(tier * 3.0, 1.9 + tier * 0.3);
+    let upward: F32<S> = tall.select(11.5, 8.0) + push * 0.5;
+    (Vec3Lanes::new(cos * outward, upward, sin * outward), (100.0 + span * 200.0) * DT)
+}
+
+/// One step of every drop.
+#[kernel]
+pub fn step(
+    entity: Entity,
+    position: &mut Position,
+    velocity: &mut Velocity,
+    life: &mut Life,
+    active: Active,
+    #[uniform] random: Stream,
+) {
+    fly(&mut position.0, &mut velocity.0);
+    life.0 -= DT;
+
+    let spent: Mask<S> = life.0.le(0.0);
+    if active.any(spent) {
+        let (new_velocity, new_life): (Vec3Lanes<S>, F32<S>) =
+            launch(random.of(entity).uniform4(0));
+        position.0 = spent.select(NOZZLE, position.0);
+        velocity.0 = spent.select(new_velocity, velocity.0);
+        life.0 = spent.select(new_life, life.0);
+    }
+}
+
+/// One drop's position, velocity and life.
+pub type Particle = (Vec3, Vec3, f32);
+
+/// A world of these drops, on split components.
+pub fn world(config: Config, drops: impl Iterator<Item = Particle>) -> Result<World, Error> {
+    let mut world: World = World::with_config(config)?;
+    world.spawn_batch(drops.map(|(position, velocity, life): Particle| {
+        (Position(position), Velocity(velocity), Life(life))
+    }))?;
+    Ok(world)
+}
+
+/// The drops of such a world, in the order in which they were spawned.
+pub fn drops(world: &World) -> Vec<Particle> {
+    let mut drops: Vec<Particle> = Vec::with_capacity(world.len());
+    for (position, velocity, life) in world.query_ref::<(&Position, &Velocity, &Life)>() {
+        drops.push((position.0, velocity.0, life.0));
+    }
+    drops
+}

@@ -1,0 +1,12 @@
+//! Where slabs come from: an arena over large mappings, or the heap.
+
+mod arena;
+mod region;
+
+pub(crate) use arena::{Allocation, Arena, Exhausted};
+pub use region::{PageKind, Pages};
+
+/// The size of a huge page, which is also the size that slabs grow to.
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
+/// Every column starts on a multiple of this.
+pub(crate) const CACHE_LINE: usize = 64;

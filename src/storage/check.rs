@@ -1,0 +1,70 @@
+//! Checks every invariant of the storage, for tests to call after each operation.
+
+use std::slice;
+
+use super::entities::Location;
+use super::rows::Position;
+use super::{Entity, Store, Table, TableId, geometry};
+
+impl Store {
+    pub(crate) fn check(&self) {
+        self.arena.check();
+        self.entities.check();
+        let order: Vec<TableId> = self.tables.since(0).collect();
+        assert!(
+            order.is_sorted_by_key(|id: &TableId| self.tables.stamp(*id)),
+            "the tables are out of order"
+        );
+        assert_eq!(
+            order.len() + self.tables.empty().count(),
+            self.tables.all.len(),
+            "a table is not listed"
+        );
+        assert_eq!(
+            self.tables.occupied().map(Table::len).sum::<usize>(),
+            self.len(),
+            "rows and entities differ"
+        );
+        assert_eq!(
+            self.tables.all.iter().map(Table::bytes).sum::<usize>(),
+            self.arena.used(),
+            "a slab is lost"
+        );
+        for (id, table) in (0..).zip(&self.tables.all) {
+            assert_eq!(
+                table.is_empty(),
+                self.tables.stamp(id) == 0,
+                "{table:?} has the wrong stamp"
+            );
+            table.check();
+            self.check_rows(id, table);
+        }
+    }
+
+    fn check_rows(&self, id: TableId, table: &Table) {
+        for (slab, span) in table.spans().enumerate() {
+            // SAFETY: the rows are live.
+            let entities: &[Entity] =
+                unsafe { slice::from_raw_parts(span.strips.ids(0), span.len) };
+            for (row, entity) in entities.iter().enumerate() {
+                let location: Location = Location { table: id, position: Position::new(slab, row) };
+                assert_eq!(
+                    self.entities.locate(*entity),
+                    Ok(location),
+                    "{entity} is not where its slot says"
+                );
+            }
+            for (strip, element) in (0..).zip(&table.elements) {
+                // SAFETY: the table has the strip.
+                let start: usize = unsafe { span.strips.get(strip) }.addr();
+                for chunk in span.split(table.chunk_capacity()) {
+                    let address: usize = start + chunk.start * element.size();
+                    assert!(
+                        address.is_multiple_of(geometry::alignment(&[*element])),
+                        "{table:?} is misaligned"
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The world: making one, and reaching what it holds.
+
+#![forbid(unsafe_code)]
+
+mod report;
+mod structure;
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use harrow_kernels::Cpu;
+
+use crate::storage::{ChunkMut, ComponentInfo, Map, Shared, Store, Table};
+use crate::{Component, Config, Entity, Error, Mut};
+pub use report::{Report, TableReport};
+
+/// What later modules have worked out from the tables, by its type. It is never state, and an entry
+/// is dropped only through `&mut World`.
+pub(crate) type Caches = Map<TypeId, Arc<dyn Any + Send + Sync>>;
+
+/// Entities and their components. It is `Send + Sync`.
+///
+/// The order of tables, rows and ids follows from the history of operations alone.
+///
+/// ```
+/// use harrow_ecs::prelude::*;
+///
+/// #[derive(Component, Debug, PartialEq)]
+/// struct Health(u32);
+/// #[derive(Component)]
+/// struct Poisoned;
+///
+/// let mut world = World::new();
+/// let hero = world.spawn((Health(10), Poisoned));
+/// world.query::<&mut Health>().filter::<With<Poisoned>>().for_each(|mut health| health.0 -= 1);
+/// world.remove::<Poisoned>(hero)?;
+/// assert_eq!(world.get::<Health>(hero)?, &Health(9));
+/// # Ok::<(), harrow_ecs::Error>(())
+/// ```
+pub struct World {
+    pub(crate) store: Store,
+    pub(crate) caches: Mutex<Caches>,
+    /// Tells this world from every other in the process.
+    pub(crate) id: u64,
+    cpu: Cpu,
+}
+
+impl World {
+    /// An empty world with the default [`Config`]. It takes no slab until the first spawn.
+    ///
+    /// # Panics
+    /// If `HARROW_SIMD` names no level, or one that this CPU lacks.
+    #[track_caller]
+    pub fn new() -> World {
+        match World::with_config(Config::new()) {
+            Ok(world) => world,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    /// An empty world.
+    ///
+    /// # Errors
+    /// If a setting is out of range, the CPU lacks the level, or the reserve can't be mapped.
+    pub fn with_config(config: Config) -> Result<World, Error> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Ok(World {
+            cpu: config.level.map_or_else(Cpu::detect, Cpu::at)?,
+            store: Store::new(config)?,
+            caches: Mutex::default(),
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+        })
+    }
+
+    /// The level that its kernels run at, for use with stock kernels and `#[dispatch]` functions.
+    #[inline]
+    pub fn cpu(&self) -> Cpu {
+        self.cpu
+    }
+
+    /// The number of live entities.
+    pub fn len(&self) -> usize {
+        self.store.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether `entity` is alive.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.store.table_of(entity).is_ok()
+    }
+
+    /// Whether `entity` is alive and has a `T`.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.store.table_of(entity).is_ok_and(Table::has::<T>)
+    }
+
+    /// The entity's `T`: a `&T` or, if `T` is split, a [`Ref`](crate::Ref).
+    ///
+    /// # Errors
+    /// If the entity is dead or has no `T`.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<Shared<'_, T>, Error> {
+        self.store.get::<T>(entity)
+    }
+
+    /// The entity's `T`, to be written.
+    ///
+    /// # Errors
+    /// If the entity is dead or has no `T`.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error> {
+        self.store.get_mut::<T>(entity)
+    }
+
+    /// Registers `T`, if its first use in a bundle hasn't already.
+    pub fn register<T: Component>(&mut self) -> &ComponentInfo {
+        self.store.components.register::<T>()
+    }
+
+    /// The registered components, in the order of their ids.
+    pub fn components(&self) -> impl ExactSizeIterator<Item = &ComponentInfo> {
+        self.store.components.iter()
+    }
+
+    /// The tables that hold entities, in the order in which they last became non-empty. Queries go
+    /// in this order too.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.store.tables.occupied()
+    }
+
+    /// Every chunk of those tables, to be written. [`storage`](crate::storage) has an example.
+    pub fn chunks_mut(&mut self) -> impl Iterator<Item = ChunkMut<'_>> {
+        self.store.chunks_mut()
+    }
+}
+
+impl Default for World {
+    #[track_caller]
+    fn default() -> World {
+        World::new()
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tables: Vec<&Table> = self.tables().collect();
+        f.debug_struct("World").field("level", &self.cpu.level()).field("tables", &tables).finish()
+    }
+}

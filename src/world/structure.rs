@@ -1,0 +1,132 @@
+//! Structural changes: entities and components come and go.
+
+use std::sync::Mutex;
+
+use crate::storage::Columns;
+use crate::{Bundle, Entity, Error, Refused, World};
+
+/// If a component's `Drop` panics in one of these, the change is still made whole, every other value
+/// is dropped, and then the panic goes on.
+impl World {
+    /// Makes an entity from one component or a tuple of them.
+    ///
+    /// # Panics
+    /// Where [`try_spawn`](Self::try_spawn) gives an error.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        match self.try_spawn(bundle) {
+            Ok(entity) => entity,
+            Err(refused) => panic!("{refused}"),
+        }
+    }
+
+    /// As [`spawn`](Self::spawn).
+    ///
+    /// # Errors
+    /// If the bundle has one type twice, or memory or ids run out. The bundle is given back.
+    #[inline]
+    pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refused<B>> {
+        self.store.spawn(bundle)
+    }
+
+    /// Makes an entity from each bundle, and returns their ids. If the iterator panics, the entities
+    /// made so far stay.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let ids = world.spawn_batch([("Ada", 36_u8), ("Grace", 85)])?;
+    /// assert_eq!(*world.get::<u8>(ids[1])?, 85);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`try_spawn`](Self::try_spawn). An iterator that knows its length is spawned whole or
+    /// not at all. For another, the error holds the ids made so far, and no bundle is taken from it
+    /// and then lost: pass `&mut iterator` to keep the rest.
+    pub fn spawn_batch<B: Bundle>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B>,
+    ) -> Result<Vec<Entity>, Refused<Vec<Entity>>> {
+        self.store.spawn_batch(bundles.into_iter())
+    }
+
+    /// Makes `count` entities from `bundle(0)`, `bundle(1)` and so on, and returns their ids.
+    ///
+    /// # Errors
+    /// As for [`try_spawn`](Self::try_spawn). Then none is made.
+    pub fn spawn_n<B: Bundle>(
+        &mut self,
+        count: usize,
+        bundle: impl FnMut(usize) -> B,
+    ) -> Result<Vec<Entity>, Error> {
+        Ok(self.spawn_batch((0..count).map(bundle))?)
+    }
+
+    /// Makes an entity from each row of ready columns, which are moved in bulk, and returns the ids.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let masses = [1.0_f32, 2.0];
+    /// let ids = world.spawn_columns((vec![String::from("a"), String::from("b")], &masses[..]))?;
+    /// assert_eq!(world.get::<String>(ids[1])?, "b");
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the columns differ in length, or as for [`try_spawn`](Self::try_spawn). Then none is made,
+    /// and the columns are given back.
+    pub fn spawn_columns<C: Columns>(&mut self, columns: C) -> Result<Vec<Entity>, Refused<C>> {
+        self.store.spawn_columns(columns)
+    }
+
+    /// Adds components to an entity, replacing those that it has already.
+    ///
+    /// # Errors
+    /// If the entity is dead, the bundle has one type twice, or memory runs out. The bundle is given
+    /// back.
+    #[inline]
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Refused<B>> {
+        self.store.insert(entity, bundle)
+    }
+
+    /// Takes components from an entity, and returns them.
+    ///
+    /// # Errors
+    /// If the entity is dead or lacks any of them, the bundle has one type twice, or memory runs
+    /// out. Then none is removed.
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
+        self.store.remove::<B>(entity)
+    }
+
+    /// Ends an entity and drops its components. The last row of its table takes its place.
+    ///
+    /// # Errors
+    /// If the entity is dead.
+    pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
+        self.store.despawn(&[entity])
+    }
+
+    /// Despawns each of `entities`, in order. One may be listed more than once.
+    ///
+    /// # Errors
+    /// If any is dead. Then none is despawned.
+    pub fn despawn_batch(&mut self, entities: &[Entity]) -> Result<(), Error> {
+        self.store.despawn(entities)
+    }
+
+    /// Despawns every entity, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.store.clear();
+    }
+
+    /// Frees unused slabs and empty tables, and gives the system each mapping that is then unused.
+    /// It changes no id and no order.
+    pub fn shrink(&mut self) {
+        self.store.shrink();
+        self.caches = Mutex::default();
+    }
+}

@@ -1,0 +1,85 @@
+//! Components and helpers that several test files use.
+#![allow(dead_code)]
+
+#[path = "../../kernels/tests/common/levels.rs"]
+mod levels;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+use harrow_ecs::prelude::*;
+#[allow(unused_imports)]
+pub use levels::{levels, report_skipped};
+
+/// An empty world at each level that can run here.
+pub fn worlds() -> Vec<World> {
+    levels()
+        .iter()
+        .map(|cpu| World::with_config(Config::new().level(cpu.level())).unwrap())
+        .collect()
+}
+
+/// The message that `action` panics with.
+#[track_caller]
+pub fn panic_of<T>(action: impl FnOnce() -> T) -> String {
+    let Err(payload) = catch_unwind(AssertUnwindSafe(action)) else { panic!("it did not panic") };
+    match payload.downcast::<String>() {
+        Ok(message) => *message,
+        Err(payload) => payload.downcast_ref::<&str>().unwrap().to_string(),
+    }
+}
+
+#[derive(Lanes, Clone, Copy, Debug, PartialEq)]
+pub struct Inner {
+    pub flag: bool,
+    pub pair: [i16; 2],
+}
+
+#[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
+#[harrow(split)]
+pub struct Mixed {
+    pub speed: f32,
+    pub small: u8,
+    pub time: f64,
+    pub inner: Inner,
+}
+
+impl Mixed {
+    pub fn new(n: u32) -> Mixed {
+        let inner = Inner { flag: n.is_multiple_of(3), pair: [n as i16, !(n as i16)] };
+        Mixed { speed: n as f32, small: n as u8, time: -f64::from(n), inner }
+    }
+}
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+pub struct Tag;
+
+/// The numbers of the [`Tracked`] values that were dropped, in order.
+#[derive(Clone, Default, Debug)]
+pub struct Drops(Arc<Mutex<Vec<u32>>>);
+
+impl Drops {
+    pub fn track<const KIND: u8>(&self, number: u32, panics: bool) -> Tracked<KIND> {
+        Tracked { number, panics, drops: self.clone() }
+    }
+
+    pub fn sorted(&self) -> Vec<u32> {
+        let mut numbers = self.0.lock().unwrap().clone();
+        numbers.sort();
+        numbers
+    }
+}
+
+#[derive(Component, Debug)]
+pub struct Tracked<const KIND: u8> {
+    pub number: u32,
+    panics: bool,
+    drops: Drops,
+}
+
+impl<const KIND: u8> Drop for Tracked<KIND> {
+    fn drop(&mut self) {
+        self.drops.0.lock().unwrap().push(self.number);
+        assert!(!self.panics, "drop of {}", self.number);
+    }
+}

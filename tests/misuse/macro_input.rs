@@ -1,0 +1,28 @@
+use harrow_ecs::prelude::*;
+
+#[derive(Lanes, Clone, Copy)]
+pub struct Guarded(f32); //~ mark it `pub`
+
+#[derive(Lanes, Clone, Copy)] //~ only a struct can have lanes
+enum Choice {}
+
+#[derive(Lanes, Clone, Copy)] //~ a struct without fields has no lanes
+struct Empty;
+
+#[derive(Component)]
+#[harrow(splat)] //~ the only one is `split`
+struct Misspelt;
+
+#[kernel]
+fn unmarked(value: &mut f32, dt: f32) {} //~ mark a value from the caller `#[uniform]`
+
+#[kernel]
+fn written(#[uniform] total: &mut f32) {} //~ a uniform can't be written
+
+#[kernel]
+fn returns(value: &f32) -> f32 {} //~ a kernel returns nothing
+
+#[helper]
+fn no_level(x: f32) {} //~ write `fn no_level<S: Simd>(…)`
+
+fn main() {}

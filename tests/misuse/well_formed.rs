@@ -1,0 +1,39 @@
+//! The control: the macros work in this setting, and under the strictest lints.
+#![forbid(unsafe_code)]
+#![deny(warnings, missing_docs)]
+
+use harrow_ecs::kernels::{Sum, blocks, dispatch};
+use harrow_ecs::prelude::*;
+
+/// Public.
+#[derive(Component, Lanes, Clone, Copy)]
+#[harrow(split)]
+pub struct Heat(pub f32);
+
+#[derive(Component, Lanes, Clone, Copy)]
+struct Index(u8);
+
+#[helper]
+fn square<S: Simd>(x: F32<S>) -> F32<S> {
+    x * x
+}
+
+#[kernel]
+fn warm(heat: &mut Heat, index: &Index, active: Active, #[uniform] table: &[f32], #[reduce] total: &mut Sum<f32>) {
+    heat.0 += square(active.gather(table, index.0));
+    total.add(heat.0);
+}
+
+#[dispatch]
+fn square_all<S: Simd>(values: &mut [f32]) {
+    for block in blocks::<S>(values.len()) {
+        block.store(values, square(block.load(values)));
+    }
+}
+
+fn main() {
+    let mut world = World::new();
+    let mut table = vec![2.0];
+    square_all(world.cpu(), &mut table);
+    world.run(warm(&table, &mut Sum::new()));
+}
