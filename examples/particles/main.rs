@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod checksum;
 mod fountain;
 mod measure;
 mod picture;
@@ -22,7 +23,7 @@ use harrow_ecs::kernels::{Cpu, Level, LevelError};
 use serde_json::{Value, json};
 
 use fountain::Particle;
-use measure::Run;
+use measure::{Run, Scenario};
 
 /// Simulates a fountain at every SIMD level and as a plain loop, and compares them.
 #[derive(Parser)]
@@ -73,14 +74,10 @@ fn simulate(flags: &Flags) -> Result<(), Box<dyn Error>> {
         }
         None => Cpu::all().collect(),
     };
-    let run = |level: Option<Level>| -> Result<(Run, Vec<Particle>), harrow_ecs::Error> {
-        measure::run(level, flags.entities as usize, flags.steps.into(), flags.seed)
-    };
-    let (plain, drops): (Run, Vec<Particle>) = run(None)?;
-    let mut runs: Vec<Run> = vec![plain];
-    for cpu in cpus {
-        runs.push(run(Some(cpu.level()))?.0);
-    }
+    let levels: Vec<Level> = cpus.into_iter().map(Cpu::level).collect();
+    let scenario: Scenario =
+        Scenario { entities: flags.entities as usize, steps: flags.steps.into(), seed: flags.seed };
+    let (runs, drops): (Vec<Run>, Vec<Particle>) = measure::run(&scenario, &levels)?;
 
     writeln!(
         io::stdout(),
@@ -124,23 +121,24 @@ fn to_table(flags: &Flags, runs: &[Run]) -> String {
 mod tests {
     use super::*;
 
-    fn checksum(level: Option<Level>, seed: u64) -> u64 {
-        measure::run(level, 1003, 400, seed).unwrap().0.checksum
-    }
-
     #[test]
     fn every_level_ends_as_the_plain_loop_does_and_another_seed_does_not() {
-        let plain = checksum(None, 1);
-        for cpu in Cpu::all() {
-            assert_eq!(checksum(Some(cpu.level()), 1), plain, "{cpu:?}");
+        let levels: Vec<_> = Cpu::all().map(Cpu::level).collect();
+        let run =
+            |seed| measure::run(&Scenario { entities: 1003, steps: 403, seed }, &levels).unwrap().0;
+        let runs = run(1);
+        assert_eq!((runs.len(), runs[0].name), (levels.len() + 1, "plain"));
+        for run in &runs {
+            assert_eq!(run.checksum, runs[0].checksum, "{}", run.name);
         }
-        assert_ne!(checksum(None, 2), plain);
+        assert_ne!(run(2)[0].checksum, runs[0].checksum);
     }
 
     #[test]
     fn drops_respawn_from_the_first_step_and_live_for_200_on_average() {
         let respawns = |steps| {
-            let (_, drops) = measure::run(None, 20_000, steps, 1).unwrap();
+            let (_, drops) =
+                measure::run(&Scenario { entities: 20_000, steps, seed: 1 }, &[]).unwrap();
             drops.iter().filter(|drop| drop.0 == fountain::NOZZLE).count()
         };
         for steps in [1, 50, 700] {

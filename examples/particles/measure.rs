@@ -1,4 +1,4 @@
-//! Runs the fountain one way, times it, and sums up where it ended.
+//! Runs the fountain in several ways, times each, and sums up where it ended.
 
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
@@ -6,13 +6,22 @@ use std::time::{Duration, Instant};
 use harrow_ecs::kernels::Level;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::{Config, Error, World};
-use xxhash_rust::xxh3::Xxh3;
 
+use super::checksum::checksum;
 use super::fountain::{self, Particle};
 use super::plain;
 
-/// The steps are timed in about this many batches. The median keeps a busy moment out of the figure.
-const BATCHES: u64 = 50;
+/// The runs take about this many turns each, and the median turn is reported. So a busy moment on
+/// the machine falls on all of them, and shows in none.
+const TURNS: u64 = 50;
+/// Past this many entities in all, fewer runs are in memory at once.
+const MOST_AT_ONCE: usize = 8_000_000;
+
+pub struct Scenario {
+    pub entities: usize,
+    pub steps: u64,
+    pub seed: u64,
+}
 
 pub struct Run {
     pub name: &'static str,
@@ -20,77 +29,100 @@ pub struct Run {
     pub checksum: u64,
 }
 
-/// Runs the kernel at `level` or, with `None`, the plain loop.
-pub fn run(
+/// The kernel at a level or, with `None`, the plain loop.
+struct Simulation {
     level: Option<Level>,
-    entities: usize,
-    steps: u64,
-    seed: u64,
-) -> Result<(Run, Vec<Particle>), Error> {
-    let start = plain::first_drops(entities, seed);
-    let name: &str = level.map_or("plain", Level::name);
-    let (ns_per_step, drops): (f64, Vec<Particle>) = match level {
-        Some(level) => {
-            let mut world: World = fountain::world(Config::new().level(level), start)?;
-            let ns: f64 = time(name, steps, |tick: u64| {
-                world.run(fountain::step(Stream::new(seed, tick, 0)))
-            });
-            (ns, fountain::drops(&world))
-        }
-        None => {
-            let mut world: World = plain::world(Config::new().level(Level::Scalar), start)?;
-            let ns: f64 =
-                time(name, steps, |tick: u64| plain::step(&mut world, Stream::new(seed, tick, 0)));
-            (ns, plain::drops(&world))
-        }
-    };
-    Ok((
-        Run { name, ns_per_entity: ns_per_step / entities as f64, checksum: checksum(&drops) },
-        drops,
-    ))
+    world: World,
+    ns_per_step: Vec<f64>,
 }
 
-/// Calls `step` for the ticks from 1 to `steps`, and returns the nanoseconds that one takes.
-fn time(name: &str, steps: u64, mut step: impl FnMut(u64)) -> f64 {
-    let mut progress: Progress = Progress { shown: false, last: Instant::now() };
-    let mut samples: Vec<f64> = Vec::new();
-    let mut done: u64 = 0;
-    while done < steps {
-        let batch: u64 = (steps / BATCHES).clamp(1, 100).min(steps - done);
-        let start: Instant = Instant::now();
-        (done + 1..=done + batch).for_each(&mut step);
-        samples.push(start.elapsed().as_nanos() as f64 / batch as f64);
-        done += batch;
-        progress.show(name, done, steps);
+impl Simulation {
+    fn new(level: Option<Level>, scenario: &Scenario) -> Result<Simulation, Error> {
+        let drops = plain::first_drops(scenario.entities, scenario.seed);
+        let world: World = match level {
+            Some(level) => fountain::world(Config::new().level(level), drops)?,
+            None => plain::world(Config::new().level(Level::Scalar), drops)?,
+        };
+        Ok(Simulation { level, world, ns_per_step: Vec::new() })
     }
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
+
+    fn advance(&mut self, seed: u64, first_tick: u64, steps: u64) {
+        let start: Instant = Instant::now();
+        for tick in first_tick..first_tick + steps {
+            let random: Stream = Stream::new(seed, tick, 0);
+            match self.level {
+                Some(_) => self.world.run(fountain::step(random)),
+                None => plain::step(&mut self.world, random),
+            }
+        }
+        self.ns_per_step.push(start.elapsed().as_nanos() as f64 / steps as f64);
+    }
+
+    fn finish(mut self) -> (Run, Vec<Particle>) {
+        let drops: Vec<Particle> = match self.level {
+            Some(_) => fountain::drops(&self.world),
+            None => plain::drops(&self.world),
+        };
+        self.ns_per_step.sort_by(f64::total_cmp);
+        let ns_per_entity: f64 = self.ns_per_step[self.ns_per_step.len() / 2] / drops.len() as f64;
+        (
+            Run {
+                name: self.level.map_or("plain", Level::name),
+                ns_per_entity,
+                checksum: checksum(&drops),
+            },
+            drops,
+        )
+    }
+}
+
+/// Runs the plain loop, and the kernel at each of `levels`. It also returns the last run's drops.
+pub fn run(scenario: &Scenario, levels: &[Level]) -> Result<(Vec<Run>, Vec<Particle>), Error> {
+    let ways: Vec<Option<Level>> =
+        [None].into_iter().chain(levels.iter().copied().map(Some)).collect();
+    let mut progress: Progress = Progress::new(ways.len() as u64 * scenario.steps);
+    let (mut runs, mut last_drops): (Vec<Run>, Vec<Particle>) = (Vec::new(), Vec::new());
+    for group in ways.chunks((MOST_AT_ONCE / scenario.entities).max(1)) {
+        let mut simulations: Vec<Simulation> = Vec::new();
+        for level in group {
+            simulations.push(Simulation::new(*level, scenario)?);
+        }
+        let turn: u64 = (scenario.steps / TURNS).clamp(1, 100);
+        for done in (0..scenario.steps).step_by(turn as usize) {
+            let steps: u64 = turn.min(scenario.steps - done);
+            for simulation in &mut simulations {
+                simulation.advance(scenario.seed, done + 1, steps);
+                progress.add(steps);
+            }
+        }
+        for (run, drops) in simulations.into_iter().map(Simulation::finish) {
+            runs.push(run);
+            last_drops = drops;
+        }
+    }
+    Ok((runs, last_drops))
 }
 
 /// A line on standard error every second, so a short run shows none.
 struct Progress {
+    done: u64,
+    total: u64,
     shown: bool,
     last: Instant,
 }
 
 impl Progress {
-    fn show(&mut self, name: &str, done: u64, steps: u64) {
-        let finished: bool = done == steps;
+    fn new(total: u64) -> Progress {
+        Progress { done: 0, total, shown: false, last: Instant::now() }
+    }
+
+    fn add(&mut self, steps: u64) {
+        self.done += steps;
+        let finished: bool = self.done == self.total;
         if self.last.elapsed() >= Duration::from_secs(1) || (self.shown && finished) {
             let end: char = if io::stderr().is_terminal() && !finished { '\r' } else { '\n' };
-            eprint!("{name}: step {done} of {steps}{end}");
-            *self = Progress { shown: true, last: Instant::now() };
+            eprint!("simulating: {}%{end}", 100 * self.done / self.total);
+            (self.shown, self.last) = (true, Instant::now());
         }
     }
-}
-
-fn checksum(drops: &[Particle]) -> u64 {
-    let mut hasher: Xxh3 = Xxh3::new();
-    for (position, velocity, life) in drops {
-        for value in [position.to_array(), velocity.to_array()].as_flattened().iter().chain([life])
-        {
-            hasher.update(&value.to_le_bytes());
-        }
-    }
-    hasher.digest()
 }

@@ -44,7 +44,8 @@ impl<S: Simd> Active<S> {
     /// loop whose effects are all selected by `mask`.
     #[inline(always)]
     pub fn any(self, mask: Mask<S>) -> bool {
-        (self.0 & mask).bits() != 0
+        // Most often no lane is set, and then the active lanes need not be worked out.
+        mask.bits() != 0 && (self.0 & mask).bits() != 0
     }
 
     /// Whether `mask` is set in every active lane. The same care applies as for [`any`](Self::any).
