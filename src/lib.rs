@@ -8,6 +8,9 @@ pub mod storage;
 pub mod testing;
 mod world;
 
+/// The version of glam whose types have lanes.
+#[cfg(feature = "glam")]
+pub use glam;
 pub use harrow_macros::{Component, kernel};
 pub use memory::{PageKind, Pages};
 pub use query::{Kernel, PreparedQuery, Query, With, Without};
@@ -33,3 +36,10 @@ pub mod __private {
     pub use crate::query::kernel::{Body, bind, drive};
     pub use crate::query::plan::Runs;
 }
+
+/// Runs the code in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/queries.md")]
+#[doc = include_str!("../docs/storage.md")]
+struct Manual;

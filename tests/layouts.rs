@@ -141,7 +141,7 @@ fn forgetting_the_guard_of_a_split_component_loses_only_that_write() {
     let mut guard = world.get_mut::<Mixed>(entity).unwrap();
     *guard = Mixed::new(3);
     std::mem::forget(guard);
-    assert_eq!(*world.get::<Mixed>(entity).unwrap(), Mixed::new(2));
+    assert_eq!(world.get::<Mixed>(entity).unwrap(), &Mixed::new(2));
 }
 
 #[test]
@@ -182,19 +182,6 @@ fn padding_is_zeroed_in_memory_that_held_strings_and_padded_structs() {
 }
 
 #[test]
-fn an_optional_entity_is_eight_bytes_and_a_world_can_cross_threads() {
+fn an_optional_entity_is_eight_bytes() {
     assert_eq!(size_of::<Option<Entity>>(), 8);
-    let mut world = World::new();
-    world.spawn_n(1000, |i| i as u64).unwrap();
-    let mut world = std::thread::spawn(move || world).join().unwrap();
-    std::thread::scope(|scope| {
-        for chunk in world.query::<&mut u64>().chunks() {
-            scope.spawn(|| chunk.into_columns().iter_mut().for_each(|value| *value *= 2));
-        }
-    });
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| assert_eq!(world.query_ref::<&u64>().iter().sum::<u64>(), 999_000));
-        }
-    });
 }

@@ -198,8 +198,10 @@ impl Pair {
             }
             (3, _) => {
                 let unknown_length = (n..n + count).filter(|_| true).map(|n| B::make(n, &owner));
-                let ids =
-                    self.world.spawn_batch(unknown_length).unwrap_or_else(|refused| refused.value);
+                let ids = self
+                    .world
+                    .spawn_batch(unknown_length)
+                    .unwrap_or_else(|refused| refused.value.0);
                 self.spawned::<B>(&ids, n);
             }
             (4..8, Some(row)) => {

@@ -128,11 +128,14 @@ fn more_slabs_than_a_table_can_have_is_an_error() {
 }
 
 #[test]
-fn an_open_ended_batch_that_runs_out_of_memory_loses_no_bundle() {
+fn a_batch_that_runs_out_of_memory_loses_no_bundle_and_keeps_no_memory() {
     let mut world = World::with_config(Config::new().memory_limit(20_000)).unwrap();
-    let mut numbers = (0..10_000_u64).filter(|_| true);
-    let refused = world.spawn_batch(&mut numbers).unwrap_err();
+    let refused = world.spawn_batch(vec![7_u64; 100_000]).unwrap_err();
     assert!(refused.to_string().contains("memory limit of 20000"), "{refused}");
-    assert_eq!(refused.value.len(), world.len());
-    assert!(world.query_ref::<&u64>().iter().copied().chain(numbers).eq(0..10_000));
+    assert_eq!((refused.value.0.len(), refused.value.1.len()), (0, 100_000));
+    assert_eq!((world.report().slot_bytes, world.report().pages), (0, vec![]));
+
+    let (made, rest) = world.spawn_batch((0..10_000_u64).filter(|_| true)).unwrap_err().value;
+    assert!(made.len() == world.len() && !made.is_empty());
+    assert!(world.query_ref::<&u64>().iter().copied().chain(rest).eq(0..10_000));
 }

@@ -131,6 +131,8 @@ mod tests {
         for run in &runs {
             assert_eq!(run.checksum, runs[0].checksum, "{}", run.name);
         }
+        // The same on every architecture and system.
+        assert_eq!(runs[0].checksum, 0x6238_623f_eb7b_ec4d);
         assert_ne!(run(2)[0].checksum, runs[0].checksum);
     }
 

@@ -118,8 +118,10 @@ impl<S: Simd> Block<S> {
             let rows: &mut [T] = &mut slice[self.rows()];
             let mut padded: MaybeUninit<[T; MAX_LANES]> = MaybeUninit::uninit();
             let from: *mut T = padded.as_mut_ptr().cast();
-            // SAFETY: the store makes a valid value for each lane, and there are no more rows.
+            // SAFETY: there are no more rows than lanes. The store writes only fields, so the rows
+            // go through it whole: the rest of a value, such as a `Vec3A`'s fourth word, must stay.
             unsafe {
+                from.copy_from_nonoverlapping(rows.as_ptr(), rows.len());
                 store_whole::<T, S>(from, lanes);
                 rows.as_mut_ptr().copy_from_nonoverlapping(from, rows.len());
             }

@@ -23,6 +23,15 @@ fn the_baseline_of_the_architecture_is_always_there() {
     assert_eq!(Cpu::at(Level::Neon).is_ok(), cfg!(target_arch = "aarch64"));
 }
 
+/// A script that emulates a CPU says which level that must give.
+#[test]
+fn the_widest_level_is_the_one_that_the_emulated_cpu_has() {
+    match std::env::var("HARROW_TEST_WIDEST") {
+        Ok(expected) => assert_eq!(Cpu::detect().unwrap().level().name(), expected),
+        Err(_) => common::report_skipped("no CPU is emulated: the check of its level"),
+    }
+}
+
 #[test]
 fn names_parse_back_and_a_wrong_one_lists_the_right_ones() {
     for level in Level::ALL {

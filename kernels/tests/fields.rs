@@ -161,6 +161,39 @@ fn glam_types_survive() {
     survives(|i| Affine3A::from_cols_array(&words(i)));
 }
 
+#[cfg(all(feature = "glam", target_arch = "x86_64"))]
+#[test]
+fn a_store_keeps_the_bytes_that_are_no_field() {
+    use std::arch::x86_64::__m128;
+
+    use glam::{Vec3A, Vec4};
+    for cpu in levels() {
+        let mut out = [Vec3A::from(__m128::from(Vec4::splat(9.0))); 19];
+        fill(cpu, Vec3A::ONE, &mut out);
+        assert_eq!(out.map(|v| Vec4::from(__m128::from(v))), [Vec4::new(1.0, 1.0, 1.0, 9.0); 19]);
+    }
+}
+
+#[test]
+fn a_plain_value_can_stand_on_either_side_of_a_select_and_references_have_operators() {
+    #[dispatch]
+    fn run<S: Simd>(flags: &[bool], out: &mut [Aligned]) {
+        for block in blocks::<S>(flags.len()) {
+            let flag = block.load(flags).select(false, true);
+            let both = flag.select(Aligned(1.0), Aligned(2.0));
+            let (x, y) = (&flag.select(both, Aligned(4.0)).0, &flag.select(Aligned(8.0), both).0);
+            let mut sum = x * 10.0 + 100.0 * y + x * y + both.0 * x;
+            sum += x;
+            block.store(out, AlignedLanes(sum));
+        }
+    }
+    for cpu in levels() {
+        let mut out = [Aligned(0.0); 2];
+        run(cpu, &[false, true], &mut out);
+        assert_eq!(out, [Aligned(820.0), Aligned(260.0)]);
+    }
+}
+
 #[cfg(feature = "half")]
 #[test]
 fn half_floats_convert_as_the_half_crate_does() {
@@ -198,6 +231,7 @@ fn half_floats_convert_as_the_half_crate_does() {
 }
 
 #[test]
+#[cfg_attr(panic = "abort", ignore = "this target can't catch a panic")]
 fn a_gather_past_the_table_panics_with_the_index() {
     for cpu in levels() {
         for (table, index) in [(&[1.0_f32, 2.0][..], 2), (&[1.0], u32::MAX), (&[], 0)] {
@@ -277,7 +311,20 @@ fn a_masked_loop_ends_although_padding_never_would() {
     }
 }
 
+#[helper]
+fn thousand<L>() -> U32<L>
+where
+    L: Simd,
+{
+    U32::splat(1000)
+}
+
 impl<S: Simd> InnerLanes<S> {
+    #[helper]
+    fn new(inner: Inner) -> Self {
+        inner.into()
+    }
+
     #[helper]
     fn total(&self, extra: impl Into<U32<S>>) -> U32<S> {
         self.1.iter().fold(extra.into(), |sum, part| sum + *part)
@@ -289,7 +336,8 @@ fn a_method_can_be_a_helper() {
     #[dispatch]
     fn run<S: Simd>(inner: Inner) -> u32 {
         let mut out = [0];
-        blocks::<S>(1).for_each(|block| block.store(&mut out, InnerLanes::from(inner).total(1000)));
+        blocks::<S>(1)
+            .for_each(|block| block.store(&mut out, InnerLanes::new(inner).total(thousand())));
         out[0]
     }
     for cpu in levels() {

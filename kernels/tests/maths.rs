@@ -21,7 +21,7 @@ fn assert_bounds(step: usize) {
     let cases: [Case; 5] = [
         ("sin", math::sin, f64::sin, 2.0),
         ("cos", math::cos, f64::cos, 2.0),
-        ("exp", math::exp, f64::exp, 1.5),
+        ("exp", math::exp, f64::exp, 1.0),
         ("ln", math::ln, f64::ln, 1.0),
         ("atan2(x, 1)", |y| math::atan2(y, 1.0), |y| y.atan2(1.0), 2.5),
     ];
@@ -45,7 +45,7 @@ fn the_bounds_hold_across_all_magnitudes() {
 }
 
 #[test]
-#[ignore = "tries all 2³² inputs, which takes minutes with --release"]
+#[ignore = "tries all 2³² inputs, which takes a quarter of an hour with --release"]
 fn the_bounds_hold_for_every_input() {
     assert_bounds(1);
 }

@@ -1,10 +1,10 @@
 //! `#[dispatch]`: a helper behind a front that takes the level as a value.
 
 use proc_macro2::{Span, TokenStream as Tokens};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{
     Error, FnArg, GenericParam, Generics, Ident, ItemFn, Lifetime, ReturnType, Signature, Type,
-    Visibility, parse_quote,
+    Visibility, WherePredicate, parse_quote,
 };
 
 use crate::helper::{self, forwarding, generic_arguments, level_parameter, missing_level};
@@ -18,13 +18,10 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
             FnArg::Receiver(receiver) => {
                 return Err(Error::new_spanned(receiver, "`#[dispatch]` goes on a free function"));
             }
-            FnArg::Typed(typed) if matches!(*typed.ty, Type::ImplTrait(_)) => {
-                return Err(Error::new_spanned(
-                    &typed.ty,
-                    "`#[dispatch]` needs a named type parameter in place of `impl Trait`",
-                ));
+            FnArg::Typed(typed) => {
+                helper::refuse_opaque_parameter(&typed.ty)?;
+                types.push(&typed.ty);
             }
-            FnArg::Typed(typed) => types.push(&typed.ty),
         }
     }
 
@@ -39,6 +36,17 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
         .filter(|parameter: &&GenericParam| is_other(parameter))
         .cloned()
         .collect();
+    if let Some(clause) = &mut front.generics.where_clause {
+        let is_about_level = |predicate: &WherePredicate| -> bool {
+            matches!(predicate, WherePredicate::Type(predicate) if level == predicate.bounded_ty.to_token_stream().to_string())
+        };
+        clause.predicates = clause
+            .predicates
+            .iter()
+            .filter(|predicate: &&WherePredicate| !is_about_level(predicate))
+            .cloned()
+            .collect();
+    }
     let cpu: Ident = Ident::new("cpu", Span::mixed_site());
     front.inputs.insert(0, parse_quote!(#cpu: #kernels::Cpu));
 

@@ -3,11 +3,11 @@
 //! Closures inherit the features of the function that they are written in, which is why the body is
 //! copied and not called. The choice is constant, so each level compiles only its own copy.
 
-use proc_macro2::{Span, TokenStream as Tokens};
-use quote::{format_ident, quote};
+use proc_macro2::{Span, TokenStream as Tokens, TokenTree};
+use quote::{ToTokens, format_ident, quote};
 use syn::{
-    Attribute, Error, FnArg, GenericParam, Generics, Ident, ItemFn, Pat, PatIdent, Safety,
-    Signature, TypeParam, TypeParamBound, parse_quote,
+    Attribute, Error, FnArg, GenericParam, Generics, Ident, ItemFn, Pat, PatIdent, ReturnType,
+    Safety, Signature, Type, TypeParam, TypeParamBound, WherePredicate, parse_quote,
 };
 
 /// The levels whose features are not in their architecture's baseline. All are x86-64's.
@@ -16,7 +16,8 @@ const DETECTED_LEVELS: [&str; 3] = ["Sse42", "Avx2", "Avx512"];
 pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> {
     let ItemFn { attrs, vis, sig, block, .. }: &ItemFn = &function;
     check_plain(sig)?;
-    let is_method: bool = sig.receiver().is_some();
+    refuse_opaque_result(sig)?;
+    let is_method: bool = sig.receiver().is_some() || mentions_self(sig.to_token_stream());
     let level: Ident = match level_parameter(&sig.generics) {
         Some(level) => level,
         None if is_method => Ident::new("S", Span::call_site()),
@@ -73,6 +74,35 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
     })
 }
 
+fn mentions_self(tokens: Tokens) -> bool {
+    tokens.into_iter().any(|token: TokenTree| match token {
+        TokenTree::Ident(ident) => ident == "Self",
+        TokenTree::Group(group) => mentions_self(group.stream()),
+        _ => false,
+    })
+}
+
+fn refuse_opaque_result(sig: &Signature) -> syn::Result<()> {
+    match &sig.output {
+        ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)) => Err(Error::new_spanned(
+            ty,
+            "this function can't return `impl Trait`: each level's copy would have its own type",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// For the macros that must write a parameter's type outside a signature.
+pub(crate) fn refuse_opaque_parameter(ty: &Type) -> syn::Result<()> {
+    match ty {
+        Type::ImplTrait(_) => {
+            Err(Error::new_spanned(ty, "use a named type parameter here in place of `impl Trait`"))
+        }
+        Type::Reference(reference) => refuse_opaque_parameter(&reference.elem),
+        _ => Ok(()),
+    }
+}
+
 fn applies_to_body(attribute: &Attribute) -> bool {
     ["allow", "warn", "deny", "cfg", "track_caller"]
         .iter()
@@ -106,9 +136,17 @@ pub(crate) fn level_parameter(generics: &Generics) -> Option<Ident> {
     let is_simd = |bound: &TypeParamBound| -> bool {
         matches!(bound, TypeParamBound::Trait(bound) if ends_with(&bound.path, "Simd"))
     };
-    let level: &TypeParam = generics
-        .type_params()
-        .find(|parameter: &&TypeParam| parameter.bounds.iter().any(is_simd))?;
+    let is_level = |parameter: &&TypeParam| -> bool {
+        let mut predicates =
+            generics.where_clause.iter().flat_map(|clause: &syn::WhereClause| &clause.predicates);
+        parameter.bounds.iter().any(is_simd)
+            || predicates.any(|predicate: &WherePredicate| {
+                matches!(predicate, WherePredicate::Type(predicate)
+                    if parameter.ident == predicate.bounded_ty.to_token_stream().to_string()
+                        && predicate.bounds.iter().any(is_simd))
+            })
+    };
+    let level: &TypeParam = generics.type_params().find(is_level)?;
     Some(level.ident.clone())
 }
 

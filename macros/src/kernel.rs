@@ -35,6 +35,7 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
     let FnArg::Typed(PatType { attrs, pat, ty, .. }) = input else {
         return Err(Error::new_spanned(input, "a kernel can't take `self`"));
     };
+    helper::refuse_opaque_parameter(ty)?;
     let marked = |name: &str| -> bool {
         attrs.iter().any(|attribute: &Attribute| attribute.path().is_ident(name))
     };
@@ -179,6 +180,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         bindings,
     }: Parts = sort(&function, &block)?;
 
+    let statements: &[syn::Stmt] = &body.stmts;
     let ecs: Tokens = quote!(::harrow_ecs::__private);
     let query: Tokens = nested(terms.iter());
     let term_names: Tokens = nested(term_names.iter());
@@ -194,7 +196,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
             fn __run #generics(__runs: #ecs::Runs<'_, #query>, __uniforms: #uniforms, __reductions: &mut #reductions) #bounds {
                 #ecs::drive::<S, #query, _>(__runs, __reductions, move |#term_names, #block, __accumulators| {
                     #(#bindings)*
-                    #body
+                    #(#statements)*
                 });
             }
         },

@@ -85,7 +85,7 @@ pub fn kernel(filters: TokenStream, function: TokenStream) -> TokenStream {
 ///
 /// Put it on every function that a kernel calls with lanes. Without it the results are the same,
 /// but a function that isn't inlined makes a call for each operation. It works on free functions,
-/// and on methods that take `self` in an inherent `impl<S: Simd>`.
+/// and on those of an inherent `impl<S: Simd>` whose signature has `self` or `Self`.
 #[proc_macro_attribute]
 pub fn helper(arguments: TokenStream, function: TokenStream) -> TokenStream {
     attribute(arguments, function, &through_ecs(), helper::expand)
@@ -95,7 +95,7 @@ pub fn helper(arguments: TokenStream, function: TokenStream) -> TokenStream {
 ///
 /// Put it on every function that is called with lanes. Without it the results are the same, but a
 /// function that isn't inlined makes a call for each operation. It works on free functions, and on
-/// methods that take `self` in an inherent `impl<S: Simd>`.
+/// those of an inherent `impl<S: Simd>` whose signature has `self` or `Self`.
 #[proc_macro_attribute]
 pub fn standalone_helper(arguments: TokenStream, function: TokenStream) -> TokenStream {
     attribute(arguments, function, &standalone(), helper::expand)

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::plan::{Run, Runs};
 use super::terms::Fetch;
-use super::{Columns, Filter, Query, Terms};
+use super::{ChunkItem, Filter, Query, Terms};
 use crate::Entity;
 use crate::storage::Span;
 
@@ -68,13 +68,13 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
 
     /// The slices of each term.
     #[inline]
-    pub fn columns(&mut self) -> Columns<'_, Q> {
+    pub fn columns(&mut self) -> ChunkItem<'_, Q> {
         QueryChunk::<'_, Q> { key: self.key, span: self.span, borrow: PhantomData }.into_columns()
     }
 
     /// The slices of each term, for as long as the world is borrowed.
     #[inline]
-    pub fn into_columns(self) -> Columns<'w, Q> {
+    pub fn into_columns(self) -> ChunkItem<'w, Q> {
         // SAFETY: this handle alone has the accesses of `Q` to these rows, and it gives them up.
         unsafe { Q::columns(Q::ptrs(self.key, self.span), self.span.len) }
     }

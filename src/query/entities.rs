@@ -20,6 +20,8 @@ impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
 
     /// Calls `each` for every entity, in a loop that is compiled for the world's level. The compiler
     /// can often vectorise a short closure there, which it can't in a `for` loop.
+    ///
+    /// An item lives only for its call. To keep references, use [`iter`](Self::iter).
     #[inline]
     #[track_caller]
     pub fn for_each(self, each: impl FnMut(Item<'_, Q>)) {

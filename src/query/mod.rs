@@ -45,5 +45,5 @@ pub use chunks::QueryChunk;
 pub use entities::Iter;
 pub use filter::{Filter, With, Without};
 pub use kernel::Kernel;
-pub use terms::{Columns, Item, ReadOnly, Terms};
+pub use terms::{ChunkItem, Item, ReadOnly, Terms};
 pub use view::{PreparedQuery, Query};

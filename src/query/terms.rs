@@ -32,7 +32,7 @@ pub trait ReadOnly: Terms + NeverWrites {}
 /// What the terms `Q` give for one entity.
 pub type Item<'w, Q> = <Q as Fetch>::Item<'w>;
 /// What the terms `Q` give for one chunk.
-pub type Columns<'w, Q> = <Q as Fetch>::Columns<'w>;
+pub type ChunkItem<'w, Q> = <Q as Fetch>::Columns<'w>;
 
 /// Seals [`ReadOnly`], on which soundness depends.
 #[doc(hidden)]
@@ -57,7 +57,9 @@ pub struct Access {
 /// caller to hold the accesses for as long as the result lives, with no other user of a row that is
 /// written.
 #[doc(hidden)]
-pub trait Fetch: 'static {
+pub trait Fetch {
+    /// The same terms with `'static` references, which name the query in a cache.
+    type Static: 'static;
     type Item<'w>;
     type Columns<'w>;
     /// Where the columns are in a table.
@@ -84,10 +86,11 @@ pub trait Fetch: 'static {
 }
 
 macro_rules! component {
-    ($term:ty, $writes:literal, $item:ident = |$ptrs:ident, $row:ident| $get:expr, $columns:ident = $view:ident) => {
+    ($term:ty, $static:ty, $writes:literal, $item:ident = |$ptrs:ident, $row:ident| $get:expr, $columns:ident = $view:ident) => {
         impl<T: Component> Terms for $term {}
 
         impl<T: Component> Fetch for $term {
+            type Static = $static;
             type Item<'w> = $item<'w, T>;
             type Columns<'w> = $columns<'w, T>;
             type Key = u32;
@@ -146,19 +149,21 @@ macro_rules! component {
     };
 }
 
-component!(&'static T, false, Shared = |ptrs, row| T::Layout::shared(ptrs, row), Slices = Read);
+component!(&T, &'static T, false, Shared = |ptrs, row| T::Layout::shared(ptrs, row), Slices = Read);
 component!(
+    &mut T,
     &'static mut T,
     true,
     Mut = |ptrs, row| Mut(T::Layout::guard(ptrs, row)),
     SlicesMut = Write
 );
 
-impl<T: Component> NeverWrites for &'static T {}
+impl<T: Component> NeverWrites for &T {}
 impl NeverWrites for Entity {}
 impl Terms for Entity {}
 
 impl Fetch for Entity {
+    type Static = Entity;
     type Item<'w> = Entity;
     type Columns<'w> = &'w [Entity];
     type Key = ();
@@ -206,6 +211,7 @@ macro_rules! tuple {
 
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         impl<$($name: Terms),*> Fetch for ($($name,)*) {
+            type Static = ($($name::Static,)*);
             type Item<'w> = ($($name::Item<'w>,)*);
             type Columns<'w> = ($($name::Columns<'w>,)*);
             type Key = ($($name::Key,)*);

@@ -1,6 +1,7 @@
 //! A query on a borrowed world, and the places that one comes from.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::plan::{Plan, Runs};
 use super::{Filter, ReadOnly, Terms};
@@ -18,22 +19,23 @@ pub struct Query<'w, Q: Terms, F: Filter = ()> {
     /// It stands for a mutable borrow unless `Q` is read-only.
     pub(super) world: &'w World,
     /// A prepared query's, which is fresh.
-    plan: Option<&'w Plan<Q, F>>,
+    plan: Option<&'w Plan<Q::Key>>,
+    filter: PhantomData<fn(F) -> F>,
 }
 
 impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
     /// Keeps only the entities that also pass `G`. [`World`] has an example.
     #[inline]
     pub fn filter<G: Filter>(self) -> Query<'w, Q, (F, G)> {
-        Query { world: self.world, plan: None }
+        Query { world: self.world, plan: None, filter: PhantomData }
     }
 
     #[inline]
     #[track_caller]
     pub(super) fn runs(self) -> Runs<'w, Q> {
-        let plan: &Plan<Q, F> = match self.plan {
+        let plan: &Plan<Q::Key> = match self.plan {
             Some(plan) => plan,
-            None => Plan::cached(self.world),
+            None => Plan::cached::<Q, F>(self.world),
         };
         // SAFETY: the plan is fresh for this world, and the query gives up its borrow.
         unsafe { plan.runs(&self.world.store.tables) }
@@ -50,7 +52,7 @@ impl World {
     /// A query for the terms `Q`. The [`query`](crate::query) module has an example.
     #[inline]
     pub fn query<Q: Terms>(&mut self) -> Query<'_, Q> {
-        Query { world: self, plan: None }
+        Query { world: self, plan: None, filter: PhantomData }
     }
 
     /// A query that only reads. Any number can run at once, on any threads.
@@ -66,7 +68,7 @@ impl World {
     /// ```
     #[inline]
     pub fn query_ref<Q: ReadOnly>(&self) -> Query<'_, Q> {
-        Query { world: self, plan: None }
+        Query { world: self, plan: None, filter: PhantomData }
     }
 }
 
@@ -84,7 +86,8 @@ impl World {
 /// ```
 pub struct PreparedQuery<Q: Terms, F: Filter = ()> {
     world: u64,
-    plan: Plan<Q, F>,
+    plan: Plan<Q::Key>,
+    filter: PhantomData<fn(F) -> F>,
 }
 
 impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
@@ -94,7 +97,7 @@ impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
     /// If `Q` has `&mut T` and another term for the same `T`.
     #[track_caller]
     pub fn new(world: &World) -> Self {
-        Self { world: world.id, plan: Plan::new() }
+        Self { world: world.id, plan: Plan::new::<Q>(), filter: PhantomData }
     }
 
     /// The query, on its world.
@@ -128,8 +131,8 @@ impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
             "the query `{}` was prepared for another world; prepare one for each",
             std::any::type_name::<Q>()
         );
-        self.plan.refresh(&world.store.tables);
-        Query { world, plan: Some(&self.plan) }
+        self.plan.refresh::<Q, F>(&world.store.tables);
+        Query { world, plan: Some(&self.plan), filter: PhantomData }
     }
 }
 

@@ -68,6 +68,7 @@ macro_rules! column {
 column! {
     [Component] Vec<T>, |values| values.into_iter().for_each(std::mem::forget);
     [Component + Copy] &[T], |_values| ();
+    [Component + Copy] &Vec<T>, |_values| ();
 }
 
 macro_rules! tuple {
@@ -154,15 +155,20 @@ impl Store {
     fn prepare_batch<B: Bundle>(&mut self, count: usize) -> Result<Vec<Entity>, Error> {
         let mut ids: Vec<Entity> = Vec::new();
         self.entities.reserve(count)?;
-        ids.try_reserve_exact(count)
-            .map_err(|_: TryReserveError| Error::heap_is_full::<Entity>(count))?;
-        self.prepare_spawn::<B>(count)?;
+        let listed: Result<(), Error> = ids
+            .try_reserve_exact(count)
+            .map_err(|_: TryReserveError| Error::heap_is_full::<Entity>(count));
+        if let Err(error) = listed.and_then(|()| self.prepare_spawn::<B>(count)) {
+            self.entities.shrink();
+            return Err(error);
+        }
         Ok(ids)
     }
 
+    /// An error comes with the ids that were made.
     pub(crate) fn spawn_batch<B: Bundle>(
         &mut self,
-        mut bundles: impl Iterator<Item = B>,
+        bundles: &mut impl Iterator<Item = B>,
     ) -> Result<Vec<Entity>, Refused<Vec<Entity>>> {
         let mut ids: Vec<Entity> =
             or_refuse!(self.prepare_batch::<B>(bundles.size_hint().0), Vec::new());

@@ -12,7 +12,7 @@ use super::dropping::{DropFn, drop_values};
 use super::{Layout, Map, RawLayout, Whole};
 
 /// A type that entities can hold. Any `'static + Send + Sync` type can derive it, and numbers,
-/// arrays, `String`, `Vec`, `Box` and `Arc` have it already.
+/// arrays, `String`, `Vec`, `Box`, `Arc` and glam's types have it already.
 ///
 /// ```
 /// use harrow_ecs::prelude::*;
@@ -50,6 +50,17 @@ whole_components!(for u8, for u16, for u32, for u64, for u128, for usize);
 whole_components!(for i8, for i16, for i32, for i64, for i128, for isize);
 whole_components!([T: Send + Sync + 'static, const N: usize] for [T; N], [T: Send + Sync + 'static] for Vec<T>);
 whole_components!([T: ?Sized + Send + Sync + 'static] for Box<T>, [T: ?Sized + Send + Sync + 'static] for Arc<T>);
+
+#[cfg(feature = "glam")]
+mod glam_components {
+    use glam::*;
+
+    use super::{Component, Whole};
+
+    whole_components!(for Vec2, for Vec3, for Vec3A, for Vec4, for DVec2, for DVec3, for DVec4);
+    whole_components!(for IVec2, for IVec3, for IVec4, for UVec2, for UVec3, for UVec4, for Quat);
+    whole_components!(for Mat2, for Mat3, for Mat3A, for Mat4, for Affine2, for Affine3, for Affine3A);
+}
 
 /// A component's number in one world. They count up in the order of registration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -10,8 +10,8 @@ use crate::memory::{HUGE_PAGE, Pages};
 
 /// The settings of a [`World`](crate::World), which are fixed once it is made.
 ///
-/// The chunk size and the first capacity decide where chunks end, and so the rounding of a
-/// reduction over floats. No other setting changes any result.
+/// The chunk size and the first capacity decide, with the bytes of a table's row, where chunks end,
+/// and so how a sum of floats rounds. No other setting changes any result.
 ///
 /// ```
 /// use harrow_ecs::{Config, Pages, World};

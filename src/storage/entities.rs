@@ -128,6 +128,11 @@ impl Entities {
         }
     }
 
+    /// Frees the room that no slot uses.
+    pub(super) fn shrink(&mut self) {
+        self.slots.shrink_to_fit();
+    }
+
     /// Follows the tables to their new ids.
     pub(super) fn renumber(&mut self, new_ids: &[TableId]) {
         for slot in &mut self.slots {

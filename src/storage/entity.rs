@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 
 use harrow_kernels::__private::{Field, Kind};
 use harrow_kernels::random::{Draws, DrawsLanes, Id, Stream};
-use harrow_kernels::{Mask, Select, Simd, U32, U64, Vector};
+use harrow_kernels::{Mask, Simd, U32, U64, Vector};
 
 /// The last generation of a slot. The bit above it marks an id that no world hands out, such as a
 /// command buffer's placeholder.
@@ -13,6 +13,8 @@ pub(super) const LAST_GENERATION: u32 = u32::MAX >> 1;
 
 /// The id of an entity: the index of a slot, and a generation. Once the entity is despawned, its id
 /// is never alive again in that world. `Option<Entity>` is 8 bytes too.
+///
+/// An id doesn't know its world. In another world it names whatever has the same slot and generation.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -147,23 +149,9 @@ impl<S: Simd> Vector for EntityLanes<S> {
     }
 }
 
-impl<S: Simd> Select<S, EntityLanes<S>> for Entity {
-    type Output = EntityLanes<S>;
-
-    #[inline(always)]
-    fn select(mask: Mask<S>, yes: Entity, no: EntityLanes<S>) -> EntityLanes<S> {
-        Vector::blend(mask, yes.into(), no)
-    }
-}
-
-impl<S: Simd> Select<S, Entity> for EntityLanes<S> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn select(mask: Mask<S>, yes: Self, no: Entity) -> Self {
-        Vector::blend(mask, yes, no.into())
-    }
-}
+harrow_kernels::__impl_select!([S] [] EntityLanes<S>: Entity, EntityLanes<S>);
+harrow_kernels::__impl_select!([S] [] EntityLanes<S>: EntityLanes<S>, Entity);
+harrow_kernels::__impl_select!([S] [] EntityLanes<S>: Entity, Entity);
 
 // SAFETY: it is a `u64` that isn't 0. Loading takes any bits, and storing replaces zeros.
 unsafe impl Field for Entity {

@@ -15,7 +15,7 @@ use crate::memory::Exhausted;
 #[allow(missing_docs)]
 pub enum Error {
     /// The entity is dead.
-    #[error("entity {0} is not alive: it was despawned, or belongs to another world")]
+    #[error("entity {0} is not alive: it was despawned, or this world never made it")]
     NoSuchEntity(Entity),
     /// The entity lacks a component.
     #[error("entity {entity} has no `{component}`; insert one first")]

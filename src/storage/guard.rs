@@ -39,6 +39,12 @@ impl<T: Component> DerefMut for Mut<'_, T> {
     }
 }
 
+/// The borrow lasts until the drop on both layouts, so that code compiles on both or on neither.
+impl<T: Component> Drop for Mut<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {}
+}
+
 impl<T: Component + fmt::Debug> fmt::Debug for Mut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (**self).fmt(f)
@@ -46,7 +52,7 @@ impl<T: Component + fmt::Debug> fmt::Debug for Mut<'_, T> {
 }
 
 /// One entity's split component, put together to be read. It stands in for `&T`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Ref<'a, T>(pub(super) T, pub(super) PhantomData<&'a T>);
 
 impl<T> Deref for Ref<'_, T> {
@@ -61,6 +67,18 @@ impl<T> Deref for Ref<'_, T> {
 impl<T: fmt::Debug> fmt::Debug for Ref<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Ref<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<T: PartialEq> PartialEq<&T> for Ref<'_, T> {
+    fn eq(&self, other: &&T) -> bool {
+        self.0 == **other
     }
 }
 

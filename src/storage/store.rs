@@ -248,6 +248,7 @@ impl Store {
             table.trim(0, &mut self.arena);
         }
         self.arena.release_unused();
+        self.entities.shrink();
         if self.tables.empty().next().is_some() {
             self.edges = Edges::default();
             self.entities.renumber(&self.tables.drop_empty());

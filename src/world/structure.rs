@@ -42,14 +42,21 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// As for [`try_spawn`](Self::try_spawn). An iterator that knows its length is spawned whole or
-    /// not at all. For another, the error holds the ids made so far, and no bundle is taken from it
-    /// and then lost: pass `&mut iterator` to keep the rest.
-    pub fn spawn_batch<B: Bundle>(
+    /// As for [`try_spawn`](Self::try_spawn). The error holds the ids made so far and the rest of the
+    /// iterator. One that knows its length is spawned whole or not at all. If the iterator borrows,
+    /// `.map_err(Error::from)` gives an error that doesn't.
+    #[allow(clippy::type_complexity)]
+    pub fn spawn_batch<I: IntoIterator<Item: Bundle>>(
         &mut self,
-        bundles: impl IntoIterator<Item = B>,
-    ) -> Result<Vec<Entity>, Refused<Vec<Entity>>> {
-        self.store.spawn_batch(bundles.into_iter())
+        bundles: I,
+    ) -> Result<Vec<Entity>, Refused<(Vec<Entity>, I::IntoIter)>> {
+        let mut bundles: I::IntoIter = bundles.into_iter();
+        let spawned: Result<Vec<Entity>, Refused<Vec<Entity>>> =
+            self.store.spawn_batch(&mut bundles);
+        spawned.map_err(|Refused { error, value }: Refused<Vec<Entity>>| Refused {
+            error,
+            value: (value, bundles),
+        })
     }
 
     /// Makes `count` entities from `bundle(0)`, `bundle(1)` and so on, and returns their ids.

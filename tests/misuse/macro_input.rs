@@ -26,3 +26,9 @@ fn returns(value: &f32) -> f32 {} //~ a kernel returns nothing
 fn no_level(x: f32) {} //~ write `fn no_level<S: Simd>(…)`
 
 fn main() {}
+
+#[helper]
+fn opaque<S: Simd>(x: F32<S>) -> impl Copy {} //~ can't return `impl Trait`
+
+#[kernel]
+fn unnamed(#[uniform] scale: impl Copy) {} //~ use a named type parameter

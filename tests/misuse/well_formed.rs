@@ -31,8 +31,26 @@ fn square_all<S: Simd>(values: &mut [f32]) {
     }
 }
 
+#[kernel]
+fn cool(heat: &mut Heat) { heat.0 -= 1.0 }
+
+#[dispatch]
+fn lanes<L>() -> usize
+where
+    L: Simd,
+{
+    L::LANES
+}
+
+fn takes_a_query(query: harrow_ecs::Query<'_, (&mut Heat, &Index), ((), With<u8>)>) {
+    query.for_each(|(mut heat, index)| heat.0 += f32::from(index.0));
+}
+
 fn main() {
     let mut world = World::new();
+    world.spawn(lanes(world.cpu()));
+    world.run(cool());
+    takes_a_query(world.query().filter());
     let mut table = vec![2.0];
     square_all(world.cpu(), &mut table);
     world.run(warm(&table, &mut Sum::new()));

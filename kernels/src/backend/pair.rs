@@ -73,7 +73,7 @@ impl<R: FloatReg<Mask: HalfMask>> FloatReg for Pair<R> {
         Pair(R::from_bits(a.0), R::from_bits(a.1))
     }
 
-    on_both!(add(a, b), sub(a, b), mul(a, b), div(a, b), sqrt(a));
+    on_both!(add(a, b), sub(a, b), mul(a, b), div(a, b), min(a, b), max(a, b), sqrt(a));
     on_both!(floor(a), ceil(a), trunc(a), round_ties_even(a));
     compare_both!(eq, lt, le);
 }

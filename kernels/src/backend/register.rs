@@ -105,6 +105,17 @@ pub trait FloatReg: Reg {
     fn lt(a: Self, b: Self) -> Self::Mask;
     fn le(a: Self, b: Self) -> Self::Mask;
 
+    /// x86 has just this as one instruction. Other architectures' treat NaN and zeros differently.
+    #[inline(always)]
+    fn min(a: Self, b: Self) -> Self {
+        Self::select(Self::lt(a, b), a, b)
+    }
+
+    #[inline(always)]
+    fn max(a: Self, b: Self) -> Self {
+        Self::select(Self::lt(b, a), a, b)
+    }
+
     #[inline(always)]
     fn neg(a: Self) -> Self {
         Self::from_bits(IntReg::xor(Self::to_bits(a), IntReg::sign_bit()))

@@ -53,8 +53,8 @@ pub use whole::{load_whole, store_whole};
 ///
 /// # Safety
 /// Derive it; the hidden items are not part of the API. They must all treat the type as the same
-/// list of disjoint [`Field`]s, at their true offsets, and any valid values of those fields must
-/// make a valid `Self`.
+/// list of disjoint [`Field`]s, at their true offsets, and a `Self` must stay valid whatever
+/// valid values those fields are given.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no lanes",
     label = "a kernel can't hold this type",

@@ -1,6 +1,6 @@
-//! Structs of fields that have lanes. The derive and the glam types share these two macros.
+//! Structs of fields that have lanes. The derive and the glam types share these macros.
 
-/// Implements `Lanes` for a struct, and `From` for its lanes.
+/// Implements `Lanes` for a struct, and lets a plain value stand for its lanes.
 ///
 /// The lanes and slices types have the struct's member names, and may use `__S` and `__V`. `make`
 /// builds the struct from the bindings. The caller vouches for the offsets.
@@ -81,6 +81,26 @@ macro_rules! __impl_lanes {
             #[inline(always)]
             fn from(value: $plain) -> Self {
                 <$plain as $crate::Lanes>::to_lanes::<__S>(value)
+            }
+        }
+
+        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes_type: $plain, $lanes_type);
+        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes_type: $lanes_type, $plain);
+        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes_type: $plain, $plain);
+    };
+}
+
+/// Lets `Mask::select` take two types that both convert into the same lanes.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __impl_select {
+    ([$level:ident $($generics:tt)*] [$($bounds:tt)*] $lanes:ty: $yes:ty, $no:ty) => {
+        impl<$level: $crate::Simd, $($generics)*> $crate::Select<$level, $no> for $yes where $($bounds)* {
+            type Output = $lanes;
+
+            #[inline(always)]
+            fn select(mask: $crate::Mask<$level>, yes: $yes, no: $no) -> $lanes {
+                $crate::Vector::blend(mask, ::core::convert::From::from(yes), ::core::convert::From::from(no))
             }
         }
     };

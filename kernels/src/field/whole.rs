@@ -1,6 +1,7 @@
 //! Moves whole values, which lie one after another, into lanes and back.
 //!
-//! Only the bytes of fields are touched, and never as a `T`: a row may be zeroed padding.
+//! Only the bytes of fields are touched, and never as a `T`: a row may be zeroed padding. So a store
+//! changes a value, and doesn't make one: a type may have other bytes that must be initialised.
 
 use std::mem::MaybeUninit;
 

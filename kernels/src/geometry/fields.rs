@@ -5,8 +5,7 @@ use glam::{
     Quat, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4,
 };
 
-use crate::lanes::select_constants;
-use crate::{F32, F64, I32, Lanes, Simd, U32};
+use crate::{F32, F64, I32, Lanes, U32};
 
 macro_rules! mirrors {
     ($($(#[$doc:meta])* $name:ident<$($parameter:ident),*> { $($member:ident: $ty:ident),* })*) => {$(
@@ -60,7 +59,6 @@ macro_rules! glam_lanes {
             make $make;
             $($index $member as $member: $field = nth_offset::<$first>($index);)*
         }
-        select_constants!($alias<S>, $plain);
     };
 }
 

@@ -136,6 +136,16 @@ macro_rules! float {
                 Self(FloatReg::from_bits(bits.0))
             }
 
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                Self(FloatReg::min(self.0, other.0))
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                Self(FloatReg::max(self.0, other.0))
+            }
+
             /// The bits, for code whose result is NaN whenever the lane is.
             #[inline(always)]
             pub(crate) fn raw_bits(self) -> $bits<S> {

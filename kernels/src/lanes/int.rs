@@ -135,6 +135,16 @@ macro_rules! int {
             }
 
             #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                self.lt(other).select(self, other)
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                self.gt(other).select(self, other)
+            }
+
+            #[inline(always)]
             fn by_lane(self, other: Self, op: impl Fn($elem, $elem) -> $elem) -> Self {
                 let [a, b]: [[$elem; MAX_LANES]; 2] = [self.to_array(), other.to_array()];
                 Self::from_fn(#[inline(always)] |lane: usize| op(a[lane], b[lane]))

@@ -30,8 +30,8 @@ impl<S: Simd> Mask<S> {
 
     /// `yes` in the lanes that are set and `no` in the others.
     ///
-    /// Both are lanes of one type, which may be a vector or a whole component. A number or a glam
-    /// value can stand for either. Two bare literals give `f32` or `i32` lanes.
+    /// Both are lanes of one type, which may be a vector or a whole component. A plain number or
+    /// struct can stand for either. Two bare literals give `f32` or `i32` lanes.
     #[inline(always)]
     pub fn select<Yes: Select<S, No>, No>(self, yes: Yes, no: No) -> Yes::Output {
         Yes::select(self, yes, no)
@@ -104,10 +104,12 @@ impl<V: Vector> Select<V::Simd, V> for V {
     }
 }
 
-super::select_constants!(Mask<S>, bool);
+crate::__impl_select!([S] [] Mask<S>: Mask<S>, bool);
+crate::__impl_select!([S] [] Mask<S>: bool, Mask<S>);
+crate::__impl_select!([S] [] Mask<S>: bool, bool);
 // Not `f64`: two bare float literals would then default to it.
-super::select_constants!(F32<S>, f32, f32);
-super::select_constants!(I32<S>, i32, i32);
-super::select_constants!(U32<S>, u32, u32);
-super::select_constants!(I64<S>, i64, i64);
-super::select_constants!(U64<S>, u64, u64);
+crate::__impl_select!([S] [] F32<S>: f32, f32);
+crate::__impl_select!([S] [] I32<S>: i32, i32);
+crate::__impl_select!([S] [] U32<S>: u32, u32);
+crate::__impl_select!([S] [] I64<S>: i64, i64);
+crate::__impl_select!([S] [] U64<S>: u64, u64);

@@ -2,10 +2,27 @@
 //!
 //! A lane's result never depends on its neighbours. Only [`Active`] looks across lanes.
 
-/// Implements operators between two values and between a value and a constant, either way round.
+/// Implements operators between values, references to them, and constants.
 macro_rules! operators {
+    (@mixed $op:ident $method:ident, $lanes:ty: $($left:ty, $right:ty;)*) => {$(
+        impl<S: Simd> std::ops::$op<$right> for $left {
+            type Output = $lanes;
+            #[inline(always)]
+            fn $method(self, other: $right) -> $lanes {
+                std::ops::$op::$method(<$lanes>::from(self), <$lanes>::from(other))
+            }
+        }
+    )*};
     ($name:ident, $elem:ty, |$a:ident, $b:ident|
-     $($(#[$doc:meta])* $op:ident $method:ident $assign:ident $assign_method:ident = $body:expr;)*) => {$(
+     $($(#[$doc:meta])* $op:ident $method:ident $assign:ident $assign_method:ident = $body:expr;)*) => {
+        impl<S: Simd> From<&$name<S>> for $name<S> {
+            #[inline(always)]
+            fn from(lanes: &Self) -> Self {
+                *lanes
+            }
+        }
+
+        $(
         $(#[$doc])*
         impl<S: Simd> std::ops::$op for $name<S> {
             type Output = Self;
@@ -16,21 +33,11 @@ macro_rules! operators {
             }
         }
 
-        impl<S: Simd> std::ops::$op<$elem> for $name<S> {
-            type Output = Self;
-            #[inline(always)]
-            fn $method(self, other: $elem) -> Self {
-                std::ops::$op::$method(self, Self::splat(other))
-            }
-        }
-
-        impl<S: Simd> std::ops::$op<$name<S>> for $elem {
-            type Output = $name<S>;
-            #[inline(always)]
-            fn $method(self, other: $name<S>) -> $name<S> {
-                std::ops::$op::$method($name::splat(self), other)
-            }
-        }
+        operators!(@mixed $op $method, $name<S>:
+            $name<S>, $elem; $elem, $name<S>;
+            $name<S>, &$name<S>; &$name<S>, $name<S>; &$name<S>, &$name<S>;
+            &$name<S>, $elem; $elem, &$name<S>;
+        );
 
         impl<S: Simd, T: Into<Self>> std::ops::$assign<T> for $name<S> {
             #[inline(always)]
@@ -38,10 +45,12 @@ macro_rules! operators {
                 *self = std::ops::$op::<Self>::$method(*self, other.into());
             }
         }
-    )*};
+        )*
+    };
 }
 
-/// Declares a type of number lanes, with all that follows from `eq`, `lt` and `le`.
+/// Declares a type of number lanes, with all that follows from its `eq`, `lt`, `le`, `lesser` and
+/// `greater`.
 macro_rules! number {
     ($(#[$doc:meta])* $name:ident($reg:ident): $elem:ty) => {
         $(#[$doc])*
@@ -77,16 +86,14 @@ macro_rules! number {
             /// NaN or both are zeros.
             #[inline(always)]
             pub fn min(self, other: impl Into<Self>) -> Self {
-                let other: Self = other.into();
-                self.lt(other).select(self, other)
+                self.lesser(other.into())
             }
 
             /// `if self > other { self } else { other }`. So with floats it is `other` if either is
             /// NaN or both are zeros.
             #[inline(always)]
             pub fn max(self, other: impl Into<Self>) -> Self {
-                let other: Self = other.into();
-                self.gt(other).select(self, other)
+                self.greater(other.into())
             }
 
             /// `self.max(low).min(high)`. It never panics, and NaN gives `low`.
@@ -125,7 +132,8 @@ macro_rules! number {
             }
         }
 
-        select_constants!($name<S>, $elem);
+        crate::__impl_select!([S] [] $name<S>: $name<S>, $elem);
+        crate::__impl_select!([S] [] $name<S>: $elem, $name<S>);
 
         /// Shows every lane, padding too.
         impl<S: Simd> std::fmt::Debug for $name<S> {
@@ -135,24 +143,6 @@ macro_rules! number {
         }
     };
 }
-
-/// Lets [`Mask::select`] take a plain constant on one side, or on both.
-macro_rules! select_constants {
-    ($lanes:ty, $plain:ty) => {
-        $crate::lanes::select_constants!($lanes, $lanes, $plain);
-        $crate::lanes::select_constants!($lanes, $plain, $lanes);
-    };
-    ($lanes:ty, $yes:ty, $no:ty) => {
-        impl<S: Simd> $crate::Select<S, $no> for $yes {
-            type Output = $lanes;
-            #[inline(always)]
-            fn select(mask: $crate::Mask<S>, yes: $yes, no: $no) -> $lanes {
-                $crate::Vector::blend(mask, <$lanes>::from(yes), <$lanes>::from(no))
-            }
-        }
-    };
-}
-pub(crate) use select_constants;
 
 mod active;
 mod convert;

@@ -8,7 +8,8 @@
 //! assert!((math::atan2(sin, cos) - 0.5).abs() < 1e-6);
 //! ```
 //!
-//! Each bound holds for every input, in units in the last place (ULP) of the exact result.
+//! Bounds are in units in the last place (ULP) of the exact result. They are checked on all 2³²
+//! inputs, except that of `atan2`, which is checked on every ratio to 1 and on samples of pairs.
 //! Infinities, NaN and signed zeros give what `std` gives.
 
 #![forbid(unsafe_code)]
@@ -58,7 +59,7 @@ functions! {
     sin(x) = x.sin_cos().0;
     /// The cosine of an angle in radians, within 2 ULP. From 2²³ up it is slower.
     cos(x) = x.sin_cos().1;
-    /// e to this power, within 1.5 ULP.
+    /// e to this power, within 1 ULP.
     exp(x) = exp_ln::exp(x);
     /// The natural logarithm, within 1 ULP.
     ln(x) = exp_ln::ln(x);

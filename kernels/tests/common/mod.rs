@@ -6,7 +6,8 @@ mod levels;
 use std::fmt::Debug;
 
 use harrow_kernels::Cpu;
-pub use levels::levels;
+#[allow(unused_imports)]
+pub use levels::{levels, report_skipped};
 
 pub trait Sample: Copy + Debug {
     /// The values at which operations go wrong.

@@ -70,6 +70,7 @@ register! {
 impl FloatReg for F32x8 {
     type Bits = I32x8;
     binary!(add: _mm256_add_ps, sub: _mm256_sub_ps, mul: _mm256_mul_ps, div: _mm256_div_ps);
+    binary!(min: _mm256_min_ps, max: _mm256_max_ps);
     roundings!(_mm256_round_ps);
     intrinsics! {
         to_bits(a: Self) -> I32x8 = I32x8(_mm256_castps_si256(a.0));
@@ -84,6 +85,7 @@ impl FloatReg for F32x8 {
 impl FloatReg for F64x4 {
     type Bits = I64x4;
     binary!(add: _mm256_add_pd, sub: _mm256_sub_pd, mul: _mm256_mul_pd, div: _mm256_div_pd);
+    binary!(min: _mm256_min_pd, max: _mm256_max_pd);
     roundings!(_mm256_round_pd);
     intrinsics! {
         to_bits(a: Self) -> I64x4 = I64x4(_mm256_castpd_si256(a.0));

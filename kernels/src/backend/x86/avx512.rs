@@ -59,6 +59,7 @@ register! {
 impl FloatReg for F32x16 {
     type Bits = I32x16;
     binary!(add: _mm512_add_ps, sub: _mm512_sub_ps, mul: _mm512_mul_ps, div: _mm512_div_ps);
+    binary!(min: _mm512_min_ps, max: _mm512_max_ps);
     roundings!(_mm512_roundscale_ps);
     intrinsics! {
         to_bits(a: Self) -> I32x16 = I32x16(_mm512_castps_si512(a.0));
@@ -73,6 +74,7 @@ impl FloatReg for F32x16 {
 impl FloatReg for F64x8 {
     type Bits = I64x8;
     binary!(add: _mm512_add_pd, sub: _mm512_sub_pd, mul: _mm512_mul_pd, div: _mm512_div_pd);
+    binary!(min: _mm512_min_pd, max: _mm512_max_pd);
     roundings!(_mm512_roundscale_pd);
     intrinsics! {
         to_bits(a: Self) -> I64x8 = I64x8(_mm512_castpd_si512(a.0));

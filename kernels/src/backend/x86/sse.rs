@@ -101,6 +101,7 @@ macro_rules! sse_roundings {
 impl<const V4: bool> FloatReg for F32x4<V4> {
     type Bits = I32x4<V4>;
     binary!(add: _mm_add_ps, sub: _mm_sub_ps, mul: _mm_mul_ps, div: _mm_div_ps);
+    binary!(min: _mm_min_ps, max: _mm_max_ps);
     sse_roundings!(_mm_round_ps, 1.0 / f32::EPSILON);
     intrinsics! {
         to_bits(a: Self) -> I32x4<V4> = I32x4(_mm_castps_si128(a.0));
@@ -115,6 +116,7 @@ impl<const V4: bool> FloatReg for F32x4<V4> {
 impl<const V4: bool> FloatReg for F64x2<V4> {
     type Bits = I64x2<V4>;
     binary!(add: _mm_add_pd, sub: _mm_sub_pd, mul: _mm_mul_pd, div: _mm_div_pd);
+    binary!(min: _mm_min_pd, max: _mm_max_pd);
     sse_roundings!(_mm_round_pd, 1.0 / f64::EPSILON);
     intrinsics! {
         to_bits(a: Self) -> I64x2<V4> = I64x2(_mm_castpd_si128(a.0));
