@@ -1,0 +1,74 @@
+//! Instruction counts under callgrind, each with a hard limit. Run them with `.ci/counts`.
+//!
+//! A limit is in instructions for one entity, about 5% above the count with Rust 1.95 on x86-64.
+//! Valgrind has no AVX-512.
+
+// The macros of `iai-callgrind` make public modules.
+#![allow(missing_docs)]
+
+mod workloads;
+
+use harrow_ecs::kernels::Level;
+use iai_callgrind::{
+    Callgrind, EventKind, LibraryBenchmarkConfig, library_benchmark, library_benchmark_group, main,
+};
+
+use workloads::{ENTITIES, Work, drivers, stock, structure};
+
+fn at_most(per_entity: f64) -> LibraryBenchmarkConfig {
+    let limit: u64 = (per_entity * ENTITIES as f64) as u64;
+    let mut config: LibraryBenchmarkConfig = LibraryBenchmarkConfig::default();
+    config.tool(Callgrind::with_args(["--cache-sim=no"]).hard_limits([(EventKind::Ir, limit)]));
+    config
+}
+
+macro_rules! limits {
+    ($($name:ident: $work:expr => $limit:literal;)*) => {
+        // It returns the work, so that dropping its world is not counted.
+        #[library_benchmark]
+        $(#[bench::$name(args = ($work), config = at_most($limit))])*
+        fn count(mut work: Work) -> Work {
+            work();
+            work
+        }
+    };
+}
+
+limits! {
+    add_scaled_scalar: stock::add_scaled(Level::Scalar) => 1.73;
+    add_scaled_sse2: stock::add_scaled(Level::Sse2) => 1.86;
+    add_scaled_sse42: stock::add_scaled(Level::Sse42) => 1.86;
+    add_scaled_avx2: stock::add_scaled(Level::Avx2) => 0.68;
+    sum_scalar: stock::sum(Level::Scalar) => 0.6;
+    sum_sse2: stock::sum(Level::Sse2) => 0.64;
+    sum_sse42: stock::sum(Level::Sse42) => 0.64;
+    sum_avx2: stock::sum(Level::Avx2) => 0.2;
+    bounds_scalar: stock::bounds(Level::Scalar) => 7.6;
+    bounds_sse2: stock::bounds(Level::Sse2) => 1.18;
+    bounds_sse42: stock::bounds(Level::Sse42) => 1.18;
+    bounds_avx2: stock::bounds(Level::Avx2) => 0.48;
+    frustum_scalar: stock::frustum(Level::Scalar) => 20.8;
+    frustum_sse2: stock::frustum(Level::Sse2) => 20.8;
+    frustum_sse42: stock::frustum(Level::Sse42) => 21.3;
+    frustum_avx2: stock::frustum(Level::Avx2) => 8.3;
+    particles_scalar: drivers::particles(Level::Scalar) => 62.0;
+    particles_sse2: drivers::particles(Level::Sse2) => 17.7;
+    particles_sse42: drivers::particles(Level::Sse42) => 18.5;
+    particles_avx2: drivers::particles(Level::Avx2) => 7.5;
+    for_loop: drivers::for_loop(Level::Avx2) => 15.9;
+    for_each_whole: drivers::for_each_whole(Level::Avx2) => 1.66;
+    for_each_split: drivers::for_each_split(Level::Avx2) => 1.46;
+    chunks: drivers::chunks(Level::Avx2) => 2.67;
+    kernel_whole: drivers::kernel_whole(Level::Avx2) => 5.9;
+    kernel_split: drivers::kernel_split(Level::Avx2) => 1.65;
+    helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 47.0;
+    spawn: structure::spawn() => 192.0;
+    spawn_batch: structure::spawn_batch() => 79.0;
+    despawn: structure::despawn() => 361.0;
+    insert: structure::insert() => 515.0;
+    remove: structure::remove() => 473.0;
+    get: structure::get() => 82.0;
+}
+
+library_benchmark_group!(name = all; benchmarks = count);
+main!(library_benchmark_groups = all);

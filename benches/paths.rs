@@ -1,0 +1,49 @@
+//! Timings of the library's own paths, for use while tuning. `HARROW_SIMD` picks the level.
+
+mod workloads;
+
+use criterion::measurement::WallTime;
+use criterion::{
+    BatchSize, Bencher, BenchmarkGroup, Criterion, Throughput, criterion_group, criterion_main,
+};
+use harrow_ecs::kernels::{Cpu, Level};
+
+use workloads::{ENTITIES, Work, drivers, stock, structure};
+
+/// Each function with its name.
+macro_rules! named {
+    ($module:ident as $kind:ty: $($name:ident),*) => { [$((stringify!($name), $module::$name as $kind)),*] };
+}
+
+fn group<'a>(criterion: &'a mut Criterion, name: &str) -> BenchmarkGroup<'a, WallTime> {
+    let mut group: BenchmarkGroup<'_, WallTime> = criterion.benchmark_group(name);
+    group.throughput(Throughput::Elements(ENTITIES as u64));
+    group
+}
+
+fn passes(criterion: &mut Criterion) {
+    type SetUp = fn(Level) -> Work;
+    let level: Level = Cpu::detect().unwrap().level();
+    let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, level.name());
+    let stock = named!(stock as SetUp: add_scaled, sum, bounds, frustum).into_iter();
+    for (name, set_up) in stock.chain(named! {
+        drivers as SetUp: for_loop, for_each_whole, for_each_split, chunks, kernel_whole, kernel_split, helper_and_closure, particles
+    }) {
+        let mut work: Work = set_up(level);
+        group.bench_function(name, |bencher: &mut Bencher<'_>| bencher.iter(&mut work));
+    }
+}
+
+fn changes(criterion: &mut Criterion) {
+    let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, "structure");
+    for (name, set_up) in
+        named!(structure as fn() -> Work: spawn, spawn_batch, despawn, insert, remove, get)
+    {
+        group.bench_function(name, |bencher: &mut Bencher<'_>| {
+            bencher.iter_batched_ref(set_up, |work: &mut Work| work(), BatchSize::PerIteration);
+        });
+    }
+}
+
+criterion_group!(benches, passes, changes);
+criterion_main!(benches);

@@ -1,0 +1,18 @@
+//! The library's own paths, set up once for both the timings and the instruction counts.
+//!
+//! Each function does its set-up and returns the work, which handles [`ENTITIES`] entities or values.
+
+#[allow(dead_code)]
+#[path = "../../examples/particles/fountain.rs"]
+mod fountain;
+#[allow(dead_code)]
+#[path = "../../examples/particles/plain.rs"]
+mod plain;
+
+pub mod drivers;
+pub mod stock;
+pub mod structure;
+
+pub const ENTITIES: usize = 10_000;
+
+pub type Work = Box<dyn FnMut()>;
