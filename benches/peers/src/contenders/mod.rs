@@ -1,0 +1,59 @@
+//! Who competes, and the ways in which each can do each workload.
+//!
+//! Which safe way is fastest depends on the CPU, the build flags and the scene. So a peer lists each
+//! that can win, all are timed on every run, and the fastest counts.
+
+mod bevy;
+mod flecs;
+mod floor;
+mod harrow;
+mod hecs;
+
+use crate::checksum::Checksum;
+use crate::clock::Clock;
+use crate::scenes::{Bodies, Drops, Lookups, Spheres};
+
+/// In the order of the table's columns.
+pub const ALL: &[Contender] =
+    &[harrow::CONTENDER, bevy::CONTENDER, hecs::CONTENDER, flecs::CONTENDER, floor::CONTENDER];
+
+/// A name, and one turn: it builds a world from the scene, does the work under the clock, and sums
+/// up the result.
+pub struct Way<S>(pub &'static str, pub fn(&S, &mut Clock) -> Checksum);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Harrow,
+    Peer,
+    /// No ECS, and so never the best peer.
+    Floor,
+}
+
+/// A contender that lacks a feature has no ways for it.
+#[derive(Clone, Copy)]
+pub struct Contender {
+    pub name: &'static str,
+    pub role: Role,
+    /// Adds velocity times dt to position, by any means.
+    pub motion: &'static [Way<Bodies>],
+    /// The same, with a closure for each entity, on whole components.
+    pub motion_each: &'static [Way<Bodies>],
+    /// The same, in a `for` loop.
+    pub motion_iter: &'static [Way<Bodies>],
+    /// The example's step without the respawn.
+    pub particles: &'static [Way<Drops>],
+    /// The example's whole step.
+    pub respawn: &'static [Way<Drops>],
+    /// Tests spheres against six planes, and writes a flag.
+    pub cull: &'static [Way<Spheres>],
+    /// Fills a new world one entity at a time, with nothing reserved.
+    pub spawn: &'static [Way<Drops>],
+    /// Fills a new world in one call, from ready columns.
+    pub spawn_batch: &'static [Way<Drops>],
+    /// Despawns one entity at a time, in the order of spawning.
+    pub despawn: &'static [Way<Drops>],
+    /// Gives each entity a fourth component, and then takes it from each. The time is for both.
+    pub insert_remove: &'static [Way<Drops>],
+    /// Reads the positions of random entities.
+    pub get: &'static [Way<Lookups>],
+}

@@ -1,0 +1,184 @@
+//! The data that each workload starts from, as ready columns. It is the same on every run.
+
+use fastrand::Rng;
+use glam::{Vec3, Vec4};
+use harrow_ecs::kernels::random::Stream;
+use harrow_ecs::{Config, Entity, World};
+
+use crate::components::{Key, Life, Position, Radius, TAGS, Velocity};
+use crate::{fountain, plain};
+
+pub const SEED: u64 = 1;
+
+pub trait Scene {
+    /// The number of entities, which a time is divided by.
+    fn entities(&self) -> usize;
+}
+
+fn point(random: &mut Rng, reach: f32) -> Vec3 {
+    (Vec3::new(random.f32(), random.f32(), random.f32()) * 2.0 - 1.0) * reach
+}
+
+/// Moving entities, in archetypes of equal size.
+pub struct Bodies {
+    pub positions: Vec<Position>,
+    pub velocities: Vec<Velocity>,
+    pub per_archetype: usize,
+}
+
+impl Bodies {
+    pub fn new(archetypes: usize, per_archetype: usize) -> Bodies {
+        assert!(archetypes <= 1 << TAGS, "{archetypes} archetypes need more than {TAGS} tags");
+        let mut random: Rng = Rng::with_seed(SEED);
+        let (positions, velocities): (Vec<Position>, Vec<Velocity>) = (0..archetypes
+            * per_archetype)
+            .map(|_: usize| {
+                (Position(point(&mut random, 100.0)), Velocity(point(&mut random, 5.0)))
+            })
+            .unzip();
+        Bodies { positions, velocities, per_archetype }
+    }
+
+    /// Each entity's archetype and components.
+    pub fn rows(&self) -> impl Iterator<Item = (usize, Position, Velocity)> {
+        (0..self.entities())
+            .map(|row: usize| (row / self.per_archetype, self.positions[row], self.velocities[row]))
+    }
+}
+
+impl Scene for Bodies {
+    fn entities(&self) -> usize {
+        self.positions.len()
+    }
+}
+
+/// The example's fountain in full flow. The structural rows use its three components too.
+pub struct Drops {
+    pub positions: Vec<Position>,
+    pub velocities: Vec<Velocity>,
+    pub lives: Vec<Life>,
+    /// The ids that a new Harrow world gives these drops.
+    pub keys: Vec<Key>,
+}
+
+impl Drops {
+    /// The longest life. Before that, too few drops bounce, and a scalar loop's branches are easy.
+    const WARM_UP_TICKS: u64 = 300;
+
+    pub fn new(count: usize) -> Drops {
+        let mut world: World = fountain::world(Config::new(), plain::first_drops(count, SEED))
+            .expect("the fountain fits in memory");
+        for tick in 1..=Drops::WARM_UP_TICKS {
+            world.run(fountain::step(Stream::new(SEED, tick, 0)));
+        }
+        let (positions, velocities, lives): (Vec<Position>, Vec<Velocity>, Vec<Life>) =
+            fountain::drops(&world)
+                .into_iter()
+                .map(|drop: fountain::Particle| (Position(drop.0), Velocity(drop.1), Life(drop.2)))
+                .collect();
+        let keys: Vec<Key> = world.query_ref::<Entity>().iter().map(Key).collect();
+        Drops { positions, velocities, lives, keys }
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (Position, Velocity, Life)> {
+        self.positions.iter().zip(&self.velocities).zip(&self.lives).map(
+            |((position, velocity), life): ((&Position, &Velocity), &Life)| {
+                (*position, *velocity, *life)
+            },
+        )
+    }
+
+    /// For timed loops. Moving a tuple out of an iterator stalls on store forwarding, which would add
+    /// the same false cost to every contender.
+    #[inline(always)]
+    pub fn for_each(&self, mut each: impl FnMut(&Position, &Velocity, &Life)) {
+        for ((position, velocity), life) in
+            self.positions.iter().zip(&self.velocities).zip(&self.lives)
+        {
+            each(position, velocity, life);
+        }
+    }
+
+    pub fn keyed_rows(&self) -> impl ExactSizeIterator<Item = (Key, Position, Velocity, Life)> {
+        self.keys
+            .iter()
+            .zip(self.rows())
+            .map(|(key, row): (&Key, (Position, Velocity, Life))| (*key, row.0, row.1, row.2))
+    }
+}
+
+impl Scene for Drops {
+    fn entities(&self) -> usize {
+        self.positions.len()
+    }
+}
+
+/// Six planes `[a, b, c, d]`, with unit normals that point inward.
+pub type Planes = [[f32; 4]; 6];
+
+/// Spheres around a camera, of which about one in ten is in view.
+pub struct Spheres {
+    pub positions: Vec<Position>,
+    pub radii: Vec<Radius>,
+    pub planes: Planes,
+}
+
+impl Spheres {
+    pub fn new(count: usize) -> Spheres {
+        let mut random: Rng = Rng::with_seed(SEED);
+        let plane = |x: f32, y: f32, z: f32, distance: f32| -> [f32; 4] {
+            Vec4::from((Vec3::new(x, y, z).normalize(), distance)).to_array()
+        };
+        Spheres {
+            positions: (0..count).map(|_: usize| Position(point(&mut random, 100.0))).collect(),
+            radii: (0..count).map(|_: usize| Radius(0.5 + random.f32() * 2.0)).collect(),
+            // A real camera moves, so the compiler must not fold these into the loops.
+            planes: std::hint::black_box([
+                plane(1.0, 0.0, 1.0, 0.0),
+                plane(-1.0, 0.0, 1.0, 0.0),
+                plane(0.0, 1.0, 0.6, 0.0),
+                plane(0.0, -1.0, 0.6, 0.0),
+                plane(0.0, 0.0, 1.0, -0.1),
+                plane(0.0, 0.0, -1.0, 95.0),
+            ]),
+        }
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (Position, Radius)> {
+        self.positions.iter().copied().zip(self.radii.iter().copied())
+    }
+}
+
+impl Scene for Spheres {
+    fn entities(&self) -> usize {
+        self.positions.len()
+    }
+}
+
+/// Bodies of one archetype, and as many random picks among them.
+pub struct Lookups {
+    pub bodies: Bodies,
+    /// Rows may repeat. With a permutation, finding the wrong entities could give the right sum.
+    pub picks: Vec<u32>,
+}
+
+impl Lookups {
+    pub fn new(count: u32) -> Lookups {
+        let mut random: Rng = Rng::with_seed(SEED + 1);
+        Lookups {
+            bodies: Bodies::new(1, count as usize),
+            picks: (0..count).map(|_: u32| random.u32(..count)).collect(),
+        }
+    }
+
+    /// A contender's ids, which are in the order of spawning, in the order of the picks.
+    pub fn pick<Id: Copy>(&self, ids: &[Id]) -> Vec<Id> {
+        self.picks.iter().map(|row: &u32| ids[*row as usize]).collect()
+    }
+}
+
+impl Scene for Lookups {
+    fn entities(&self) -> usize {
+        self.picks.len()
+    }
+}

@@ -1,0 +1,91 @@
+//! The rows: each one's name, its scene, its number of rounds, and which ways compete in it.
+
+use crate::contenders::{self, Contender};
+use crate::race::{Mismatch, Row, race};
+use crate::scenes::{Bodies, Drops, Lookups, Spheres};
+
+const ROUNDS: usize = 30;
+/// For the rows with a million entities, whose worlds take long to build.
+const FEW_ROUNDS: usize = 8;
+/// The entities of a structural row.
+const STRUCTURAL: usize = 100_000;
+
+pub struct Workload {
+    pub name: &'static str,
+    /// Builds the scene and runs the race, under the given name.
+    pub run: fn(&'static str) -> Result<Row, Mismatch>,
+}
+
+impl Workload {
+    /// Whether `--only` selects it.
+    pub fn matches(&self, only: Option<&str>) -> bool {
+        only.is_none_or(|only: &str| self.name == only || self.name.split('/').next() == Some(only))
+    }
+}
+
+/// A macro, because it names a field and puts off building the scene.
+macro_rules! workload {
+    ($name:literal, $ways:ident, $scene:expr, $rounds:expr) => {
+        Workload {
+            name: $name,
+            run: |name: &'static str| {
+                race(name, &$scene, $rounds, contenders::ALL, |of: &Contender| of.$ways)
+            },
+        }
+    };
+}
+
+pub const ALL: &[Workload] = &[
+    workload!("move/10k", motion, Bodies::new(1, 10_000), ROUNDS),
+    workload!("move/1m", motion, Bodies::new(1, 1_000_000), FEW_ROUNDS),
+    workload!("move_each/10k", motion_each, Bodies::new(1, 10_000), ROUNDS),
+    workload!("move_iter/10k", motion_iter, Bodies::new(1, 10_000), ROUNDS),
+    workload!("fragmented/26x20", motion, Bodies::new(26, 20), ROUNDS),
+    workload!("fragmented/1000x10", motion, Bodies::new(1_000, 10), ROUNDS),
+    workload!("particles/10k", particles, Drops::new(10_000), ROUNDS),
+    workload!("particles/1m", particles, Drops::new(1_000_000), FEW_ROUNDS),
+    workload!("particles_respawn/10k", respawn, Drops::new(10_000), ROUNDS),
+    workload!("cull/100k", cull, Spheres::new(100_000), ROUNDS),
+    workload!("spawn", spawn, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("spawn_batch", spawn_batch, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("despawn", despawn, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("insert_remove", insert_remove, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("get/10k", get, Lookups::new(10_000), ROUNDS),
+    workload!("get/1m", get, Lookups::new(1_000_000), FEW_ROUNDS),
+];
+
+pub fn names() -> String {
+    let names: Vec<&str> = ALL.iter().map(|workload: &Workload| workload.name).collect();
+    names.join(", ")
+}
+
+/// Accepts a value of `--only` that selects something.
+pub fn check_name(only: &str) -> Result<String, String> {
+    if ALL.iter().any(|workload: &Workload| workload.matches(Some(only))) {
+        Ok(only.to_owned())
+    } else {
+        Err(format!("give one of these, or the part before a slash: {}", names()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn selected(only: &str) -> Vec<&'static str> {
+        ALL.iter()
+            .filter(|workload: &&Workload| workload.matches(Some(only)))
+            .map(|workload: &Workload| workload.name)
+            .collect()
+    }
+
+    #[test]
+    fn only_takes_a_whole_name_or_the_part_before_the_slash() {
+        assert_eq!(selected("move"), ["move/10k", "move/1m"]);
+        assert_eq!(selected("move/1m"), ["move/1m"]);
+        assert_eq!(selected("spawn"), ["spawn"]);
+        for bad in ["", "mov", "move/", "10k"] {
+            assert!(check_name(bad).is_err_and(|message: String| message.contains("get/1m")));
+        }
+    }
+}
