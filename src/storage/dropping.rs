@@ -2,24 +2,24 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::{mem, thread};
+use std::thread;
 
 /// Drops this many values at the pointer.
 pub(super) type DropFn = unsafe fn(*mut u8, usize, &mut Unwind);
 
-/// The first panic of some drops, held until all of them are done.
+/// The panics of some drops, held until all of them are done: even dropping a payload runs user code.
 #[derive(Default)]
 #[must_use]
-pub(super) struct Unwind(Option<Box<dyn Any + Send>>);
+pub(super) struct Unwind(Vec<Box<dyn Any + Send>>);
 
 impl Unwind {
-    /// Goes on with the panic, unless the thread is already in one.
+    /// Goes on with the first panic, unless the thread is already in one.
     #[inline]
-    pub(super) fn resume(self) {
-        if let Some(payload) = self.0
-            && !thread::panicking()
-        {
-            panic::resume_unwind(payload);
+    pub(super) fn resume(mut self) {
+        if !self.0.is_empty() && !thread::panicking() {
+            let first: Box<dyn Any + Send> = self.0.swap_remove(0);
+            drop(self);
+            panic::resume_unwind(first);
         }
     }
 }
@@ -30,11 +30,8 @@ pub(super) unsafe fn drop_values<T>(values: *mut u8, count: usize, unwind: &mut 
     for index in 0..count {
         // SAFETY: the caller's promise.
         let drop_one = || unsafe { values.cast::<T>().add(index).drop_in_place() };
-        match panic::catch_unwind(AssertUnwindSafe(drop_one)) {
-            Ok(()) => {}
-            Err(payload) if unwind.0.is_none() => unwind.0 = Some(payload),
-            // Dropping a payload could panic in its turn.
-            Err(payload) => mem::forget(payload),
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(drop_one)) {
+            unwind.0.push(payload);
         }
     }
 }
