@@ -64,7 +64,7 @@ limits! {
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 47.0;
     spawn: structure::spawn() => 192.0;
     spawn_batch: structure::spawn_batch() => 79.0;
-    despawn: structure::despawn() => 361.0;
+    despawn: structure::despawn() => 351.0;
     insert: structure::insert() => 515.0;
     remove: structure::remove() => 473.0;
     get: structure::get() => 82.0;

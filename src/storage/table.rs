@@ -62,6 +62,7 @@ pub struct Table {
     pub(super) elements: Box<[Layout]>,
     /// For each strip.
     drops: Box<[Option<DropFn>]>,
+    has_drops: bool,
     geometry: Geometry,
     slabs: Vec<Slab>,
     /// The start of each strip, slab by slab.
@@ -128,6 +129,7 @@ impl Table {
             columns: columns.into(),
             geometry: Geometry::new(&elements, config),
             elements: elements.into(),
+            has_drops: drops.iter().any(Option::is_some),
             drops: drops.into(),
             slabs: Vec::new(),
             starts: Vec::new(),
@@ -327,6 +329,9 @@ impl Table {
     /// The rows are this table's, and hold values that are never used again.
     #[inline]
     unsafe fn drop_rows(&self, span: Span, unwind: &mut Unwind) {
+        if !self.has_drops {
+            return;
+        }
         for (strip, (element, drop)) in (0..).zip(self.elements.iter().zip(&self.drops)) {
             if let Some(drop) = drop {
                 // SAFETY: the caller's promise, and the function is that of the strip's type.
