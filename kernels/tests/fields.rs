@@ -108,6 +108,28 @@ fn structs_of_any_layout_survive() {
     survives(|i| Generic { values: [i as f64; 0], tag: i as i32 });
 }
 
+#[test]
+fn packed_rows_at_odd_addresses_survive() {
+    #[derive(Lanes, Clone, Copy)]
+    #[repr(C, packed)]
+    struct Words<const N: usize>([f32; N]);
+    #[repr(C, align(4))]
+    struct Odd<T>(u8, [T; 19]);
+
+    fn check<const N: usize>() {
+        let rows = |first| Odd(0, std::array::from_fn(|row| Words(words::<N>(first + row as u32))));
+        for cpu in levels() {
+            let (source, mut out) = (rows(0), rows(50));
+            zip(cpu, &[true; 19], &source.1, &source.1, &mut out.1);
+            assert_eq!(out.1.map(|row| row.0), source.1.map(|row| row.0));
+        }
+    }
+    check::<1>();
+    check::<2>();
+    check::<3>();
+    check::<4>();
+}
+
 #[dispatch]
 fn middle<S: Simd, const N: usize>(rows: &mut [[f32; N]], out: &mut [f32]) {
     for block in blocks::<S>(out.len()) {

@@ -18,7 +18,11 @@ impl Unwind {
     pub(super) fn resume(mut self) {
         if !self.0.is_empty() && !thread::panicking() {
             let first: Box<dyn Any + Send> = self.0.swap_remove(0);
-            drop(self);
+            for later in self.0 {
+                // A payload whose own drop panics must not take the place of the first.
+                let _ =
+                    panic::catch_unwind(AssertUnwindSafe(|| drop(later))).map_err(std::mem::forget);
+            }
             panic::resume_unwind(first);
         }
     }

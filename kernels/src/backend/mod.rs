@@ -98,7 +98,8 @@ pub(crate) fn detected(level: Level) -> bool {
 
 /// A level's registers, and the operations that go from one kind to another or to memory.
 ///
-/// Every register type holds the same number of lanes. Pointers need no alignment.
+/// Every register type holds the same number of lanes. Pointers need no alignment, unless a
+/// function says so.
 #[doc(hidden)]
 pub trait Backend: Sized {
     type RegMask: MaskReg;
@@ -162,7 +163,8 @@ pub trait Backend: Sized {
     /// Transposes: lane `l` of register `w < K` is `rows[l * stride + w]`.
     ///
     /// # Safety
-    /// Those words are readable. `K` is 2, 3 or 4; `stride` is `K`, or more if `K` is 4.
+    /// Those words are readable, and aligned as `u32`. `K` is 2, 3 or 4; `stride` is `K`, or more if
+    /// `K` is 4.
     #[inline(always)]
     unsafe fn load_words<const K: usize>(rows: *const u32, stride: usize) -> [Self::RegI32; 4] {
         // SAFETY: the same contract.

@@ -9,9 +9,10 @@ use super::{Field, Lanes, Locator, Stage};
 use crate::Simd;
 use crate::backend::{MAX_LANES, Reg};
 
-/// Whether `T` is two or more four-byte fields and nothing else, so that registers can transpose it.
+/// Whether `T` is two or more aligned four-byte fields and nothing else, so that registers can
+/// transpose it.
 const fn is_words<T: Lanes>() -> bool {
-    T::WORDS >= 2 && T::WORDS * 4 == size_of::<T>()
+    T::WORDS >= 2 && T::WORDS * 4 == size_of::<T>() && align_of::<T>() >= 4
 }
 
 /// Where group `group` of up to four words starts in a row. The last one overlaps its neighbour.
