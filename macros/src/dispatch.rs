@@ -1,7 +1,7 @@
 //! `#[dispatch]`: a helper behind a front that takes the level as a value.
 
 use proc_macro2::{Span, TokenStream as Tokens};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{
     Error, FnArg, GenericParam, Generics, Ident, ItemFn, Lifetime, ReturnType, Signature, Type,
     Visibility, WherePredicate, parse_quote,
@@ -37,13 +37,10 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
         .cloned()
         .collect();
     if let Some(clause) = &mut front.generics.where_clause {
-        let is_about_level = |predicate: &WherePredicate| -> bool {
-            matches!(predicate, WherePredicate::Type(predicate) if level == predicate.bounded_ty.to_token_stream().to_string())
-        };
         clause.predicates = clause
             .predicates
             .iter()
-            .filter(|predicate: &&WherePredicate| !is_about_level(predicate))
+            .filter(|predicate: &&WherePredicate| helper::predicate_on(&level, predicate).is_none())
             .cloned()
             .collect();
     }

@@ -6,8 +6,8 @@
 use proc_macro2::{Span, TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{
-    Attribute, Error, FnArg, GenericParam, Generics, Ident, ItemFn, Pat, PatIdent, ReturnType,
-    Safety, Signature, Type, TypeParam, TypeParamBound, WherePredicate, parse_quote,
+    Attribute, Error, FnArg, GenericParam, Generics, Ident, ItemFn, Pat, PatIdent, PredicateType,
+    ReturnType, Safety, Signature, Type, TypeParam, TypeParamBound, WherePredicate, parse_quote,
 };
 
 /// The levels whose features are not in their architecture's baseline. All are x86-64's.
@@ -137,17 +137,24 @@ pub(crate) fn level_parameter(generics: &Generics) -> Option<Ident> {
         matches!(bound, TypeParamBound::Trait(bound) if ends_with(&bound.path, "Simd"))
     };
     let is_level = |parameter: &&TypeParam| -> bool {
-        let mut predicates =
+        let predicates =
             generics.where_clause.iter().flat_map(|clause: &syn::WhereClause| &clause.predicates);
-        parameter.bounds.iter().any(is_simd)
-            || predicates.any(|predicate: &WherePredicate| {
-                matches!(predicate, WherePredicate::Type(predicate)
-                    if parameter.ident == predicate.bounded_ty.to_token_stream().to_string()
-                        && predicate.bounds.iter().any(is_simd))
-            })
+        let in_where_clause = predicates
+            .filter_map(|predicate: &WherePredicate| predicate_on(&parameter.ident, predicate))
+            .flat_map(|predicate: &PredicateType| &predicate.bounds);
+        parameter.bounds.iter().chain(in_where_clause).any(is_simd)
     };
     let level: &TypeParam = generics.type_params().find(is_level)?;
     Some(level.ident.clone())
+}
+
+/// The predicate, if it bounds the type parameter `name`.
+pub(crate) fn predicate_on<'a>(
+    name: &Ident,
+    predicate: &'a WherePredicate,
+) -> Option<&'a PredicateType> {
+    let WherePredicate::Type(predicate) = predicate else { return None };
+    (*name == predicate.bounded_ty.to_token_stream().to_string()).then_some(predicate)
 }
 
 pub(crate) fn ends_with(path: &syn::Path, name: &str) -> bool {
