@@ -13,9 +13,11 @@ mod world;
 pub use glam;
 pub use harrow_macros::{Component, kernel};
 pub use memory::{PageKind, Pages};
-pub use query::{Kernel, PreparedQuery, Query, With, Without};
-pub use storage::{Bundle, Component, Config, Entity, EntityLanes, Error, Mut, Ref, Refused};
-pub use world::{Report, TableReport, World};
+pub use query::{Kernel, PreparedQuery, Query};
+pub use storage::{
+    Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, Mut, Mutable, Ref, Refused,
+};
+pub use world::{Cursor, Report, TableReport, World};
 
 /// Levels, lanes, maths and random numbers: all of `harrow-kernels`.
 pub mod kernels {
@@ -27,14 +29,18 @@ pub mod kernels {
 /// What most programs need.
 pub mod prelude {
     pub use crate::kernels::{Active, F32, F64, I32, I64, Lanes, Mask, Simd, U32, U64, helper};
-    pub use crate::{Component, Config, Entity, Kernel, With, Without, World, kernel};
+    pub use crate::query::{
+        Added, AnyOf, Changed, Disabled, Enabled, Extractor, IncludeDisabled, Lazy, Lookup,
+        OfChunk, OneOf, Or, With, Without,
+    };
+    pub use crate::{Component, Config, Cursor, Entity, Kernel, World, kernel};
 }
 
 /// What the macros need. It is not part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::query::kernel::{Body, bind, drive};
-    pub use crate::query::plan::Runs;
+    pub use crate::query::kernel::{Body, Extracting, Open, Rows, bind, drive};
+    pub use crate::storage::probe::{Abilities, Lacking, Probe};
 }
 
 /// Runs the code in the manual.

@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use crate::World;
-pub use crate::query::compare::{Mismatch, compare_levels};
+pub use crate::query::kernel::compare::{Mismatch, compare_levels};
 
 /// Checks that the world's ids, tables and memory agree with each other. It visits every row.
 ///

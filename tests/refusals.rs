@@ -12,7 +12,7 @@ use harrow_ecs::{Error, Pages, PreparedQuery};
 fn a_bundle_that_names_a_type_twice_is_refused_by_name() {
     let mut world = World::new();
     let entity = world.spawn((Tag, 1_u8));
-    let twice = Error::DuplicateComponent { component: "u8" };
+    let twice = Error::DuplicateComponent { component: "u8".into() };
     let refused = world.try_spawn((1_u8, (Tag, 2_u8))).unwrap_err();
     assert_eq!((&refused.error, refused.value), (&twice, (1, (Tag, 2))));
     assert_eq!(world.insert(entity, (3_u8, 4_u8)).unwrap_err().error, twice);
@@ -63,7 +63,7 @@ fn a_missing_component_or_a_dead_entity_is_named() {
     );
     assert_eq!(
         world.remove::<(u8, f32)>(entity),
-        Err(Error::MissingComponent { entity, component: "f32" })
+        Err(Error::MissingComponent { entity, component: "f32".into() })
     );
     world.despawn(entity).unwrap();
     assert_eq!(world.despawn(entity), Err(Error::NoSuchEntity(entity)));
@@ -132,7 +132,7 @@ fn a_batch_that_runs_out_of_memory_loses_no_bundle_and_keeps_no_memory() {
     let mut world = World::with_config(Config::new().memory_limit(20_000)).unwrap();
     let refused = world.spawn_batch(vec![7_u64; 100_000]).unwrap_err();
     assert!(refused.to_string().contains("memory limit of 20000"), "{refused}");
-    assert_eq!((refused.value.0.len(), refused.value.1.len()), (0, 100_000));
+    assert_eq!((refused.value.0.len(), refused.value.1.count()), (0, 100_000));
     assert_eq!((world.report().slot_bytes, world.report().pages), (0, vec![]));
 
     let (made, rest) = world.spawn_batch((0..10_000_u64).filter(|_| true)).unwrap_err().value;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use crate::backend::MAX_LANES;
 use crate::field::{load_whole, store_whole};
+use crate::lanes::rows::mask_from_bits;
 use crate::{Active, Lanes, Simd};
 
 /// Up to `S::LANES` neighbouring rows. Only the last block of a walk can be short.
@@ -14,6 +15,8 @@ pub struct Block<S: Simd> {
     start: usize,
     /// The rows from `start` to the end of the walk, or `i32::MAX` if there are more. Never 0.
     remaining: i32,
+    /// A bit for each lane that a query leaves out. It is 0 in a walk over slices.
+    skipped: u32,
     level: PhantomData<S>,
 }
 
@@ -61,7 +64,13 @@ pub(crate) fn for_each_block<S: Simd>(len: usize, mut body: impl FnMut(Block<S>)
 /// The block at `start`, a multiple of the lanes, in a walk that has `remaining` rows from there.
 #[inline(always)]
 pub fn block_at<S: Simd>(start: usize, remaining: i32) -> Block<S> {
-    Block { start, remaining, level: PhantomData }
+    Block { start, remaining, skipped: 0, level: PhantomData }
+}
+
+/// The same block, in which the lanes of the bits of `skipped` are not active.
+#[inline(always)]
+pub fn block_without<S: Simd>(block: Block<S>, skipped: u32) -> Block<S> {
+    Block { skipped, ..block }
 }
 
 impl<S: Simd> Block<S> {
@@ -74,7 +83,8 @@ impl<S: Simd> Block<S> {
     /// The lanes that hold those rows.
     #[inline(always)]
     pub fn active(self) -> Active<S> {
-        Active::first(self.remaining)
+        let rows: Active<S> = Active::first(self.remaining);
+        if self.skipped == 0 { rows } else { rows.only(mask_from_bits(!self.skipped)) }
     }
 
     /// This block's rows of `slice`. The lanes past them hold zeros.

@@ -51,9 +51,12 @@ pub use reduce::{Accumulator, Max, Min, Reducible, Reduction, Sum};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::backend::MAX_LANES;
-    pub use crate::block::block_at;
+    pub use crate::block::{block_at, block_without};
     pub use crate::field::{
         Field, FieldInfo, Kind, Locator, Stage, describe, load_whole, store_whole,
+    };
+    pub use crate::lanes::rows::{
+        all_lanes, filter_map, mask_from_bits, mask_to_bits, pack, zeros,
     };
     pub use crate::level::{Job, run};
     pub use crate::reduce::Reduce;

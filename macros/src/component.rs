@@ -6,27 +6,40 @@ use syn::meta::ParseNestedMeta;
 use syn::{DeriveInput, Generics, Ident, parse_quote};
 
 pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
-    let mut split: bool = false;
+    let [mut split, mut shared, mut row_versions]: [bool; 3] = [false; 3];
     for attribute in &input.attrs {
         if attribute.path().is_ident("harrow") {
             attribute.parse_nested_meta(|option: ParseNestedMeta<'_>| {
-                if !option.path.is_ident("split") {
-                    return Err(option.error("unknown option; the only one is `split`"));
+                match option.path.get_ident().map(Ident::to_string).as_deref() {
+                    Some("split") => split = true,
+                    Some("shared") => shared = true,
+                    Some("row_versions") => row_versions = true,
+                    _ => {
+                        return Err(option.error(
+                            "unknown option; they are `split`, `shared` and `row_versions`",
+                        ));
+                    }
                 }
-                split = true;
+                if split && shared {
+                    return Err(option
+                        .error("a shared component has no column to split; keep one of the two"));
+                }
                 Ok(())
             })?;
         }
     }
 
     let name: &Ident = &input.ident;
+    let plain: Tokens = quote!(::core::marker::Send + ::core::marker::Sync + 'static);
     let (layout, bound): (Tokens, Tokens) = if split {
-        (quote!(::harrow_ecs::storage::Split), quote!(::harrow_ecs::kernels::Lanes))
-    } else {
+        (quote!(Split), quote!(::harrow_ecs::kernels::Lanes))
+    } else if shared {
         (
-            quote!(::harrow_ecs::storage::Whole),
-            quote!(::core::marker::Send + ::core::marker::Sync + 'static),
+            quote!(Shared),
+            quote!(::core::clone::Clone + ::core::cmp::Eq + ::core::hash::Hash + #plain),
         )
+    } else {
+        (quote!(Whole), plain)
     };
     let mut generics: Generics = input.generics.clone();
     if !generics.params.is_empty() {
@@ -35,7 +48,12 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
     let (parameters, arguments, bounds): (_, _, _) = generics.split_for_impl();
     Ok(quote! {
         impl #parameters ::harrow_ecs::Component for #name #arguments #bounds {
-            type Layout = #layout;
+            type Layout = ::harrow_ecs::storage::#layout;
+            const ROW_VERSIONS: bool = #row_versions;
+
+            fn abilities() -> ::harrow_ecs::__private::Abilities<Self> {
+                ::harrow_ecs::__abilities!()
+            }
         }
     })
 }

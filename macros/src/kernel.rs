@@ -8,20 +8,25 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Error, FnArg, Generics, Ident, ItemFn, Pat, PatType, ReturnType, Token, Type,
-    TypeReference, parse_quote,
+    Attribute, Error, FnArg, GenericArgument, Generics, Ident, ItemFn, Pat, PatType, PathArguments,
+    ReturnType, Token, Type, TypeReference, parse_quote,
 };
 
 use crate::dispatch::marker;
 use crate::helper::{self, check_plain, ends_with, generic_arguments, level_parameter, name_of};
 
+/// The terms that aren't references.
+const TERMS: [&str; 5] = ["Entity", "Option", "IncludeDisabled", "Lazy", "OfChunk"];
+
 /// What a parameter is for.
 enum Role {
     /// Fetched from the world, as this term of a query.
     Term(Box<Type>),
+    Lookup(Box<Type>),
     Active,
     Uniform,
     Reduce,
+    Extract,
 }
 
 struct Parameter<'a> {
@@ -39,10 +44,10 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
     let marked = |name: &str| -> bool {
         attrs.iter().any(|attribute: &Attribute| attribute.path().is_ident(name))
     };
-    if attrs.len() > usize::from(marked("uniform") || marked("reduce")) {
+    if attrs.len() > usize::from(marked("uniform") || marked("reduce") || marked("extract")) {
         return Err(Error::new_spanned(
             input,
-            "a kernel's parameter takes one attribute at most: `#[uniform]` or `#[reduce]`",
+            "a kernel's parameter takes one attribute at most: `#[uniform]`, `#[reduce]` or `#[extract]`",
         ));
     }
     let role: Role = match ungrouped(ty) {
@@ -62,20 +67,66 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
                 "a reduction is `&mut Sum<T>`, `&mut Min<T>` or `&mut Max<T>`",
             ));
         }
-        Type::Reference(reference) => Role::Term(Box::new(Type::Reference(TypeReference {
-            lifetime: Some(parse_quote!('static)),
-            ..reference.clone()
-        }))),
+        Type::Reference(TypeReference { mutability: Some(_), .. }) if marked("extract") => {
+            Role::Extract
+        }
+        _ if marked("extract") => {
+            return Err(Error::new_spanned(ty, "a buffer to extract into is `&mut Extractor<T>`"));
+        }
+        Type::Reference(_) => Role::Term(Box::new(made_static(ty))),
         Type::Path(path) if ends_with(&path.path, "Active") => Role::Active,
-        Type::Path(path) if ends_with(&path.path, "Entity") => Role::Term(ty.clone()),
+        Type::Path(path) if ends_with(&path.path, "Lookup") => {
+            Role::Lookup(Box::new(made_static(ty)))
+        }
+        Type::Path(path) if TERMS.iter().any(|name: &&str| ends_with(&path.path, name)) => {
+            Role::Term(Box::new(made_static(ty)))
+        }
         _ => {
             return Err(Error::new_spanned(
                 ty,
-                "a kernel takes `&Component`, `&mut Component`, `Entity` or `Active`; mark a value from the caller `#[uniform]`",
+                "a kernel takes `&Component`, `&mut Component`, `Entity`, `Active` or another term of a query; mark a value from the caller `#[uniform]`",
             ));
         }
     };
     Ok(Parameter { role, name: name_of(pat, index), pattern: pat, ty })
+}
+
+/// A term or a lookup, with `'static` for each lifetime that it borrows the world for.
+fn made_static(ty: &Type) -> Type {
+    let mut ty: Type = ungrouped(ty).clone();
+    if let Type::Reference(reference) = &mut ty {
+        reference.lifetime = Some(parse_quote!('static));
+    } else if let Type::Path(path) = &mut ty
+        && let Some(last) = path.path.segments.last_mut()
+        && last.ident != "OfChunk"
+        && let PathArguments::AngleBracketed(bracketed) = &mut last.arguments
+    {
+        let is_type =
+            |argument: &&GenericArgument| !matches!(argument, GenericArgument::Lifetime(_));
+        bracketed.args = bracketed.args.iter().filter(is_type).cloned().collect();
+        if let Some(GenericArgument::Type(inner)) = bracketed.args.first_mut() {
+            *inner = made_static(inner);
+        }
+        if last.ident == "Lookup" {
+            bracketed.args.insert(0, parse_quote!('static));
+        }
+    }
+    ty
+}
+
+/// `&mut Extractor<T>` as `&mut Extractor<'_, T>`, which is how an `impl` header must have it.
+fn with_anonymous_lifetime(ty: &Type) -> Type {
+    let mut ty: Type = ungrouped(ty).clone();
+    if let Type::Reference(reference) = &mut ty
+        && let Type::Path(path) = &mut *reference.elem
+        && let Some(last) = path.path.segments.last_mut()
+        && last.ident == "Extractor"
+        && let PathArguments::AngleBracketed(bracketed) = &mut last.arguments
+        && bracketed.args.len() == 1
+    {
+        bracketed.args.insert(0, parse_quote!('_));
+    }
+    ty
 }
 
 /// The type inside the invisible brackets that a `macro_rules` fragment has.
@@ -100,8 +151,9 @@ struct Parts {
     term_names: Vec<Ident>,
     uniforms: Vec<Type>,
     uniform_names: Vec<Ident>,
-    reductions: Vec<Type>,
-    reduction_names: Vec<Ident>,
+    lookups: Vec<Type>,
+    outputs: Vec<Tokens>,
+    output_values: Vec<Tokens>,
     /// Gives each of the user's patterns its value, at the top of the body.
     bindings: Vec<Tokens>,
 }
@@ -113,22 +165,20 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
         let value: Ident = Ident::new(&format!("value_{index}"), Span::mixed_site());
         let binding: Tokens = match role {
             Role::Term(term) => {
-                let lanes: Tokens = match &*term {
-                    Type::Reference(TypeReference { mutability, .. }) => {
-                        quote!(&#mutability *#value)
-                    }
-                    _ => quote!(*#value),
-                };
                 parts.terms.push(*term);
-                parts.term_names.push(value);
-                quote!(let #pattern = #lanes;)
+                parts.term_names.push(value.clone());
+                quote!(let #pattern = #value;)
+            }
+            Role::Lookup(lookup) => {
+                parts.lookups.push(*lookup);
+                quote!(let (#pattern, __lookups) = (__lookups.0.at(#block), &__lookups.1);)
             }
             Role::Active => {
                 let mut ty: Type = ungrouped(ty).clone();
                 if let Type::Path(path) = &mut ty
                     && let Some(last) = path.path.segments.last_mut()
                 {
-                    last.arguments = syn::PathArguments::AngleBracketed(parse_quote!(<S>));
+                    last.arguments = PathArguments::AngleBracketed(parse_quote!(<S>));
                 }
                 quote!(let #pattern: #ty = #block.active();)
             }
@@ -141,9 +191,16 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
             }
             Role::Reduce => {
                 parts.inputs.push(quote!(#name: #ty));
-                parts.reductions.push(ty.clone());
-                parts.reduction_names.push(name);
-                quote!(let (#pattern, __accumulators) = (&mut __accumulators.0, &mut __accumulators.1);)
+                parts.outputs.push(quote!(#ty));
+                parts.output_values.push(quote!(#name));
+                quote!(let (mut #value, __outputs) = __outputs; let #pattern = &mut #value;)
+            }
+            Role::Extract => {
+                parts.inputs.push(quote!(#name: #ty));
+                let ty: Type = with_anonymous_lifetime(ty);
+                parts.outputs.push(quote!(::harrow_ecs::__private::Extracting<#ty>));
+                parts.output_values.push(quote!(::harrow_ecs::__private::Extracting(#name)));
+                quote!(let (#pattern, __outputs) = __outputs;)
             }
         };
         parts.bindings.push(binding);
@@ -175,8 +232,9 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         term_names,
         uniforms,
         uniform_names,
-        reductions,
-        reduction_names,
+        lookups,
+        outputs,
+        output_values,
         bindings,
     }: Parts = sort(&function, &block)?;
 
@@ -184,8 +242,9 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let ecs: Tokens = quote!(::harrow_ecs::__private);
     let query: Tokens = nested(terms.iter());
     let term_names: Tokens = nested(term_names.iter());
-    let reductions: Tokens = nested(reductions.iter());
-    let reduction_names: Tokens = nested(reduction_names.iter());
+    let lookups: Tokens = nested(lookups.iter());
+    let outputs: Tokens = nested(outputs.iter());
+    let output_values: Tokens = nested(output_values.iter());
     let uniforms: Tokens = quote_spanned!(sig.inputs.span()=> (#(#uniforms,)*));
 
     let mut generics: Generics = sig.generics.clone();
@@ -193,8 +252,8 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let (parameters, type_arguments, bounds): (_, _, _) = sig.generics.split_for_impl();
     let run: Tokens = helper::expand(
         parse_quote! {
-            fn __run #generics(__runs: #ecs::Runs<'_, #query>, __uniforms: #uniforms, __reductions: &mut #reductions) #bounds {
-                #ecs::drive::<S, #query, _>(__runs, __reductions, move |#term_names, #block, __accumulators| {
+            fn __run #generics(__rows: #ecs::Rows<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: &mut #outputs) #bounds {
+                #ecs::drive::<S, #query, _>(__rows, __outputs, move |#term_names, #block, __outputs| {
                     #(#bindings)*
                     #(#statements)*
                 });
@@ -215,17 +274,17 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
 
             struct __Body #parameters (#marker) #bounds;
 
-            impl #parameters #ecs::Body<#query, #uniforms, #reductions> for __Body #type_arguments #bounds {
+            impl #parameters #ecs::Body<#query, #lookups, #uniforms, #outputs> for __Body #type_arguments #bounds {
                 #[inline(always)]
-                fn run<S: #kernels::Simd>(runs: #ecs::Runs<'_, #query>, uniforms: #uniforms, reductions: &mut #reductions) {
-                    __run::<S, #(#arguments),*>(runs, uniforms, reductions);
+                fn run<S: #kernels::Simd>(rows: #ecs::Rows<'_, #query>, lookups: &#ecs::Open<'_, #lookups>, uniforms: #uniforms, outputs: &mut #outputs) {
+                    __run::<S, #(#arguments),*>(rows, lookups, uniforms, outputs);
                 }
             }
 
-            #ecs::bind::<#query, #filters, _, _, _>(
+            #ecs::bind::<#query, #filters, #lookups, _, _, _>(
                 __Body::<#(#arguments),*>(::core::marker::PhantomData),
                 (#(#uniform_names,)*),
-                #reduction_names,
+                #output_values,
             )
         }
     })

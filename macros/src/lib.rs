@@ -44,7 +44,7 @@ fn attribute(
     })
 }
 
-/// Makes a type a component. `#[harrow(split)]` stores each scalar field in a column of its own.
+/// Makes a type a component. The trait of the same name lists the options of `#[harrow(…)]`.
 #[proc_macro_derive(Component, attributes(harrow))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)
@@ -67,12 +67,19 @@ pub fn derive_standalone_lanes(input: TokenStream) -> TokenStream {
 /// | parameter | in the body |
 /// |---|---|
 /// | `&T`, `&mut T` | a reference to the lanes of the component `T` |
+/// | `Option<&T>`, `Option<&mut T>` | a reference to `OptionLanes` |
+/// | `&Enabled<T>`, `&mut Enabled<T>` | a reference to a `Mask` |
+/// | `IncludeDisabled<&T>`, `IncludeDisabled<&mut T>` | as without it |
+/// | `Lazy<&T>`, `Lazy<&mut T>` | `LazyLanes`, which loads and stores on request |
+/// | `OfChunk<C>` | `Option<&C>` |
+/// | `Lookup<&T, Filter>` | `LookupLanes`, which reads other entities |
 /// | `Entity` | `EntityLanes<S>` |
 /// | `Active` | the lanes that hold entities: `any`, `all`, `gather` and `map` |
 /// | `#[uniform] name: T` | the caller's `Copy` value, the same for every entity |
 /// | `#[reduce] name: &mut Sum<T>` (or `Min`, `Max`) | an `Accumulator` for the caller's reduction |
+/// | `#[extract] name: &mut Extractor<T>` | `ExtractLanes`, which packs values into the caller's buffer |
 ///
-/// The function that comes out takes the `#[uniform]` and `#[reduce]` parameters, in order. In the
+/// The function that comes out takes the parameters that have an attribute, in order. In the
 /// body, `S` is the level. Filters go in the attribute: `#[kernel(With<Player>, Without<Frozen>)]`.
 #[proc_macro_attribute]
 pub fn kernel(filters: TokenStream, function: TokenStream) -> TokenStream {

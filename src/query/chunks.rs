@@ -1,32 +1,42 @@
 //! The per-chunk driver.
 
-use std::iter;
 use std::marker::PhantomData;
+use std::{fmt, iter};
 
-use super::plan::{Run, Runs};
-use super::terms::Fetch;
-use super::{ChunkItem, Filter, Query, Terms};
-use crate::Entity;
-use crate::storage::Span;
+use super::runs::{Run, Runs, Window};
+use super::sieve::RowMask;
+use super::view::Borrow;
+use super::{ChunkItem, Filter, Narrowing, Query, Terms};
+use crate::storage::{Bits, Span};
+use crate::{Component, Entity};
 
-impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
-    /// The matching chunks. They don't overlap, so they can be kept, or sent to other threads.
+impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
+    /// The chunks in which an entity matches. They don't overlap, so they can be kept, or sent to
+    /// other threads.
     #[inline]
     #[track_caller]
     pub fn chunks(self) -> impl Iterator<Item = QueryChunk<'w, Q>> {
-        let mut runs: Runs<'w, Q> = self.runs();
-        iter::from_fn(move || runs.next()).flat_map(|run: Run<Q>| {
-            run.span.split(run.chunk_rows).map(move |span: Span| QueryChunk {
-                key: run.key,
-                span,
-                borrow: PhantomData,
-            })
+        let mut runs: Runs<'w, Q, P> = self.grant().runs();
+        iter::from_fn(move || {
+            let run: Run<'w, Q> = runs.next(true)?;
+            Some(runs.chunk(run))
         })
+    }
+}
+
+impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
+    /// The last run, which is one chunk.
+    #[inline(always)]
+    pub(super) fn chunk(&mut self, Run { key, span, .. }: Run<'w, Q>) -> QueryChunk<'w, Q> {
+        QueryChunk { key, span, window: self.window, mask: self.take_mask(), terms: PhantomData }
     }
 }
 
 /// One chunk of a [`Query`]. It is never empty, and each of its slices starts on 64 bytes, or on the
 /// type's own alignment if that is larger.
+///
+/// The slices have every row. Where a component is disabled, or a filter goes by row versions, only
+/// the rows of the [`mask`](Self::mask) match.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -47,8 +57,10 @@ impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
 /// ```
 pub struct QueryChunk<'w, Q: Terms> {
     key: Q::Key,
-    span: Span,
-    borrow: PhantomData<&'w ()>,
+    span: Span<'w>,
+    window: Window,
+    mask: RowMask,
+    terms: PhantomData<fn(Q) -> Q>,
 }
 
 #[allow(clippy::len_without_is_empty)]
@@ -62,20 +74,73 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     /// The entity of each row.
     #[inline]
     pub fn entities(&self) -> &'w [Entity] {
-        // SAFETY: the rows are live for `'w`, and ids need no access.
-        unsafe { Entity::columns(Entity::ptrs((), self.span), self.span.len) }
+        self.span.entities()
     }
 
-    /// The slices of each term.
+    /// The rows that matched when the query came to this chunk. There is at least one.
+    #[inline]
+    pub fn mask(&self) -> Bits<'_> {
+        Bits { off: self.mask.off(), len: self.span.len }
+    }
+
+    /// The rows in which `T` is enabled, if the table has it. An `Option<&T>` has a value in those.
+    #[inline]
+    pub fn enabled<T: Component>(&self) -> Option<Bits<'w>> {
+        Some(self.span.enabled(self.span.table.find::<T>()?))
+    }
+
+    /// Whether the table has `T`, and a row's may have changed since the query's cursor, or ever if
+    /// it uses none. This chunk's own writes count.
+    #[inline]
+    pub fn changed<T: Component>(&self) -> bool {
+        self.span.changed::<T>(self.window.since)
+    }
+
+    /// The slices of each term. This marks every row of each `&mut T` as changed; to decide for each
+    /// column, make it [`Lazy`](super::Lazy).
     #[inline]
     pub fn columns(&mut self) -> ChunkItem<'_, Q> {
-        QueryChunk::<'_, Q> { key: self.key, span: self.span, borrow: PhantomData }.into_columns()
+        self.masked_columns().1
     }
 
-    /// The slices of each term, for as long as the world is borrowed.
+    /// The [`mask`](Self::mask) and the [`columns`](Self::columns) at once.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let ids = world.spawn_batch([1_u32, 2, 3])?;
+    /// world.set_enabled::<u32>(ids[1], false)?;
+    /// for mut chunk in world.query::<&mut u32>().chunks() {
+    ///     let (mask, values) = chunk.masked_columns();
+    ///     mask.ranges().for_each(|rows| values[rows].fill(0));
+    /// }
+    /// assert_eq!((world.get::<u32>(ids[0])?, world.get::<u32>(ids[1])?), (&0, &2));
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn masked_columns(&mut self) -> (Bits<'_>, ChunkItem<'_, Q>) {
+        // SAFETY: the result borrows this handle mutably.
+        (self.mask(), unsafe { self.fetch() })
+    }
+
+    /// As [`columns`](Self::columns), for as long as the world is borrowed.
     #[inline]
     pub fn into_columns(self) -> ChunkItem<'w, Q> {
-        // SAFETY: this handle alone has the accesses of `Q` to these rows, and it gives them up.
-        unsafe { Q::columns(Q::ptrs(self.key, self.span), self.span.len) }
+        // SAFETY: the handle is given up.
+        unsafe { self.fetch() }
+    }
+
+    /// # Safety
+    /// `'a` is within `'w`, and no other columns of this handle are used during it.
+    #[inline(always)]
+    unsafe fn fetch<'a>(&self) -> ChunkItem<'a, Q> {
+        // SAFETY: this handle alone has the accesses of `Q` to these rows.
+        unsafe { Q::columns(Q::ptrs(self.key, self.span, self.window.now), self.span.len) }
+    }
+}
+
+impl<Q: Terms> fmt::Debug for QueryChunk<'_, Q> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryChunk").field("rows", &self.len()).field("mask", &self.mask()).finish()
     }
 }

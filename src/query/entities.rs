@@ -1,21 +1,26 @@
 //! The per-entity driver: an iterator, and a `for_each` that enters the level.
 
+use std::any::type_name;
 use std::iter::FusedIterator;
 use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU64;
 
 use harrow_kernels::__private::MAX_LANES;
 use harrow_kernels::{Cpu, Simd};
 use harrow_macros::dispatch;
 
-use super::plan::Runs;
-use super::{Filter, Item, Query, Terms};
+use super::runs::{Grant, Run, Runs};
+use super::view::Borrow;
+use super::{Filter, Item, Narrowing, Query, Terms};
+use crate::Error;
+use crate::storage::{Bits, next_range};
 
-impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
+impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The items, one entity at a time. A `for` loop over the query does the same.
     #[inline]
     #[track_caller]
-    pub fn iter(self) -> Iter<'w, Q> {
-        Iter { runs: self.runs(), ptrs: MaybeUninit::uninit(), row: 0, len: 0 }
+    pub fn iter(self) -> Iter<'w, Q, P> {
+        Iter { runs: self.grant().runs(), ptrs: MaybeUninit::uninit(), row: 0, end: 0, len: 0 }
     }
 
     /// Calls `each` for every entity, in a loop that is compiled for the world's level. The compiler
@@ -25,30 +30,74 @@ impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
     #[inline]
     #[track_caller]
     pub fn for_each(self, each: impl FnMut(Item<'_, Q>)) {
-        let cpu: Cpu = self.world.cpu();
-        for_each(cpu, self.runs(), each);
+        let cpu: Cpu = self.world.world().cpu();
+        for_each(cpu, self.grant(), each);
+    }
+
+    /// The item of the one entity that matches.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// world.spawn(("player", 3_u32));
+    /// *world.query::<&mut u32>().single()? -= 1;
+    /// assert_eq!(world.query_ref::<&u32>().single(), Ok(&2));
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is none, or more than one.
+    #[track_caller]
+    pub fn single(self) -> Result<Item<'w, Q>, Error> {
+        let mut items: Iter<'w, Q, P> = self.iter();
+        match (items.next(), items.count()) {
+            (Some(item), 0) => Ok(item),
+            (first, rest) => Err(Error::NotSingle {
+                terms: type_name::<Q>(),
+                count: usize::from(first.is_some()) + rest,
+            }),
+        }
     }
 }
 
+/// The first stretch of matching rows of a run.
+#[inline(always)]
+fn first_range(off: &[AtomicU64], len: usize) -> (usize, usize) {
+    if off.is_empty() { (0, len) } else { next_range(off, 0, len) }
+}
+
 #[dispatch]
-fn for_each<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(mut runs: Runs<'_, Q>, mut each: G) {
-    while let Some(run) = runs.next() {
+fn for_each<S: Simd, Q: Terms, P: Narrowing, G: FnMut(Item<'_, Q>)>(
+    grant: Grant<'_, Q, P>,
+    mut each: G,
+) {
+    let mut runs: Runs<'_, Q, P> = grant.runs();
+    while let Some(Run { key, span, .. }) = runs.next(Q::BY_CHUNK) {
         // SAFETY: `runs` gives each row once, with the accesses of `Q`. An item can't outlive the
-        // call that it is passed to, so none outlives the stage.
+        // call that it is passed to, so none outlives the stage or the flags.
         unsafe {
-            let ptrs: Q::Ptrs = Q::ptrs(run.key, run.span);
-            let staged_rows: usize =
-                if Q::STAGED { run.span.len / MAX_LANES * MAX_LANES } else { 0 };
-            for block in 0..staged_rows / MAX_LANES {
-                let row: usize = block * MAX_LANES;
-                let mut stage: MaybeUninit<Q::Stage> = MaybeUninit::uninit();
-                let staged: Staged<Q> = Staged { copy: Q::stage(ptrs, row, &mut stage), ptrs, row };
-                for row in 0..MAX_LANES {
-                    each(Q::item(staged.copy, row));
+            let flags: Q::Flags = Q::Flags::default();
+            let marked: Marked<'_, Q> =
+                Marked { ptrs: Q::ptrs(key, span, runs.window.now), flags: &flags };
+            let ptrs: Q::Ptrs = Q::localise(marked.ptrs, &flags);
+            let (mut row, mut end): (usize, usize) = first_range(runs.off(), span.len);
+            loop {
+                while Q::STAGED && row + MAX_LANES <= end {
+                    let mut stage: MaybeUninit<Q::Stage> = MaybeUninit::uninit();
+                    let staged: Staged<Q> =
+                        Staged { copy: Q::stage(ptrs, row, &mut stage), ptrs, row };
+                    for lane in 0..MAX_LANES {
+                        each(Q::staged_item(staged.copy, row, lane));
+                    }
+                    row += MAX_LANES;
                 }
-            }
-            for row in staged_rows..run.span.len {
-                each(Q::item(ptrs, row));
+                for row in row..end {
+                    each(Q::item(ptrs, row));
+                }
+                if end == span.len {
+                    break;
+                }
+                (row, end) = next_range(runs.off(), end, span.len);
             }
         }
     }
@@ -69,39 +118,67 @@ impl<Q: Terms> Drop for Staged<Q> {
     }
 }
 
-/// The items of a [`Query`], one entity at a time.
-#[must_use = "an iterator does nothing until it is used"]
-pub struct Iter<'w, Q: Terms> {
-    runs: Runs<'w, Q>,
-    /// Of the current run. They are set unless `len` is 0.
-    ptrs: MaybeUninit<Q::Ptrs>,
-    row: usize,
-    len: usize,
+/// The marks of one run, which reach its chunk even if the closure panics.
+struct Marked<'a, Q: Terms> {
+    ptrs: Q::Ptrs,
+    flags: &'a Q::Flags,
 }
 
-// SAFETY: it stands for references to components, which are `Send + Sync`.
-unsafe impl<Q: Terms> Send for Iter<'_, Q> {}
-// SAFETY: a shared reference reaches no component.
-unsafe impl<Q: Terms> Sync for Iter<'_, Q> {}
-
-impl<Q: Terms> Iter<'_, Q> {
-    /// Goes to the next run, which is never empty.
+impl<Q: Terms> Drop for Marked<'_, Q> {
     #[inline(always)]
-    fn advance(&mut self) -> Option<()> {
-        let run: super::plan::Run<Q> = self.runs.next()?;
-        // SAFETY: the key is that of the span's table.
-        self.ptrs.write(unsafe { Q::ptrs(run.key, run.span) });
-        (self.row, self.len) = (0, run.span.len);
-        Some(())
+    fn drop(&mut self) {
+        // SAFETY: only `for_each` makes this, for a run that it holds.
+        unsafe { Q::flush(self.ptrs, self.flags) }
     }
 }
 
-impl<'w, Q: Terms> Iterator for Iter<'w, Q> {
+/// The items of a [`Query`], one entity at a time.
+#[must_use = "an iterator does nothing until it is used"]
+pub struct Iter<'w, Q: Terms, P = ()> {
+    runs: Runs<'w, Q, P>,
+    /// Of the current run, which has `len` rows. They are set unless that is 0.
+    ptrs: MaybeUninit<Q::Ptrs>,
+    /// What is left of the current stretch of matching rows.
+    row: usize,
+    end: usize,
+    len: usize,
+}
+
+// SAFETY: but for `P`, it stands for references to components, which are `Send + Sync`.
+unsafe impl<Q: Terms, P: Send> Send for Iter<'_, Q, P> {}
+// SAFETY: a shared reference reaches no component.
+unsafe impl<Q: Terms, P: Sync> Sync for Iter<'_, Q, P> {}
+
+impl<Q: Terms, P: Narrowing> Iter<'_, Q, P> {
+    /// Goes to the next stretch, which is never empty.
+    #[inline(always)]
+    fn advance(&mut self) -> Option<()> {
+        if self.end != self.len {
+            (self.row, self.end) = next_range(self.runs.off(), self.end, self.len);
+            if self.row != self.end {
+                return Some(());
+            }
+        }
+        let Run { key, span, .. }: Run<'_, Q> = self.runs.next(Q::BY_CHUNK)?;
+        // SAFETY: the key is that of the span's table.
+        self.ptrs.write(unsafe { Q::ptrs(key, span, self.runs.window.now) });
+        ((self.row, self.end), self.len) = (first_range(self.runs.off(), span.len), span.len);
+        Some(())
+    }
+
+    /// The matches that are left in the current run.
+    fn rest_of_run(&self) -> usize {
+        let off: &[AtomicU64] = self.runs.off();
+        Bits { off, len: self.len }.count() - Bits { off, len: self.row }.count()
+    }
+}
+
+impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
     type Item = Item<'w, Q>;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Item<'w, Q>> {
-        if self.row == self.len {
+        if self.row == self.end {
             self.advance()?;
         }
         self.row += 1;
@@ -110,18 +187,18 @@ impl<'w, Q: Terms> Iterator for Iter<'w, Q> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let rows: usize = self.len - self.row + self.runs.rows();
-        (rows, Some(rows))
+        let (least, most): (usize, usize) = self.runs.bounds();
+        (self.rest_of_run() + least, Some(self.rest_of_run() + most))
     }
 
-    fn count(self) -> usize {
-        self.len()
+    fn count(mut self) -> usize {
+        self.rest_of_run() + self.runs.count()
     }
 
     #[inline]
     fn fold<B, G: FnMut(B, Item<'w, Q>) -> B>(mut self, mut so_far: B, mut each: G) -> B {
         loop {
-            for row in self.row..self.len {
+            for row in self.row..self.end {
                 // SAFETY: the row is in the current run, and is given out this once.
                 so_far = each(so_far, unsafe { Q::item(self.ptrs.assume_init(), row) });
             }
@@ -132,16 +209,15 @@ impl<'w, Q: Terms> Iterator for Iter<'w, Q> {
     }
 }
 
-impl<Q: Terms> ExactSizeIterator for Iter<'_, Q> {}
-impl<Q: Terms> FusedIterator for Iter<'_, Q> {}
+impl<Q: Terms, P: Narrowing> FusedIterator for Iter<'_, Q, P> {}
 
-impl<'w, Q: Terms, F: Filter> IntoIterator for Query<'w, Q, F> {
+impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> IntoIterator for Query<'w, Q, F, W, P> {
     type Item = Item<'w, Q>;
-    type IntoIter = Iter<'w, Q>;
+    type IntoIter = Iter<'w, Q, P>;
 
     #[inline]
     #[track_caller]
-    fn into_iter(self) -> Iter<'w, Q> {
+    fn into_iter(self) -> Iter<'w, Q, P> {
         self.iter()
     }
 }

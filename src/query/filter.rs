@@ -4,43 +4,108 @@
 
 use std::marker::PhantomData;
 
+use super::condition::{Condition, Fact, Name};
 use crate::Component;
-use crate::storage::{Table, for_tuples};
+use crate::storage::for_tuples;
 
-/// [`With`], [`Without`], or a tuple of filters that must all hold.
+/// One of these, or a tuple of filters that must all hold. To each, a disabled component is absent.
+///
+/// | filter | keeps an entity that |
+/// |---|---|
+/// | [`With<T>`], [`Without<T>`] | has, or lacks, a `T` |
+/// | [`AnyOf<(A, B)>`](AnyOf), [`OneOf<(A, B)>`](OneOf) | has at least one of them, or exactly one |
+/// | [`Or<(F, G)>`](Or) | passes at least one of those filters |
+/// | [`Disabled<T>`] | has a `T` that is disabled |
+/// | [`Changed<T>`], [`Added<T>`], [`RowsChanged`] | may have changed since a [`Cursor`](crate::Cursor) |
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// let mut world = World::new();
+/// world.spawn((1_u8, 1_u16));
+/// world.spawn((2_u8, true));
+/// world.spawn(3_u16);
+/// assert_eq!(world.query_ref::<()>().filter::<OneOf<(u8, u16)>>().count(), 2);
+/// assert_eq!(world.query_ref::<()>().filter::<Or<(With<bool>, Without<u8>)>>().count(), 2);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
-    note = "use `With<T>`, `Without<T>`, or a tuple of those"
+    note = "use `With<T>`, `Without<T>`, `Changed<T>` or another filter, or a tuple of those"
 )]
-pub trait Filter: Matches {}
+pub trait Filter: Asks {}
 
 /// The workings of a [`Filter`], which also seal it.
 #[doc(hidden)]
-pub trait Matches: 'static {
-    fn matches(table: &Table) -> bool;
+pub trait Asks: 'static {
+    fn condition() -> Condition;
 }
 
-/// Only entities that have a `T`.
-#[derive(Debug)]
-pub struct With<T>(PhantomData<T>);
-
-/// Only entities that have no `T`.
-#[derive(Debug)]
-pub struct Without<T>(PhantomData<T>);
-
-impl<T: Component> Filter for With<T> {}
-
-impl<T: Component> Matches for With<T> {
-    fn matches(table: &Table) -> bool {
-        table.has::<T>()
-    }
+/// A tuple of components.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tuple of components",
+    note = "`AnyOf` and `OneOf` take components; to combine filters, use `Or`"
+)]
+pub trait ComponentList: 'static {
+    fn conditions() -> Vec<Condition>;
 }
 
-impl<T: Component> Filter for Without<T> {}
+/// A tuple of filters.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tuple of filters",
+    note = "`Or` takes filters, as in `Or<(With<A>, Changed<B>)>`"
+)]
+pub trait FilterList: 'static {
+    fn conditions() -> Vec<Condition>;
+}
 
-impl<T: Component> Matches for Without<T> {
-    fn matches(table: &Table) -> bool {
-        !table.has::<T>()
+macro_rules! filters {
+    ($($(#[$doc:meta])* $name:ident<$param:ident: $bound:ident> = $condition:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name<$param>(PhantomData<$param>);
+
+        impl<$param: $bound> Filter for $name<$param> {}
+
+        impl<$param: $bound> Asks for $name<$param> {
+            fn condition() -> Condition {
+                $condition
+            }
+        }
+    )*};
+}
+
+filters! {
+    /// Only entities that have a `T`.
+    With<T: Component> = Condition::with(Name::of::<T>());
+    /// Only entities that have no `T`, or a disabled one.
+    Without<T: Component> = Condition::without(Name::of::<T>());
+    /// Only entities that have a disabled `T`.
+    Disabled<T: Component> = Condition::disabled(Name::of::<T>());
+    /// Only entities that have at least one of a tuple of components.
+    AnyOf<T: ComponentList> = Condition::Any(T::conditions());
+    /// Only entities that have exactly one of a tuple of components.
+    OneOf<T: ComponentList> = Condition::One(T::conditions());
+    /// Only entities that pass at least one of a tuple of filters.
+    Or<T: FilterList> = Condition::Any(T::conditions());
+    /// Only entities whose `T` was added, written, replaced or enabled since the query's cursor.
+    ///
+    /// It misses none. It also gives those that share or shared a chunk with one, unless `T` has
+    /// `#[harrow(row_versions)]`. [`Query::since`](crate::Query::since) has an example.
+    Changed<T: Component> = Condition::changed(Name::of::<T>());
+    /// Only entities that gained their `T` since the query's cursor. It is as exact as [`Changed`].
+    Added<T: Component> = Condition::added(Name::of::<T>());
+}
+
+/// Only the chunks that an entity came to, left or moved in since the query's cursor.
+#[derive(Debug)]
+pub enum RowsChanged {}
+
+impl Filter for RowsChanged {}
+
+impl Asks for RowsChanged {
+    fn condition() -> Condition {
+        Condition::Is(Fact::RowsChanged)
     }
 }
 
@@ -48,9 +113,21 @@ macro_rules! tuple {
     ($($name:ident $index:tt)*) => {
         impl<$($name: Filter),*> Filter for ($($name,)*) {}
 
-        impl<$($name: Filter),*> Matches for ($($name,)*) {
-            fn matches(_table: &Table) -> bool {
-                true $(&& $name::matches(_table))*
+        impl<$($name: Filter),*> Asks for ($($name,)*) {
+            fn condition() -> Condition {
+                Condition::All(<Self as FilterList>::conditions())
+            }
+        }
+
+        impl<$($name: Filter),*> FilterList for ($($name,)*) {
+            fn conditions() -> Vec<Condition> {
+                vec![$($name::condition()),*]
+            }
+        }
+
+        impl<$($name: Component),*> ComponentList for ($($name,)*) {
+            fn conditions() -> Vec<Condition> {
+                vec![$(Condition::with(Name::of::<$name>())),*]
             }
         }
     };

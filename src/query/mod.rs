@@ -32,18 +32,34 @@
 //! # Ok::<(), harrow_ecs::Error>(())
 //! ```
 
+mod bulk;
+mod chunk_components;
 mod chunks;
-pub(crate) mod compare;
+mod condition;
 mod entities;
+mod extract;
 mod filter;
 pub(crate) mod kernel;
-pub(crate) mod plan;
+mod lookup;
+pub(crate) mod narrow;
+mod plan;
+mod prepared;
+pub(crate) mod runs;
+mod runtime;
+mod sieve;
 mod terms;
 mod view;
 
 pub use chunks::QueryChunk;
 pub use entities::Iter;
-pub use filter::{Filter, With, Without};
-pub use kernel::Kernel;
-pub use terms::{ChunkItem, Item, ReadOnly, Terms};
-pub use view::{PreparedQuery, Query};
+pub use extract::{ExtractLanes, Extractor};
+pub use filter::{Added, AnyOf, Changed, Disabled, Filter, OneOf, Or, RowsChanged, With, Without};
+pub use kernel::{Kernel, LazyLanes, LookupLanes, OptionLanes};
+pub use lookup::Lookup;
+pub use narrow::Narrowing;
+pub use prepared::PreparedQuery;
+pub use runtime::{RuntimeChunk, RuntimeFilter, RuntimeQuery, RuntimeTerm};
+pub use terms::{
+    ChunkItem, Enabled, IncludeDisabled, Item, Lazy, LazyColumn, OfChunk, ReadOnly, Terms,
+};
+pub use view::Query;

@@ -1,144 +1,136 @@
-//! Which tables a query matches, kept up to date at the cost of what changed, and the walk over
-//! their rows.
+//! Which tables a query matches and what is left to ask in each, kept up to date at the cost of what
+//! changed.
 
 use std::any::{Any, TypeId};
 use std::collections::hash_map::Entry;
-use std::slice;
 use std::sync::{Arc, MutexGuard, PoisonError};
 
-use super::terms::Access;
+use super::condition::{Check, Condition, Fact, Name};
+use super::terms::{Access, Fetch};
 use super::{Filter, Terms};
 use crate::World;
-use crate::storage::{Span, Spans, Table, TableId, Tables};
+use crate::storage::{Table, TableId, Tables};
 use crate::world::Caches;
 
-struct Matched<Key> {
-    table: TableId,
+pub(super) struct Matched<Key> {
+    pub(super) table: TableId,
     stamp: u64,
-    key: Key,
+    pub(super) key: Key,
+    /// `None` if every row matches.
+    pub(super) residual: Option<Box<Condition<Check>>>,
 }
 
-/// The non-empty tables of one world that a query matches, in order, as of `epoch`.
+/// The non-empty tables of one world that a query may match, in order, as of `epoch`.
 ///
-/// A plan is always used with the terms, the filter and the world that it was made for. That it
-/// exists proves that the terms don't alias.
+/// A plan is always used with the terms and the world that it was made for. That it exists proves
+/// that the terms don't alias.
 pub(super) struct Plan<Key> {
-    matched: Vec<Matched<Key>>,
+    pub(super) condition: Condition,
+    /// Every component that it fetches, and then every other that it asks about.
+    pub(super) names: Vec<Name>,
+    pub(super) needs_cursor: bool,
+    key: fn(&Table) -> Option<Key>,
+    pub(super) matched: Vec<Matched<Key>>,
+    /// For a table that is not empty, its place in `matched`, or a number past the end of that.
+    places: Vec<u32>,
     epoch: u64,
+}
+
+/// All that the terms and the filter ask of an entity.
+pub(super) fn condition_of<Q: Fetch, F: Filter>() -> Condition {
+    Condition::All(vec![Q::condition(), F::condition()])
 }
 
 impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
     #[track_caller]
-    pub(super) fn new<Q: Terms<Key = Key>>() -> Self {
-        let mut accesses: Vec<Access> = Vec::new();
-        Q::accesses(&mut accesses);
-        refuse_aliasing(&accesses);
-        Plan { matched: Vec::new(), epoch: 0 }
+    pub(super) fn of<Q: Terms<Key = Key>, F: Filter>() -> Self {
+        let accesses: Vec<Access> = Access::of::<Q>();
+        Access::refuse_aliasing(&accesses);
+        let fetched: Vec<Name> = accesses.iter().map(|access: &Access| access.name).collect();
+        Plan::new(condition_of::<Q, F>(), fetched, Q::key)
     }
 
-    #[inline]
-    pub(super) fn refresh<Q: Terms<Key = Key>, F: Filter>(&mut self, tables: &Tables) {
-        if self.epoch != tables.epoch() {
-            self.catch_up(tables, |table: &Table| {
-                Q::key(table).filter(|_: &Key| F::matches(table))
-            });
+    pub(super) fn new(
+        condition: Condition,
+        mut names: Vec<Name>,
+        key: fn(&Table) -> Option<Key>,
+    ) -> Self {
+        let facts: Vec<Fact> = condition.leaves();
+        for name in facts.iter().copied().filter_map(Fact::name) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        let needs_cursor: bool = facts.into_iter().any(Fact::needs_cursor);
+        Plan {
+            condition,
+            names,
+            needs_cursor,
+            key,
+            matched: Vec::new(),
+            places: Vec::new(),
+            epoch: 0,
         }
     }
 
-    fn catch_up(&mut self, tables: &Tables, key: fn(&Table) -> Option<Key>) {
+    #[inline]
+    pub(super) fn refresh(&mut self, tables: &Tables) {
+        if self.epoch != tables.epoch() {
+            self.catch_up(tables);
+        }
+    }
+
+    fn catch_up(&mut self, tables: &Tables) {
+        if self.epoch < tables.reset() {
+            (self.matched, self.places, self.epoch) = (Vec::new(), Vec::new(), 0);
+        }
         self.matched.retain(|matched: &Matched<Key>| tables.stamp(matched.table) == matched.stamp);
-        for table in tables.since(self.epoch) {
-            if let Some(key) = key(&tables[table]) {
-                self.matched.push(Matched { table, stamp: tables.stamp(table), key });
-            }
+        for id in tables.since(self.epoch) {
+            let table: &Table = &tables[id];
+            let Some(key) = (self.key)(table) else { continue };
+            let residual: Option<Box<Condition<Check>>> =
+                match self.condition.resolve(&|fact: Fact| fact.in_table(table)) {
+                    Condition::Always(false) => continue,
+                    Condition::Always(true) => None,
+                    residual => Some(Box::new(residual)),
+                };
+            self.matched.push(Matched { table: id, stamp: tables.stamp(id), key, residual });
+            self.places.resize(self.places.len().max(id as usize + 1), u32::MAX);
+        }
+        for (place, matched) in (0..).zip(&self.matched) {
+            self.places[matched.table as usize] = place;
         }
         self.epoch = tables.epoch();
     }
 
-    /// The world's own plan for this query, refreshed.
+    /// The entry of a table that is not empty.
+    #[inline(always)]
+    pub(super) fn find(&self, table: TableId) -> Option<&Matched<Key>> {
+        self.matched.get(*self.places.get(table as usize)? as usize)
+    }
+
+    /// The world's own plan under the name `Tag`, refreshed.
     #[track_caller]
-    pub(super) fn cached<Q: Terms<Key = Key>, F: Filter>(world: &World) -> &Self {
+    pub(super) fn cached<Tag: 'static>(world: &World, new: impl FnOnce() -> Self) -> &Self {
         // A refused query panics before it changes the map.
         let mut caches: MutexGuard<'_, Caches> =
             world.caches.lock().unwrap_or_else(PoisonError::into_inner);
-        let entry: &mut Arc<dyn Any + Send + Sync> =
-            match caches.entry(TypeId::of::<(Self, Q::Static, F)>()) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(Arc::new(Self::new::<Q>())),
-            };
+        let entry: &mut Arc<dyn Any + Send + Sync> = match caches.entry(TypeId::of::<(Self, Tag)>())
+        {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Arc::new(new())),
+        };
         let tables: &Tables = &world.store.tables;
         if entry.downcast_ref::<Self>().is_some_and(|plan: &Self| plan.epoch != tables.epoch())
             && let Some(plan) =
                 Arc::get_mut(entry).and_then(<dyn Any + Send + Sync>::downcast_mut::<Self>)
         {
-            plan.refresh::<Q, F>(tables);
+            plan.catch_up(tables);
         }
         let plan: &Self = entry.downcast_ref().expect("the key of a cache names its type");
         assert_eq!(plan.epoch, tables.epoch());
         // SAFETY: the plan is behind its own allocation, which only `&mut World` frees. It is written
         // only when it is stale, and it can't become so while the world is borrowed.
         unsafe { &*std::ptr::from_ref(plan) }
-    }
-
-    /// # Safety
-    /// The plan is for `Q` and fresh for `tables`, and the caller holds the accesses of `Q` for `'w`.
-    #[inline]
-    pub(super) unsafe fn runs<'w, Q: Terms<Key = Key>>(
-        &'w self,
-        tables: &'w Tables,
-    ) -> Runs<'w, Q> {
-        debug_assert_eq!(self.epoch, tables.epoch());
-        Runs { tables, matched: self.matched.iter(), current: None }
-    }
-}
-
-#[track_caller]
-fn refuse_aliasing(accesses: &[Access]) {
-    for (index, access) in accesses.iter().enumerate() {
-        let aliases = |other: &Access| -> bool {
-            other.type_id == access.type_id && (other.writes || access.writes)
-        };
-        assert!(
-            !accesses[..index].iter().any(aliases),
-            "a query or kernel writes `{}` and also uses it a second time; keep only one `&mut`",
-            access.name
-        );
-    }
-}
-
-/// The matching rows of one slab.
-pub(super) struct Run<Q: Terms> {
-    pub(super) key: Q::Key,
-    pub(super) span: Span,
-    pub(super) chunk_rows: usize,
-}
-
-/// The right to use each matching row once, as `Q` says, for `'w`.
-pub struct Runs<'w, Q: Terms> {
-    tables: &'w Tables,
-    matched: slice::Iter<'w, Matched<Q::Key>>,
-    current: Option<(Spans<'w>, Q::Key)>,
-}
-
-impl<Q: Terms> Runs<'_, Q> {
-    #[inline(always)]
-    pub(super) fn next(&mut self) -> Option<Run<Q>> {
-        loop {
-            if let Some((spans, key)) = &mut self.current
-                && let Some(span) = spans.next()
-            {
-                return Some(Run { key: *key, span, chunk_rows: spans.table.chunk_capacity() });
-            }
-            let matched: &Matched<Q::Key> = self.matched.next()?;
-            self.current = Some((self.tables[matched.table].spans(), matched.key));
-        }
-    }
-
-    /// The number of rows that are still to come.
-    pub(super) fn rows(&self) -> usize {
-        let later =
-            self.matched.clone().map(|matched: &Matched<Q::Key>| self.tables[matched.table].len());
-        later.sum::<usize>()
-            + self.current.as_ref().map_or(0, |(spans, _): &(Spans<'_>, Q::Key)| spans.rows)
     }
 }

@@ -1,129 +1,39 @@
-//! Spawns many entities of one archetype, a slab at a time.
+//! Spawns many entities, a slab at a time.
 
-use std::any::type_name;
 use std::collections::TryReserveError;
+use std::mem::ManuallyDrop;
 
+use super::batch_columns::Bundles;
 use super::bundle::Parts;
+use super::dropping::Unwind;
+use super::edge::Change;
 use super::entities::Location;
 use super::error::or_refuse;
-use super::rows::Position;
-use super::{
-    Bundle, Component, Entity, Error, Ptrs, RawLayout, Refused, Store, Table, TableId, for_tuples,
-};
-
-/// The values for a batch of entities: a `Vec<T>`, a `&[T]` of a `Copy` component, or a tuple of
-/// those.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a set of columns",
-    note = "pass a `Vec` of components, a slice of `Copy` ones, or a tuple of those"
-)]
-pub trait Columns: RawColumns {}
-
-impl<C: RawColumns> Columns for C {}
-
-/// The workings of [`Columns`], which also seal it.
-#[doc(hidden)]
-pub trait RawColumns {
-    type Row: Bundle;
-
-    /// Checks each column against `len`, or sets `len` if this has the first.
-    fn measure(&self, len: &mut Option<usize>) -> Result<(), Error>;
-
-    /// Moves `count` values of each column, from `start`, to the first rows of `to`.
-    ///
-    /// # Safety
-    /// Both ranges are in bounds, and the columns are then given to `forget`.
-    unsafe fn move_to(&self, start: usize, count: usize, to: <Self::Row as Parts>::Ptrs);
-
-    /// Frees the columns without dropping their values.
-    fn forget(self);
-}
-
-macro_rules! column {
-    ($([$($bounds:tt)*] $column:ty, |$this:ident| $forget:expr;)*) => {$(
-        impl<T: $($bounds)*> RawColumns for $column {
-            type Row = T;
-
-            fn measure(&self, len: &mut Option<usize>) -> Result<(), Error> {
-                match *len.get_or_insert(self.len()) {
-                    expected if expected == self.len() => Ok(()),
-                    expected => Err(Error::UnevenColumns { component: type_name::<T>(), len: self.len(), expected }),
-                }
-            }
-
-            #[inline]
-            unsafe fn move_to(&self, start: usize, count: usize, to: Ptrs<T>) {
-                // SAFETY: the ranges are in bounds, and each value is `Copy` or never dropped here.
-                unsafe { T::Layout::write_all(to, self.as_ptr().add(start), count) }
-            }
-
-            fn forget(self) {
-                let $this: Self = self;
-                $forget
-            }
-        }
-    )*};
-}
-
-column! {
-    [Component] Vec<T>, |values| values.into_iter().for_each(std::mem::forget);
-    [Component + Copy] &[T], |_values| ();
-    [Component + Copy] &Vec<T>, |_values| ();
-}
-
-macro_rules! tuple {
-    () => {};
-    ($($name:ident $index:tt)*) => {
-        impl<$($name: RawColumns),*> RawColumns for ($($name,)*) {
-            type Row = ($($name::Row,)*);
-
-            fn measure(&self, len: &mut Option<usize>) -> Result<(), Error> {
-                $(self.$index.measure(len)?;)*
-                Ok(())
-            }
-
-            #[inline]
-            unsafe fn move_to(&self, start: usize, count: usize, to: <Self::Row as Parts>::Ptrs) {
-                // SAFETY: the same contract, for each member.
-                unsafe { $(self.$index.move_to(start, count, to.$index);)* }
-            }
-
-            fn forget(self) {
-                $(self.$index.forget();)*
-            }
-        }
-    };
-}
-for_tuples!(tuple);
+use super::shared::{SharedValue, SharedValues};
+use super::{Bundle, Columns, Entity, Error, Refused, Store, Table, TableId, Version};
 
 /// The free rows at the end of a table, all in one slab and all with room for an id. Dropping it,
 /// in a panic too, takes in those that have been given one.
-struct Fill<'a, B: Bundle> {
-    store: &'a mut Store,
-    start: Location,
+pub(super) struct Fill<'a> {
+    pub(super) store: &'a mut Store,
+    pub(super) start: Location,
     ids: *mut Entity,
-    values: B::Ptrs,
-    room: usize,
+    pub(super) room: usize,
     filled: usize,
 }
 
-impl<'a, B: Bundle> Fill<'a, B> {
+impl<'a> Fill<'a> {
     /// Makes room for at least one row.
     #[inline]
-    fn new(store: &'a mut Store) -> Result<Self, Error> {
-        let edge: usize = store.prepare_spawn::<B>(1)?;
+    pub(super) fn new(store: &'a mut Store, target: TableId) -> Result<Self, Error> {
         let id_room: usize = store.entities.reserve(1)?;
-        let target: TableId = store.edges.all[edge].target;
-        let table: &Table = &store.tables[target];
+        let table: &mut Table = &mut store.tables[target];
+        table.reserve(1, &mut store.arena)?;
         let start: Location = Location { table: target, position: table.end() };
-        // SAFETY: the row was just reserved, in the table of the edge.
-        let (ids, values): (*mut Entity, B::Ptrs) = unsafe {
-            (
-                table.strips(start.position.slab()).ids(start.position.row()),
-                store.bundle_at::<B>(start, edge),
-            )
-        };
-        Ok(Self { room: table.room_at_end().min(id_room), store, start, ids, values, filled: 0 })
+        // SAFETY: the row was just reserved.
+        let ids: *mut Entity =
+            unsafe { table.strips(start.position.slab()).ids(start.position.row()) };
+        Ok(Self { room: table.room_at_end().min(id_room), store, start, ids, filled: 0 })
     }
 
     /// Gives the next row an id.
@@ -131,9 +41,10 @@ impl<'a, B: Bundle> Fill<'a, B> {
     /// # Safety
     /// `filled < room`, and the row's values have been written.
     #[inline(always)]
-    unsafe fn adopt(&mut self) -> Entity {
-        let position: Position = Position(self.start.position.0 + self.filled as u32);
-        let entity: Entity = self.store.entities.allocate(Location { position, ..self.start });
+    pub(super) unsafe fn adopt(&mut self) -> Entity {
+        let location: Location =
+            Location { position: self.start.position.add(self.filled), ..self.start };
+        let entity: Entity = self.store.entities.allocate(location);
         // SAFETY: the row is inside the slab.
         unsafe { self.ids.add(self.filled).write(entity) };
         self.filled += 1;
@@ -141,86 +52,165 @@ impl<'a, B: Bundle> Fill<'a, B> {
     }
 }
 
-impl<B: Bundle> Drop for Fill<'_, B> {
+impl Drop for Fill<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: `adopt` counted only rows that are whole.
-        unsafe { self.store.tables[self.start.table].commit(self.filled) };
+        let now: Version = self.store.clock.now();
+        let table: &mut Table = &mut self.store.tables[self.start.table];
+        // SAFETY: `adopt` counted only rows that are whole, but for the marks.
+        unsafe { table.commit(self.filled) };
+        if table.needs_marks(now) {
+            table.mark_spawned(self.start.position, self.filled, now);
+        }
         self.store.tables.resized(self.start.table);
     }
 }
 
+/// The ids that a batch made before an error, and the bundles that it had taken but not spawned.
+pub(crate) type Unfinished<B> = (Vec<Entity>, Vec<B>);
+
 impl Store {
-    /// Makes room for `count` of `B` and for the list of their ids, or else changes nothing.
-    fn prepare_batch<B: Bundle>(&mut self, count: usize) -> Result<Vec<Entity>, Error> {
+    /// Makes room for more rows in some tables, which may be listed more than once. On an error it
+    /// makes none.
+    pub(super) fn reserve_rows(&mut self, mut needs: Vec<(TableId, usize)>) -> Result<(), Error> {
+        needs.sort_unstable();
+        let mut before: Vec<(TableId, usize)> = Vec::new();
+        for same in needs.chunk_by(|a: &(TableId, usize), b: &(TableId, usize)| a.0 == b.0) {
+            let table: &mut Table = &mut self.tables[same[0].0];
+            before.push((same[0].0, table.capacity()));
+            let count: usize = same.iter().map(|need: &(TableId, usize)| need.1).sum();
+            if let Err(error) = table.reserve(count, &mut self.arena) {
+                for (id, capacity) in before {
+                    self.tables[id].trim(capacity, &mut self.arena);
+                }
+                self.arena.release_unused();
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes room for new entities in some tables and for the list of their ids, or else changes
+    /// nothing.
+    pub(super) fn prepare_batch(
+        &mut self,
+        needs: Vec<(TableId, usize)>,
+    ) -> Result<Vec<Entity>, Error> {
+        let count: usize = needs.iter().map(|need: &(TableId, usize)| need.1).sum();
         let mut ids: Vec<Entity> = Vec::new();
         self.entities.reserve(count)?;
         let listed: Result<(), Error> = ids
             .try_reserve_exact(count)
             .map_err(|_: TryReserveError| Error::heap_is_full::<Entity>(count));
-        if let Err(error) = listed.and_then(|()| self.prepare_spawn::<B>(count)) {
+        if let Err(error) = listed.and_then(|()| self.reserve_rows(needs)) {
             self.entities.shrink();
             return Err(error);
         }
         Ok(ids)
     }
 
-    /// An error comes with the ids that were made.
     pub(crate) fn spawn_batch<B: Bundle>(
         &mut self,
         bundles: &mut impl Iterator<Item = B>,
-    ) -> Result<Vec<Entity>, Refused<Vec<Entity>>> {
-        let mut ids: Vec<Entity> =
-            or_refuse!(self.prepare_batch::<B>(bundles.size_hint().0), Vec::new());
-        loop {
-            // Room is made before a bundle is taken, so that an error loses none; but not for an
-            // iterator that says it is done, unless that turns out to be wrong.
-            let mut taken: Option<B> = None;
-            if bundles.size_hint().1 == Some(0) {
-                let Some(bundle) = bundles.next() else { return Ok(ids) };
-                taken = Some(bundle);
-            }
-            let mut fill: Fill<'_, B> = or_refuse!(Fill::new(self), ids);
+    ) -> Result<Vec<Entity>, Refused<Unfinished<B>>> {
+        if B::SHARES {
+            return self.spawn_shared(bundles);
+        }
+        let edge: usize =
+            or_refuse!(self.edge::<B>(Change::Spawn, Entity::DANGLING), Default::default());
+        let target: TableId = self.edges.all[edge].target;
+        let mut ids: Vec<Entity> = or_refuse!(
+            self.prepare_batch(vec![(target, bundles.size_hint().0)]),
+            Default::default()
+        );
+        while let Some(first) = bundles.next() {
+            let mut fill: Fill<'_> = or_refuse!(Fill::new(self, target), (ids, vec![first]));
+            // SAFETY: the edge is that of `B` to this table, and the fill's slab exists.
+            let values: B::Ptrs = unsafe { fill.store.bundle_at::<B>(fill.start, edge) };
             let room: usize = fill.room;
             let mut push = |bundle: B| {
-                // SAFETY: the loops below call this no more than `room` times, which is at least 1.
+                // SAFETY: this is called no more than `room` times, which is at least 1. With no
+                // shared value, nothing is dropped.
                 ids.push(unsafe {
-                    bundle.write(fill.values, fill.filled);
+                    bundle.write(values, fill.filled, &mut Unwind::default());
                     fill.adopt()
                 });
             };
-            if let Some(bundle) = taken {
-                push(bundle);
-                continue;
-            }
-            for _ in 0..room {
+            push(first);
+            for _ in 1..room {
                 let Some(bundle) = bundles.next() else { return Ok(ids) };
                 push(bundle);
             }
         }
+        Ok(ids)
+    }
+
+    /// Only the bundles can say which tables need room, so all are taken first.
+    fn spawn_shared<B: Bundle>(
+        &mut self,
+        bundles: &mut impl Iterator<Item = B>,
+    ) -> Result<Vec<Entity>, Refused<Unfinished<B>>> {
+        let (mut all, count): (Vec<B>, usize) = (Vec::new(), bundles.size_hint().0);
+        or_refuse!(self.entities.check_room(count), Default::default());
+        let full = |_: TryReserveError| -> Error { Error::heap_is_full::<B>(count) };
+        or_refuse!(all.try_reserve_exact(count).map_err(full), Default::default());
+        all.extend(bundles);
+        self.spawn_columns(Bundles(all)).map_err(|refused: Refused<Bundles<B>>| Refused {
+            error: refused.error,
+            value: (Vec::new(), refused.value.0),
+        })
+    }
+
+    /// The edge of each stretch of rows that go to one table, with its length.
+    fn stretches<C: Columns>(&mut self, columns: &C) -> Result<Vec<(usize, usize)>, Error> {
+        let mut len: Option<usize> = None;
+        columns.measure(&mut len)?;
+        let len: usize = len.unwrap_or(0);
+        if !C::Row::SHARES {
+            return Ok(vec![(self.edge::<C::Row>(Change::Spawn, Entity::DANGLING)?, len)]);
+        }
+        let mut stretches: Vec<(usize, usize)> = Vec::new();
+        for row in 0..len {
+            let share = |values: &mut SharedValues, list: &mut Vec<SharedValue>| {
+                columns.share(row, values, list);
+            };
+            match (self.shared_edge::<C::Row>(Change::Spawn, share)?, stretches.last_mut()) {
+                (edge, Some((last, count))) if edge == *last => *count += 1,
+                (edge, _) => stretches.push((edge, 1)),
+            }
+        }
+        Ok(stretches)
     }
 
     pub(crate) fn spawn_columns<C: Columns>(
         &mut self,
         columns: C,
     ) -> Result<Vec<Entity>, Refused<C>> {
-        let mut len: Option<usize> = None;
-        or_refuse!(columns.measure(&mut len), columns);
-        let len: usize = len.unwrap_or(0);
-        let mut ids: Vec<Entity> = or_refuse!(self.prepare_batch::<C::Row>(len), columns);
-        // From here the values belong to the table, whatever happens.
-        let columns: std::mem::ManuallyDrop<C> = std::mem::ManuallyDrop::new(columns);
-        while ids.len() < len {
-            let mut fill: Fill<'_, C::Row> =
-                Fill::new(self).expect("there is room for the whole batch");
-            let count: usize = fill.room.min(len - ids.len());
-            // SAFETY: every column has `len` values, each is moved once, and the rows have room.
-            unsafe {
-                columns.move_to(ids.len(), count, fill.values);
-                ids.extend((0..count).map(|_: usize| fill.adopt()));
+        let stretches: Vec<(usize, usize)> = or_refuse!(self.stretches(&columns), columns);
+        let need = |&(edge, count): &(usize, usize)| (self.edges.all[edge].target, count);
+        let needs: Vec<(TableId, usize)> = stretches.iter().map(need).collect();
+        let mut ids: Vec<Entity> = or_refuse!(self.prepare_batch(needs), columns);
+        // From here the values belong to the tables, whatever happens.
+        let columns: ManuallyDrop<C> = ManuallyDrop::new(columns);
+        let mut unwind: Unwind = Unwind::default();
+        for (edge, count) in stretches {
+            let (target, end): (TableId, usize) = (self.edges.all[edge].target, ids.len() + count);
+            while ids.len() < end {
+                let mut fill: Fill<'_> =
+                    Fill::new(self, target).expect("there is room for the whole batch");
+                let count: usize = fill.room.min(end - ids.len());
+                // SAFETY: every column has a value for each row, each is moved once, and the rows
+                // have room in the table of the edge.
+                unsafe {
+                    let values: <C::Row as Parts>::Ptrs =
+                        fill.store.bundle_at::<C::Row>(fill.start, edge);
+                    columns.move_to(ids.len(), count, values, &mut unwind);
+                    ids.extend((0..count).map(|_: usize| fill.adopt()));
+                }
             }
         }
-        std::mem::ManuallyDrop::into_inner(columns).forget();
+        ManuallyDrop::into_inner(columns).forget();
+        unwind.resume();
         Ok(ids)
     }
 }

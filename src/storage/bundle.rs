@@ -3,8 +3,10 @@
 use std::slice;
 use std::sync::Arc;
 
-use super::component::Components;
-use super::{Component, ComponentInfo, Ptrs, RawLayout, Strips, for_tuples};
+use super::dropping::Unwind;
+use super::registry::Components;
+use super::shared::{SharedValue, SharedValues};
+use super::{Component, ComponentInfo, Ptrs, RawLayout, Slot, Strips, for_tuples};
 
 /// One component, or a tuple of up to 16 bundles.
 #[diagnostic::on_unimplemented(
@@ -18,7 +20,7 @@ impl<T: Parts> Bundle for T {}
 /// Where one component of a bundle goes in a table.
 #[derive(Clone, Copy)]
 pub struct Part {
-    pub(super) first_strip: u32,
+    pub(super) slot: Slot,
     /// Whether the row has a value there already.
     pub(super) occupied: bool,
 }
@@ -32,52 +34,85 @@ pub struct Part {
 )]
 pub trait Parts: Sized + Send + Sync + 'static {
     type Ptrs: Copy;
-    /// The values that `replace` took out.
-    type Replaced;
+    /// A clone of each shared value.
+    type Clones;
+    /// Whether the values decide the table.
+    const SHARES: bool;
 
     fn register(components: &mut Components, infos: &mut Vec<Arc<ComponentInfo>>);
+    /// Lists the world's copy of each shared value.
+    fn share(&self, values: &mut SharedValues, list: &mut Vec<SharedValue>);
     /// `parts` has the place of each component in the table of `strips`.
     unsafe fn ptrs(strips: Strips, parts: &mut slice::Iter<'_, Part>, row: usize) -> Self::Ptrs;
-    unsafe fn read(ptrs: Self::Ptrs) -> Self;
-    unsafe fn write(self, ptrs: Self::Ptrs, row: usize);
-    unsafe fn replace(self, ptrs: Self::Ptrs, parts: &mut slice::Iter<'_, Part>) -> Self::Replaced;
+    unsafe fn clone_shared(ptrs: Self::Ptrs) -> Self::Clones;
+    unsafe fn read(ptrs: Self::Ptrs, clones: Self::Clones) -> Self;
+    /// Shared values, which the table has already, are dropped.
+    unsafe fn write(self, ptrs: Self::Ptrs, row: usize, unwind: &mut Unwind);
+    /// As `write`, and drops the values that were there.
+    unsafe fn replace(
+        self,
+        ptrs: Self::Ptrs,
+        row: usize,
+        parts: &mut slice::Iter<'_, Part>,
+        unwind: &mut Unwind,
+    );
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Component> Parts for T {
     type Ptrs = Ptrs<T>;
-    type Replaced = Option<T>;
+    type Clones = Option<T>;
+    const SHARES: bool = T::Layout::SHARED;
 
     fn register(components: &mut Components, infos: &mut Vec<Arc<ComponentInfo>>) {
         infos.push(Arc::clone(components.register::<T>()));
     }
 
+    fn share(&self, values: &mut SharedValues, list: &mut Vec<SharedValue>) {
+        list.extend(T::Layout::share(self, values));
+    }
+
     #[inline(always)]
     unsafe fn ptrs(strips: Strips, parts: &mut slice::Iter<'_, Part>, row: usize) -> Ptrs<T> {
         // SAFETY: the caller gives a part for this component.
-        unsafe { T::Layout::ptrs(strips, parts.next().unwrap_unchecked().first_strip, row) }
+        unsafe { T::Layout::ptrs(strips, parts.next().unwrap_unchecked().slot.strip, row) }
     }
 
     #[inline(always)]
-    unsafe fn read(ptrs: Ptrs<T>) -> T {
+    unsafe fn clone_shared(ptrs: Ptrs<T>) -> Option<T> {
         // SAFETY: the same contract.
-        unsafe { T::Layout::read(ptrs, 0) }
+        Self::SHARES.then(|| unsafe { T::Layout::read(ptrs, 0) })
     }
 
     #[inline(always)]
-    unsafe fn write(self, ptrs: Ptrs<T>, row: usize) {
+    unsafe fn read(ptrs: Ptrs<T>, clone: Option<T>) -> T {
+        // SAFETY: the same contract.
+        clone.unwrap_or_else(|| unsafe { T::Layout::read(ptrs, 0) })
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, ptrs: Ptrs<T>, row: usize, unwind: &mut Unwind) {
+        if Self::SHARES {
+            return unwind.discard(self);
+        }
         // SAFETY: the same contract.
         unsafe { T::Layout::write(ptrs, row, self) }
     }
 
     #[inline(always)]
-    unsafe fn replace(self, ptrs: Ptrs<T>, parts: &mut slice::Iter<'_, Part>) -> Option<T> {
+    unsafe fn replace(
+        self,
+        ptrs: Ptrs<T>,
+        row: usize,
+        parts: &mut slice::Iter<'_, Part>,
+        unwind: &mut Unwind,
+    ) {
         // SAFETY: the caller gives a part for this component, which says whether it holds a value.
         unsafe {
-            let old: Option<T> =
-                parts.next().unwrap_unchecked().occupied.then(|| T::Layout::read(ptrs, 0));
-            T::Layout::write(ptrs, 0, self);
-            old
+            if parts.next().unwrap_unchecked().occupied && !Self::SHARES {
+                unwind.discard(T::Layout::read(ptrs, row));
+            }
+            self.write(ptrs, row, unwind);
         }
     }
 }
@@ -87,10 +122,15 @@ macro_rules! tuple {
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         impl<$($name: Parts),*> Parts for ($($name,)*) {
             type Ptrs = ($($name::Ptrs,)*);
-            type Replaced = ($($name::Replaced,)*);
+            type Clones = ($($name::Clones,)*);
+            const SHARES: bool = false $(|| $name::SHARES)*;
 
             fn register(components: &mut Components, infos: &mut Vec<Arc<ComponentInfo>>) {
                 $($name::register(components, infos);)*
+            }
+
+            fn share(&self, values: &mut SharedValues, list: &mut Vec<SharedValue>) {
+                $(self.$index.share(values, list);)*
             }
 
             #[inline(always)]
@@ -100,21 +140,27 @@ macro_rules! tuple {
             }
 
             #[inline(always)]
-            unsafe fn read(ptrs: Self::Ptrs) -> Self {
+            unsafe fn clone_shared(ptrs: Self::Ptrs) -> Self::Clones {
                 // SAFETY: the same contract, for each member.
-                unsafe { ($($name::read(ptrs.$index),)*) }
+                unsafe { ($($name::clone_shared(ptrs.$index),)*) }
             }
 
             #[inline(always)]
-            unsafe fn write(self, ptrs: Self::Ptrs, row: usize) {
+            unsafe fn read(ptrs: Self::Ptrs, clones: Self::Clones) -> Self {
                 // SAFETY: the same contract, for each member.
-                unsafe { $(self.$index.write(ptrs.$index, row);)* }
+                unsafe { ($($name::read(ptrs.$index, clones.$index),)*) }
             }
 
             #[inline(always)]
-            unsafe fn replace(self, ptrs: Self::Ptrs, parts: &mut slice::Iter<'_, Part>) -> Self::Replaced {
+            unsafe fn write(self, ptrs: Self::Ptrs, row: usize, unwind: &mut Unwind) {
                 // SAFETY: the same contract, for each member.
-                unsafe { ($(self.$index.replace(ptrs.$index, parts),)*) }
+                unsafe { $(self.$index.write(ptrs.$index, row, unwind);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn replace(self, ptrs: Self::Ptrs, row: usize, parts: &mut slice::Iter<'_, Part>, unwind: &mut Unwind) {
+                // SAFETY: the same contract, for each member.
+                unsafe { $(self.$index.replace(ptrs.$index, row, parts, unwind);)* }
             }
         }
     };

@@ -1,10 +1,8 @@
 //! Checks every invariant of the storage, for tests to call after each operation.
 
-use std::slice;
-
 use super::entities::Location;
 use super::rows::Position;
-use super::{Entity, Store, Table, TableId, geometry};
+use super::{Store, Table, TableId, geometry};
 
 impl Store {
     pub(crate) fn check(&self) {
@@ -37,16 +35,14 @@ impl Store {
                 "{table:?} has the wrong stamp"
             );
             table.check();
+            table.check_marks(self.clock.now());
             self.check_rows(id, table);
         }
     }
 
     fn check_rows(&self, id: TableId, table: &Table) {
-        for (slab, span) in table.spans().enumerate() {
-            // SAFETY: the rows are live.
-            let entities: &[Entity] =
-                unsafe { slice::from_raw_parts(span.strips.ids(0), span.len) };
-            for (row, entity) in entities.iter().enumerate() {
+        for (slab, span) in table.slab_spans().enumerate() {
+            for (row, entity) in span.entities().iter().enumerate() {
                 let location: Location = Location { table: id, position: Position::new(slab, row) };
                 assert_eq!(
                     self.entities.locate(*entity),
@@ -54,16 +50,17 @@ impl Store {
                     "{entity} is not where its slot says"
                 );
             }
+        }
+        assert_eq!(table.chunk_spans().count(), table.chunk_count());
+        for chunk in table.chunk_spans() {
             for (strip, element) in (0..).zip(&table.elements) {
                 // SAFETY: the table has the strip.
-                let start: usize = unsafe { span.strips.get(strip) }.addr();
-                for chunk in span.split(table.chunk_capacity()) {
-                    let address: usize = start + chunk.start * element.size();
-                    assert!(
-                        address.is_multiple_of(geometry::alignment(&[*element])),
-                        "{table:?} is misaligned"
-                    );
-                }
+                let start: usize = unsafe { chunk.strips.get(strip) }.addr();
+                let address: usize = start + chunk.start * element.size();
+                assert!(
+                    element.size() == 0 || address.is_multiple_of(geometry::alignment(&[*element])),
+                    "{table:?} is misaligned"
+                );
             }
         }
     }

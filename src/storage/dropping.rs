@@ -10,9 +10,19 @@ pub(super) type DropFn = unsafe fn(*mut u8, usize, &mut Unwind);
 /// The panics of some drops, held until all of them are done: even dropping a payload runs user code.
 #[derive(Default)]
 #[must_use]
-pub(super) struct Unwind(Vec<Box<dyn Any + Send>>);
+pub struct Unwind(Vec<Box<dyn Any + Send>>);
 
 impl Unwind {
+    /// Drops `value` now, and holds its panic.
+    #[inline(always)]
+    pub(super) fn discard<T>(&mut self, value: T) {
+        if std::mem::needs_drop::<T>()
+            && let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| drop(value)))
+        {
+            self.0.push(payload);
+        }
+    }
+
     /// Goes on with the first panic, unless the thread is already in one.
     #[inline]
     pub(super) fn resume(mut self) {

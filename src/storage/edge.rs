@@ -1,4 +1,4 @@
-//! Remembers where a bundle takes an entity from a table, and which strips go where.
+//! Remembers where a change takes an entity from a table, and which strips go where.
 
 #![forbid(unsafe_code)]
 
@@ -6,16 +6,21 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::bundle::{Part, Parts};
-use super::component::Components;
-use super::table::Column;
-use super::{Bundle, ComponentInfo, Config, Entity, Error, Map, Store, Table, TableId, Tables};
+use super::column::Member;
+use super::registry::Components;
+use super::shared::{SharedValue, SharedValues};
+use super::tracking::Carried;
+use super::{Bundle, ComponentInfo, Entity, Error, Map, Slot, Store, Table, TableId};
 
-/// What is done with a bundle.
+/// What is done with some components.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Change {
     Spawn,
     Insert(TableId),
+    /// The table must have them all.
     Remove(TableId),
+    /// Removes those that the table has.
+    Discard(TableId),
 }
 
 /// A strip that both tables have.
@@ -28,115 +33,191 @@ pub(super) struct Kept {
 
 pub(super) struct Edge {
     pub(super) target: TableId,
-    /// The bundle's place in the target or, for a removal, in the source.
+    /// The components' places in the target or, for a removal, in the source.
     pub(super) parts: Box<[Part]>,
-    /// The ids are among them.
+    /// The ids and the row versions are among them.
     pub(super) kept: Box<[Kept]>,
+    pub(super) carried: Box<[Carried]>,
 }
+
+/// A type of bundle, and what is done with it.
+type Key = (TypeId, Change);
 
 #[derive(Default)]
 pub(super) struct Edges {
     pub(super) all: Vec<Edge>,
-    indices: Map<(TypeId, Change), usize>,
+    by_type: Map<Key, usize>,
+    by_values: Map<Key, Map<Box<[SharedValue]>, usize>>,
+    by_member: Map<(Member, Change), usize>,
+    /// It is empty between uses.
+    spare: Vec<SharedValue>,
 }
 
 type Register = fn(&mut Components, &mut Vec<Arc<ComponentInfo>>);
 
+/// Each function that finds an edge returns its index. An `entity` is only for an error to name.
 impl Store {
-    /// The index of the edge. `entity` is only for an error to name.
+    /// For a removal, or a bundle that has no shared component.
     #[inline]
     pub(super) fn edge<B: Bundle>(
         &mut self,
         change: Change,
         entity: Entity,
     ) -> Result<usize, Error> {
-        let key: (TypeId, Change) = (TypeId::of::<B>(), change);
-        match self.edges.indices.get(&key) {
+        let key: Key = (TypeId::of::<B>(), change);
+        match self.edges.by_type.get(&key) {
             Some(index) => Ok(*index),
-            None => self.add_edge(key, <B as Parts>::register, entity),
+            None => self.add_typed_edge(key, <B as Parts>::register, entity),
         }
     }
 
-    #[cold]
-    fn add_edge(
+    /// For a spawn or an insert.
+    #[inline]
+    pub(super) fn edge_for<B: Bundle>(
         &mut self,
-        key: (TypeId, Change),
+        bundle: &B,
+        change: Change,
+    ) -> Result<usize, Error> {
+        if !B::SHARES {
+            return self.edge::<B>(change, Entity::DANGLING);
+        }
+        self.shared_edge::<B>(change, |values: &mut SharedValues, list: &mut Vec<SharedValue>| {
+            bundle.share(values, list);
+        })
+    }
+
+    /// The same, for the bundle whose values `share` lists.
+    pub(super) fn shared_edge<B: Bundle>(
+        &mut self,
+        change: Change,
+        share: impl FnOnce(&mut SharedValues, &mut Vec<SharedValue>),
+    ) -> Result<usize, Error> {
+        let key: Key = (TypeId::of::<B>(), change);
+        let mut values: Vec<SharedValue> = std::mem::take(&mut self.edges.spare);
+        share(&mut self.shared, &mut values);
+        let known: Option<&Map<Box<[SharedValue]>, usize>> = self.edges.by_values.get(&key);
+        let index: usize = match known.and_then(|known: &Map<_, usize>| known.get(&values[..])) {
+            Some(index) => *index,
+            None => {
+                let members: Vec<Member> = self.members(<B as Parts>::register, &values);
+                let index: usize = self.add_edge(change, &members, Entity::DANGLING)?;
+                self.edges.by_values.entry(key).or_default().insert(values[..].into(), index);
+                index
+            }
+        };
+        values.clear();
+        self.edges.spare = values;
+        Ok(index)
+    }
+
+    /// For one component, without its type.
+    pub(super) fn member_edge(
+        &mut self,
+        member: Member,
+        change: Change,
+        entity: Entity,
+    ) -> Result<usize, Error> {
+        let key: (Member, Change) = (member, change);
+        if let Some(index) = self.edges.by_member.get(&key) {
+            return Ok(*index);
+        }
+        let index: usize = self.add_edge(change, std::slice::from_ref(&key.0), entity)?;
+        self.edges.by_member.insert(key, index);
+        Ok(index)
+    }
+
+    #[cold]
+    fn add_typed_edge(
+        &mut self,
+        key: Key,
         register: Register,
         entity: Entity,
     ) -> Result<usize, Error> {
-        let mut bundle: Vec<Arc<ComponentInfo>> = Vec::new();
-        register(&mut self.components, &mut bundle);
-        for (index, info) in bundle.iter().enumerate() {
-            if holds(&bundle[..index], info) {
-                return Err(Error::DuplicateComponent { component: info.type_name() });
-            }
-            if let Change::Remove(source) = key.1
-                && self.tables[source].column(info.id()).is_none()
-            {
-                return Err(Error::MissingComponent { entity, component: info.type_name() });
-            }
+        let members: Vec<Member> = self.members(register, &[]);
+        let index: usize = self.add_edge(key.1, &members, entity)?;
+        self.edges.by_type.insert(key, index);
+        Ok(index)
+    }
+
+    fn members(&mut self, register: Register, values: &[SharedValue]) -> Vec<Member> {
+        let mut infos: Vec<Arc<ComponentInfo>> = Vec::new();
+        register(&mut self.components, &mut infos);
+        let mut values: std::slice::Iter<'_, SharedValue> = values.iter();
+        let member = |info: Arc<ComponentInfo>| -> Member {
+            Member { shared: if info.is_shared() { values.next().cloned() } else { None }, info }
+        };
+        infos.into_iter().map(member).collect()
+    }
+
+    fn add_edge(
+        &mut self,
+        change: Change,
+        bundle: &[Member],
+        entity: Entity,
+    ) -> Result<usize, Error> {
+        refuse_duplicates(bundle)?;
+        if let Change::Remove(source) = change
+            && let Some(lacking) = bundle
+                .iter()
+                .find(|member: &&Member| self.tables[source].slot(member.info.id()).is_none())
+        {
+            return Err(Error::MissingComponent { entity, component: lacking.info.label() });
         }
-        self.edges.all.push(Edge::new(key.1, &bundle, &mut self.tables, &self.config));
-        self.edges.indices.insert(key, self.edges.all.len() - 1);
+        let (source, mut members): (Option<TableId>, Vec<Member>) = match change {
+            Change::Spawn => (None, bundle.to_vec()),
+            Change::Insert(source) => (Some(source), bundle.to_vec()),
+            Change::Remove(source) | Change::Discard(source) => (Some(source), Vec::new()),
+        };
+        if let Some(source) = source {
+            members
+                .extend(self.tables[source].members().filter(|old: &Member| !holds(bundle, old)));
+        }
+        let target: TableId = self.tables.find_or_add(members, &self.config);
+        let source: Option<&Table> = source.map(|source: TableId| &self.tables[source]);
+        self.edges.all.push(Edge::new(source, (target, &self.tables[target]), bundle));
         Ok(self.edges.all.len() - 1)
     }
 }
 
-fn holds(bundle: &[Arc<ComponentInfo>], info: &ComponentInfo) -> bool {
-    bundle.iter().any(|other: &Arc<ComponentInfo>| other.id() == info.id())
+pub(super) fn refuse_duplicates(bundle: &[Member]) -> Result<(), Error> {
+    match bundle
+        .iter()
+        .enumerate()
+        .find(|(index, member): &(usize, &Member)| holds(&bundle[..*index], member))
+    {
+        Some((_, member)) => Err(Error::DuplicateComponent { component: member.info.label() }),
+        None => Ok(()),
+    }
+}
+
+fn holds(bundle: &[Member], member: &Member) -> bool {
+    bundle.iter().any(|other: &Member| other.info.id() == member.info.id())
 }
 
 impl Edge {
-    fn new(
-        change: Change,
-        bundle: &[Arc<ComponentInfo>],
-        tables: &mut Tables,
-        config: &Config,
-    ) -> Edge {
-        let (source, removing): (Option<TableId>, bool) = match change {
-            Change::Spawn => (None, false),
-            Change::Insert(source) => (Some(source), false),
-            Change::Remove(source) => (Some(source), true),
+    fn new(from: Option<&Table>, (target, to): (TableId, &Table), bundle: &[Member]) -> Edge {
+        let part = |member: &Member| -> Option<Part> {
+            let old: Option<Slot> = from.and_then(|from: &Table| from.slot(member.info.id()));
+            Some(Part { slot: to.slot(member.info.id()).or(old)?, occupied: old.is_some() })
         };
-        let mut components: Vec<Arc<ComponentInfo>> = Vec::new();
-        if let Some(source) = source {
-            components.extend(
-                tables[source].columns.iter().map(|column: &Column| Arc::clone(&column.info)),
-            );
-        }
-        if removing {
-            components.retain(|info: &Arc<ComponentInfo>| !holds(bundle, info));
-        } else {
-            components.extend_from_slice(bundle);
-        }
-        let target: TableId = tables.find_or_add(components, config);
-
-        let to: &Table = &tables[target];
-        let from: Option<&Table> = source.map(|source: TableId| &tables[source]);
-        let part = |info: &Arc<ComponentInfo>| -> Part {
-            let old: Option<&Column> = from.and_then(|from: &Table| from.column(info.id()));
-            let column: &Column =
-                to.column(info.id()).or(old).expect("one of the tables has the component");
-            Part { first_strip: column.first_strip, occupied: old.is_some() }
-        };
-        let kept: Box<[Kept]> = from.map(|from: &Table| kept_strips(from, to)).unwrap_or_default();
-        Edge { target, parts: bundle.iter().map(part).collect(), kept }
-    }
-}
-
-fn kept_strips(from: &Table, to: &Table) -> Box<[Kept]> {
-    let mut kept: Vec<Kept> = vec![Kept { from: 0, to: 0, size: size_of::<Entity>() }];
-    for old in &from.columns {
-        let Some(new) = to.column(old.info.id()) else { continue };
-        for (strip, element) in (0..).zip(&old.info.strips) {
-            if element.size() > 0 {
-                kept.push(Kept {
-                    from: old.first_strip + strip,
-                    to: new.first_strip + strip,
-                    size: element.size(),
-                });
+        let mut kept: Vec<Kept> = vec![Kept { from: 0, to: 0, size: size_of::<Entity>() }];
+        let mut carried: Vec<Carried> = Vec::new();
+        for old in from.iter().flat_map(|from: &&Table| &from.columns) {
+            let Some(new) = to.slot(old.info().id()) else { continue };
+            carried.push(Carried { from: old.slot, to: new });
+            let before: u32 = if old.info().row_versions { 2 } else { 0 };
+            for strip in 0..before + old.info().strips.len() as u32 {
+                let (from, to_strip): (u32, u32) =
+                    (old.slot.strip - before + strip, new.strip - before + strip);
+                let size: usize = to.elements[to_strip as usize].size();
+                kept.extend((size > 0).then_some(Kept { from, to: to_strip, size }));
             }
         }
+        Edge {
+            target,
+            parts: bundle.iter().filter_map(part).collect(),
+            kept: kept.into(),
+            carried: carried.into(),
+        }
     }
-    kept.into()
 }

@@ -17,8 +17,8 @@ const NO_TABLE: TableId = TableId::MAX;
 
 /// Where an entity's row is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Location {
-    pub(super) table: TableId,
+pub(crate) struct Location {
+    pub(crate) table: TableId,
     pub(super) position: Position,
 }
 
@@ -75,12 +75,18 @@ impl Entities {
         self.free + self.slots.capacity().min(NO_SLOT as usize) - self.slots.len()
     }
 
-    #[cold]
-    fn grow(&mut self, count: usize) -> Result<(), Error> {
+    /// Whether there are `count` ids left.
+    pub(super) fn check_room(&self, count: usize) -> Result<(), Error> {
         let available: usize = self.free + (NO_SLOT as usize - self.slots.len());
         if count > available {
             return Err(Error::TooManyEntities { requested: count, available });
         }
+        Ok(())
+    }
+
+    #[cold]
+    fn grow(&mut self, count: usize) -> Result<(), Error> {
+        self.check_room(count)?;
         let more: usize = count - self.free;
         self.slots.try_reserve(more).map_err(|_: TryReserveError| Error::heap_is_full::<Slot>(more))
     }

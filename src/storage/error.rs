@@ -2,11 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+use std::borrow::Cow;
 use std::{fmt, io};
 
 use harrow_kernels::LevelError;
 
-use super::Entity;
+use super::{ComponentId, Entity};
 use crate::memory::Exhausted;
 
 /// Why a world refused an operation. The world is as it was.
@@ -19,10 +20,71 @@ pub enum Error {
     NoSuchEntity(Entity),
     /// The entity lacks a component.
     #[error("entity {entity} has no `{component}`; insert one first")]
-    MissingComponent { entity: Entity, component: &'static str },
+    MissingComponent { entity: Entity, component: Cow<'static, str> },
     /// A bundle names one type twice.
     #[error("`{component}` is in the bundle twice; an entity holds one of each type")]
-    DuplicateComponent { component: &'static str },
+    DuplicateComponent { component: Cow<'static, str> },
+    /// The entity is alive, but a query leaves it out.
+    #[error(
+        "entity {entity} doesn't match the query for `{terms}`: it lacks a component, or fails a filter"
+    )]
+    NoMatch { entity: Entity, terms: &'static str },
+    /// One entity was asked for twice at once.
+    #[error("entity {0} is listed twice; it can be borrowed only once at a time")]
+    DuplicateEntity(Entity),
+    /// A query was to match just one entity.
+    #[error("the query for `{terms}` matches {count} entities, not one")]
+    NotSingle { terms: &'static str, count: usize },
+    /// The world has no resource of this type.
+    #[error("there is no resource `{resource}`; insert one first")]
+    MissingResource { resource: &'static str },
+    /// The id is not one of this world's.
+    #[error("{0:?} is not registered in this world; an id belongs to the world that gave it")]
+    NoSuchComponent(ComponentId),
+    /// No type has this size and alignment.
+    #[error(
+        "`{name}` can't have size {size} and alignment {align}: the alignment must be a power of two up to 2 MiB, and the size a multiple of it"
+    )]
+    BadLayout { name: String, size: usize, align: usize },
+    /// Another component has this name, and is a Rust type or has another layout.
+    #[error(
+        "the name `{name}` is taken by another component, of size {size} and alignment {align}; choose another"
+    )]
+    NameTaken { name: String, size: usize, align: usize },
+    /// Some bytes are not one value of a component.
+    #[error("a `{component}` is {size} bytes, but {given} were given")]
+    WrongSize { component: Cow<'static, str>, size: usize, given: usize },
+    /// The world knows of no `Clone` for a component.
+    #[error(
+        "`{component}` can't be cloned; derive `Clone` or, if it is generic, call `World::register_clone`"
+    )]
+    NotClone { component: Cow<'static, str> },
+    /// The world knows of no `Default` for a component.
+    #[error(
+        "`{component}` has no default; derive `Default` or, if it is generic, call `World::register_default`"
+    )]
+    NoDefault { component: Cow<'static, str> },
+    /// A component has no view as bytes.
+    #[error(
+        "`{component}` can't be used as bytes; it must not be shared, and must derive `bytemuck::Pod` or, if it is generic, be given to `World::register_pod`"
+    )]
+    NotPod { component: Cow<'static, str> },
+    /// A runtime query names one component twice.
+    #[error("the query fetches `{component}` twice; keep one term for it")]
+    DuplicateTerm { component: Cow<'static, str> },
+    /// A byte column was fetched only to be read.
+    #[error(
+        "`{component}` was fetched to be read; use `RuntimeTerm::Write`, and `chunks` in place of `chunks_ref`"
+    )]
+    ReadOnlyColumn { component: Cow<'static, str> },
+    /// A split column is not one slice.
+    #[error(
+        "`{component}` is split, so it has a slice for each field; use `fields` or `fields_mut`"
+    )]
+    SplitColumn { component: Cow<'static, str> },
+    /// The matches don't fit the caller's buffer, which holds the first of them.
+    #[error("the buffer has room for {capacity} values, but {needed} were extracted")]
+    BufferTooSmall { needed: usize, capacity: usize },
     /// The columns of a batch differ in length.
     #[error("the column of `{component}` has {len} values, but the first column has {expected}")]
     UnevenColumns { component: &'static str, len: usize, expected: usize },
@@ -51,7 +113,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn heap_is_full<T>(count: usize) -> Error {
+    pub(super) fn missing<T>(entity: Entity) -> Error {
+        Error::MissingComponent { entity, component: std::any::type_name::<T>().into() }
+    }
+
+    pub(crate) fn heap_is_full<T>(count: usize) -> Error {
         Error::OutOfMemory {
             bytes: count.saturating_mul(size_of::<T>()),
             cause: io::ErrorKind::OutOfMemory,

@@ -22,6 +22,8 @@ const STAGGER: usize = 5 * CACHE_LINE;
 pub(super) struct Geometry {
     /// The rows of a full chunk.
     pub(super) chunk_rows: usize,
+    /// 2⁴⁰ over `chunk_rows`, rounded up.
+    reciprocal: u64,
     first_rows: usize,
     most_rows: usize,
 }
@@ -39,9 +41,16 @@ impl Geometry {
 
         let chunk_rows: usize = most_that_fit(elements, step, wanted);
         let most_rows: usize = most_that_fit(elements, chunk_rows, HUGE_PAGE / row_bytes);
-        let mut geometry: Geometry = Geometry { chunk_rows, first_rows: 0, most_rows };
+        let reciprocal: u64 = (1_u64 << 40).div_ceil(chunk_rows as u64);
+        let mut geometry: Geometry = Geometry { chunk_rows, reciprocal, first_rows: 0, most_rows };
         geometry.first_rows = geometry.round_up(config.first_capacity);
         geometry
+    }
+
+    /// `row / chunk_rows` without a division. It is exact while their product is below 2⁴⁰.
+    #[inline(always)]
+    pub(super) fn chunk_of(&self, row: usize) -> usize {
+        ((row as u64 * self.reciprocal) >> 40) as usize
     }
 
     /// The capacity of the slab that follows one of `previous` rows, or of the first.
@@ -147,6 +156,9 @@ mod tests {
             for _ in 0..20 {
                 assert!(rows.is_multiple_of(16) && rows <= Position::MAX_ROWS);
                 assert!(rows < geometry.chunk_rows || rows.is_multiple_of(geometry.chunk_rows));
+                for row in [rows - 1, rows, rng.usize(..rows)] {
+                    assert_eq!(geometry.chunk_of(row), row / geometry.chunk_rows);
+                }
                 let mut starts = Vec::new();
                 let size = arrange(&elements, rows, |offset| starts.push(offset));
                 let mut end = 0;

@@ -6,9 +6,12 @@ use std::ops::{Deref, DerefMut};
 
 use harrow_kernels::Lanes;
 
-use super::{Component, RawLayout};
+use super::versions::Mark;
+use super::{Mutable, Writable};
 
 /// One entity's component, to be written. It dereferences to `T` on both layouts.
+///
+/// It marks the component as changed when it is dereferenced mutably, and not before.
 ///
 /// On a split component it holds a copy, which it writes back when it is dropped. Forgetting it
 /// loses only that write.
@@ -21,31 +24,35 @@ use super::{Component, RawLayout};
 /// assert_eq!(*world.get::<f32>(entity)?, 3.0);
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
-pub struct Mut<'a, T: Component>(pub(crate) <T::Layout as RawLayout<T>>::Guard<'a>);
+pub struct Mut<'a, T: Mutable> {
+    pub(crate) value: <T::Layout as Writable<T>>::Guard<'a>,
+    pub(crate) mark: Mark<'a>,
+}
 
-impl<T: Component> Deref for Mut<'_, T> {
+impl<T: Mutable> Deref for Mut<'_, T> {
     type Target = T;
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        &self.0
+        &self.value
     }
 }
 
-impl<T: Component> DerefMut for Mut<'_, T> {
+impl<T: Mutable> DerefMut for Mut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
+        self.mark.set();
+        &mut self.value
     }
 }
 
 /// The borrow lasts until the drop on both layouts, so that code compiles on both or on neither.
-impl<T: Component> Drop for Mut<'_, T> {
+impl<T: Mutable> Drop for Mut<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {}
 }
 
-impl<T: Component + fmt::Debug> fmt::Debug for Mut<'_, T> {
+impl<T: Mutable + fmt::Debug> fmt::Debug for Mut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (**self).fmt(f)
     }

@@ -1,5 +1,6 @@
-//! The two ways to store a column, and typed access to the rows of either.
+//! The three ways to store a column, and typed access to the rows of each.
 
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
@@ -10,6 +11,7 @@ use harrow_kernels::__private::{
 use harrow_kernels::{Lanes, Read, Simd, View, Write};
 
 use super::guard::WriteBack;
+use super::shared::{SharedValue, SharedValues};
 use super::{Component, Ref, Strips};
 
 /// The default layout: a column is a slice of whole values.
@@ -20,18 +22,24 @@ pub enum Whole {}
 #[derive(Debug)]
 pub enum Split {}
 
-/// How a column of `T` is stored: [`Whole`] or [`Split`].
+/// The layout of `#[harrow(shared)]`: a column is one value, which every row of the table has.
+#[derive(Debug)]
+pub enum Shared {}
+
+/// How a column of `T` is stored: [`Whole`], [`Split`] or [`Shared`].
 pub trait Layout<T>: RawLayout<T> {}
 
 impl<T: 'static> Layout<T> for Whole {}
 impl<T: Lanes> Layout<T> for Split {}
+impl<T: Clone + Eq + Hash + Send + Sync + 'static> Layout<T> for Shared {}
 
-/// One entity's component, to be read: `&T` if it is whole, and [`Ref`] if it is split.
-pub type Shared<'a, T> = <<T as Component>::Layout as RawLayout<T>>::Shared<'a>;
-/// A chunk's column: `&[T]` if it is whole, and a struct with a slice for each field if it is split.
-pub type Slices<'a, T> = <<T as Component>::Layout as RawLayout<T>>::Slices<Read<'a>>;
+/// One entity's component, to be read: `&T`, or [`Ref`] if it is split.
+pub type Borrowed<'a, T> = <<T as Component>::Layout as RawLayout<T>>::Borrowed<'a>;
+/// A chunk's column: `&[T]` if it is whole, a struct with a slice for each field if it is split, and
+/// `&T` if it is shared.
+pub type Slices<'a, T> = <<T as Component>::Layout as RawLayout<T>>::Slices<'a>;
 /// As [`Slices`], to be written.
-pub type SlicesMut<'a, T> = <<T as Component>::Layout as RawLayout<T>>::Slices<Write<'a>>;
+pub type SlicesMut<'a, T> = <<T as Component>::Layout as Writable<T>>::SlicesMut<'a>;
 pub(crate) type Ptrs<T> = <<T as Component>::Layout as RawLayout<T>>::Ptrs;
 
 /// The workings of a [`Layout`], which also seal it.
@@ -40,18 +48,26 @@ pub(crate) type Ptrs<T> = <<T as Component>::Layout as RawLayout<T>>::Ptrs;
 /// reads them, and to be borrowed in the way and for the time that its result says.
 #[doc(hidden)]
 pub trait RawLayout<T>: 'static {
-    type Shared<'a>: Deref<Target = T> + Copy;
-    type Guard<'a>: DerefMut<Target = T>;
-    type Slices<V: View>;
+    type Borrowed<'a>: Deref<Target = T> + Copy;
+    type Slices<'a>;
     /// Where the rows of a column start.
     type Ptrs: Copy;
     /// Room for [`stage`](Self::stage).
     type Stage;
     /// Whether a loop over rows vectorises better on a stage.
-    const STAGED: bool;
+    const STAGED: bool = false;
+    /// Whether the rows have no values of their own. Then `read` clones, and `write` forgets.
+    const SHARED: bool = false;
 
     /// The scalar fields, if each has a strip.
-    fn fields() -> Option<Vec<FieldInfo>>;
+    fn fields() -> Option<Vec<FieldInfo>> {
+        None
+    }
+
+    /// The world's copy of `value`, if the layout is shared.
+    fn share(_value: &T, _values: &mut SharedValues) -> Option<SharedValue> {
+        None
+    }
 
     /// The rows from `row` of the column of `T` whose first strip is `first`.
     unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> Self::Ptrs;
@@ -59,9 +75,8 @@ pub trait RawLayout<T>: 'static {
     unsafe fn write(ptrs: Self::Ptrs, row: usize, value: T);
     /// Moves `count` values into the first rows.
     unsafe fn write_all(ptrs: Self::Ptrs, values: *const T, count: usize);
-    unsafe fn shared<'a>(ptrs: Self::Ptrs, row: usize) -> Self::Shared<'a>;
-    unsafe fn guard<'a>(ptrs: Self::Ptrs, row: usize) -> Self::Guard<'a>;
-    unsafe fn slices<V: View>(ptrs: Self::Ptrs, len: usize) -> Self::Slices<V>;
+    unsafe fn borrow<'a>(ptrs: Self::Ptrs, row: usize) -> Self::Borrowed<'a>;
+    unsafe fn slices<'a>(ptrs: Self::Ptrs, len: usize) -> Self::Slices<'a>;
 
     /// The 16 rows from `row`, copied to `stage` if `STAGED`. There the optimiser can see that the
     /// fields don't overlap.
@@ -70,13 +85,28 @@ pub trait RawLayout<T>: 'static {
         row: usize,
         stage: &mut MaybeUninit<Self::Stage>,
     ) -> Self::Ptrs;
-    /// Copies back what `stage` gave.
-    unsafe fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize);
 
     /// The rows may be padding.
     unsafe fn load<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S>
     where
         T: Lanes;
+}
+
+/// The part of [`RawLayout`] that changes values in place.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{T}` can't be written in place",
+    note = "a shared component changes with `insert`; in generic code, bound the type by `Mutable`"
+)]
+pub trait Writable<T>: RawLayout<T> {
+    type Guard<'a>: DerefMut<Target = T>;
+    type SlicesMut<'a>;
+
+    unsafe fn guard<'a>(ptrs: Self::Ptrs, row: usize) -> Self::Guard<'a>;
+    unsafe fn slices_mut<'a>(ptrs: Self::Ptrs, len: usize) -> Self::SlicesMut<'a>;
+    /// Copies back what `stage` gave.
+    unsafe fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize);
+    /// The rows may be padding.
     unsafe fn store<S: Simd>(ptrs: Self::Ptrs, row: usize, lanes: T::Of<S>)
     where
         T: Lanes;
@@ -94,32 +124,68 @@ macro_rules! forward {
 }
 
 impl<T: 'static> RawLayout<T> for Whole {
-    type Shared<'a> = &'a T;
-    type Guard<'a> = &'a mut T;
-    type Slices<V: View> = V::Slice<T>;
+    type Borrowed<'a> = &'a T;
+    type Slices<'a> = &'a [T];
     type Ptrs = *mut T;
     type Stage = ();
-    const STAGED: bool = false;
-
-    fn fields() -> Option<Vec<FieldInfo>> {
-        None
-    }
 
     forward! {
         ptrs[](strips: Strips, first: u32, row: usize) -> *mut T = strips.get(first).cast::<T>().add(row);
         read[](ptrs: *mut T, row: usize) -> T = ptrs.add(row).read();
         write[](ptrs: *mut T, row: usize, value: T) -> () = ptrs.add(row).write(value);
         write_all[](ptrs: *mut T, values: *const T, count: usize) -> () = ptrs.copy_from_nonoverlapping(values, count);
-        shared['a](ptrs: *mut T, row: usize) -> Self::Shared<'a> = &*ptrs.add(row);
-        guard['a](ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *ptrs.add(row);
-        slices[V: View](ptrs: *mut T, len: usize) -> V::Slice<T> = V::slice(ptrs, len);
+        borrow['a](ptrs: *mut T, row: usize) -> Self::Borrowed<'a> = &*ptrs.add(row);
+        slices['a](ptrs: *mut T, len: usize) -> Self::Slices<'a> = Read::slice(ptrs, len);
         stage[](ptrs: *mut T, row: usize, _stage: &mut MaybeUninit<()>) -> *mut T = ptrs.add(row);
         load[S: Simd](ptrs: *mut T, row: usize) -> T::Of<S> where T: Lanes = load_whole::<T, S>(ptrs.add(row));
+    }
+}
+
+impl<T: 'static> Writable<T> for Whole {
+    type Guard<'a> = &'a mut T;
+    type SlicesMut<'a> = &'a mut [T];
+
+    forward! {
+        guard['a](ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *ptrs.add(row);
+        slices_mut['a](ptrs: *mut T, len: usize) -> Self::SlicesMut<'a> = Write::slice(ptrs, len);
         store[S: Simd](ptrs: *mut T, row: usize, lanes: T::Of<S>) -> () where T: Lanes = store_whole::<T, S>(ptrs.add(row), lanes);
     }
 
     #[inline(always)]
     unsafe fn unstage(_: *mut T, _: *mut T, _: usize) {}
+}
+
+impl<T: Clone + Eq + Hash + Send + Sync + 'static> RawLayout<T> for Shared {
+    type Borrowed<'a> = &'a T;
+    type Slices<'a> = &'a T;
+    type Ptrs = *const T;
+    type Stage = ();
+    const SHARED: bool = true;
+
+    fn share(value: &T, values: &mut SharedValues) -> Option<SharedValue> {
+        Some(values.intern(value))
+    }
+
+    forward! {
+        ptrs[](strips: Strips, first: u32, _row: usize) -> *const T = strips.get(first).cast::<T>();
+        read[](ptrs: *const T, _row: usize) -> T = (*ptrs).clone();
+        borrow['a](ptrs: *const T, _row: usize) -> Self::Borrowed<'a> = &*ptrs;
+        slices['a](ptrs: *const T, _len: usize) -> Self::Slices<'a> = &*ptrs;
+        load[S: Simd](ptrs: *const T, _row: usize) -> T::Of<S> where T: Lanes = (*ptrs).to_lanes();
+    }
+
+    #[inline(always)]
+    unsafe fn write(_: *const T, _: usize, value: T) {
+        std::mem::forget(value);
+    }
+
+    #[inline(always)]
+    unsafe fn write_all(_: *const T, _: *const T, _: usize) {}
+
+    #[inline(always)]
+    unsafe fn stage(ptrs: *const T, _: usize, _: &mut MaybeUninit<()>) -> *const T {
+        ptrs
+    }
 }
 
 /// Finds each field of a split column in the next strip.
@@ -140,9 +206,8 @@ impl Locator for NextStrip {
 }
 
 impl<T: Lanes> RawLayout<T> for Split {
-    type Shared<'a> = Ref<'a, T>;
-    type Guard<'a> = WriteBack<'a, T>;
-    type Slices<V: View> = T::Slices<V>;
+    type Borrowed<'a> = Ref<'a, T>;
+    type Slices<'a> = T::Slices<Read<'a>>;
     type Ptrs = T::Ptrs;
     type Stage = Stage<T>;
     const STAGED: bool = true;
@@ -162,16 +227,25 @@ impl<T: Lanes> RawLayout<T> for Split {
         write_all[](ptrs: T::Ptrs, values: *const T, count: usize) -> () = for row in 0..count {
             T::write(ptrs, row, values.add(row).read());
         };
-        shared['a](ptrs: T::Ptrs, row: usize) -> Self::Shared<'a> = Ref(T::read(ptrs, row), PhantomData);
-        guard['a](ptrs: T::Ptrs, row: usize) -> Self::Guard<'a> = WriteBack::new(ptrs, row);
-        slices[V: View](ptrs: T::Ptrs, len: usize) -> T::Slices<V> = T::slices::<V>(ptrs, len);
+        borrow['a](ptrs: T::Ptrs, row: usize) -> Self::Borrowed<'a> = Ref(T::read(ptrs, row), PhantomData);
+        slices['a](ptrs: T::Ptrs, len: usize) -> Self::Slices<'a> = T::slices::<Read<'a>>(ptrs, len);
         stage[](ptrs: T::Ptrs, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> T::Ptrs = {
             let staged: T::Ptrs = stage.write(Stage::uninit()).ptrs();
             T::copy(ptrs, row, staged, 0, MAX_LANES);
             staged
         };
-        unstage[](staged: T::Ptrs, ptrs: T::Ptrs, row: usize) -> () = T::copy(staged, 0, ptrs, row, MAX_LANES);
         load[S: Simd](ptrs: T::Ptrs, row: usize) -> T::Of<S> = T::load::<S>(ptrs, row);
+    }
+}
+
+impl<T: Lanes> Writable<T> for Split {
+    type Guard<'a> = WriteBack<'a, T>;
+    type SlicesMut<'a> = T::Slices<Write<'a>>;
+
+    forward! {
+        guard['a](ptrs: T::Ptrs, row: usize) -> Self::Guard<'a> = WriteBack::new(ptrs, row);
+        slices_mut['a](ptrs: T::Ptrs, len: usize) -> Self::SlicesMut<'a> = T::slices::<Write<'a>>(ptrs, len);
+        unstage[](staged: T::Ptrs, ptrs: T::Ptrs, row: usize) -> () = T::copy(staged, 0, ptrs, row, MAX_LANES);
         store[S: Simd](ptrs: T::Ptrs, row: usize, lanes: T::Of<S>) -> () = T::store::<S>(ptrs, row, lanes);
     }
 }

@@ -20,43 +20,71 @@
 //! ```
 //!
 //! Inside, a *strip* is one array of values in a slab. The ids are strip 0, a whole column is one
-//! strip, and a split column has one for each scalar field.
+//! strip, and a split column has one for each scalar field. A shared column's strip has elements of
+//! no size, and starts at the table's one value. Row versions are two strips before their column's.
 
+mod abilities;
 mod batch;
+mod batch_columns;
+mod bulk;
 mod bundle;
+mod bytes;
 mod check;
 mod chunk;
+mod column;
 mod component;
 mod config;
+mod copies;
+mod derived;
 mod dropping;
 mod edge;
+mod enable;
 mod entities;
 mod entity;
 mod error;
 mod geometry;
 mod guard;
 mod layout;
+mod registry;
+mod removals;
 mod rows;
+mod shared;
+mod slabs;
 mod store;
 mod table;
 mod tables;
+mod tracking;
+mod versions;
 
-pub use batch::Columns;
+pub use batch_columns::Columns;
 pub use bundle::Bundle;
+pub use bytes::ByteColumn;
 pub use chunk::{Chunk, ChunkMut};
-pub use component::{Component, ComponentId, ComponentInfo};
+pub use component::{Component, Mutable};
 pub use config::Config;
+pub use enable::{Bits, BitsMut, Switch};
 pub use entity::{Entity, EntityLanes};
 pub use error::{Error, Refused};
 pub use guard::{Mut, Ref};
-pub use layout::{Layout, Shared, Slices, SlicesMut, Split, Whole};
+pub use layout::{Borrowed, Layout, Shared, Slices, SlicesMut, Split, Whole};
+pub use registry::{ComponentId, ComponentInfo};
+pub use removals::Removals;
 pub use table::Table;
+pub use versions::Version;
 
-pub(crate) use layout::{Ptrs, RawLayout};
+pub(crate) use abilities::probe;
+pub(crate) use batch::Unfinished;
+pub(crate) use bulk::Rows;
+pub(crate) use column::Slot;
+pub(crate) use derived::Derived;
+pub(crate) use enable::{low_bits, next_range, word_of};
+pub(crate) use entities::Location;
+pub(crate) use layout::{Ptrs, RawLayout, Writable};
 pub(crate) use rows::{Span, Strips};
 pub(crate) use store::Store;
-pub(crate) use table::Spans;
 pub(crate) use tables::{TableId, Tables};
+pub(crate) use tracking::SavedMarks;
+pub(crate) use versions::{Marks, Track};
 
 /// A map that is only looked up. Its order must never show.
 pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

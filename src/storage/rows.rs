@@ -1,6 +1,6 @@
 //! The addresses of rows and of the values in them.
 
-use super::Entity;
+use super::{Entity, Table};
 
 /// A slab of a table, and a row in that slab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,12 @@ impl Position {
     #[inline]
     pub(super) fn slab(self) -> usize {
         (self.0 >> Self::ROW_BITS) as usize
+    }
+
+    /// The row `rows` further on, in the same slab.
+    #[inline]
+    pub(super) fn add(self, rows: usize) -> Position {
+        Position(self.0 + rows as u32)
     }
 
     #[inline]
@@ -50,29 +56,37 @@ impl Strips {
     }
 }
 
-/// Some neighbouring rows of one slab, starting where a chunk does.
+/// A row as the versions and enable bits know it: a chunk of a table, and a row in that chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    pub(super) chunk: usize,
+    pub(super) row: usize,
+}
+
+/// The rows of one chunk, or of all the chunks of one slab.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct Span<'t> {
+    pub(crate) table: &'t Table,
     pub(crate) strips: Strips,
+    /// The number of its first chunk in the table.
+    pub(crate) chunk: usize,
+    /// Its first row in the slab.
     pub(crate) start: usize,
     pub(crate) len: usize,
 }
 
 // SAFETY: a span is only an address. The type that holds one carries the borrow that makes it
 // usable, and components are `Send + Sync`.
-unsafe impl Send for Span {}
+unsafe impl Send for Span<'_> {}
 // SAFETY: as above.
-unsafe impl Sync for Span {}
+unsafe impl Sync for Span<'_> {}
 
-impl Span {
-    /// This span in pieces of `rows`.
+impl<'t> Span<'t> {
+    /// The entity of each row.
     #[inline]
-    pub(crate) fn split(self, rows: usize) -> impl Iterator<Item = Span> {
-        (0..self.len).step_by(rows).map(move |skip: usize| Span {
-            strips: self.strips,
-            start: self.start + skip,
-            len: rows.min(self.len - skip),
-        })
+    pub(crate) fn entities(self) -> &'t [Entity] {
+        // SAFETY: only a table makes spans, of its live rows, and no id changes while it is borrowed.
+        unsafe { std::slice::from_raw_parts(self.strips.ids(self.start), self.len) }
     }
 }
 

@@ -1,36 +1,43 @@
 //! All of a world's storage, and the changes that go one entity at a time.
 //!
-//! Each change first does all that can fail, then moves the values, and runs the user's `Drop` last.
-//! So an error changes nothing, and a panic leaves every table whole. A live entity's location is
+//! Each change first does all that can fail, then moves the values, and holds the panics of the user's
+//! `Drop` until the end. So an error changes nothing, and a panic leaves every table whole.
+//! A live entity's location is
 //! always a row that holds its id.
 
-use std::any::type_name;
-
-use super::component::Components;
 use super::dropping::Unwind;
 use super::edge::{Change, Edge, Edges, Kept};
 use super::entities::{Entities, Location};
 use super::error::or_refuse;
+use super::registry::Components;
+use super::removals::Watchers;
 use super::rows::{Position, copy_value};
+use super::shared::SharedValues;
+use super::versions::Clock;
 use super::{
-    Bundle, Component, Config, Entity, Error, Mut, Ptrs, RawLayout, Refused, Shared, Strips, Table,
-    TableId, Tables,
+    Borrowed, Bundle, Component, Config, Entity, Error, Marks, Mut, Mutable, Ptrs, RawLayout,
+    Refused, Slot, Span, Strips, Table, TableId, Tables, Version, Writable,
 };
 use crate::memory::Arena;
+use std::any::Any;
 
 pub(crate) struct Store {
     pub(crate) config: Config,
     pub(crate) components: Components,
     pub(crate) tables: Tables,
     pub(crate) arena: Arena,
+    pub(crate) clock: Clock,
+    pub(crate) watchers: Watchers,
     pub(super) entities: Entities,
     pub(super) edges: Edges,
+    /// After all that refers to them, so that they are dropped from here.
+    pub(super) shared: SharedValues,
 }
 
 // SAFETY: the arena's pointers are to memory that it owns, and the components in that memory are
 // `Send + Sync`.
 unsafe impl Send for Store {}
-// SAFETY: as above; nothing is changed through `&Store`.
+// SAFETY: as above; through `&Store`, only atomics and borrowed columns are changed.
 unsafe impl Sync for Store {}
 
 impl Store {
@@ -44,6 +51,9 @@ impl Store {
             tables: Tables::default(),
             entities: Entities::new(),
             edges: Edges::default(),
+            clock: Clock::new(),
+            watchers: Watchers::default(),
+            shared: SharedValues::default(),
         })
     }
 
@@ -56,72 +66,101 @@ impl Store {
     }
 
     #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Result<Location, Error> {
+        self.entities.locate(entity)
+    }
+
+    #[inline]
     pub(crate) fn table_of(&self, entity: Entity) -> Result<&Table, Error> {
         Ok(&self.tables[self.entities.locate(entity)?.table])
     }
 
-    /// The start of the column in the entity's slab, and the entity's row there.
+    /// The entity's chunk, and its row there.
+    #[inline(always)]
+    pub(crate) fn chunk_of(&self, entity: Entity) -> Result<(Span<'_>, usize), Error> {
+        Ok(self.chunk_at(self.entities.locate(entity)?))
+    }
+
+    /// A live entity's chunk, and its row there.
+    #[inline(always)]
+    pub(crate) fn chunk_at(&self, location: Location) -> (Span<'_>, usize) {
+        self.tables[location.table].chunk_at(location.position)
+    }
+
+    /// A live entity's slab, and its row there.
+    #[inline(always)]
+    pub(crate) fn slab_at(&self, location: Location) -> (Span<'_>, usize) {
+        (self.tables[location.table].slab_span(location.position.slab()), location.position.row())
+    }
+
     #[inline]
-    fn find<T: Component>(&self, entity: Entity) -> Result<(Ptrs<T>, usize), Error> {
+    pub(crate) fn get<T: Component>(&self, entity: Entity) -> Result<Borrowed<'_, T>, Error> {
         let Location { table, position }: Location = self.entities.locate(entity)?;
         let table: &Table = &self.tables[table];
-        let Some(first) = table.find::<T>() else {
-            return Err(Error::MissingComponent { entity, component: type_name::<T>() });
-        };
-        // SAFETY: the table has that slab, and the column of `T` at that strip.
-        Ok((unsafe { T::Layout::ptrs(table.strips(position.slab()), first, 0) }, position.row()))
+        let slot: Slot = table.require::<T>(entity)?;
+        // SAFETY: the row is live in a column of `T`, and the result borrows the store.
+        Ok(unsafe {
+            let ptrs: Ptrs<T> = T::Layout::ptrs(table.strips(position.slab()), slot.strip, 0);
+            T::Layout::borrow(ptrs, position.row())
+        })
     }
 
     #[inline]
-    pub(crate) fn get<T: Component>(&self, entity: Entity) -> Result<Shared<'_, T>, Error> {
-        let (ptrs, row): (Ptrs<T>, usize) = self.find::<T>(entity)?;
-        // SAFETY: the row is live, and the result borrows the store.
-        Ok(unsafe { T::Layout::shared(ptrs, row) })
+    pub(crate) fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error> {
+        let (span, row): (Span<'_>, usize) = self.chunk_of(entity)?;
+        let slot: Slot = span.table.require::<T>(entity)?;
+        // SAFETY: the row is live in a column of `T`, and the result borrows the store mutably.
+        Ok(unsafe {
+            let marks: Marks = Marks::new(span, slot, T::ROW_VERSIONS, self.clock.now());
+            Mut {
+                value: T::Layout::guard(T::Layout::ptrs(span.strips, slot.strip, span.start), row),
+                mark: marks.row(row, T::ROW_VERSIONS),
+            }
+        })
     }
 
+    /// Makes room to spawn `bundle`, and returns the index of the edge.
     #[inline]
-    pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error> {
-        let (ptrs, row): (Ptrs<T>, usize) = self.find::<T>(entity)?;
-        // SAFETY: the row is live, and the result borrows the store mutably.
-        Ok(Mut(unsafe { T::Layout::guard(ptrs, row) }))
-    }
-
-    /// Makes room to spawn `count` of `B`, and returns the index of the edge.
-    #[inline]
-    pub(super) fn prepare_spawn<B: Bundle>(&mut self, count: usize) -> Result<usize, Error> {
-        let edge: usize = self.edge::<B>(Change::Spawn, Entity::DANGLING)?;
-        self.entities.reserve(count)?;
-        self.tables[self.edges.all[edge].target].reserve(count, &mut self.arena)?;
+    fn prepare_spawn<B: Bundle>(&mut self, bundle: &B) -> Result<usize, Error> {
+        let edge: usize = self.edge_for(bundle, Change::Spawn)?;
+        self.entities.reserve(1)?;
+        self.tables[self.edges.all[edge].target].reserve(1, &mut self.arena)?;
         Ok(edge)
     }
 
     #[inline]
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refused<B>> {
-        let edge: usize = or_refuse!(self.prepare_spawn::<B>(1), bundle);
+        let edge: usize = or_refuse!(self.prepare_spawn(&bundle), bundle);
         let edge: &Edge = &self.edges.all[edge];
         let table: &mut Table = &mut self.tables[edge.target];
         let position: Position = table.end();
         let strips: Strips = table.strips(position.slab());
         let entity: Entity = self.entities.allocate(Location { table: edge.target, position });
-        // SAFETY: the row was reserved, and the id and the bundle are all of its strips.
+        let mut unwind: Unwind = Unwind::default();
+        // SAFETY: the row was reserved. The id, the bundle and the marks are all of its strips.
         unsafe {
             strips.ids(position.row()).write(entity);
-            bundle.write(B::ptrs(strips, &mut edge.parts.iter(), position.row()), 0);
+            bundle.write(B::ptrs(strips, &mut edge.parts.iter(), position.row()), 0, &mut unwind);
             table.commit(1);
         }
+        let now: Version = self.clock.now();
+        if table.needs_marks(now) {
+            table.mark_spawned(position, 1, now);
+        }
         self.tables.resized(edge.target);
+        unwind.resume();
         Ok(entity)
     }
 
     /// Finds the entity and the edge, and makes room at the other end.
     #[inline]
-    fn prepare_move<B: Bundle>(
+    pub(super) fn prepare_move(
         &mut self,
         entity: Entity,
-        change: fn(TableId) -> Change,
+        edge: impl FnOnce(&mut Store, TableId) -> Result<usize, Error>,
     ) -> Result<(Location, usize), Error> {
         let from: Location = self.entities.locate(entity)?;
-        let edge: usize = self.edge::<B>(change(from.table), entity)?;
+        let edge: usize = edge(self, from.table)?;
         let target: TableId = self.edges.all[edge].target;
         if target != from.table {
             self.tables[target].reserve(1, &mut self.arena)?;
@@ -135,27 +174,53 @@ impl Store {
         entity: Entity,
         bundle: B,
     ) -> Result<(), Refused<B>> {
-        let (from, edge): (Location, usize) =
-            or_refuse!(self.prepare_move::<B>(entity, Change::Insert), bundle);
+        let edge = |store: &mut Store, from: TableId| store.edge_for(&bundle, Change::Insert(from));
+        let (from, edge): (Location, usize) = or_refuse!(self.prepare_move(entity, edge), bundle);
+        let mut unwind: Unwind = Unwind::default();
         // SAFETY: the move was prepared. It brings every old value along, as the parts expect, and
-        // nothing looks at the row before the bundle has filled the rest.
-        let replaced: B::Replaced = unsafe {
+        // nothing looks at the row before the bundle and the marks have filled the rest.
+        unsafe {
             let to: Location = self.move_row(entity, from, edge);
-            bundle.replace(self.bundle_at::<B>(to, edge), &mut self.edges.all[edge].parts.iter())
-        };
-        drop(replaced);
+            let ptrs: B::Ptrs = self.bundle_at::<B>(to, edge);
+            bundle.replace(ptrs, 0, &mut self.edges.all[edge].parts.iter(), &mut unwind);
+            self.inserted(to, 1, edge);
+        }
+        unwind.resume();
         Ok(())
+    }
+
+    /// Marks the parts of an edge as written, in `count` rows of one chunk.
+    #[inline]
+    pub(super) fn inserted(&self, at: Location, count: usize, edge: usize) {
+        let (table, now): (&Table, Version) = (&self.tables[at.table], self.clock.now());
+        if table.needs_marks(now) {
+            for part in &self.edges.all[edge].parts {
+                table.mark_inserted(at.position, count, part.slot, !part.occupied, now);
+            }
+        }
     }
 
     #[inline]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
-        let (from, edge): (Location, usize) = self.prepare_move::<B>(entity, Change::Remove)?;
+        let edge = |store: &mut Store, from: TableId| store.edge::<B>(Change::Remove(from), entity);
+        let (from, edge): (Location, usize) = self.prepare_move(entity, edge)?;
         // SAFETY: the move was prepared, so the row has the bundle, and those are just the values
-        // that the move forgets.
+        // that the move forgets. The clones, which can panic, are made before any is taken.
         unsafe {
-            let bundle: B = B::read(self.bundle_at::<B>(from, edge));
+            let ptrs: B::Ptrs = self.bundle_at::<B>(from, edge);
+            let bundle: B = B::read(ptrs, B::clone_shared(ptrs));
+            self.removed(&[entity], from.table, edge);
             self.move_row(entity, from, edge);
             Ok(bundle)
+        }
+    }
+
+    /// Tells the readers of removals that the entities are going along an edge.
+    #[inline]
+    pub(super) fn removed(&mut self, entities: &[Entity], from: TableId, edge: usize) {
+        if self.watchers.any() {
+            let to: &Table = &self.tables[self.edges.all[edge].target];
+            self.watchers.report(entities, &self.tables[from], Some(to));
         }
     }
 
@@ -172,16 +237,26 @@ impl Store {
     ///
     /// # Safety
     /// `prepare_move` has just given `from` and `edge`. The caller has taken the values that are
-    /// left behind, and writes those that are missing before the row is used.
-    unsafe fn move_row(&mut self, entity: Entity, from: Location, edge: usize) -> Location {
+    /// left behind, and writes and marks those that are missing before the row is used.
+    pub(super) unsafe fn move_row(
+        &mut self,
+        entity: Entity,
+        from: Location,
+        edge: usize,
+    ) -> Location {
         let edge: &Edge = &self.edges.all[edge];
         if edge.target == from.table {
             return from;
         }
-        let to: Location =
-            Location { table: edge.target, position: self.tables[edge.target].end() };
-        let source: Strips = self.tables[from.table].strips(from.position.slab());
-        let target: Strips = self.tables[to.table].strips(to.position.slab());
+        let (source, target): (&Table, &Table) =
+            (&self.tables[from.table], &self.tables[edge.target]);
+        let to: Location = Location { table: edge.target, position: target.end() };
+        let now: Version = self.clock.now();
+        if target.needs_marks(now) {
+            target.mark_entered(to.position, (source, from.position), 1, &edge.carried, now);
+        }
+        let source: Strips = source.strips(from.position.slab());
+        let target: Strips = target.strips(to.position.slab());
         // SAFETY: the source row is live and the target row was reserved, in two tables that have
         // the kept strips. The caller sees to the other strips.
         let moved: Option<Entity> = unsafe {
@@ -190,7 +265,7 @@ impl Store {
                 copy_value(value, target.get(new).add(to.position.row() * size), size);
             }
             self.tables[to.table].commit(1);
-            self.tables[from.table].swap_remove::<false>(from.position)
+            self.tables[from.table].swap_remove::<false>(from.position, now)
         };
         self.entities.relocate(entity, to);
         self.tables.resized(to.table);
@@ -217,10 +292,13 @@ impl Store {
             // An entity that is listed twice is gone by now.
             let Ok(location) = self.entities.locate(*entity) else { continue };
             self.entities.release(entity.index());
+            if self.watchers.any() {
+                self.watchers.report(&[*entity], &self.tables[location.table], None);
+            }
             // SAFETY: a live entity's location is a row, and nothing changes the table in between.
             unsafe {
-                let moved: Option<Entity> =
-                    self.tables[location.table].swap_remove::<true>(location.position);
+                let moved: Option<Entity> = self.tables[location.table]
+                    .swap_remove::<true>(location.position, self.clock.now());
                 self.vacated(location, moved);
                 self.tables[location.table].drop_removed(&mut unwind);
             }
@@ -230,6 +308,9 @@ impl Store {
     }
 
     pub(crate) fn clear(&mut self) {
+        for span in self.tables.occupied().flat_map(Table::slab_spans) {
+            self.watchers.report(span.entities(), span.table, None);
+        }
         self.entities.release_all();
         self.drop_rows();
     }
@@ -237,15 +318,22 @@ impl Store {
     fn drop_rows(&mut self) {
         let mut unwind: Unwind = Unwind::default();
         for id in self.tables.since(0).collect::<Vec<TableId>>() {
-            self.tables[id].clear(&mut unwind);
+            self.tables[id].clear(self.clock.now(), &mut unwind);
             self.tables.resized(id);
         }
         unwind.resume();
     }
 
     pub(crate) fn shrink(&mut self) {
+        let mut unwind: Unwind = Unwind::default();
         for table in &mut self.tables.all {
             table.trim(0, &mut self.arena);
+            if table.is_empty() {
+                let derived: Vec<Box<dyn Any + Send + Sync>> = std::mem::take(&mut table.derived);
+                derived
+                    .into_iter()
+                    .for_each(|derived: Box<dyn Any + Send + Sync>| unwind.discard(derived));
+            }
         }
         self.arena.release_unused();
         self.entities.shrink();
@@ -253,6 +341,8 @@ impl Store {
             self.edges = Edges::default();
             self.entities.renumber(&self.tables.drop_empty());
         }
+        self.shared.prune(&mut unwind);
+        unwind.resume();
     }
 }
 

@@ -7,73 +7,47 @@
 //! - A row's values are reached only through raw pointers, so `&Table` says nothing about them.
 
 use std::alloc::Layout;
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::ptr;
-use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use harrow_kernels::__private::MAX_LANES;
 
+use super::column::{Column, Member, Slots};
 use super::dropping::{DropFn, Unwind};
-use super::geometry::{self, Geometry};
+use super::geometry::Geometry;
+use super::registry::Strip;
 use super::rows::{Position, Span, Strips, copy_value};
-use super::{ComponentId, ComponentInfo, Config, Entity, Error, Map};
-use crate::memory::{Allocation, Arena};
+use super::slabs::Slab;
+use super::versions::Versions;
+use super::{Component, ComponentId, ComponentInfo, Config, Entity, Error, Slot, Version};
 
-/// The rows of a table, one slab at a time.
-#[derive(Clone)]
-pub(crate) struct Spans<'a> {
-    pub(crate) table: &'a Table,
-    slab: usize,
-    /// The rows that are still to come.
-    pub(crate) rows: usize,
-}
-
-impl Iterator for Spans<'_> {
-    type Item = Span;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Span> {
-        if self.rows == 0 {
-            return None;
-        }
-        let len: usize = self.rows.min(self.table.slabs[self.slab].capacity);
-        let strips: Strips = self.table.strips(self.slab);
-        self.slab += 1;
-        self.rows -= len;
-        Some(Span { strips, start: 0, len })
-    }
-}
-
-pub(super) struct Column {
-    pub(super) info: Arc<ComponentInfo>,
-    pub(super) first_strip: u32,
-}
-
-struct Slab {
-    memory: Allocation,
-    capacity: usize,
-}
-
-/// The entities that have one set of components, in dense rows: the last row fills a hole.
+/// The entities that have one set of components and of shared values, in dense rows: the last row
+/// fills a hole.
 pub struct Table {
     /// In the order of their ids.
     pub(super) columns: Box<[Column]>,
-    first_strips: Map<TypeId, u32>,
+    slots: Slots,
     pub(super) elements: Box<[Layout]>,
     /// For each strip.
     drops: Box<[Option<DropFn>]>,
     has_drops: bool,
-    geometry: Geometry,
-    slabs: Vec<Slab>,
+    /// Whether any column has enable bits or row versions.
+    pub(super) has_row_marks: bool,
+    pub(super) geometry: Geometry,
+    pub(super) slabs: Vec<Slab>,
     /// The start of each strip, slab by slab.
-    starts: Vec<*mut u8>,
+    pub(super) starts: Vec<*mut u8>,
+    pub(super) versions: Versions,
+    /// One `Derived` for each type of chunk component.
+    pub(super) derived: Vec<Box<dyn Any + Send + Sync>>,
     len: usize,
-    capacity: usize,
+    pub(super) capacity: usize,
     /// The slab of the next new row, which may not exist yet, and its row there.
     end_slab: usize,
     end_row: usize,
     /// The rows below this have been padded, so they need not be again.
-    padded: usize,
+    pub(super) padded: usize,
 }
 
 // SAFETY: the pointers are to the table's own values, which are `Send + Sync`.
@@ -107,66 +81,89 @@ impl Table {
 
     /// Its components, in the order of their ids.
     pub fn components(&self) -> impl ExactSizeIterator<Item = &ComponentInfo> {
-        self.columns.iter().map(|column: &Column| &*column.info)
+        self.columns.iter().map(Column::info)
     }
 
-    /// `components` are in the order of their ids.
-    pub(super) fn new(components: Vec<Arc<ComponentInfo>>, config: &Config) -> Table {
+    /// Whether it has a column of `T`.
+    #[inline]
+    pub fn has<T: Component>(&self) -> bool {
+        self.find::<T>().is_some()
+    }
+
+    /// Its value of `T`, if that is a shared component that it has.
+    #[inline]
+    pub fn shared<T: Component>(&self) -> Option<&T> {
+        self.columns[self.find::<T>()?.column as usize].member.shared.as_ref()?.get()
+    }
+
+    /// `members` are in the order of their ids.
+    pub(super) fn new(members: Vec<Member>, config: &Config) -> Table {
         let mut elements: Vec<Layout> = vec![Layout::new::<Entity>()];
         let mut drops: Vec<Option<DropFn>> = vec![None];
         let mut columns: Vec<Column> = Vec::new();
-        for info in components {
-            let first_strip: u32 = elements.len() as u32;
-            elements.extend(&info.strips);
-            drops.resize(elements.len(), info.drop);
-            columns.push(Column { info, first_strip });
+        for member in members {
+            if member.info.row_versions {
+                elements.extend([Layout::new::<AtomicU64>(); 2]);
+                drops.extend([None; 2]);
+            }
+            let slot: Slot = Slot { column: columns.len() as u32, strip: elements.len() as u32 };
+            elements.extend(member.info.strips.iter().map(|strip: &Strip| strip.element));
+            drops.resize(elements.len(), member.info.drop);
+            columns.push(Column { member, slot, disabled: None });
         }
-        Table {
-            first_strips: columns
-                .iter()
-                .map(|column: &Column| (column.info.type_id, column.first_strip))
-                .collect(),
+        let mut table: Table = Table {
+            slots: Slots::new(&columns),
+            versions: Versions::new(columns.len()),
             columns: columns.into(),
             geometry: Geometry::new(&elements, config),
             elements: elements.into(),
             has_drops: drops.iter().any(Option::is_some),
+            has_row_marks: false,
             drops: drops.into(),
             slabs: Vec::new(),
             starts: Vec::new(),
+            derived: Vec::new(),
             len: 0,
             capacity: 0,
             end_slab: 0,
             end_row: 0,
             padded: 0,
-        }
+        };
+        table.fit_bits(0);
+        table
     }
 
-    /// The first strip of the column of `T`.
-    #[inline]
-    pub(crate) fn find<T: 'static>(&self) -> Option<u32> {
-        self.first_strips.get(&TypeId::of::<T>()).copied()
+    pub(super) fn members(&self) -> impl Iterator<Item = Member> {
+        self.columns.iter().map(|column: &Column| column.member.clone())
     }
 
-    pub(super) fn column(&self, id: ComponentId) -> Option<&Column> {
+    /// The column of `T`.
+    #[inline(always)]
+    pub(crate) fn find<T: 'static>(&self) -> Option<Slot> {
+        self.find_type(TypeId::of::<T>())
+    }
+
+    #[inline(always)]
+    pub(crate) fn find_type(&self, type_id: TypeId) -> Option<Slot> {
+        self.slots.get(type_id)
+    }
+
+    /// The column of `T`, which `entity` needs.
+    #[inline(always)]
+    pub(crate) fn require<T: 'static>(&self, entity: Entity) -> Result<Slot, Error> {
+        self.find::<T>().ok_or_else(|| Error::missing::<T>(entity))
+    }
+
+    /// The column of the component `id`.
+    pub(crate) fn slot(&self, id: ComponentId) -> Option<Slot> {
         let index: usize =
-            self.columns.binary_search_by_key(&id, |column: &Column| column.info.id()).ok()?;
-        Some(&self.columns[index])
-    }
-
-    /// The bytes of its slabs.
-    pub(crate) fn bytes(&self) -> usize {
-        self.slabs.iter().map(|slab: &Slab| slab.memory.size).sum()
+            self.columns.binary_search_by_key(&id, |column: &Column| column.info().id()).ok()?;
+        Some(self.columns[index].slot)
     }
 
     #[inline]
-    pub(crate) fn spans(&self) -> Spans<'_> {
-        Spans { table: self, slab: 0, rows: self.len }
-    }
-
-    #[inline]
-    pub(super) fn strips(&self, slab: usize) -> Strips {
-        debug_assert!(slab < self.slabs.len());
-        Strips(self.starts.as_ptr().wrapping_add(slab * self.elements.len()))
+    pub(crate) fn info(&self, slot: Slot) -> &ComponentInfo {
+        self.columns[slot.column as usize].info()
     }
 
     /// Where the next row goes.
@@ -179,55 +176,6 @@ impl Table {
     #[inline]
     pub(super) fn room_at_end(&self) -> usize {
         self.slabs[self.end_slab].capacity - self.end_row
-    }
-
-    /// Makes room for `count` more rows, or else changes nothing.
-    #[inline]
-    pub(super) fn reserve(&mut self, count: usize, arena: &mut Arena) -> Result<(), Error> {
-        if count <= self.capacity - self.len { Ok(()) } else { self.grow(count, arena) }
-    }
-
-    #[cold]
-    fn grow(&mut self, count: usize, arena: &mut Arena) -> Result<(), Error> {
-        let before: usize = self.capacity;
-        while count > self.capacity - self.len {
-            if let Err(error) = self.add_slab(arena) {
-                self.trim(before, arena);
-                arena.release_unused();
-                return Err(error);
-            }
-        }
-        Ok(())
-    }
-
-    fn add_slab(&mut self, arena: &mut Arena) -> Result<(), Error> {
-        if self.slabs.len() == Position::MAX_SLABS {
-            return Err(Error::TableFull { rows: self.capacity });
-        }
-        let capacity: usize =
-            self.geometry.next_capacity(self.slabs.last().map(|slab: &Slab| slab.capacity));
-        let size: usize = geometry::arrange(&self.elements, capacity, |_: usize| {});
-        let memory: Allocation =
-            arena.allocate(size, geometry::alignment(&self.elements)).map_err(Error::exhausted)?;
-        geometry::arrange(&self.elements, capacity, |offset: usize| {
-            self.starts.push(memory.start.as_ptr().wrapping_add(offset));
-        });
-        self.slabs.push(Slab { memory, capacity });
-        self.capacity += capacity;
-        Ok(())
-    }
-
-    /// Frees the slabs that are needed neither for the rows nor for a capacity of `keep`.
-    pub(super) fn trim(&mut self, keep: usize, arena: &mut Arena) {
-        let keep: usize = keep.max(self.len);
-        while let Some(slab) =
-            self.slabs.pop_if(|slab: &mut Slab| self.capacity - slab.capacity >= keep)
-        {
-            self.capacity -= slab.capacity;
-            arena.free(slab.memory);
-        }
-        self.starts.truncate(self.slabs.len() * self.elements.len());
-        self.padded = self.padded.min(self.capacity);
     }
 
     /// Takes in the `count` rows at the end.
@@ -273,6 +221,7 @@ impl Table {
     pub(super) unsafe fn swap_remove<const KEEP: bool>(
         &mut self,
         hole: Position,
+        now: Version,
     ) -> Option<Entity> {
         if self.end_row == 0 {
             self.end_slab -= 1;
@@ -280,6 +229,9 @@ impl Table {
         }
         self.end_row -= 1;
         self.len -= 1;
+        if self.needs_marks(now) {
+            self.mark_removed(hole, now);
+        }
         if hole == self.end() {
             return None;
         }
@@ -304,40 +256,71 @@ impl Table {
         }
     }
 
+    fn mark_removed(&self, hole: Position, now: Version) {
+        if hole != self.end() {
+            self.mark_filled(hole, self.end(), 1, now);
+        }
+        self.mark_vacated(self.end(), 1, now);
+    }
+
     /// Drops the values that `swap_remove` left past the end.
     ///
     /// # Safety
     /// `swap_remove::<true>` was the last change.
     #[inline]
     pub(super) unsafe fn drop_removed(&mut self, unwind: &mut Unwind) {
-        let span: Span = Span { strips: self.strips(self.end_slab), start: self.end_row, len: 1 };
         // SAFETY: the row holds those values, and is no longer part of the table.
-        unsafe { self.drop_rows(span, unwind) }
+        unsafe { self.drop_rows(self.end(), 1, |_: ComponentId| true, unwind) }
+    }
+
+    /// Forgets the rows from `len` on.
+    pub(super) fn truncate(&mut self, len: usize, now: Version) {
+        let mut row: usize = len;
+        while row < self.len {
+            let (at, count): (Position, usize) = self.rest_of_chunk(row);
+            self.mark_vacated(at, count, now);
+            row += count;
+        }
+        if len < self.len {
+            let end: Position = self.position_of(len);
+            (self.len, self.end_slab, self.end_row) = (len, end.slab(), end.row());
+        }
     }
 
     /// Drops every row.
-    pub(super) fn clear(&mut self, unwind: &mut Unwind) {
-        let rows: usize = self.len;
-        (self.len, self.end_slab, self.end_row) = (0, 0, 0);
-        for span in (Spans { table: self, slab: 0, rows }) {
-            // SAFETY: the rows hold values, and are no longer part of the table.
-            unsafe { self.drop_rows(span, unwind) };
+    pub(super) fn clear(&mut self, now: Version, unwind: &mut Unwind) {
+        for (slab, span) in self.slab_spans().enumerate() {
+            let (at, Span { len, .. }): (Position, Span<'_>) = (Position::new(slab, 0), span);
+            // SAFETY: the rows hold values, no drop unwinds, and they are forgotten below.
+            unsafe { self.drop_rows(at, len, |_: ComponentId| true, unwind) };
         }
+        self.truncate(0, now);
     }
 
+    /// Drops the values of `count` rows of one slab, in the columns that are `chosen`.
+    ///
     /// # Safety
-    /// The rows are this table's, and hold values that are never used again.
+    /// Those values exist, and are never used again.
     #[inline]
-    unsafe fn drop_rows(&self, span: Span, unwind: &mut Unwind) {
+    pub(super) unsafe fn drop_rows(
+        &self,
+        at: Position,
+        count: usize,
+        chosen: impl Fn(ComponentId) -> bool,
+        unwind: &mut Unwind,
+    ) {
         if !self.has_drops {
             return;
         }
-        for (strip, (element, drop)) in (0..).zip(self.elements.iter().zip(&self.drops)) {
-            if let Some(drop) = drop {
-                // SAFETY: the caller's promise, and the function is that of the strip's type.
+        for column in &self.columns {
+            if let Some(drop) = column.info().drop
+                && chosen(column.info().id())
+            {
+                // SAFETY: the caller's promise. Such a column is one strip, of the function's type.
                 unsafe {
-                    drop(span.strips.get(strip).add(span.start * element.size()), span.len, unwind)
-                };
+                    let values: *mut u8 = self.strips(at.slab()).get(column.slot.strip);
+                    drop(values.add(at.row() * column.info().size()), count, unwind);
+                }
             }
         }
     }

@@ -8,9 +8,9 @@
 
 use std::iter;
 use std::ops::{Index, IndexMut};
-use std::sync::Arc;
 
-use super::{ComponentId, ComponentInfo, Config, Map, Table};
+use super::column::Member;
+use super::{Config, Map, Table};
 
 pub(crate) type TableId = u32;
 
@@ -26,10 +26,11 @@ struct Link {
 pub(crate) struct Tables {
     pub(super) all: Vec<Table>,
     links: Vec<Link>,
-    ids: Map<Box<[ComponentId]>, TableId>,
+    ids: Map<Box<[Member]>, TableId>,
     first: Option<TableId>,
     last: Option<TableId>,
     epoch: u64,
+    reset: u64,
 }
 
 impl Tables {
@@ -37,6 +38,17 @@ impl Tables {
     #[inline]
     pub(crate) fn epoch(&self) -> u64 {
         self.epoch
+    }
+
+    /// The epoch before which whatever was worked out about a table is void.
+    pub(crate) fn reset(&self) -> u64 {
+        self.reset
+    }
+
+    /// Voids it.
+    pub(super) fn start_over(&mut self) {
+        self.epoch += 1;
+        self.reset = self.epoch;
     }
 
     /// The stamp of the table with this id, or 0 if it is empty or gone.
@@ -65,25 +77,20 @@ impl Tables {
         self.all.iter().filter(|table: &&Table| table.is_empty())
     }
 
-    /// The table with just these components, which may come in any order and more than once.
-    pub(super) fn find_or_add(
-        &mut self,
-        mut components: Vec<Arc<ComponentInfo>>,
-        config: &Config,
-    ) -> TableId {
-        components.sort_by_key(|info: &Arc<ComponentInfo>| info.id());
-        components.dedup_by_key(|info: &mut Arc<ComponentInfo>| info.id());
-        let key: Box<[ComponentId]> =
-            components.iter().map(|info: &Arc<ComponentInfo>| info.id()).collect();
-        match self.ids.get(&key) {
+    /// The table with just these members, which may come in any order. Of two for one component,
+    /// the first counts.
+    pub(super) fn find_or_add(&mut self, mut members: Vec<Member>, config: &Config) -> TableId {
+        members.sort_by_key(|member: &Member| member.info.id());
+        members.dedup_by_key(|member: &mut Member| member.info.id());
+        match self.ids.get(&members[..]) {
             Some(id) => *id,
-            None => self.add(Table::new(components, config)),
+            None => self.add(Table::new(members, config)),
         }
     }
 
     fn add(&mut self, table: Table) -> TableId {
         let id: TableId = self.all.len() as TableId;
-        self.ids.insert(table.components().map(ComponentInfo::id).collect(), id);
+        self.ids.insert(table.members().collect(), id);
         self.all.push(table);
         self.links.push(Link::default());
         id
@@ -126,7 +133,8 @@ impl Tables {
     /// The others keep their order and get fresh stamps.
     pub(super) fn drop_empty(&mut self) -> Vec<TableId> {
         let order: Vec<TableId> = self.since(0).collect();
-        let fresh: Tables = Tables { epoch: self.epoch + 1, ..Tables::default() };
+        let fresh: Tables =
+            Tables { epoch: self.epoch + 1, reset: self.epoch + 1, ..Tables::default() };
         let mut old: Vec<Option<Table>> =
             std::mem::replace(self, fresh).all.into_iter().map(Some).collect();
         let mut new_ids: Vec<TableId> = vec![TableId::MAX; old.len()];

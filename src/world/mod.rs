@@ -2,7 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+mod cursor;
 mod report;
+mod resources;
+mod runtime;
 mod structure;
 
 use std::any::{Any, TypeId};
@@ -12,15 +15,17 @@ use std::sync::{Arc, Mutex};
 
 use harrow_kernels::Cpu;
 
-use crate::storage::{ChunkMut, ComponentInfo, Map, Shared, Store, Table};
-use crate::{Component, Config, Entity, Error, Mut};
+use crate::storage::{Borrowed, ChunkMut, ComponentId, ComponentInfo, Map, Removals, Store, Table};
+use crate::{Component, Config, Entity, Error, Mut, Mutable};
+pub use cursor::Cursor;
 pub use report::{Report, TableReport};
+use resources::Resources;
 
 /// What later modules have worked out from the tables, by its type. It is never state, and an entry
 /// is dropped only through `&mut World`.
 pub(crate) type Caches = Map<TypeId, Arc<dyn Any + Send + Sync>>;
 
-/// Entities and their components. It is `Send + Sync`.
+/// Entities, their components, and resources. It is `Send + Sync`.
 ///
 /// The order of tables, rows and ids follows from the history of operations alone.
 ///
@@ -45,6 +50,7 @@ pub struct World {
     /// Tells this world from every other in the process.
     pub(crate) id: u64,
     cpu: Cpu,
+    resources: Resources,
 }
 
 impl World {
@@ -70,6 +76,7 @@ impl World {
             cpu: config.level.map_or_else(Cpu::detect, Cpu::at)?,
             store: Store::new(config)?,
             caches: Mutex::default(),
+            resources: Resources::default(),
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
         })
     }
@@ -96,18 +103,18 @@ impl World {
         self.store.table_of(entity).is_ok()
     }
 
-    /// Whether `entity` is alive and has a `T`.
+    /// Whether `entity` is alive and has a `T`, enabled or not.
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
         self.store.table_of(entity).is_ok_and(Table::has::<T>)
     }
 
-    /// The entity's `T`: a `&T` or, if `T` is split, a [`Ref`](crate::Ref).
+    /// The entity's `T`, enabled or not: a `&T` or, if `T` is split, a [`Ref`](crate::Ref).
     ///
     /// # Errors
     /// If the entity is dead or has no `T`.
     #[inline]
-    pub fn get<T: Component>(&self, entity: Entity) -> Result<Shared<'_, T>, Error> {
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<Borrowed<'_, T>, Error> {
         self.store.get::<T>(entity)
     }
 
@@ -116,8 +123,47 @@ impl World {
     /// # Errors
     /// If the entity is dead or has no `T`.
     #[inline]
-    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error> {
+    pub fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error> {
         self.store.get_mut::<T>(entity)
+    }
+
+    /// Whether the entity's `T` is enabled.
+    ///
+    /// # Errors
+    /// If the entity is dead or has no `T`.
+    #[inline]
+    pub fn is_enabled<T: Component>(&self, entity: Entity) -> Result<bool, Error> {
+        self.store.is_enabled(entity, |table: &Table| table.require::<T>(entity))
+    }
+
+    /// Enables or disables the entity's `T`, which moves nothing. To a query, a disabled component
+    /// is absent. Switching it marks it as changed.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let entity = world.spawn(7_u32);
+    /// world.set_enabled::<u32>(entity, false)?;
+    /// assert_eq!(world.query_ref::<&u32>().count(), 0);
+    /// assert_eq!(*world.get::<u32>(entity)?, 7);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is dead or has no `T`.
+    #[inline]
+    pub fn set_enabled<T: Component>(
+        &mut self,
+        entity: Entity,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        self.store.set_enabled(entity, |table: &Table| table.require::<T>(entity), enabled)
+    }
+
+    /// A new reader of the entities that lose their `T` from now on.
+    pub fn removals<T: Component>(&mut self) -> Removals<T> {
+        let id: ComponentId = self.register::<T>().id();
+        self.store.watchers.add(id)
     }
 
     /// Registers `T`, if its first use in a bundle hasn't already.

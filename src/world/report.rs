@@ -65,7 +65,7 @@ impl World {
                     .collect(),
                 rows: table.len(),
                 capacity: table.capacity(),
-                chunks: table.chunks().count(),
+                chunks: table.chunk_count(),
                 bytes: table.bytes(),
             }
         };

@@ -1,8 +1,10 @@
 //! Structural changes: entities and components come and go.
 
+use std::iter::Chain;
 use std::sync::Mutex;
+use std::vec;
 
-use crate::storage::Columns;
+use crate::storage::{Columns, Unfinished};
 use crate::{Bundle, Entity, Error, Refused, World};
 
 /// If a component's `Drop` panics in one of these, the change is still made whole, every other value
@@ -31,7 +33,7 @@ impl World {
     }
 
     /// Makes an entity from each bundle, and returns their ids. If the iterator panics, the entities
-    /// made so far stay.
+    /// made so far stay. Bundles with a shared component are all taken before the first is spawned.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
@@ -43,19 +45,19 @@ impl World {
     ///
     /// # Errors
     /// As for [`try_spawn`](Self::try_spawn). The error holds the ids made so far and the rest of the
-    /// iterator. One that knows its length is spawned whole or not at all. If the iterator borrows,
+    /// bundles. An iterator that knows its length is spawned whole or not at all. If it borrows,
     /// `.map_err(Error::from)` gives an error that doesn't.
     #[allow(clippy::type_complexity)]
     pub fn spawn_batch<I: IntoIterator<Item: Bundle>>(
         &mut self,
         bundles: I,
-    ) -> Result<Vec<Entity>, Refused<(Vec<Entity>, I::IntoIter)>> {
+    ) -> Result<Vec<Entity>, Refused<(Vec<Entity>, Chain<vec::IntoIter<I::Item>, I::IntoIter>)>>
+    {
         let mut bundles: I::IntoIter = bundles.into_iter();
-        let spawned: Result<Vec<Entity>, Refused<Vec<Entity>>> =
+        let spawned: Result<Vec<Entity>, Refused<Unfinished<I::Item>>> =
             self.store.spawn_batch(&mut bundles);
-        spawned.map_err(|Refused { error, value }: Refused<Vec<Entity>>| Refused {
-            error,
-            value: (value, bundles),
+        spawned.map_err(|Refused { error, value: (ids, taken) }: Refused<Unfinished<I::Item>>| {
+            Refused { error, value: (ids, taken.into_iter().chain(bundles)) }
         })
     }
 
@@ -89,7 +91,34 @@ impl World {
         self.store.spawn_columns(columns)
     }
 
-    /// Adds components to an entity, replacing those that it has already.
+    /// Makes an entity with a clone of each component of `prefab`, and the same enable bits.
+    ///
+    /// # Errors
+    /// As for [`spawn_clones`](Self::spawn_clones).
+    pub fn spawn_clone(&mut self, prefab: Entity) -> Result<Entity, Error> {
+        Ok(self.spawn_clones(prefab, 1)?[0])
+    }
+
+    /// Makes `count` clones of `prefab`, a column at a time, and returns their ids. If a `Clone`
+    /// panics, some of them may stay, each whole.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let goblin = world.spawn((String::from("goblin"), 7_u32));
+    /// let horde = world.spawn_clones(goblin, 1000)?;
+    /// assert_eq!(world.get::<String>(horde[999])?, "goblin");
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `prefab` is dead or has a component that can't be cloned, or memory or ids run out. Then
+    /// none is made.
+    pub fn spawn_clones(&mut self, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
+        self.store.spawn_clones(prefab, count)
+    }
+
+    /// Adds components to an entity, replacing those that it has already. All of them are then enabled.
     ///
     /// # Errors
     /// If the entity is dead, the bundle has one type twice, or memory runs out. The bundle is given
@@ -130,10 +159,10 @@ impl World {
         self.store.clear();
     }
 
-    /// Frees unused slabs and empty tables, and gives the system each mapping that is then unused.
-    /// It changes no id and no order.
+    /// Frees unused slabs, empty tables and the shared values that only those had, and gives the system
+    /// each mapping that is then unused. It changes no id and no order.
     pub fn shrink(&mut self) {
-        self.store.shrink();
         self.caches = Mutex::default();
+        self.store.shrink();
     }
 }

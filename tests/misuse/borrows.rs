@@ -33,7 +33,7 @@ fn columns_twice(world: &mut World) {
     }
     for mut chunk in world.chunks_mut() {
         let written = chunk.column_mut::<u8>().unwrap();
-        let read = chunk.column::<u8>().unwrap(); //~ also borrowed as mutable
+        let read = chunk.as_chunk().column::<u8>().unwrap(); //~ also borrowed as mutable
         written.copy_from_slice(read);
     }
 }

@@ -10,7 +10,7 @@ enum Choice {}
 struct Empty;
 
 #[derive(Component)]
-#[harrow(splat)] //~ the only one is `split`
+#[harrow(splat)] //~ they are `split`, `shared` and `row_versions`
 struct Misspelt;
 
 #[kernel]

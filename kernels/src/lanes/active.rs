@@ -1,10 +1,11 @@
 //! The lanes that hold real rows, and every operation that must leave the others out.
 
+use super::rows;
 use crate::backend::MAX_LANES;
-use crate::field::{Stage, gather};
+use crate::field::gather;
 use crate::{I32, Lanes, Mask, Simd, U32, Vector};
 
-/// The lanes that hold real rows and not padding.
+/// The lanes that hold real rows: not padding, nor a row that a query leaves out.
 ///
 /// A kernel gets it by taking a parameter of this type, and a loop over slices from
 /// [`Block::active`](crate::Block::active).
@@ -73,7 +74,7 @@ impl<S: Simd> Active<S> {
                 out_of_bounds(index.to_array()[outside.trailing_zeros() as usize], len);
             }
         }
-        let zeros: T::Of<S> = Stage::<T>::zeroed().load::<S>(0);
+        let zeros: T::Of<S> = rows::zeros::<T, S>();
         if table.is_empty() {
             return zeros;
         }
@@ -94,17 +95,13 @@ impl<S: Simd> Active<S> {
         input: V,
         mut function: impl FnMut(V::Plain) -> T,
     ) -> T::Of<S> {
-        let mut inputs: Stage<V::Plain> = Stage::zeroed();
-        inputs.store::<S>(0, input);
-        let mut outputs: Stage<T> = Stage::zeroed();
-        let mut lanes: u32 = self.0.bits();
-        while lanes != 0 {
-            let lane: usize = lanes.trailing_zeros() as usize;
-            // SAFETY: a mask has bits only for the lanes, all of which were just stored.
-            outputs.set(lane, function(unsafe { inputs.get(lane) }));
-            lanes &= lanes - 1;
-        }
-        outputs.load::<S>(0)
+        rows::filter_map::<S, V, T>(
+            self,
+            input,
+            #[inline(always)]
+            |value: V::Plain| Some(function(value)),
+        )
+        .0
     }
 }
 

@@ -149,6 +149,7 @@ mod convert;
 mod float;
 mod int;
 mod mask;
+pub(crate) mod rows;
 
 pub use active::Active;
 pub use float::{F32, F64};

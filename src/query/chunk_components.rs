@@ -1,0 +1,106 @@
+//! Keeps a chunk component up to date with the columns that it comes from.
+
+#![forbid(unsafe_code)]
+
+use super::condition::Name;
+use super::runs::{Grant, Runs};
+use super::{Filter, Narrowing, Query, QueryChunk, ReadOnly};
+use crate::World;
+use crate::storage::{Derived, Table, TableId, Track, Version};
+
+/// The new values of one table's chunks.
+struct Update<C> {
+    table: TableId,
+    sources: Vec<Track>,
+    values: Vec<(usize, C)>,
+}
+
+impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
+    /// Gives each matching chunk the value of `C` that `derive` works out from it, unless it has one
+    /// that is up to date. It returns how many it worked out.
+    ///
+    /// Any `'static + Send + Sync` type can be a chunk component. A value is out of date, and counts
+    /// as missing, once the chunk's rows change or a column that this query names does. So `derive`
+    /// should depend on nothing else. Read it with [`OfChunk`](super::OfChunk), or filter by it with
+    /// [`skip_chunks`](Self::skip_chunks).
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// struct Highest(u32);
+    ///
+    /// let mut world = World::new();
+    /// let ids = world.spawn_n(10_000, |index| index as u32)?;
+    /// let update = |world: &mut World| {
+    ///     world.query::<&u32>().update_chunk_component(|chunk| {
+    ///         Highest(*chunk.into_columns().iter().max().unwrap())
+    ///     })
+    /// };
+    /// assert!(update(&mut world) > 10);
+    /// *world.get_mut::<u32>(ids[0])? = 20_000;
+    /// assert_eq!(update(&mut world), 1);
+    ///
+    /// let high = world.query_ref::<&u32>().skip_chunks(|highest: &Highest| highest.0 < 15_000);
+    /// assert_eq!(high.chunks().count(), 1);
+    /// assert_eq!(world.query_ref::<OfChunk<Highest>>().get(ids[1])?.unwrap().0, 20_000);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn update_chunk_component<C: Send + Sync + 'static>(
+        self,
+        derive: impl FnMut(QueryChunk<'_, Q>) -> C,
+    ) -> usize {
+        let (world, updates): (&mut World, Vec<Update<C>>) =
+            self.consume(|grant: Grant<'_, Q, P>| work_out(grant, derive));
+        let count: usize = updates.iter().map(|update: &Update<C>| update.values.len()).sum();
+        if count > 0 {
+            let time: Version = world.store.clock.tick();
+            for Update { table, sources, values } in updates {
+                world.store.set_derived(table, sources, time, values);
+            }
+        }
+        count
+    }
+}
+
+fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
+    grant: Grant<'_, Q, P>,
+    mut derive: impl FnMut(QueryChunk<'_, Q>) -> C,
+) -> Vec<Update<C>> {
+    let names: &[Name] = &grant.plan.names;
+    let mut updates: Vec<Update<C>> = Vec::new();
+    let mut runs: Runs<'_, Q, P> = grant.runs();
+    // The last run's table, and its values if they have the same sources.
+    let mut known: Option<(TableId, Option<&Derived<C>>)> = None;
+    while let Some(run) = runs.next(true) {
+        let (table, chunk): (&Table, usize) = (run.span.table, run.span.chunk);
+        let sources = || {
+            let columns = names.iter().filter_map(|name: &Name| name.find(table));
+            columns.map(Track::Changed).chain([Track::Rows])
+        };
+        let old: Option<&Derived<C>> = match known {
+            Some((id, old)) if id == run.table => old,
+            _ => table.derived().filter(|old: &&Derived<C>| old.comes_from(sources())),
+        };
+        known = Some((run.table, old));
+        if old.is_some_and(|old: &Derived<C>| old.get(table, chunk).is_some()) {
+            continue;
+        }
+        if updates.last().is_none_or(|last: &Update<C>| last.table != run.table) {
+            updates.push(Update {
+                table: run.table,
+                sources: sources().collect(),
+                values: Vec::new(),
+            });
+        }
+        let value: C = derive(runs.chunk(run));
+        updates.last_mut().expect("it was just added").values.push((chunk, value));
+    }
+    updates
+}
+
+impl World {
+    /// Drops every value of the chunk component `C`, so that the next update works out all of them.
+    pub fn remove_chunk_component<C: 'static>(&mut self) {
+        self.store.remove_derived::<C>();
+    }
+}

@@ -1,0 +1,198 @@
+//! What a query asks of an entity, as data. Types and runtime queries both come down to this.
+
+#![forbid(unsafe_code)]
+
+use std::any::TypeId;
+
+use crate::storage::{ComponentId, Slot, Table, Track};
+
+/// A component, which a world may not have met yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Name {
+    Type(TypeId),
+    Id(ComponentId),
+}
+
+impl Name {
+    pub(super) fn of<T: 'static>() -> Name {
+        Name::Type(TypeId::of::<T>())
+    }
+
+    pub(super) fn find(self, table: &Table) -> Option<Slot> {
+        match self {
+            Name::Type(type_id) => table.find_type(type_id),
+            Name::Id(id) => table.slot(id),
+        }
+    }
+}
+
+/// One thing that may be true of an entity. None is true of a component that it lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fact {
+    Present(Name),
+    Enabled(Name),
+    Changed(Name),
+    Added(Name),
+    RowsChanged,
+}
+
+impl Fact {
+    pub(super) fn name(self) -> Option<Name> {
+        match self {
+            Fact::Present(name) | Fact::Enabled(name) => Some(name),
+            Fact::Changed(name) | Fact::Added(name) => Some(name),
+            Fact::RowsChanged => None,
+        }
+    }
+
+    /// Whether it is about versions. Such a fact is never under `Not` or `One`.
+    pub(super) fn needs_cursor(self) -> bool {
+        !matches!(self, Fact::Present(_) | Fact::Enabled(_))
+    }
+
+    /// What is left to ask of a row of `table`.
+    pub(super) fn in_table(self, table: &Table) -> Condition<Check> {
+        match (self, self.name().and_then(|name: Name| name.find(table))) {
+            (Fact::RowsChanged, _) => Condition::Is(Check::After(Track::Rows)),
+            (_, None) => Condition::Always(false),
+            (Fact::Enabled(_), Some(slot)) if table.info(slot).is_switchable() => {
+                Condition::Is(Check::Enabled(slot))
+            }
+            (Fact::Present(_) | Fact::Enabled(_), _) => Condition::Always(true),
+            (Fact::Changed(_), Some(slot)) => Condition::Is(Check::After(Track::Changed(slot))),
+            (Fact::Added(_), Some(slot)) => Condition::Is(Check::After(Track::Added(slot))),
+        }
+    }
+}
+
+/// A fact that differs between the rows of one table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Check {
+    Enabled(Slot),
+    After(Track),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Condition<Leaf = Fact> {
+    Always(bool),
+    Is(Leaf),
+    Not(Box<Condition<Leaf>>),
+    All(Vec<Condition<Leaf>>),
+    Any(Vec<Condition<Leaf>>),
+    /// Exactly one.
+    One(Vec<Condition<Leaf>>),
+}
+
+use Condition::{All, Always, Any, Is, Not, One};
+
+impl Condition {
+    pub(super) fn with(name: Name) -> Condition {
+        Is(Fact::Enabled(name))
+    }
+
+    pub(super) fn without(name: Name) -> Condition {
+        Condition::with(name).negated()
+    }
+
+    pub(super) fn disabled(name: Name) -> Condition {
+        All(vec![Is(Fact::Present(name)), Condition::without(name)])
+    }
+
+    pub(super) fn changed(name: Name) -> Condition {
+        All(vec![Condition::with(name), Is(Fact::Changed(name))])
+    }
+
+    pub(super) fn added(name: Name) -> Condition {
+        All(vec![Condition::with(name), Is(Fact::Added(name))])
+    }
+
+    /// Whether some entity could pass both, if `other` is asked after the components in `switched`
+    /// may have been enabled or disabled.
+    pub(super) fn overlaps(&self, other: &Condition, switched: &[Name]) -> bool {
+        let unknowns = |fact: Fact, later: bool| -> Condition<Unknown> {
+            match fact {
+                Fact::Present(name) => Is(Unknown::Present(name)),
+                Fact::Enabled(name) => {
+                    let bit: Unknown = Unknown::Bit(name, later && switched.contains(&name));
+                    All(vec![Is(Unknown::Present(name)), Is(bit)])
+                }
+                _ => Always(true),
+            }
+        };
+        let first: Condition<Unknown> = self.resolve(&|fact: Fact| unknowns(fact, false));
+        All(vec![first, other.resolve(&|fact: Fact| unknowns(fact, true))]).is_satisfiable()
+    }
+}
+
+/// Facts that don't depend on each other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unknown {
+    Present(Name),
+    /// The enable bit, now or later.
+    Bit(Name, bool),
+}
+
+impl<Leaf: Copy + PartialEq> Condition<Leaf> {
+    /// Replaces each leaf, and simplifies until the result is a constant or holds none.
+    pub(super) fn resolve<New: Copy + PartialEq>(
+        &self,
+        leaf: &dyn Fn(Leaf) -> Condition<New>,
+    ) -> Condition<New> {
+        let members: &[Self] = match self {
+            Always(value) => return Always(*value),
+            Is(fact) => return leaf(*fact),
+            Not(inner) => return inner.resolve(leaf).negated(),
+            All(members) | Any(members) | One(members) => members,
+        };
+        let (mut passed, mut open): (usize, Vec<Condition<New>>) = (0, Vec::new());
+        for member in members {
+            match (self, member.resolve(leaf)) {
+                (All(_), Always(false)) => return Always(false),
+                (Any(_), Always(true)) => return Always(true),
+                (_, Always(value)) => passed += usize::from(value),
+                (All(_) | Any(_), same) if open.contains(&same) => {}
+                (_, member) => open.push(member),
+            }
+        }
+        let join = |mut open: Vec<Condition<New>>, kind: fn(_) -> _, none: bool| match open.len() {
+            0 | 1 => open.pop().unwrap_or(Always(none)),
+            _ => kind(open),
+        };
+        match (self, passed) {
+            (All(_), _) => join(open, All, true),
+            (Any(_), _) => join(open, Any, false),
+            (_, 0) => join(open, One, false),
+            (_, 1) => join(open, Any, false).negated(),
+            _ => Always(false),
+        }
+    }
+
+    fn negated(self) -> Self {
+        match self {
+            Always(value) => Always(!value),
+            other => Not(Box::new(other)),
+        }
+    }
+
+    pub(super) fn leaves(&self) -> Vec<Leaf> {
+        match self {
+            Always(_) => Vec::new(),
+            Is(leaf) => vec![*leaf],
+            Not(inner) => inner.leaves(),
+            All(members) | Any(members) | One(members) => {
+                members.iter().flat_map(Self::leaves).collect()
+            }
+        }
+    }
+
+    fn is_satisfiable(&self) -> bool {
+        let Some(&first) = self.leaves().first() else {
+            return self.resolve(&Is) == Always(true);
+        };
+        [true, false].into_iter().any(|value: bool| {
+            let assume =
+                |leaf: Leaf| -> Self { if leaf == first { Always(value) } else { Is(leaf) } };
+            self.resolve(&assume).is_satisfiable()
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! Runs a kernel at every level from the same start, and finds where the results part.
+
+use std::any::{Any, type_name};
+use std::fmt;
+
+use harrow_kernels::__private::{FieldInfo, describe};
+use harrow_kernels::{Cpu, Lanes, Level};
+
+use super::outputs::Outputs;
+use super::{Kernel, KernelTerms};
+use crate::query::{Enabled, IncludeDisabled};
+use crate::storage::{Borrowed, SavedMarks};
+use crate::{Component, Cursor, Entity, Mut, Mutable, World};
+
+/// The first value that a level got differently from the scalar level.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// The level.
+    pub level: Level,
+    /// The entity, or `None` if only a reduction or an extractor differs.
+    pub entity: Option<Entity>,
+    /// The type and the path to the field, such as `game::Position.0.x`.
+    pub field: String,
+    /// The value at the scalar level.
+    pub expected: String,
+    /// The value at `level`.
+    pub found: String,
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Mismatch { level, entity, field, expected, found }: &Mismatch = self;
+        match entity {
+            Some(entity) => write!(f, "entity {entity}")?,
+            None => write!(f, "a reduction or an extractor")?,
+        }
+        write!(f, " differs at {level}: `{field}` is {found}, but {expected} at the scalar level")
+    }
+}
+
+impl std::error::Error for Mismatch {}
+
+/// Runs `kernel` at every level that this CPU has, each time from the world as it is now, and
+/// compares all that it writes, reduces and extracts bit for bit. All NaNs count as one.
+///
+/// It returns the levels that ran, and leaves the world and the kernel's outputs as they were. To a
+/// filter on changes, everything has changed.
+///
+/// ```
+/// use harrow_ecs::{prelude::*, testing};
+///
+/// #[kernel]
+/// fn halve(value: &mut f32) {
+///     *value *= 0.5;
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_n(100, |index| index as f32)?;
+/// let levels = testing::compare_levels(&mut world, halve())?;
+/// println!("the same at {levels:?}");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// The first entity, in the order of iteration, that differs at the narrowest level that has one.
+pub fn compare_levels<K: Kernel>(world: &mut World, mut kernel: K) -> Result<Vec<Level>, Mismatch> {
+    type State<K> = (Vec<Box<dyn Any>>, <<K as Kernel>::Outputs as Outputs>::Record);
+
+    let mut recorders: Vec<Recorder> = Vec::new();
+    K::Terms::recorders(&mut recorders);
+    let record = |world: &World, kernel: &mut K| -> State<K> {
+        let columns = recorders.iter().map(|recorder: &Recorder| (recorder.record)(world));
+        (columns.collect(), kernel.outputs().record())
+    };
+    <K::Terms as crate::query::terms::Fetch>::prepare(world);
+    let marks: SavedMarks = world.store.save_marks();
+    let start: State<K> = record(world, &mut kernel);
+    let mut oracle: Option<State<K>> = None;
+    for cpu in Cpu::all() {
+        world.query().since(&mut Cursor::new()).run_at(cpu, &mut kernel);
+        let result: State<K> = record(world, &mut kernel);
+        for (recorder, values) in recorders.iter().zip(&start.0) {
+            (recorder.restore)(world, &**values);
+        }
+        world.store.restore_marks(&marks);
+        kernel.outputs().restore(&start.1);
+
+        let Some(expected) = &oracle else {
+            oracle = Some(result);
+            continue;
+        };
+        let in_rows = (0..recorders.len()).filter_map(|index: usize| {
+            (recorders[index].difference)(&*expected.0[index], &*result.0[index])
+        });
+        let in_rows: Vec<(Entity, Difference)> = in_rows.collect();
+        let first: Option<(Entity, &Difference)> =
+            world.query_ref::<Entity>().iter().find_map(|entity: Entity| {
+                let own =
+                    in_rows.iter().find(|(other, _): &&(Entity, Difference)| *other == entity);
+                Some((entity, &own?.1))
+            });
+        let (entity, difference): (Option<Entity>, Option<Difference>) = match first {
+            Some((entity, difference)) => (Some(entity), Some(difference.clone())),
+            None => (None, K::Outputs::difference(&expected.1, &result.1)),
+        };
+        if let Some(Difference { field, expected, found, .. }) = difference {
+            return Err(Mismatch { level: cpu.level(), entity, field, expected, found });
+        }
+    }
+    Ok(Cpu::all().map(Cpu::level).collect())
+}
+
+/// Keeps, compares and puts back one thing that a kernel writes, for every entity that has it.
+pub struct Recorder {
+    record: fn(&World) -> Box<dyn Any>,
+    restore: fn(&mut World, &dyn Any),
+    #[allow(clippy::type_complexity)]
+    difference: fn(&dyn Any, &dyn Any) -> Option<(Entity, Difference)>,
+}
+
+/// What a [`Recorder`] keeps.
+type Column<T> = (Vec<Entity>, Vec<T>);
+
+fn column<T: 'static>(record: &dyn Any) -> &Column<T> {
+    record.downcast_ref().expect("a recorder reads only its own records")
+}
+
+fn first_entity<T: Lanes>(expected: &dyn Any, found: &dyn Any) -> Option<(Entity, Difference)> {
+    let ((entities, expected), (_, found)): (&Column<T>, &Column<T>) =
+        (column(expected), column(found));
+    first_difference(expected, found)
+        .map(|difference: Difference| (entities[difference.row], difference))
+}
+
+impl Recorder {
+    pub(super) fn values<T: Mutable + Lanes>() -> Recorder {
+        Recorder {
+            record: |world: &World| {
+                let rows = world.query_ref::<(Entity, IncludeDisabled<&T>)>().iter();
+                let rows = rows.map(|(entity, value): (Entity, Borrowed<'_, T>)| (entity, *value));
+                Box::new(rows.collect::<Column<T>>())
+            },
+            restore: |world: &mut World, record: &dyn Any| {
+                let rows =
+                    world.query::<IncludeDisabled<&mut T>>().iter().zip(&column::<T>(record).1);
+                rows.for_each(|(mut value, old): (Mut<'_, T>, &T)| *value = *old);
+            },
+            difference: first_entity::<T>,
+        }
+    }
+
+    pub(super) fn bits<T: Component>() -> Recorder {
+        Recorder {
+            record: |world: &World| {
+                Box::new(
+                    world.query_ref::<(Entity, &Enabled<T>)>().iter().collect::<Column<bool>>(),
+                )
+            },
+            // They go back with the other marks.
+            restore: |_: &mut World, _: &dyn Any| {},
+            difference: |expected: &dyn Any, found: &dyn Any| {
+                let (entity, difference): (Entity, Difference) =
+                    first_entity::<bool>(expected, found)?;
+                Some((entity, Difference { field: type_name::<Enabled<T>>().into(), ..difference }))
+            },
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Difference {
+    row: usize,
+    field: String,
+    expected: String,
+    found: String,
+}
+
+impl Difference {
+    pub(super) fn of_counts(field: &str, expected: usize, found: usize) -> Option<Difference> {
+        let (field, differ): (String, bool) = (field.to_owned(), expected != found);
+        differ.then(|| Difference {
+            row: 0,
+            field,
+            expected: expected.to_string(),
+            found: found.to_string(),
+        })
+    }
+}
+
+pub(super) fn first_difference<T: Lanes>(expected: &[T], found: &[T]) -> Option<Difference> {
+    let fields: Vec<FieldInfo> = describe::<T>();
+    for (row, values) in expected.iter().zip(found).enumerate() {
+        for field in &fields {
+            let at = |value: &T| -> *const u8 {
+                std::ptr::from_ref(value).cast::<u8>().wrapping_add(field.offset)
+            };
+            let (expected, found): (*const u8, *const u8) = (at(values.0), at(values.1));
+            // SAFETY: both point to this field of a valid `T`.
+            unsafe {
+                if field.canonical_bits(expected) != field.canonical_bits(found) {
+                    let (expected, found): (String, String) =
+                        (field.show(expected), field.show(found));
+                    return Some(Difference {
+                        row,
+                        field: format!("{}{}", type_name::<T>(), field.path),
+                        expected,
+                        found,
+                    });
+                }
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,442 @@
+//! How each term gets into lanes and back.
+
+use std::marker::PhantomData;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use harrow_kernels::__private::{all_lanes, load_whole, mask_from_bits, mask_to_bits, zeros};
+use harrow_kernels::{Lanes, Mask, Simd, Vector};
+
+use super::compare::Recorder;
+use super::params::{LazyLanes, OptionLanes};
+use crate::query::terms::OptionalPtrs;
+use crate::query::{Enabled, IncludeDisabled, Lazy, OfChunk, Terms};
+use crate::storage::{RawLayout, Writable, low_bits, word_of};
+use crate::{Component, Entity, EntityLanes, Mutable};
+
+/// One block of a run.
+#[derive(Clone, Copy)]
+pub struct At {
+    pub(super) row: usize,
+    /// The rows of the run from there. Never 0.
+    pub(super) remaining: usize,
+    /// The lanes that must stay as they are. Padding need not be among them.
+    pub(super) skipped: u32,
+}
+
+impl At {
+    /// The lanes that hold matching rows.
+    #[inline(always)]
+    pub(super) fn active<S: Simd>(self) -> u32 {
+        low_bits(self.remaining) as u32 & all_lanes::<S>() & !self.skipped
+    }
+
+    #[inline(always)]
+    pub(super) fn skipping<S: Simd>(self, lanes: u32) -> At {
+        At { skipped: self.skipped | lanes & all_lanes::<S>(), ..self }
+    }
+}
+
+/// The bits of a chunk's words from `row`. No block crosses a word.
+#[inline(always)]
+pub(super) fn bits_from(words: &[AtomicU64], row: usize) -> u32 {
+    (word_of(words, row / 64) >> (row % 64)) as u32
+}
+
+/// Terms that have lanes. The unsafe functions have the contract of `Fetch`, with `CHUNKED` for
+/// `BY_CHUNK`, and the lanes of a block may reach into the padding.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't fetch `{Self}`",
+    note = "its components need `#[derive(Component, Lanes, Clone, Copy)]`; mark a value from the caller `#[uniform]`"
+)]
+pub trait KernelTerms: Terms + 'static {
+    /// What the driver holds while the body runs.
+    type Lanes<S: Simd>;
+    /// What the body gets.
+    type Param<'a, S: Simd>;
+    const CHUNKED: bool;
+
+    /// Lists what the terms write.
+    fn recorders(_list: &mut Vec<Recorder>) {}
+
+    /// Starts a run of `chunks`.
+    #[inline(always)]
+    unsafe fn enter(_ptrs: Self::Ptrs, _chunks: usize) {}
+
+    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S>;
+    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S>;
+
+    /// Stores the terms that are written.
+    #[inline(always)]
+    unsafe fn store<S: Simd>(_ptrs: Self::Ptrs, _at: At, _lanes: Self::Lanes<S>) {}
+}
+
+/// The terms that are just one component's values, with the contract of [`KernelTerms`].
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't fetch `{Self}` as an option",
+    note = "use `Option<&T>` or `Option<&mut T>`, of a component that has lanes"
+)]
+pub trait Values: KernelTerms {
+    type Component: Lanes;
+    /// `&X` or `&mut X`, as the term is.
+    type Ref<'a, X: 'static>;
+
+    fn lend<X: 'static>(lanes: &mut X) -> Self::Ref<'_, X>;
+    unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> LanesOf<Self, S>;
+
+    /// Marks rows, but not their chunk.
+    #[inline(always)]
+    unsafe fn store_values<S: Simd>(_ptrs: Self::Ptrs, _at: At, _lanes: LanesOf<Self, S>) {}
+}
+
+type LanesOf<Q, S> = <<Q as Values>::Component as Lanes>::Of<S>;
+
+/// The items of `KernelTerms` for a term that is `Values`.
+macro_rules! values {
+    () => {
+        type Lanes<S: Simd> = LanesOf<Self, S>;
+        type Param<'a, S: Simd> = <Self as Values>::Ref<'a, LanesOf<Self, S>>;
+        const CHUNKED: bool = false;
+
+        #[inline(always)]
+        unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
+            // SAFETY: the same contract.
+            unsafe { Self::load_values::<S>(ptrs, at.row) }
+        }
+
+        #[inline(always)]
+        unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+            Self::lend(lanes)
+        }
+
+        #[inline(always)]
+        unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
+            // SAFETY: the same contract.
+            unsafe { Self::store_values::<S>(ptrs, at, lanes) }
+        }
+    };
+}
+
+impl<T: Component + Lanes> KernelTerms for &'static T {
+    values!();
+}
+
+impl<T: Component + Lanes> Values for &'static T {
+    type Component = T;
+    type Ref<'a, X: 'static> = &'a X;
+
+    #[inline(always)]
+    fn lend<X: 'static>(lanes: &mut X) -> &X {
+        lanes
+    }
+
+    #[inline(always)]
+    unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> {
+        // SAFETY: the same contract.
+        unsafe { T::Layout::load::<S>(ptrs, row) }
+    }
+}
+
+impl<T: Mutable + Lanes> KernelTerms for &'static mut T {
+    values!();
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        list.push(Recorder::values::<T>());
+    }
+
+    #[inline(always)]
+    unsafe fn enter((_, marks): Self::Ptrs, chunks: usize) {
+        // SAFETY: the run has that many.
+        unsafe { marks.set_chunks(chunks) }
+    }
+}
+
+impl<T: Mutable + Lanes> Values for &'static mut T {
+    type Component = T;
+    type Ref<'a, X: 'static> = &'a mut X;
+
+    #[inline(always)]
+    fn lend<X: 'static>(lanes: &mut X) -> &mut X {
+        lanes
+    }
+
+    #[inline(always)]
+    unsafe fn load_values<S: Simd>((values, _): Self::Ptrs, row: usize) -> T::Of<S> {
+        // SAFETY: the same contract.
+        unsafe { T::Layout::load::<S>(values, row) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_values<S: Simd>((values, marks): Self::Ptrs, at: At, mut lanes: T::Of<S>) {
+        // SAFETY: the caller may write the block, and its active lanes are live rows.
+        unsafe {
+            if at.skipped != 0 {
+                let old: T::Of<S> = T::Layout::load::<S>(values, at.row);
+                lanes = Vector::blend(mask_from_bits::<S>(at.skipped), old, lanes);
+            }
+            T::Layout::store::<S>(values, at.row, lanes);
+            if T::ROW_VERSIONS {
+                marks.set_rows(at.row, at.active::<S>());
+            }
+        }
+    }
+}
+
+impl<Q: Values + crate::query::terms::Reference> KernelTerms for IncludeDisabled<Q> {
+    values!();
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        Q::recorders(list);
+    }
+
+    #[inline(always)]
+    unsafe fn enter(ptrs: Q::Ptrs, chunks: usize) {
+        // SAFETY: the same contract.
+        unsafe { Q::enter(ptrs, chunks) }
+    }
+}
+
+impl<Q: Values + crate::query::terms::Reference> Values for IncludeDisabled<Q> {
+    type Component = <Q as Values>::Component;
+    type Ref<'a, X: 'static> = Q::Ref<'a, X>;
+
+    #[inline(always)]
+    fn lend<X: 'static>(lanes: &mut X) -> Q::Ref<'_, X> {
+        Q::lend(lanes)
+    }
+
+    #[inline(always)]
+    unsafe fn load_values<S: Simd>(ptrs: Q::Ptrs, row: usize) -> LanesOf<Q, S> {
+        // SAFETY: the same contract.
+        unsafe { Q::load_values::<S>(ptrs, row) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_values<S: Simd>(ptrs: Q::Ptrs, at: At, lanes: LanesOf<Q, S>) {
+        // SAFETY: the same contract.
+        unsafe { Q::store_values::<S>(ptrs, at, lanes) }
+    }
+}
+
+/// Stores some lanes of a chunk's block, and marks the chunk if there are any.
+///
+/// # Safety
+/// As for `KernelTerms::store`.
+#[inline(always)]
+pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, lanes: LanesOf<Q, S>) {
+    if at.active::<S>() != 0 {
+        // SAFETY: the same contract.
+        unsafe {
+            Q::enter(ptrs, 1);
+            Q::store_values::<S>(ptrs, at, lanes);
+        }
+    }
+}
+
+impl<Q: Values> KernelTerms for Option<Q> {
+    type Lanes<S: Simd> = OptionLanes<S, Q::Component>;
+    type Param<'a, S: Simd> = Q::Ref<'a, OptionLanes<S, Q::Component>>;
+    const CHUNKED: bool = true;
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        Q::recorders(list);
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(ptrs: Option<OptionalPtrs<Q>>, at: At) -> Self::Lanes<S> {
+        let absent: LanesOf<Q, S> = zeros::<Q::Component, S>();
+        let Some(ptrs) = ptrs else { return OptionLanes { value: absent, present: false.into() } };
+        // SAFETY: the same contract.
+        let (value, disabled): (LanesOf<Q, S>, u64) =
+            unsafe { (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from(at.row)) };
+        let present: Mask<S> = mask_from_bits(!disabled as u32);
+        OptionLanes { value: Vector::blend(present, value, absent), present }
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        Q::lend(lanes)
+    }
+
+    #[inline(always)]
+    unsafe fn store<S: Simd>(ptrs: Option<OptionalPtrs<Q>>, at: At, lanes: Self::Lanes<S>) {
+        if let Some(ptrs) = ptrs {
+            // SAFETY: the same contract, for fewer lanes.
+            unsafe {
+                let at: At = at.skipping::<S>(ptrs.disabled_from(at.row) as u32);
+                store_if_any::<Q, S>(ptrs.inner, at, lanes.value);
+            }
+        }
+    }
+}
+
+macro_rules! lazy {
+    ($([$bound:ident] $inner:ty, $chunked:literal;)*) => {$(
+        impl<T: $bound + Lanes> KernelTerms for Lazy<$inner> {
+            type Lanes<S: Simd> = (Self::Ptrs, At);
+            type Param<'a, S: Simd> = LazyLanes<'a, S, $inner>;
+            const CHUNKED: bool = $chunked;
+
+            fn recorders(list: &mut Vec<Recorder>) {
+                <$inner>::recorders(list);
+            }
+
+            #[inline(always)]
+            unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
+                (ptrs, at)
+            }
+
+            #[inline(always)]
+            unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+                LazyLanes { ptrs: lanes.0, at: lanes.1, block: PhantomData }
+            }
+        }
+    )*};
+}
+
+lazy! {
+    [Component] &'static T, false;
+    [Mutable] &'static mut T, true;
+}
+
+impl<T: Component> KernelTerms for &'static Enabled<T> {
+    type Lanes<S: Simd> = Mask<S>;
+    type Param<'a, S: Simd> = &'a Mask<S>;
+    const CHUNKED: bool = true;
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(off: Self::Ptrs, at: At) -> Mask<S> {
+        // SAFETY: the table is still borrowed.
+        mask_from_bits(!bits_from(unsafe { &*off }, at.row))
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        lanes
+    }
+}
+
+impl<T: Component> KernelTerms for &'static mut Enabled<T> {
+    type Lanes<S: Simd> = Mask<S>;
+    type Param<'a, S: Simd> = &'a mut Mask<S>;
+    const CHUNKED: bool = true;
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        list.push(Recorder::bits::<T>());
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>((off, _): Self::Ptrs, at: At) -> Mask<S> {
+        // SAFETY: the same contract.
+        unsafe { <&'static Enabled<T>>::load(off, at) }
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        lanes
+    }
+
+    #[inline(always)]
+    unsafe fn store<S: Simd>((off, marks): Self::Ptrs, at: At, enabled: Mask<S>) {
+        // SAFETY: the table is still borrowed, the run is one chunk, and only live rows flip.
+        unsafe {
+            let word: &AtomicU64 = &(&*off)[at.row / 64];
+            let (old, shift): (u64, usize) = (word.load(Relaxed), at.row % 64);
+            let flipped: u32 = ((old >> shift) as u32 ^ !mask_to_bits(enabled)) & at.active::<S>();
+            if flipped != 0 {
+                word.store(old ^ u64::from(flipped) << shift, Relaxed);
+                marks.set_chunks(1);
+                marks.set_rows(at.row, flipped);
+            }
+        }
+    }
+}
+
+impl<C: Send + Sync + 'static> KernelTerms for OfChunk<C> {
+    type Lanes<S: Simd> = *const C;
+    type Param<'a, S: Simd> = Option<&'a C>;
+    const CHUNKED: bool = true;
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(value: *const C, _: At) -> *const C {
+        value
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(value: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        // SAFETY: the same contract.
+        unsafe { <Self as crate::query::terms::Fetch>::item(*value, 0) }
+    }
+}
+
+impl KernelTerms for Entity {
+    type Lanes<S: Simd> = EntityLanes<S>;
+    type Param<'a, S: Simd> = EntityLanes<S>;
+    const CHUNKED: bool = false;
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(ids: *const Entity, at: At) -> EntityLanes<S> {
+        // SAFETY: the ids are padded like any other strip.
+        unsafe { load_whole::<Entity, S>(ids.add(at.row)) }
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(ids: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        *ids
+    }
+}
+
+impl KernelTerms for () {
+    type Lanes<S: Simd> = ();
+    type Param<'a, S: Simd> = ();
+    const CHUNKED: bool = false;
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>((): (), _: At) {}
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>((): &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {}
+}
+
+impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
+    type Lanes<S: Simd> = (First::Lanes<S>, Rest::Lanes<S>);
+    type Param<'a, S: Simd> = (First::Param<'a, S>, Rest::Param<'a, S>);
+    const CHUNKED: bool = First::CHUNKED || Rest::CHUNKED;
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        First::recorders(list);
+        Rest::recorders(list);
+    }
+
+    #[inline(always)]
+    unsafe fn enter(ptrs: Self::Ptrs, chunks: usize) {
+        // SAFETY: the same contract, for each member.
+        unsafe {
+            First::enter(ptrs.0, chunks);
+            Rest::enter(ptrs.1, chunks);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
+        // SAFETY: the same contract, for each member.
+        unsafe { (First::load::<S>(ptrs.0, at), Rest::load::<S>(ptrs.1, at)) }
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        // SAFETY: the same contract, for each member.
+        unsafe { (First::param::<S>(&mut lanes.0), Rest::param::<S>(&mut lanes.1)) }
+    }
+
+    #[inline(always)]
+    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
+        // SAFETY: the same contract, for each member.
+        unsafe {
+            First::store::<S>(ptrs.0, at, lanes.0);
+            Rest::store::<S>(ptrs.1, at, lanes.1);
+        }
+    }
+}

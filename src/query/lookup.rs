@@ -1,0 +1,196 @@
+//! Finding single entities through a query.
+
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::condition::{Check, Condition};
+use super::narrow::{Erased, Tests};
+use super::plan::Matched;
+use super::runs::Grant;
+use super::view::Borrow;
+use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
+use crate::storage::{Location, Span, Version};
+use crate::{Entity, Error};
+
+impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
+    /// The item of one entity. For many, a [`lookup`](Self::lookup) is faster.
+    ///
+    /// # Errors
+    /// If the entity is dead or doesn't match.
+    #[inline]
+    #[track_caller]
+    pub fn get(self, entity: Entity) -> Result<Item<'w, Q>, Error> {
+        // SAFETY: the grant is used this once.
+        unsafe { self.grant().item(entity) }
+    }
+
+    /// The items of several entities at once.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let (buyer, seller) = (world.spawn(10_u32), world.spawn(0_u32));
+    /// let [mut from, mut to] = world.query::<&mut u32>().get_many([buyer, seller])?;
+    /// (*from, *to) = (*from - 3, *to + 3);
+    /// # drop((from, to));
+    /// assert_eq!(*world.get::<u32>(seller)?, 3);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If one is dead, doesn't match, or is listed twice.
+    #[inline]
+    #[track_caller]
+    pub fn get_many<const N: usize>(
+        self,
+        entities: [Entity; N],
+    ) -> Result<[Item<'w, Q>; N], Error> {
+        // SAFETY: the grant is used this once.
+        unsafe { self.grant().items(entities) }
+    }
+
+    /// A handle that finds any number of entities, each in a few instructions.
+    #[inline]
+    #[track_caller]
+    pub fn lookup(self) -> Lookup<'w, Q, F, P> {
+        Lookup { grant: self.grant(), filter: PhantomData }
+    }
+}
+
+/// Finds the items of a [`Query`] by entity. A kernel can take one as a parameter, and gets
+/// [`LookupLanes`](super::LookupLanes).
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// let mut world = World::new();
+/// let ids = world.spawn_n(10, |index| index as u32)?;
+/// let mut scores = world.query::<&mut u32>().lookup();
+/// for hit in [ids[4], ids[9], ids[4]] {
+///     *scores.get_mut(hit)? += 10;
+/// }
+/// assert_eq!(*world.get::<u32>(ids[4])?, 24);
+/// # Ok::<(), harrow_ecs::Error>(())
+/// ```
+pub struct Lookup<'w, Q: Terms, F: Filter = (), P = ()> {
+    grant: Grant<'w, Q, P>,
+    filter: PhantomData<fn(F) -> F>,
+}
+
+impl<'w, Q: Terms, F: Filter, P: Narrowing> Lookup<'w, Q, F, P> {
+    /// Whether the entity is alive and matches.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.grant.find(entity).is_ok()
+    }
+
+    /// The item of an entity, for terms that only read.
+    ///
+    /// # Errors
+    /// If the entity is dead or doesn't match.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Result<Item<'w, Q>, Error>
+    where
+        Q: ReadOnly,
+    {
+        // SAFETY: nothing is written.
+        unsafe { self.grant.item(entity) }
+    }
+
+    /// The item of an entity.
+    ///
+    /// # Errors
+    /// If the entity is dead or doesn't match.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<Item<'_, Q>, Error> {
+        // SAFETY: the result borrows the grant mutably.
+        unsafe { self.grant.item(entity) }
+    }
+
+    /// The items of several entities at once.
+    ///
+    /// # Errors
+    /// If one is dead, doesn't match, or is listed twice.
+    #[inline]
+    pub fn get_many_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[Item<'_, Q>; N], Error> {
+        // SAFETY: the result borrows the grant mutably.
+        unsafe { self.grant.items(entities) }
+    }
+}
+
+impl<Q: Terms, F: Filter, P> fmt::Debug for Lookup<'_, Q, F, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Lookup<{}, {}>", type_name::<Q>(), type_name::<F>())
+    }
+}
+
+impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Result<(Q::Key, Location), Error> {
+        let location: Location = self.store.locate(entity)?;
+        let passes = |matched: &&Matched<Q::Key>| match (&matched.residual, self.tests.erased()) {
+            (None, None) => true,
+            (residual, tests) => {
+                passes(self.store.chunk_at(location), residual.as_deref(), tests, self.window.since)
+            }
+        };
+        match self.plan.find(location.table).filter(passes) {
+            Some(matched) => Ok((matched.key, location)),
+            None => Err(Error::NoMatch { entity, terms: type_name::<Q>() }),
+        }
+    }
+
+    /// # Safety
+    /// `find` gave the row. While the result lives, the grant does, and nothing else uses what it
+    /// writes.
+    #[inline(always)]
+    unsafe fn item_at<'a>(&self, (key, location): (Q::Key, Location)) -> Item<'a, Q> {
+        let (span, row): (Span<'_>, usize) =
+            if Q::BY_CHUNK { self.store.chunk_at(location) } else { self.store.slab_at(location) };
+        // SAFETY: the caller's promise.
+        unsafe { Q::item(Q::ptrs(key, span, self.window.now), row) }
+    }
+
+    /// # Safety
+    /// While the result lives, the world stays borrowed, and nothing else uses what it writes.
+    #[inline(always)]
+    pub(super) unsafe fn item<'a>(&self, entity: Entity) -> Result<Item<'a, Q>, Error> {
+        // SAFETY: the same contract.
+        Ok(unsafe { self.item_at(self.find(entity)?) })
+    }
+
+    /// # Safety
+    /// As for `item`.
+    #[inline]
+    unsafe fn items<'a, const N: usize>(
+        &self,
+        entities: [Entity; N],
+    ) -> Result<[Item<'a, Q>; N], Error> {
+        let mut found: [Option<(Q::Key, Location)>; N] = [None; N];
+        for (index, entity) in entities.iter().enumerate() {
+            found[index] = Some(self.find(*entity)?);
+            if entities[..index].contains(entity) {
+                return Err(Error::DuplicateEntity(*entity));
+            }
+        }
+        // SAFETY: the caller's promise, and no row is there twice.
+        Ok(found.map(|row: Option<(Q::Key, Location)>| unsafe {
+            self.item_at(row.expect("each was found"))
+        }))
+    }
+}
+
+#[inline(never)]
+fn passes(
+    (chunk, row): (Span<'_>, usize),
+    residual: Option<&Condition<Check>>,
+    tests: Erased<'_>,
+    since: Version,
+) -> bool {
+    tests.admits_table(chunk.table)
+        && tests.admits_chunk(chunk)
+        && residual.is_none_or(|residual: &Condition<Check>| residual.holds(chunk, row, since))
+}

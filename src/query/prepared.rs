@@ -1,0 +1,107 @@
+//! A query that is kept between uses.
+
+#![forbid(unsafe_code)]
+
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::plan::Plan;
+use super::view::{Borrow, Reader};
+use super::{Filter, Query, ReadOnly, Terms};
+use crate::{Cursor, World};
+
+/// A query that keeps its own list of matching tables, and so skips the lookup and the lock that
+/// the world's list costs. It has its own [`Cursor`] too, which moves whenever a filter needs it.
+///
+/// ```
+/// # use harrow_ecs::{PreparedQuery, prelude::*};
+/// let mut world = World::new();
+/// let mut newcomers = PreparedQuery::<&mut u32, Added<u32>>::new(&world);
+/// let entity = world.spawn(0_u32);
+/// for _ in 0..3 {
+///     newcomers.query(&mut world).for_each(|mut count| *count += 1);
+/// }
+/// assert_eq!(*world.get::<u32>(entity)?, 1);
+/// # Ok::<(), harrow_ecs::Error>(())
+/// ```
+pub struct PreparedQuery<Q: Terms, F: Filter = ()> {
+    kept: Kept<Q::Key>,
+    types: PhantomData<(Invariant<Q>, Invariant<F>)>,
+}
+
+type Invariant<T> = fn(T) -> T;
+
+/// A plan and a cursor for one world.
+pub(super) struct Kept<Key> {
+    world: u64,
+    plan: Plan<Key>,
+    cursor: Cursor,
+}
+
+impl<Key: Copy + Send + Sync + 'static> Kept<Key> {
+    pub(super) fn new(world: &World, plan: Plan<Key>) -> Self {
+        Kept { world: world.id, plan, cursor: Cursor::new() }
+    }
+
+    /// The plan, refreshed, and the cursor.
+    #[inline]
+    #[track_caller]
+    pub(super) fn open(&mut self, world: &World, name: &str) -> (&Plan<Key>, Reader<'_>) {
+        assert!(
+            self.world == world.id,
+            "the query `{name}` was prepared for another world; prepare one for each"
+        );
+        self.plan.refresh(&world.store.tables);
+        (&self.plan, Reader::Own(&mut self.cursor))
+    }
+}
+
+impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
+    /// Prepares a query for `world` alone.
+    ///
+    /// # Panics
+    /// If `Q` writes a component and has another term for it.
+    #[track_caller]
+    pub fn new(world: &World) -> Self {
+        Self { kept: Kept::new(world, Plan::of::<Q, F>()), types: PhantomData }
+    }
+
+    /// The query, on its world.
+    ///
+    /// # Panics
+    /// If it was prepared for another world.
+    #[inline]
+    #[track_caller]
+    pub fn query<'w>(&'w mut self, world: &'w mut World) -> Query<'w, Q, F> {
+        Q::prepare(world);
+        self.bind(world)
+    }
+
+    /// As [`query`](Self::query), for terms that only read.
+    ///
+    /// # Panics
+    /// If it was prepared for another world.
+    #[inline]
+    #[track_caller]
+    pub fn query_ref<'w>(&'w mut self, world: &'w World) -> Query<'w, Q, F, &'w World>
+    where
+        Q: ReadOnly,
+    {
+        self.bind(world)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn bind<'w, W: Borrow<'w>>(&'w mut self, world: W) -> Query<'w, Q, F, W> {
+        let (plan, reader): (&Plan<Q::Key>, Reader<'w>) =
+            self.kept.open(world.world(), type_name::<Q>());
+        Query { world, plan: Some(plan), reader, tests: (), filter: PhantomData }
+    }
+}
+
+impl<Q: Terms, F: Filter> fmt::Debug for PreparedQuery<Q, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(type_name::<Self>())
+    }
+}

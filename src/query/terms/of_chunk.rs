@@ -1,0 +1,49 @@
+//! The term for a chunk component.
+
+use std::marker::PhantomData;
+
+use super::{Fetch, NeverWrites, Terms};
+use crate::storage::{Span, Table, Version};
+
+/// The chunk component `C` of the entity's chunk. It matches every entity, and gives `None` if the
+/// value is missing or out of date.
+/// [`Query::update_chunk_component`](crate::Query::update_chunk_component) has an example.
+#[derive(Debug)]
+pub struct OfChunk<C>(PhantomData<C>);
+
+impl<C: Send + Sync + 'static> Terms for OfChunk<C> {}
+impl<C> NeverWrites for OfChunk<C> {}
+
+impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
+    type Static = Self;
+    type Item<'w> = Option<&'w C>;
+    type Columns<'w> = Option<&'w C>;
+    type Key = ();
+    /// Null for none.
+    type Ptrs = *const C;
+    type Stage = ();
+    type Flags = ();
+    const BY_CHUNK: bool = true;
+
+    fn key(_: &Table) -> Option<()> {
+        Some(())
+    }
+
+    #[inline(always)]
+    unsafe fn ptrs((): (), span: Span<'_>, _: Version) -> *const C {
+        span.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref)
+    }
+
+    #[inline(always)]
+    unsafe fn item<'w>(value: *const C, _: usize) -> Self::Item<'w> {
+        // SAFETY: a chunk component changes only through `&mut World`, and no query does that while
+        // its items live.
+        unsafe { value.as_ref() }
+    }
+
+    #[inline(always)]
+    unsafe fn columns<'w>(value: *const C, _: usize) -> Self::Columns<'w> {
+        // SAFETY: the same contract.
+        unsafe { Self::item(value, 0) }
+    }
+}

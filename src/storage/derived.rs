@@ -1,0 +1,86 @@
+//! Chunk components: a value beside each chunk, which counts only until what it came from changes.
+
+#![forbid(unsafe_code)]
+
+use std::any::Any;
+
+use super::dropping::Unwind;
+use super::{Span, Store, Table, TableId, Track, Version};
+
+/// A table's values of one type.
+pub(crate) struct Derived<C> {
+    /// What they were worked out from.
+    sources: Vec<Track>,
+    /// For each chunk, with the time at which it was.
+    values: Vec<Option<(Version, C)>>,
+}
+
+impl<C> Derived<C> {
+    /// The value of a chunk of its table, if that is up to date.
+    #[inline]
+    pub(crate) fn get(&self, table: &Table, chunk: usize) -> Option<&C> {
+        let (time, value): &(Version, C) = self.values.get(chunk)?.as_ref()?;
+        let fresh = |source: &Track| -> bool { table.version(*source, chunk) <= *time };
+        self.sources.iter().all(fresh).then_some(value)
+    }
+
+    pub(crate) fn comes_from(&self, sources: impl Iterator<Item = Track>) -> bool {
+        sources.eq(self.sources.iter().copied())
+    }
+}
+
+impl Table {
+    #[inline]
+    pub(crate) fn derived<C: 'static>(&self) -> Option<&Derived<C>> {
+        self.derived.iter().find_map(|derived: &Box<dyn Any + Send + Sync>| derived.downcast_ref())
+    }
+}
+
+impl<'t> Span<'t> {
+    /// The span is one chunk.
+    #[inline]
+    pub(crate) fn derived<C: 'static>(self) -> Option<&'t C> {
+        self.table.derived::<C>()?.get(self.table, self.chunk)
+    }
+}
+
+impl Store {
+    /// Sets the values of some chunks, as of `time`. The table's others stay if they have the same
+    /// sources.
+    pub(crate) fn set_derived<C: Send + Sync + 'static>(
+        &mut self,
+        table: TableId,
+        sources: Vec<Track>,
+        time: Version,
+        values: Vec<(usize, C)>,
+    ) {
+        let table: &mut Table = &mut self.tables[table];
+        let chunks: usize = table.chunk_count();
+        if table.derived::<C>().is_none() {
+            table.derived.push(Box::new(Derived::<C> { sources: Vec::new(), values: Vec::new() }));
+        }
+        let mut all = table.derived.iter_mut();
+        let derived: &mut Derived<C> = all
+            .find_map(|derived: &mut Box<dyn Any + Send + Sync>| derived.downcast_mut())
+            .expect("it was just added");
+        if derived.sources != sources {
+            derived.values.clear();
+            derived.sources = sources;
+        }
+        derived.values.resize_with(chunks, || None);
+        for (chunk, value) in values {
+            derived.values[chunk] = Some((time, value));
+        }
+    }
+
+    pub(crate) fn remove_derived<C: 'static>(&mut self) {
+        let mut unwind: Unwind = Unwind::default();
+        for table in &mut self.tables.all {
+            let is_it = |derived: &mut Box<dyn Any + Send + Sync>| derived.is::<Derived<C>>();
+            for derived in table.derived.extract_if(.., is_it) {
+                unwind.discard(derived);
+            }
+        }
+        unwind.resume();
+    }
+}

@@ -1,0 +1,55 @@
+//! A reader's place in a world's history of changes.
+
+use crate::World;
+use crate::storage::Version;
+
+/// How much of one world's changes one reader has seen. A new one has seen none, so to it everything
+/// is changed and added.
+///
+/// Give it to [`Query::since`](crate::Query::since), and keep one for each query that you read
+/// changes with. To look without moving it, give a clone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cursor {
+    world: Option<u64>,
+    seen: Version,
+}
+
+impl Cursor {
+    /// A cursor that has seen nothing.
+    pub fn new() -> Cursor {
+        Cursor::default()
+    }
+
+    /// Moves to the present, and returns where it was. All that has changed since is after that.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let (mut world, mut cursor) = (World::new(), Cursor::new());
+    /// let entity = world.spawn((1_u8, 1_u16));
+    /// cursor.advance(&world);
+    /// *world.get_mut::<u8>(entity)? += 1;
+    ///
+    /// let since = cursor.advance(&world);
+    /// let chunk = world.tables().flat_map(|table| table.chunks()).next().unwrap();
+    /// assert!(chunk.changed::<u8>(since) && !chunk.changed::<u16>(since));
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If it has been used with another world.
+    #[inline]
+    #[track_caller]
+    pub fn advance(&mut self, world: &World) -> Version {
+        assert!(
+            *self.world.get_or_insert(world.id) == world.id,
+            "this cursor belongs to another world; keep one for each"
+        );
+        std::mem::replace(&mut self.seen, world.store.clock.tick())
+    }
+
+    /// The time that its reader's own writes take, so that it doesn't see them.
+    #[inline]
+    pub(crate) fn seen(&self) -> Version {
+        self.seen
+    }
+}

@@ -1,0 +1,138 @@
+//! Components by their ids, for editors and scripts that don't know the types.
+
+use std::borrow::Cow;
+
+use bytemuck::Pod;
+
+use crate::storage::{ComponentId, ComponentInfo, Table, probe::Abilities};
+use crate::{Component, Entity, Error, World};
+
+/// Each of these that takes a [`ComponentId`] gives an error if this world has no such id.
+impl World {
+    /// Registers a component that is only bytes. Its default is zeros. The same name and layout give
+    /// the same id again.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let mana = world.register_runtime("mana", 4, 4)?;
+    /// let wizard = world.spawn_defaults(&[mana], 1)?[0];
+    /// world.insert_bytes(wizard, mana, &9_u32.to_ne_bytes())?;
+    /// assert_eq!(*world.get_bytes(wizard, mana)?, 9_u32.to_ne_bytes());
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the alignment is not a power of two up to 2 MiB, the size is not a multiple of it, or the
+    /// name is that of a Rust type or of another layout.
+    pub fn register_runtime(
+        &mut self,
+        name: &str,
+        size: usize,
+        align: usize,
+    ) -> Result<ComponentId, Error> {
+        self.store.components.register_runtime(name, size, align)
+    }
+
+    /// Registers `T` as a component that can be cloned. Only a generic type needs this, such as `Vec`
+    /// or an array: `#[derive(Component)]` sees the traits of any other.
+    pub fn register_clone<T: Component + Clone>(&mut self) -> &ComponentInfo {
+        self.store.components.teach(Abilities::<T>::none().with_clone())
+    }
+
+    /// As [`register_clone`](Self::register_clone), for its default.
+    pub fn register_default<T: Component + Default>(&mut self) -> &ComponentInfo {
+        self.store.components.teach(Abilities::<T>::none().with_default())
+    }
+
+    /// As [`register_clone`](Self::register_clone), for its use as bytes.
+    pub fn register_pod<T: Component + Pod>(&mut self) -> &ComponentInfo {
+        self.store.components.teach(Abilities::<T>::none().with_pod())
+    }
+
+    /// The first component that was registered with this [name](ComponentInfo::name).
+    pub fn component_named(&self, name: &str) -> Option<&ComponentInfo> {
+        self.store.components.named(name)
+    }
+
+    /// The entity's components, disabled ones too, in the order of their ids.
+    ///
+    /// # Errors
+    /// If the entity is dead.
+    pub fn components_of(
+        &self,
+        entity: Entity,
+    ) -> Result<impl ExactSizeIterator<Item = &ComponentInfo>, Error> {
+        self.store.table_of(entity).map(Table::components)
+    }
+
+    /// Makes `count` entities that have the default of each component, and returns their ids. If a
+    /// `Default` panics, some of them may stay, each whole.
+    ///
+    /// # Errors
+    /// If a component has no default or is listed twice, or memory or ids run out. Then none is made.
+    pub fn spawn_defaults(
+        &mut self,
+        components: &[ComponentId],
+        count: usize,
+    ) -> Result<Vec<Entity>, Error> {
+        self.store.spawn_defaults(components, count)
+    }
+
+    /// The bytes of the entity's component. They are borrowed unless it is split.
+    ///
+    /// # Errors
+    /// If the entity is dead or lacks it, or it is not [`Pod`](ComponentInfo::is_pod).
+    pub fn get_bytes(
+        &self,
+        entity: Entity,
+        component: ComponentId,
+    ) -> Result<Cow<'_, [u8]>, Error> {
+        self.store.get_bytes(entity, component)
+    }
+
+    /// As [`insert`](Self::insert), from the bytes of one value, which need no alignment.
+    ///
+    /// # Errors
+    /// If the entity is dead, the component is not [`Pod`](ComponentInfo::is_pod) or has another
+    /// size, or memory runs out.
+    pub fn insert_bytes(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        self.store.insert_bytes(entity, component, bytes)
+    }
+
+    /// Removes any component, and drops its value.
+    ///
+    /// # Errors
+    /// If the entity is dead or lacks it, or memory runs out.
+    pub fn remove_by_id(&mut self, entity: Entity, component: ComponentId) -> Result<(), Error> {
+        self.store.remove_by_id(entity, component)
+    }
+
+    /// As [`is_enabled`](Self::is_enabled).
+    ///
+    /// # Errors
+    /// If the entity is dead or lacks the component.
+    pub fn is_enabled_by_id(&self, entity: Entity, component: ComponentId) -> Result<bool, Error> {
+        self.store.is_enabled(entity, |table: &Table| self.store.require(table, entity, component))
+    }
+
+    /// As [`set_enabled`](Self::set_enabled).
+    ///
+    /// # Errors
+    /// If the entity is dead or lacks the component.
+    pub fn set_enabled_by_id(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        let slot: crate::storage::Slot =
+            self.store.require(self.store.table_of(entity)?, entity, component)?;
+        self.store.set_enabled(entity, |_: &Table| Ok(slot), enabled)
+    }
+}
