@@ -39,7 +39,8 @@ pub mod prelude {
 /// What the macros need. It is not part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::query::kernel::{Body, Extracting, Open, Rows, bind, drive};
+    pub use crate::query::kernel::{Body, Extracting, Open, bind, drive};
+    pub use crate::query::runs::Rows;
     pub use crate::storage::probe::{Abilities, Lacking, Probe};
 }
 

@@ -252,7 +252,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let (parameters, type_arguments, bounds): (_, _, _) = sig.generics.split_for_impl();
     let run: Tokens = helper::expand(
         parse_quote! {
-            fn __run #generics(__rows: #ecs::Rows<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: &mut #outputs) #bounds {
+            fn __run #generics(__rows: &#ecs::Rows<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: &mut #outputs) #bounds {
                 #ecs::drive::<S, #query, _>(__rows, __outputs, move |#term_names, #block, __outputs| {
                     #(#bindings)*
                     #(#statements)*
@@ -276,7 +276,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
 
             impl #parameters #ecs::Body<#query, #lookups, #uniforms, #outputs> for __Body #type_arguments #bounds {
                 #[inline(always)]
-                fn run<S: #kernels::Simd>(rows: #ecs::Rows<'_, #query>, lookups: &#ecs::Open<'_, #lookups>, uniforms: #uniforms, outputs: &mut #outputs) {
+                fn run<S: #kernels::Simd>(rows: &#ecs::Rows<'_, #query>, lookups: &#ecs::Open<'_, #lookups>, uniforms: #uniforms, outputs: &mut #outputs) {
                     __run::<S, #(#arguments),*>(rows, lookups, uniforms, outputs);
                 }
             }

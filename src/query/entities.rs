@@ -9,7 +9,7 @@ use harrow_kernels::__private::MAX_LANES;
 use harrow_kernels::{Cpu, Simd};
 use harrow_macros::dispatch;
 
-use super::runs::{Grant, Run, Runs};
+use super::runs::{Rows, Run, Runs};
 use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::Error;
@@ -29,9 +29,14 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     /// An item lives only for its call. To keep references, use [`iter`](Self::iter).
     #[inline]
     #[track_caller]
-    pub fn for_each(self, each: impl FnMut(Item<'_, Q>)) {
+    pub fn for_each(self, mut each: impl FnMut(Item<'_, Q>)) {
         let cpu: Cpu = self.world.world().cpu();
-        for_each(cpu, self.grant(), each);
+        let mut runs: Runs<'w, Q, P> = self.grant().runs();
+        while let Some(Run { key, span, .. }) = runs.next(Q::BY_CHUNK) {
+            // SAFETY: the key is that of the span's table.
+            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, runs.window.now) };
+            for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: runs.off() }, &mut each);
+        }
     }
 
     /// The item of the one entity that matches.
@@ -67,39 +72,32 @@ fn first_range(off: &[AtomicU64], len: usize) -> (usize, usize) {
 }
 
 #[dispatch]
-fn for_each<S: Simd, Q: Terms, P: Narrowing, G: FnMut(Item<'_, Q>)>(
-    grant: Grant<'_, Q, P>,
-    mut each: G,
-) {
-    let mut runs: Runs<'_, Q, P> = grant.runs();
-    while let Some(Run { key, span, .. }) = runs.next(Q::BY_CHUNK) {
-        // SAFETY: `runs` gives each row once, with the accesses of `Q`. An item can't outlive the
-        // call that it is passed to, so none outlives the stage or the flags.
+fn for_each_row<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(rows: &Rows<'_, Q>, each: &mut G) {
+    let Rows { ptrs, len, off }: Rows<'_, Q> = *rows;
+    let flags: Q::Flags = Q::Flags::default();
+    let _marked: Marked<'_, Q> = Marked { ptrs, flags: &flags };
+    let ptrs: Q::Ptrs = Q::localise(ptrs, &flags);
+    let (mut row, mut end): (usize, usize) = first_range(off, len);
+    loop {
+        // SAFETY: `Rows` gives the accesses of `Q`, and each row is used once. An item can't outlive
+        // the call that it is passed to, so none outlives the stage or the flags.
         unsafe {
-            let flags: Q::Flags = Q::Flags::default();
-            let marked: Marked<'_, Q> =
-                Marked { ptrs: Q::ptrs(key, span, runs.window.now), flags: &flags };
-            let ptrs: Q::Ptrs = Q::localise(marked.ptrs, &flags);
-            let (mut row, mut end): (usize, usize) = first_range(runs.off(), span.len);
-            loop {
-                while Q::STAGED && row + MAX_LANES <= end {
-                    let mut stage: MaybeUninit<Q::Stage> = MaybeUninit::uninit();
-                    let staged: Staged<Q> =
-                        Staged { copy: Q::stage(ptrs, row, &mut stage), ptrs, row };
-                    for lane in 0..MAX_LANES {
-                        each(Q::staged_item(staged.copy, row, lane));
-                    }
-                    row += MAX_LANES;
+            while Q::STAGED && row + MAX_LANES <= end {
+                let mut stage: MaybeUninit<Q::Stage> = MaybeUninit::uninit();
+                let staged: Staged<Q> = Staged { copy: Q::stage(ptrs, row, &mut stage), ptrs, row };
+                for lane in 0..MAX_LANES {
+                    each(Q::staged_item(staged.copy, row, lane));
                 }
-                for row in row..end {
-                    each(Q::item(ptrs, row));
-                }
-                if end == span.len {
-                    break;
-                }
-                (row, end) = next_range(runs.off(), end, span.len);
+                row += MAX_LANES;
+            }
+            for row in row..end {
+                each(Q::item(ptrs, row));
             }
         }
+        if end == len {
+            break;
+        }
+        (row, end) = next_range(off, end, len);
     }
 }
 
@@ -113,7 +111,7 @@ struct Staged<Q: Terms> {
 impl<Q: Terms> Drop for Staged<Q> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: only `for_each` makes this, from a stage that outlives it and rows that it holds.
+        // SAFETY: only `for_each_row` makes this, from a stage that outlives it and rows that it holds.
         unsafe { Q::unstage(self.copy, self.ptrs, self.row) }
     }
 }
@@ -127,7 +125,7 @@ struct Marked<'a, Q: Terms> {
 impl<Q: Terms> Drop for Marked<'_, Q> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: only `for_each` makes this, for a run that it holds.
+        // SAFETY: only `for_each_row` makes this, for a run that it holds.
         unsafe { Q::flush(self.ptrs, self.flags) }
     }
 }

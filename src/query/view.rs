@@ -134,7 +134,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     /// The number of matches. It reads no component.
     #[track_caller]
     pub fn count(self) -> usize {
-        self.grant().lend().runs().count()
+        self.grant().runs().count()
     }
 
     #[inline]

@@ -123,24 +123,23 @@ impl Store {
             self.prepare_batch(vec![(target, bundles.size_hint().0)]),
             Default::default()
         );
-        while let Some(first) = bundles.next() {
-            let mut fill: Fill<'_> = or_refuse!(Fill::new(self, target), (ids, vec![first]));
+        let mut next: Option<B> = bundles.next();
+        while let Some(mut bundle) = next {
+            let mut fill: Fill<'_> = or_refuse!(Fill::new(self, target), (ids, vec![bundle]));
             // SAFETY: the edge is that of `B` to this table, and the fill's slab exists.
             let values: B::Ptrs = unsafe { fill.store.bundle_at::<B>(fill.start, edge) };
-            let room: usize = fill.room;
-            let mut push = |bundle: B| {
-                // SAFETY: this is called no more than `room` times, which is at least 1. With no
-                // shared value, nothing is dropped.
+            next = loop {
+                // SAFETY: there is room for at least one, and the loop ends when there is no more.
+                // With no shared value, nothing is dropped.
                 ids.push(unsafe {
-                    bundle.write(values, fill.filled, &mut Unwind::default());
+                    bundle.write(values, fill.filled, &mut ManuallyDrop::new(Unwind::default()));
                     fill.adopt()
                 });
+                match bundles.next() {
+                    Some(following) if fill.filled < fill.room => bundle = following,
+                    last => break last,
+                }
             };
-            push(first);
-            for _ in 1..room {
-                let Some(bundle) = bundles.next() else { return Ok(ids) };
-                push(bundle);
-            }
         }
         Ok(ids)
     }

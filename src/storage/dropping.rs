@@ -24,9 +24,19 @@ impl Unwind {
     }
 
     /// Goes on with the first panic, unless the thread is already in one.
-    #[inline]
-    pub(super) fn resume(mut self) {
-        if !self.0.is_empty() && !thread::panicking() {
+    #[inline(always)]
+    pub(super) fn resume(self) {
+        if self.0.is_empty() {
+            // It has allocated nothing, which the optimiser can't always see.
+            std::mem::forget(self);
+        } else {
+            self.resume_first();
+        }
+    }
+
+    #[cold]
+    fn resume_first(mut self) {
+        if !thread::panicking() {
             let first: Box<dyn Any + Send> = self.0.swap_remove(0);
             for later in self.0 {
                 // A payload whose own drop panics must not take the place of the first.

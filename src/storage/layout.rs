@@ -123,6 +123,19 @@ macro_rules! forward {
     )*};
 }
 
+/// `rows.add(row)`, known not to be null. Otherwise a `for` loop tests each item for `None`.
+///
+/// # Safety
+/// As for `add`, in a slab.
+#[inline(always)]
+unsafe fn row_of<T>(rows: *mut T, row: usize) -> *mut T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        std::hint::assert_unchecked(!rows.is_null());
+        rows.add(row)
+    }
+}
+
 impl<T: 'static> RawLayout<T> for Whole {
     type Borrowed<'a> = &'a T;
     type Slices<'a> = &'a [T];
@@ -134,7 +147,7 @@ impl<T: 'static> RawLayout<T> for Whole {
         read[](ptrs: *mut T, row: usize) -> T = ptrs.add(row).read();
         write[](ptrs: *mut T, row: usize, value: T) -> () = ptrs.add(row).write(value);
         write_all[](ptrs: *mut T, values: *const T, count: usize) -> () = ptrs.copy_from_nonoverlapping(values, count);
-        borrow['a](ptrs: *mut T, row: usize) -> Self::Borrowed<'a> = &*ptrs.add(row);
+        borrow['a](ptrs: *mut T, row: usize) -> Self::Borrowed<'a> = &*row_of(ptrs, row);
         slices['a](ptrs: *mut T, len: usize) -> Self::Slices<'a> = Read::slice(ptrs, len);
         stage[](ptrs: *mut T, row: usize, _stage: &mut MaybeUninit<()>) -> *mut T = ptrs.add(row);
         load[S: Simd](ptrs: *mut T, row: usize) -> T::Of<S> where T: Lanes = load_whole::<T, S>(ptrs.add(row));
@@ -146,7 +159,7 @@ impl<T: 'static> Writable<T> for Whole {
     type SlicesMut<'a> = &'a mut [T];
 
     forward! {
-        guard['a](ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *ptrs.add(row);
+        guard['a](ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *row_of(ptrs, row);
         slices_mut['a](ptrs: *mut T, len: usize) -> Self::SlicesMut<'a> = Write::slice(ptrs, len);
         store[S: Simd](ptrs: *mut T, row: usize, lanes: T::Of<S>) -> () where T: Lanes = store_whole::<T, S>(ptrs.add(row), lanes);
     }

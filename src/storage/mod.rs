@@ -81,6 +81,7 @@ pub(crate) use enable::{low_bits, next_range, word_of};
 pub(crate) use entities::Location;
 pub(crate) use layout::{Ptrs, RawLayout, Writable};
 pub(crate) use rows::{Span, Strips};
+pub(crate) use slabs::Walk;
 pub(crate) use store::Store;
 pub(crate) use tables::{TableId, Tables};
 pub(crate) use tracking::SavedMarks;

@@ -80,18 +80,10 @@ impl Table {
     #[inline(always)]
     pub(super) fn chunk_at(&self, position: Position) -> (Span<'_>, usize) {
         let slab: Span<'_> = self.slab_span(position.slab());
-        let chunk: Span<'_> = slab.chunk(self.geometry.chunk_of(position.row()));
-        (chunk, position.row() - chunk.start)
-    }
-
-    /// A chunk that holds rows. It is in `slab` or a later one, to which `slab` moves on.
-    #[inline(always)]
-    pub(crate) fn chunk_span(&self, chunk: usize, slab: &mut usize) -> Span<'_> {
-        while self.slabs.get(*slab + 1).is_some_and(|next: &Slab| next.first_chunk <= chunk) {
-            *slab += 1;
-        }
-        let slab: Span<'_> = self.slab_span(*slab);
-        slab.chunk(chunk - slab.chunk)
+        let index: usize = self.geometry.chunk_of(position.row());
+        let start: usize = index * self.chunk_capacity();
+        let len: usize = self.chunk_capacity().min(slab.len - start);
+        (Span { chunk: slab.chunk + index, start, len, ..slab }, position.row() - start)
     }
 
     /// The number in the table of the first row of a span.
@@ -101,13 +93,13 @@ impl Table {
     }
 
     pub(crate) fn slab_spans(&self) -> impl Iterator<Item = Span<'_>> {
-        let used = self.slabs.iter().take_while(|slab: &&Slab| slab.first_row < self.len());
-        iter::zip(0.., used).map(|(index, _): (usize, &Slab)| self.slab_span(index))
+        let mut walk: Walk<'_> = Walk::new(self);
+        iter::from_fn(move || walk.table().map(|table: &Table| walk.take_slab(table)))
     }
 
     pub(crate) fn chunk_spans(&self) -> impl Iterator<Item = Span<'_>> {
-        let mut slab: usize = 0;
-        (0..self.chunk_count()).map(move |chunk: usize| self.chunk_span(chunk, &mut slab))
+        let mut walk: Walk<'_> = Walk::new(self);
+        iter::from_fn(move || walk.table().map(|table: &Table| walk.take_chunks(table, 1)))
     }
 
     /// Makes room for `count` more rows, or else changes nothing.
@@ -174,13 +166,59 @@ impl Table {
     }
 }
 
-impl Span<'_> {
-    /// One chunk of a slab's span, by its number in the slab.
+/// The rows of a table that are still to come. It goes either by slabs or by chunks.
+///
+/// The functions that take rows need what [`table`](Self::table) has just given.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Walk<'t> {
+    table: Option<&'t Table>,
+    rows: usize,
+    slab: usize,
+    /// The next chunk, and its first row in the slab.
+    chunk: usize,
+    start: usize,
+}
+
+impl<'t> Walk<'t> {
     #[inline(always)]
-    fn chunk(self, index: usize) -> Self {
-        let rows: usize = self.table.chunk_capacity();
-        let start: usize = index * rows;
-        assert!(start < self.len);
-        Span { chunk: self.chunk + index, start, len: rows.min(self.len - start), ..self }
+    pub(crate) fn new(table: &'t Table) -> Self {
+        Walk { table: Some(table), rows: table.len(), slab: 0, chunk: 0, start: 0 }
+    }
+
+    /// `None` if no row is left.
+    #[inline(always)]
+    pub(crate) fn table(&self) -> Option<&'t Table> {
+        if self.rows == 0 { None } else { self.table }
+    }
+
+    #[inline(always)]
+    pub(crate) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    #[inline(always)]
+    pub(crate) fn chunk(&self) -> usize {
+        self.chunk
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_slab(&mut self, table: &'t Table) -> Span<'t> {
+        let slab: &Slab = &table.slabs[self.slab];
+        let (strips, len): (Strips, usize) =
+            (table.strips(self.slab), self.rows.min(slab.capacity));
+        (self.slab, self.rows) = (self.slab + 1, self.rows - len);
+        Span { table, strips, chunk: slab.first_chunk, start: 0, len }
+    }
+
+    /// The next `count` chunks, or as many as their slab has.
+    #[inline(always)]
+    pub(crate) fn take_chunks(&mut self, table: &'t Table, count: usize) -> Span<'t> {
+        let Walk { rows, slab, chunk, start, .. }: Self = *self;
+        let room: usize = table.slabs[slab].capacity - start;
+        let taken: usize = room.min(count * table.chunk_capacity());
+        self.rows -= taken.min(rows);
+        self.chunk += if count == 1 { 1 } else { table.chunks_of(taken) };
+        (self.slab, self.start) = if taken == room { (slab + 1, 0) } else { (slab, start + taken) };
+        Span { table, strips: table.strips(slab), chunk, start, len: taken.min(rows) }
     }
 }

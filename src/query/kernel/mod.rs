@@ -10,13 +10,13 @@ mod terms;
 
 use std::any::TypeId;
 use std::marker::PhantomData;
-use std::sync::atomic::AtomicU64;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use harrow_kernels::__private::{Job, all_lanes, block_at, block_without};
 use harrow_kernels::{Block, Cpu, Simd};
 
-use super::narrow::Erased;
-use super::runs::{Grant, Run, Runs};
+use super::runs::{Rows, Run, Runs};
 use super::view::Borrow;
 use super::{Filter, Narrowing, Query, ReadOnly, Terms};
 use crate::World;
@@ -24,10 +24,7 @@ pub use lookups::{LookupLanes, Lookups};
 pub use outputs::Extracting;
 use outputs::Outputs;
 pub use params::{LazyLanes, OptionLanes};
-use terms::{At, KernelTerms, bits_from};
-
-/// The right to a kernel's rows.
-pub type Rows<'w, Q> = Grant<'w, Q, Erased<'w>>;
+use terms::{At, KernelTerms};
 
 /// A [`#[kernel]`](macro@crate::kernel) function with its arguments, ready for [`World::run`].
 ///
@@ -69,7 +66,7 @@ pub trait Kernel: Sealed {
     #[doc(hidden)]
     type Outputs: Outputs;
     #[doc(hidden)]
-    fn run<S: Simd>(&mut self, rows: Rows<'_, Self::Terms>, lookups: &Open<'_, Self::Lookups>);
+    fn run<S: Simd>(&mut self, rows: &Rows<'_, Self::Terms>, lookups: &Open<'_, Self::Lookups>);
     #[doc(hidden)]
     fn outputs(&mut self) -> &mut Self::Outputs;
 }
@@ -99,7 +96,7 @@ impl World {
     }
 }
 
-impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
+impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// Runs a kernel on the entities that pass both its filter and this query's. Leave out the
     /// query's terms: they are the kernel's.
     ///
@@ -139,30 +136,42 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         // SAFETY: they are used only in this run.
         let lookups: Open<'_, K::Lookups> = unsafe { K::Lookups::open::<Q, (F, K::Filter)>(world) };
         // The reference stands for the borrow that this query had.
-        let mut grant: Grant<'w, Q, P> = Query { world, plan, reader, tests, filter }.grant();
-        harrow_kernels::__private::run(cpu, Call { kernel, rows: grant.lend(), lookups: &lookups });
+        let mut runs: Runs<'w, Q, P> = Query { world, plan, reader, tests, filter }.grant().runs();
+        let body: Entry<K> = harrow_kernels::__private::run(cpu, FindEntry(PhantomData));
+        let by_chunk: bool = Q::CHUNKED || K::Outputs::CHUNKED;
+        while let Some(Run { key, span, .. }) = runs.next(by_chunk) {
+            let is_one: bool = by_chunk || span.len <= span.table.chunk_capacity();
+            // SAFETY: the key is that of the span's table, which has that many chunks, and `runs`
+            // gives the accesses of `Q`.
+            let ptrs: Q::Ptrs = unsafe {
+                let ptrs: Q::Ptrs = Q::ptrs(key, span, runs.window.now);
+                Q::enter(ptrs, if is_one { 1 } else { span.table.chunks_of(span.len) });
+                ptrs
+            };
+            body(kernel, &Rows { ptrs, len: span.len, off: runs.off() }, &lookups);
+        }
     }
 }
 
-struct Call<'a, 'w, K: Kernel> {
-    kernel: &'a mut K,
-    rows: Rows<'a, K::Terms>,
-    lookups: &'a Open<'w, K::Lookups>,
-}
+/// A kernel's code for one level. The walk stays outside it, so that it is compiled once and leaves
+/// the registers to the loop.
+type Entry<K> = fn(&mut K, &Rows<'_, <K as Kernel>::Terms>, &Open<'_, <K as Kernel>::Lookups>);
 
-impl<K: Kernel> Job for Call<'_, '_, K> {
-    type Output = ();
+struct FindEntry<K>(PhantomData<K>);
+
+impl<K: Kernel> Job for FindEntry<K> {
+    type Output = Entry<K>;
 
     #[inline(always)]
-    fn run<S: Simd>(self) {
-        self.kernel.run::<S>(self.rows, self.lookups);
+    fn run<S: Simd>(self) -> Entry<K> {
+        K::run::<S>
     }
 }
 
 /// The code of a kernel with the terms `Q`, the lookups `L`, the uniforms `U` and the outputs `R`.
 pub trait Body<Q: Terms, L: Lookups, U, R> {
     /// Enters the level and calls [`drive`].
-    fn run<S: Simd>(rows: Rows<'_, Q>, lookups: &Open<'_, L>, uniforms: U, outputs: &mut R);
+    fn run<S: Simd>(rows: &Rows<'_, Q>, lookups: &Open<'_, L>, uniforms: U, outputs: &mut R);
 }
 
 struct Bound<Q, F, L, B, U, R> {
@@ -192,7 +201,7 @@ impl<Q: KernelTerms, F: Filter, L: Lookups, B: Body<Q, L, U, R>, U: Copy, R: Out
     type Outputs = R;
 
     #[inline(always)]
-    fn run<S: Simd>(&mut self, rows: Rows<'_, Q>, lookups: &Open<'_, L>) {
+    fn run<S: Simd>(&mut self, rows: &Rows<'_, Q>, lookups: &Open<'_, L>) {
         B::run::<S>(rows, lookups, self.uniforms, &mut self.outputs);
     }
 
@@ -203,38 +212,59 @@ impl<Q: KernelTerms, F: Filter, L: Lookups, B: Body<Q, L, U, R>, U: Copy, R: Out
 
 /// Calls `body` on every block of lanes in which an entity matches.
 ///
-/// There is one loop for runs with and without a mask, so that the body is compiled once. Where it is
-/// short, the optimiser makes a copy for each case.
+/// The body has one call, so that it is compiled once, in a loop that stores every lane. Around a
+/// block that leaves some out, their values are kept and put back.
 #[inline(always)]
 pub fn drive<S: Simd, Q: KernelTerms, R: Outputs>(
-    rows: Rows<'_, Q>,
+    &Rows { ptrs, len, off }: &Rows<'_, Q>,
     outputs: &mut R,
     body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>),
 ) {
-    let mut runs: Runs<'_, Q, Erased<'_>> = rows.runs();
-    while let Some(Run { key, span, .. }) = runs.next(Q::CHUNKED || R::CHUNKED) {
-        // SAFETY: the key is that of the span's table, and `runs` gives the accesses of `Q`.
-        let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, runs.window.now) };
-        // SAFETY: the span has that many chunks.
-        unsafe { Q::enter(ptrs, span.table.chunks_of(span.len)) };
-        let off: &[AtomicU64] = runs.off();
-        let mut row: usize = 0;
-        while row < span.len {
-            let skipped: u32 =
-                if off.is_empty() { 0 } else { bits_from(off, row) & all_lanes::<S>() };
-            if skipped != all_lanes::<S>() {
-                let at: At = At { row, remaining: span.len - row, skipped };
-                let block: Block<S> = block_without(block_at(row, at.remaining as i32), skipped);
-                // SAFETY: the lanes divide 16, so the rows past the end are padding, which a type
-                // with lanes has because it is `Copy`. The body can't keep its parameters.
-                unsafe {
-                    let mut lanes: Q::Lanes<S> = Q::load::<S>(ptrs, at);
-                    body(Q::param::<S>(&mut lanes), block, outputs.at(block));
-                    Q::store::<S>(ptrs, at, lanes);
-                }
-            }
-            row += S::LANES;
+    let mut row: usize = 0;
+    let mut old: MaybeUninit<Q::Lanes<S>> = MaybeUninit::uninit();
+    while row < len {
+        let (end, skipped): (usize, u32) = stretch::<S>(off, &mut row, len);
+        if row >= end {
+            break;
         }
-        outputs.end_chunk();
+        let first: At = At { row, remaining: end - row, skipped };
+        // SAFETY: `Rows` gives the accesses of `Q`. The lanes divide 16, so the rows past the end are
+        // padding, which a type with lanes has because it is `Copy`. The body can't keep its
+        // parameters.
+        unsafe {
+            if skipped != 0 {
+                old.write(Q::load::<S>(ptrs, first));
+            }
+            while row < end {
+                let at: At = At { row, remaining: end - row, skipped };
+                let block: Block<S> = block_without(block_at(row, at.remaining as i32), skipped);
+                let mut lanes: Q::Lanes<S> = Q::load::<S>(ptrs, at);
+                body(Q::param::<S>(&mut lanes), block, outputs.at(block));
+                Q::store::<S>(ptrs, at, lanes);
+                row += S::LANES;
+            }
+            if skipped != 0 {
+                Q::put_back::<S>(ptrs, first, old.assume_init_read());
+            }
+        }
     }
+    outputs.end_chunk();
+}
+
+/// Moves `row` to the next block that has a match. From there to the end that it returns are either
+/// blocks that leave out no lane, or one block that leaves out those that it returns.
+#[inline(always)]
+fn stretch<S: Simd>(off: &[AtomicU64], row: &mut usize, len: usize) -> (usize, u32) {
+    while let Some(word) = off.get(*row / 64) {
+        let bits: u64 = word.load(Ordering::Relaxed) >> (*row % 64);
+        let skipped: u32 = bits as u32 & all_lanes::<S>();
+        if skipped == 0 {
+            let clear: usize = (bits.trailing_zeros() as usize).min(64 - *row % 64);
+            return (len.min(*row + clear / S::LANES * S::LANES), 0);
+        } else if skipped != all_lanes::<S>() {
+            return (len.min(*row + S::LANES), skipped);
+        }
+        *row += S::LANES;
+    }
+    (len, 0)
 }

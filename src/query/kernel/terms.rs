@@ -9,7 +9,7 @@ use harrow_kernels::{Lanes, Mask, Simd, Vector};
 
 use super::compare::Recorder;
 use super::params::{LazyLanes, OptionLanes};
-use crate::query::terms::OptionalPtrs;
+use crate::query::terms::{Fetch, OptionalPtrs, Reference};
 use crate::query::{Enabled, IncludeDisabled, Lazy, OfChunk, Terms};
 use crate::storage::{RawLayout, Writable, low_bits, word_of};
 use crate::{Component, Entity, EntityLanes, Mutable};
@@ -18,7 +18,7 @@ use crate::{Component, Entity, EntityLanes, Mutable};
 #[derive(Clone, Copy)]
 pub struct At {
     pub(super) row: usize,
-    /// The rows of the run from there. Never 0.
+    /// The rows of its stretch from there. Never 0.
     pub(super) remaining: usize,
     /// The lanes that must stay as they are. Padding need not be among them.
     pub(super) skipped: u32,
@@ -39,7 +39,7 @@ impl At {
 
 /// The bits of a chunk's words from `row`. No block crosses a word.
 #[inline(always)]
-pub(super) fn bits_from(words: &[AtomicU64], row: usize) -> u32 {
+fn bits_from(words: &[AtomicU64], row: usize) -> u32 {
     (word_of(words, row / 64) >> (row % 64)) as u32
 }
 
@@ -67,9 +67,13 @@ pub trait KernelTerms: Terms + 'static {
     unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S>;
     unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S>;
 
-    /// Stores the terms that are written.
+    /// Stores the terms that are written. It may overwrite the skipped lanes, but doesn't mark them.
     #[inline(always)]
     unsafe fn store<S: Simd>(_ptrs: Self::Ptrs, _at: At, _lanes: Self::Lanes<S>) {}
+
+    /// Gives those lanes their `old` values again.
+    #[inline(always)]
+    unsafe fn put_back<S: Simd>(_ptrs: Self::Ptrs, _at: At, _old: Self::Lanes<S>) {}
 }
 
 /// The terms that are just one component's values, with the contract of [`KernelTerms`].
@@ -86,9 +90,15 @@ pub trait Values: KernelTerms {
     fn lend<X: 'static>(lanes: &mut X) -> Self::Ref<'_, X>;
     unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> LanesOf<Self, S>;
 
-    /// Marks rows, but not their chunk.
+    /// Stores every lane, and marks the rows of the bits of `marked`, but not their chunk.
     #[inline(always)]
-    unsafe fn store_values<S: Simd>(_ptrs: Self::Ptrs, _at: At, _lanes: LanesOf<Self, S>) {}
+    unsafe fn store_values<S: Simd>(
+        _ptrs: Self::Ptrs,
+        _row: usize,
+        _marked: u32,
+        _lanes: LanesOf<Self, S>,
+    ) {
+    }
 }
 
 type LanesOf<Q, S> = <<Q as Values>::Component as Lanes>::Of<S>;
@@ -114,7 +124,21 @@ macro_rules! values {
         #[inline(always)]
         unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
             // SAFETY: the same contract.
-            unsafe { Self::store_values::<S>(ptrs, at, lanes) }
+            unsafe { Self::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes) }
+        }
+
+        #[inline(always)]
+        unsafe fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) {
+            // SAFETY: the same contract.
+            unsafe {
+                let new: Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
+                Self::store_values::<S>(
+                    ptrs,
+                    at.row,
+                    0,
+                    Vector::blend(mask_from_bits::<S>(at.skipped), old, new),
+                );
+            }
         }
     };
 }
@@ -169,22 +193,23 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
     }
 
     #[inline(always)]
-    unsafe fn store_values<S: Simd>((values, marks): Self::Ptrs, at: At, mut lanes: T::Of<S>) {
-        // SAFETY: the caller may write the block, and its active lanes are live rows.
+    unsafe fn store_values<S: Simd>(
+        (values, marks): Self::Ptrs,
+        row: usize,
+        marked: u32,
+        lanes: T::Of<S>,
+    ) {
+        // SAFETY: the caller may write the block, and marks only live rows.
         unsafe {
-            if at.skipped != 0 {
-                let old: T::Of<S> = T::Layout::load::<S>(values, at.row);
-                lanes = Vector::blend(mask_from_bits::<S>(at.skipped), old, lanes);
-            }
-            T::Layout::store::<S>(values, at.row, lanes);
+            T::Layout::store::<S>(values, row, lanes);
             if T::ROW_VERSIONS {
-                marks.set_rows(at.row, at.active::<S>());
+                marks.set_rows(row, marked);
             }
         }
     }
 }
 
-impl<Q: Values + crate::query::terms::Reference> KernelTerms for IncludeDisabled<Q> {
+impl<Q: Values + Reference> KernelTerms for IncludeDisabled<Q> {
     values!();
 
     fn recorders(list: &mut Vec<Recorder>) {
@@ -198,7 +223,7 @@ impl<Q: Values + crate::query::terms::Reference> KernelTerms for IncludeDisabled
     }
 }
 
-impl<Q: Values + crate::query::terms::Reference> Values for IncludeDisabled<Q> {
+impl<Q: Values + Reference> Values for IncludeDisabled<Q> {
     type Component = <Q as Values>::Component;
     type Ref<'a, X: 'static> = Q::Ref<'a, X>;
 
@@ -214,9 +239,9 @@ impl<Q: Values + crate::query::terms::Reference> Values for IncludeDisabled<Q> {
     }
 
     #[inline(always)]
-    unsafe fn store_values<S: Simd>(ptrs: Q::Ptrs, at: At, lanes: LanesOf<Q, S>) {
+    unsafe fn store_values<S: Simd>(ptrs: Q::Ptrs, row: usize, marked: u32, lanes: LanesOf<Q, S>) {
         // SAFETY: the same contract.
-        unsafe { Q::store_values::<S>(ptrs, at, lanes) }
+        unsafe { Q::store_values::<S>(ptrs, row, marked, lanes) }
     }
 }
 
@@ -225,12 +250,20 @@ impl<Q: Values + crate::query::terms::Reference> Values for IncludeDisabled<Q> {
 /// # Safety
 /// As for `KernelTerms::store`.
 #[inline(always)]
-pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, lanes: LanesOf<Q, S>) {
+pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(
+    ptrs: Q::Ptrs,
+    at: At,
+    mut lanes: LanesOf<Q, S>,
+) {
     if at.active::<S>() != 0 {
         // SAFETY: the same contract.
         unsafe {
+            if at.skipped != 0 {
+                let old: LanesOf<Q, S> = Q::load_values::<S>(ptrs, at.row);
+                lanes = Vector::blend(mask_from_bits::<S>(at.skipped), old, lanes);
+            }
             Q::enter(ptrs, 1);
-            Q::store_values::<S>(ptrs, at, lanes);
+            Q::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes);
         }
     }
 }
@@ -367,7 +400,7 @@ impl<C: Send + Sync + 'static> KernelTerms for OfChunk<C> {
     #[inline(always)]
     unsafe fn param<'a, S: Simd>(value: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
         // SAFETY: the same contract.
-        unsafe { <Self as crate::query::terms::Fetch>::item(*value, 0) }
+        unsafe { <Self as Fetch>::item(*value, 0) }
     }
 }
 
@@ -437,6 +470,15 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
         unsafe {
             First::store::<S>(ptrs.0, at, lanes.0);
             Rest::store::<S>(ptrs.1, at, lanes.1);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) {
+        // SAFETY: the same contract, for each member.
+        unsafe {
+            First::put_back::<S>(ptrs.0, at, old.0);
+            Rest::put_back::<S>(ptrs.1, at, old.1);
         }
     }
 }
