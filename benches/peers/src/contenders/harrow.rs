@@ -26,7 +26,7 @@ pub const CONTENDER: Contender = Contender {
     spawn_batch: &[Way("spawn_batch", spawn_batch), Way("spawn_columns", spawn_columns)],
     despawn: &[Way("despawn", despawn)],
     insert_remove: &[Way("insert, remove", insert_remove)],
-    get: &[Way("World::get", get)],
+    get: &[Way("lookup", get)],
 };
 
 #[derive(Component, Lanes, Clone, Copy)]
@@ -244,8 +244,9 @@ fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
     let picks: Vec<Entity> = lookups.pick(&ids);
     let mut total: u64 = 0;
     clock.repeat(|_: u64| {
+        let positions: Lookup<'_, &Position> = world.query_ref().lookup();
         total += logic::look_up(&picks, |entity: &Entity| {
-            *world.get::<Position>(*entity).expect("it has a position")
+            *positions.get(*entity).expect("it has a position")
         });
     });
     Checksum::of(total)
