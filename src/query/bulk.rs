@@ -1,6 +1,7 @@
 //! Structural changes to everything that a query matches.
 
 use std::collections::TryReserveError;
+use std::convert::Infallible;
 use std::ops::Range;
 
 use super::runs::{Grant, Run, Runs};
@@ -8,9 +9,9 @@ use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
 use crate::storage::Rows;
 use crate::{Bundle, Error, Refused, World};
 
-/// Each of these moves or drops a stretch of a column at a time, and is all or nothing. Entities reach
-/// their new tables in the query's order. In a table that they leave, the last rows fill the gaps, in
-/// order. If a component's `Drop` panics, the change is still made whole.
+/// Each of these moves or drops a stretch of a column at a time, and is all or nothing. Entities are
+/// added to their new tables in the query's order. Then, in each table that they left, the last rows
+/// fill the gaps, in order. If a component's `Drop` panics, the change is still made whole.
 impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// Despawns every match, and returns how many there were.
     ///
@@ -29,10 +30,13 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// ```
     #[track_caller]
     pub fn despawn(self) -> usize {
-        let (world, list): (&mut World, Vec<Rows>) = self.consume(rows_of);
-        // SAFETY: the list is of this world's live rows, as a query gives them.
-        unsafe { world.store.despawn_rows(&list) };
-        count(&list)
+        let Ok(count): Result<usize, Infallible> =
+            self.consume(rows_of, |world: &mut World, list: Vec<Rows>| {
+                // SAFETY: the list is of this world's live rows, as a query gives them.
+                unsafe { world.store.despawn_rows(&list) };
+                Ok(count(&list))
+            });
+        count
     }
 
     /// Inserts a clone of `bundle` on every match, and returns how many there were.
@@ -41,18 +45,19 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// If the bundle has one type twice, or memory runs out. The bundle is given back.
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Refused<B>> {
-        let (world, list): (&mut World, Vec<Rows>) = self.consume(rows_of);
-        let (mut clones, count): (Vec<B>, usize) = (Vec::new(), count(&list));
-        let room: Result<(), TryReserveError> = clones.try_reserve_exact(count);
-        if room.is_err() {
-            return Err(Refused { error: Error::heap_is_full::<B>(count), value: bundle });
-        }
-        clones.resize_with(count, || bundle.clone());
-        // SAFETY: the list is of this world's live rows, as a query gives them.
-        match unsafe { world.store.insert_on_rows(&list, clones) } {
-            Ok(()) => Ok(count),
-            Err(Refused { error, .. }) => Err(Refused { error, value: bundle }),
-        }
+        self.consume(rows_of, |world: &mut World, list: Vec<Rows>| {
+            let (mut clones, count): (Vec<B>, usize) = (Vec::new(), count(&list));
+            let room: Result<(), TryReserveError> = clones.try_reserve_exact(count);
+            if room.is_err() {
+                return Err(Refused { error: Error::heap_is_full::<B>(count), value: bundle });
+            }
+            clones.resize_with(count, || bundle.clone());
+            // SAFETY: the list is of this world's live rows, as a query gives them.
+            match unsafe { world.store.insert_on_rows(&list, clones) } {
+                Ok(()) => Ok(count),
+                Err(Refused { error, .. }) => Err(Refused { error, value: bundle }),
+            }
+        })
     }
 
     /// Inserts on every match the bundle that `make` gives for it, and returns how many there were.
@@ -68,15 +73,18 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     where
         Q: ReadOnly,
     {
-        let mut bundles: Vec<B> = Vec::new();
-        let (world, list): (&mut World, Vec<Rows>) = self.consume(|grant: Grant<'_, Q, P>| {
-            list_rows(grant, |ptrs: Q::Ptrs, rows: Range<usize>| {
+        let find = |grant: Grant<'_, Q, P>| -> (Vec<Rows>, Vec<B>) {
+            let mut bundles: Vec<B> = Vec::new();
+            let list: Vec<Rows> = list_rows(grant, |ptrs: Q::Ptrs, rows: Range<usize>| {
                 // SAFETY: the rows match, and the terms only read.
                 bundles.extend(rows.map(|row: usize| make(unsafe { Q::item(ptrs, row) })));
-            })
-        });
-        // SAFETY: the list is of this world's live rows, as a query gives them.
-        unsafe { world.store.insert_on_rows(&list, bundles) }.map(|()| count(&list))
+            });
+            (list, bundles)
+        };
+        self.consume(find, |world: &mut World, (list, bundles): (Vec<Rows>, Vec<B>)| {
+            // SAFETY: the list is of this world's live rows, as a query gives them.
+            unsafe { world.store.insert_on_rows(&list, bundles) }.map(|()| count(&list))
+        })
     }
 
     /// Drops those of the components of `B` that each match has, enabled or not, and returns how many
@@ -86,9 +94,10 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// If the bundle has one type twice, or memory runs out.
     #[track_caller]
     pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
-        let (world, list): (&mut World, Vec<Rows>) = self.consume(rows_of);
-        // SAFETY: the list is of this world's live rows, as a query gives them.
-        unsafe { world.store.remove_from_rows::<B>(&list) }
+        self.consume(rows_of, |world: &mut World, list: Vec<Rows>| {
+            // SAFETY: the list is of this world's live rows, as a query gives them.
+            unsafe { world.store.remove_from_rows::<B>(&list) }
+        })
     }
 }
 

@@ -2,6 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+use std::any::type_name;
+use std::convert::Infallible;
+
 use super::condition::Name;
 use super::runs::{Grant, Runs};
 use super::{Filter, Narrowing, Query, QueryChunk, ReadOnly};
@@ -21,7 +24,8 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
     ///
     /// Any `'static + Send + Sync` type can be a chunk component. A value is out of date, and counts
     /// as missing, once the chunk's rows change or a column that this query names does. So `derive`
-    /// should depend on nothing else. Read it with [`OfChunk`](super::OfChunk), or filter by it with
+    /// should depend on nothing else. Every query sees the same value, so derive it from all the rows
+    /// that any of them may match, and not only from this one's mask. Read it with [`OfChunk`](super::OfChunk), or filter by it with
     /// [`skip_chunks`](Self::skip_chunks).
     ///
     /// ```
@@ -44,20 +48,31 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
     /// assert_eq!(world.query_ref::<OfChunk<Highest>>().get(ids[1])?.unwrap().0, 20_000);
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
+    ///
+    /// # Panics
+    /// If the query has an `OfChunk` term.
     #[track_caller]
     pub fn update_chunk_component<C: Send + Sync + 'static>(
         self,
         derive: impl FnMut(QueryChunk<'_, Q>) -> C,
     ) -> usize {
-        let (world, updates): (&mut World, Vec<Update<C>>) =
-            self.consume(|grant: Grant<'_, Q, P>| work_out(grant, derive));
-        let count: usize = updates.iter().map(|update: &Update<C>| update.values.len()).sum();
-        if count > 0 {
-            let time: Version = world.store.clock.tick();
-            for Update { table, sources, values } in updates {
-                world.store.set_derived(table, sources, time, values);
+        assert!(
+            !Q::OF_CHUNK,
+            "the chunk component `{}` can't come from another; derive it from that one's columns",
+            type_name::<C>()
+        );
+        let store = |world: &mut World, updates: Vec<Update<C>>| -> Result<usize, Infallible> {
+            let count: usize = updates.iter().map(|update: &Update<C>| update.values.len()).sum();
+            if count > 0 {
+                let time: Version = world.store.clock.tick();
+                for Update { table, sources, values } in updates {
+                    world.store.set_derived(table, sources, time, values);
+                }
             }
-        }
+            Ok(count)
+        };
+        let Ok(count): Result<usize, Infallible> =
+            self.consume(|grant: Grant<'_, Q, P>| work_out(grant, derive), store);
         count
     }
 }

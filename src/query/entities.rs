@@ -9,7 +9,8 @@ use harrow_kernels::__private::MAX_LANES;
 use harrow_kernels::{Cpu, Simd};
 use harrow_macros::dispatch;
 
-use super::runs::{Rows, Run, Runs};
+use super::reader::Moved;
+use super::runs::{Grant, Rows, Run, Runs};
 use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::Error;
@@ -20,7 +21,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[inline]
     #[track_caller]
     pub fn iter(self) -> Iter<'w, Q, P> {
-        Iter { runs: self.grant().runs(), ptrs: MaybeUninit::uninit(), row: 0, end: 0, len: 0 }
+        self.grant().iter()
     }
 
     /// Calls `each` for every entity, in a loop that is compiled for the world's level. The compiler
@@ -29,14 +30,9 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     /// An item lives only for its call. To keep references, use [`iter`](Self::iter).
     #[inline]
     #[track_caller]
-    pub fn for_each(self, mut each: impl FnMut(Item<'_, Q>)) {
+    pub fn for_each(self, each: impl FnMut(Item<'_, Q>)) {
         let cpu: Cpu = self.world.world().cpu();
-        let mut runs: Runs<'w, Q, P> = self.grant().runs();
-        while let Some(Run { key, span, .. }) = runs.next(Q::BY_CHUNK) {
-            // SAFETY: the key is that of the span's table.
-            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, runs.window.now) };
-            for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: runs.off() }, &mut each);
-        }
+        self.grant().runs().for_each(cpu, each);
     }
 
     /// The item of the one entity that matches.
@@ -54,13 +50,32 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     /// If there is none, or more than one.
     #[track_caller]
     pub fn single(self) -> Result<Item<'w, Q>, Error> {
-        let mut items: Iter<'w, Q, P> = self.iter();
-        match (items.next(), items.count()) {
+        let (grant, moved): (Grant<'w, Q, P>, Moved<'w>) = self.try_grant();
+        let mut items: Iter<'w, Q, P> = grant.iter();
+        moved.unless_failed(match (items.next(), items.count()) {
             (Some(item), 0) => Ok(item),
             (first, rest) => Err(Error::NotSingle {
                 terms: type_name::<Q>(),
                 count: usize::from(first.is_some()) + rest,
             }),
+        })
+    }
+}
+
+impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
+    #[inline]
+    fn iter(self) -> Iter<'w, Q, P> {
+        Iter { runs: self.runs(), ptrs: MaybeUninit::uninit(), row: 0, end: 0, len: 0 }
+    }
+}
+
+impl<Q: Terms, P: Narrowing> Runs<'_, Q, P> {
+    #[inline]
+    pub(super) fn for_each(mut self, cpu: Cpu, mut each: impl FnMut(Item<'_, Q>)) {
+        while let Some(Run { key, span, .. }) = self.next(Q::BY_CHUNK) {
+            // SAFETY: the key is that of the span's table.
+            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, self.window.now) };
+            for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: self.off() }, &mut each);
         }
     }
 }

@@ -5,8 +5,10 @@
 use std::fmt;
 
 use harrow_kernels::__private::pack;
-use harrow_kernels::{Active, Lanes, Mask, Simd};
+use harrow_kernels::{Active, Cpu, Lanes, Mask, Simd};
 
+use super::reader::Moved;
+use super::runs::Grant;
 use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::Error;
@@ -35,12 +37,14 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         mut pick: impl FnMut(Item<'_, Q>) -> Option<T>,
     ) -> Result<&mut [T], Error> {
         let mut extractor: Extractor<'_, T> = Extractor::new(buffer);
-        self.for_each(|item: Item<'_, Q>| {
+        let cpu: Cpu = self.world.world().cpu();
+        let (grant, moved): (Grant<'w, Q, P>, Moved<'w>) = self.try_grant();
+        grant.runs().for_each(cpu, |item: Item<'_, Q>| {
             if let Some(value) = pick(item) {
                 extractor.push(value);
             }
         });
-        extractor.finish()
+        moved.unless_failed(extractor.finish())
     }
 }
 

@@ -94,6 +94,8 @@ filters! {
     /// `#[harrow(row_versions)]`. [`Query::since`](crate::Query::since) has an example.
     Changed<T: Component> = Condition::changed(Name::of::<T>());
     /// Only entities that gained their `T` since the query's cursor. It is as exact as [`Changed`].
+    ///
+    /// Enabling is not adding: a `T` that is disabled when the cursor passes is never reported here.
     Added<T: Component> = Condition::added(Name::of::<T>());
 }
 

@@ -22,7 +22,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub fn get(self, entity: Entity) -> Result<Item<'w, Q>, Error> {
         // SAFETY: the grant is used this once.
-        unsafe { self.grant().item(entity) }
+        unsafe { self.peek().item(entity) }
     }
 
     /// The items of several entities at once.
@@ -47,14 +47,14 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         entities: [Entity; N],
     ) -> Result<[Item<'w, Q>; N], Error> {
         // SAFETY: the grant is used this once.
-        unsafe { self.grant().items(entities) }
+        unsafe { self.peek().items(entities) }
     }
 
     /// A handle that finds any number of entities, each in a few instructions.
     #[inline]
     #[track_caller]
     pub fn lookup(self) -> Lookup<'w, Q, F, P> {
-        Lookup { grant: self.grant(), filter: PhantomData }
+        Lookup { grant: self.peek(), filter: PhantomData }
     }
 }
 

@@ -44,6 +44,7 @@ mod lookup;
 pub(crate) mod narrow;
 mod plan;
 mod prepared;
+mod reader;
 pub(crate) mod runs;
 mod runtime;
 mod sieve;

@@ -7,12 +7,14 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::plan::Plan;
-use super::view::{Borrow, Reader};
+use super::reader::Reader;
+use super::view::Borrow;
 use super::{Filter, Query, ReadOnly, Terms};
 use crate::{Cursor, World};
 
 /// A query that keeps its own list of matching tables, and so skips the lookup and the lock that
-/// the world's list costs. It has its own [`Cursor`] too, which moves whenever a filter needs it.
+/// the world's list costs. It has its own [`Cursor`] too, which a filter on changes
+/// uses as [`Query::since`] describes.
 ///
 /// ```
 /// # use harrow_ecs::{PreparedQuery, prelude::*};

@@ -5,9 +5,9 @@ use std::{fmt, iter};
 use super::condition::{Condition, Fact, Name};
 use super::plan::Plan;
 use super::prepared::Kept;
+use super::reader::Reader;
 use super::runs::{Grant, Run, Runs, Window};
 use super::sieve::RowMask;
-use super::view::Reader;
 use crate::storage::{Bits, ByteColumn, ComponentId, ComponentInfo, Slot, Span, Table, Version};
 use crate::{Entity, Error, World};
 
@@ -159,9 +159,9 @@ impl RuntimeQuery {
         world: &'w World,
         exclusive: bool,
     ) -> impl Iterator<Item = RuntimeChunk<'w>> {
-        let (plan, mut reader): (&Plan<()>, Reader<'_>) = self.kept.open(world, "RuntimeQuery");
+        let (plan, reader): (&Plan<()>, Reader<'_>) = self.kept.open(world, "RuntimeQuery");
         let window: Window =
-            reader.window(plan.needs_cursor, world).expect("it has its own cursor");
+            reader.open(plan.needs_cursor, world).expect("it has its own cursor").0;
         let mut runs: Runs<'w, (), ()> =
             Grant { store: &world.store, plan, window, tests: () }.runs();
         let terms: &[RuntimeTerm] = &self.terms;

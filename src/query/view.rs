@@ -9,9 +9,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::plan::Plan;
-use super::runs::{Grant, Window};
+use super::reader::{Moved, Reader};
+use super::runs::Grant;
 use super::{Filter, Narrowing, ReadOnly, Terms};
-use crate::storage::Version;
+
 use crate::{Cursor, World};
 
 /// The entities that have the terms `Q` and pass the filter `F`, in a world that it has borrowed.
@@ -31,14 +32,6 @@ pub struct Query<'w, Q: Terms, F: Filter = (), W = &'w mut World, P = ()> {
     pub(super) reader: Reader<'w>,
     pub(super) tests: P,
     pub(super) filter: PhantomData<fn(F) -> F>,
-}
-
-/// Where a query's changes are counted from.
-pub(super) enum Reader<'w> {
-    Nowhere,
-    Given(Window),
-    /// A prepared query's, which moves only if the filter needs it.
-    Own(&'w mut Cursor),
 }
 
 /// `&World` or `&mut World`.
@@ -65,27 +58,6 @@ macro_rules! borrow {
 }
 borrow!(&'w World, &'w mut World);
 
-impl Window {
-    #[inline]
-    #[track_caller]
-    fn advancing(cursor: &mut Cursor, world: &World) -> Window {
-        Window { since: cursor.advance(world), now: cursor.seen() }
-    }
-}
-
-impl Reader<'_> {
-    /// `None` if there should be a cursor and isn't.
-    #[inline]
-    pub(super) fn window(&mut self, needs_cursor: bool, world: &World) -> Option<Window> {
-        match self {
-            Reader::Given(window) => Some(*window),
-            Reader::Own(cursor) if needs_cursor => Some(Window::advancing(cursor, world)),
-            _ if needs_cursor => None,
-            _ => Some(Window { since: Version::default(), now: world.store.clock.now() }),
-        }
-    }
-}
-
 impl<'w, Q: Terms, W: Borrow<'w>> Query<'w, Q, (), W> {
     #[inline]
     fn new(world: W) -> Self {
@@ -101,8 +73,11 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         Query { world, plan: None, reader, tests, filter: PhantomData }
     }
 
-    /// Makes `Changed`, `Added` and `RowsChanged` count from `cursor`, and moves that to the present.
-    /// What this query writes won't show to that cursor.
+    /// Makes `Changed`, `Added` and `RowsChanged` count from `cursor`.
+    ///
+    /// Using the query moves the cursor to the present, even if a loop ends early or a filter by value
+    /// leaves changes out. Looking up single entities doesn't, and nor does a call that gives an error.
+    /// What the query writes through its own terms won't show to that cursor.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
@@ -124,11 +99,10 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     /// ```
     ///
     /// # Panics
-    /// If the cursor has been used with another world.
+    /// Using the query panics if the cursor has been used with another world.
     #[inline]
-    #[track_caller]
-    pub fn since(self, cursor: &mut Cursor) -> Self {
-        Query { reader: Reader::Given(Window::advancing(cursor, self.world.world())), ..self }
+    pub fn since(self, cursor: &'w mut Cursor) -> Self {
+        Query { reader: Reader::Given(cursor), ..self }
     }
 
     /// The number of matches. It reads no component.
@@ -147,28 +121,49 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[inline]
     #[track_caller]
     pub(super) fn grant(self) -> Grant<'w, Q, P> {
-        let Query { world, plan, mut reader, tests, .. }: Self = self;
+        self.try_grant().0
+    }
+
+    /// The same, leaving the cursor where it is.
+    #[inline]
+    #[track_caller]
+    pub(super) fn peek(self) -> Grant<'w, Q, P> {
+        let (grant, moved): (Grant<'w, Q, P>, Moved<'w>) = self.try_grant();
+        moved.undo();
+        grant
+    }
+
+    /// The same, for a use that can fail.
+    #[inline]
+    #[track_caller]
+    pub(super) fn try_grant(self) -> (Grant<'w, Q, P>, Moved<'w>) {
+        let Query { world, plan, reader, tests, .. }: Self = self;
         let world: &World = world.into_world();
         let plan: &Plan<Q::Key> = match plan {
             Some(plan) => plan,
             None => Plan::cached::<(Q::Static, F)>(world, Plan::of::<Q, F>),
         };
-        let Some(window) = reader.window(plan.needs_cursor, world) else {
+        let Some((window, moved)) = reader.open(plan.needs_cursor, world) else {
             no_cursor(type_name::<F>())
         };
-        Grant { store: &world.store, plan, window, tests }
+        (Grant { store: &world.store, plan, window, tests }, moved)
     }
 }
 
 impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
-    /// Uses the right to its rows, and then gives the world back.
+    /// Uses the right to its rows, and then the world.
     #[track_caller]
-    pub(super) fn consume<R>(self, user: impl FnOnce(Grant<'_, Q, P>) -> R) -> (&'w mut World, R) {
-        let Query { world, plan, reader, tests, filter }: Self = self;
+    pub(super) fn consume<T, R, E>(
+        self,
+        first: impl FnOnce(Grant<'_, Q, P>) -> T,
+        then: impl FnOnce(&mut World, T) -> Result<R, E>,
+    ) -> Result<R, E> {
+        let Query { world, plan, mut reader, tests, filter }: Self = self;
+        let before: Option<Cursor> = reader.cursor().map(|cursor: &mut Cursor| cursor.clone());
         let lent: Query<'_, Q, F, &mut World, P> =
-            Query { world: &mut *world, plan, reader, tests, filter };
-        let result: R = user(lent.grant());
-        (world, result)
+            Query { world: &mut *world, plan, reader: reader.lend(), tests, filter };
+        let found: T = first(lent.grant());
+        Moved(reader.cursor().zip(before)).unless_failed(then(world, found))
     }
 }
 

@@ -13,7 +13,7 @@ use super::{Layout, Whole, Writable};
 /// | in `#[harrow(…)]` | effect |
 /// |---|---|
 /// | `split` | A column for each scalar field. It needs `Lanes`. |
-/// | `shared` | One value for each table, so that entities are grouped by it. It needs `Clone`, `Eq` and `Hash`. |
+/// | `shared` | One value for each table, so that entities are grouped by it. It needs `Clone`, `Eq` and `Hash`, and of equal values any one may be kept. |
 /// | `row_versions` | `Changed` and `Added` are exact, for 16 more bytes in each row. |
 ///
 /// The derive notices whether the type is `Clone`, `Default` and `bytemuck::Pod`, for the calls that

@@ -2,6 +2,7 @@
 
 use std::any::type_name;
 use std::fmt;
+use std::marker::PhantomData;
 
 use harrow_kernels::__private::filter_map;
 use harrow_kernels::{Active, Block, Lanes, Mask, Simd};
@@ -71,8 +72,9 @@ impl<S: Simd, T: Component> fmt::Debug for LookupLanes<'_, S, T> {
     }
 }
 
-/// One lookup, for one run of a kernel.
-pub struct Opened<'w, T: Component>(Grant<'w, &'static T, ()>);
+/// One lookup, for one run of a kernel. It stays on the kernel's thread: a block's store rewrites the
+/// disabled rows in it, which may be among those that are looked up.
+pub struct Opened<'w, T: Component>(Grant<'w, &'static T, ()>, PhantomData<*mut ()>);
 
 impl<T: Component> Opened<'_, T> {
     #[inline(always)]
@@ -116,7 +118,7 @@ impl<T: Component + Lanes, G: Filter, Rest: Lookups> Lookups
         let window: Window = Window { since: Version::default(), now: world.store.clock.now() };
         // SAFETY: the same contract.
         let rest: Rest::Open<'_> = unsafe { Rest::open::<Q, F>(world) };
-        (Opened(Grant { store: &world.store, plan, window, tests: () }), rest)
+        (Opened(Grant { store: &world.store, plan, window, tests: () }, PhantomData), rest)
     }
 }
 

@@ -269,7 +269,8 @@ pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(
 }
 
 impl<Q: Values> KernelTerms for Option<Q> {
-    type Lanes<S: Simd> = OptionLanes<S, Q::Component>;
+    /// With the lanes that were absent at the load. The body may switch them, or replace the rest.
+    type Lanes<S: Simd> = (OptionLanes<S, Q::Component>, u32);
     type Param<'a, S: Simd> = Q::Ref<'a, OptionLanes<S, Q::Component>>;
     const CHUNKED: bool = true;
 
@@ -279,28 +280,31 @@ impl<Q: Values> KernelTerms for Option<Q> {
 
     #[inline(always)]
     unsafe fn load<S: Simd>(ptrs: Option<OptionalPtrs<Q>>, at: At) -> Self::Lanes<S> {
-        let absent: LanesOf<Q, S> = zeros::<Q::Component, S>();
-        let Some(ptrs) = ptrs else { return OptionLanes { value: absent, present: false.into() } };
+        let zeros: LanesOf<Q, S> = zeros::<Q::Component, S>();
+        let Some(ptrs) = ptrs else {
+            return (OptionLanes { value: zeros, present: false.into() }, u32::MAX);
+        };
         // SAFETY: the same contract.
-        let (value, disabled): (LanesOf<Q, S>, u64) =
-            unsafe { (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from(at.row)) };
-        let present: Mask<S> = mask_from_bits(!disabled as u32);
-        OptionLanes { value: Vector::blend(present, value, absent), present }
+        let (value, absent): (LanesOf<Q, S>, u32) =
+            unsafe { (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from(at.row) as u32) };
+        let present: Mask<S> = mask_from_bits(!absent);
+        (OptionLanes { value: Vector::blend(present, value, zeros), present }, absent)
     }
 
     #[inline(always)]
     unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        Q::lend(lanes)
+        Q::lend(&mut lanes.0)
     }
 
     #[inline(always)]
-    unsafe fn store<S: Simd>(ptrs: Option<OptionalPtrs<Q>>, at: At, lanes: Self::Lanes<S>) {
+    unsafe fn store<S: Simd>(
+        ptrs: Option<OptionalPtrs<Q>>,
+        at: At,
+        (lanes, absent): Self::Lanes<S>,
+    ) {
         if let Some(ptrs) = ptrs {
             // SAFETY: the same contract, for fewer lanes.
-            unsafe {
-                let at: At = at.skipping::<S>(ptrs.disabled_from(at.row) as u32);
-                store_if_any::<Q, S>(ptrs.inner, at, lanes.value);
-            }
+            unsafe { store_if_any::<Q, S>(ptrs.inner, at.skipping::<S>(absent), lanes.value) }
         }
     }
 }

@@ -117,6 +117,8 @@ pub trait Fetch {
     type Flags: Default;
     const STAGED: bool = false;
     const BY_CHUNK: bool;
+    /// Whether it reads a chunk component, and so the versions of columns that it doesn't name.
+    const OF_CHUNK: bool = false;
 
     fn accesses(_list: &mut Vec<Access>) {}
 
@@ -238,6 +240,7 @@ macro_rules! tuple {
             type Flags = TupleFlags<($($name::Flags,)*)>;
             const STAGED: bool = false $(|| $name::STAGED)*;
             const BY_CHUNK: bool = false $(|| $name::BY_CHUNK)*;
+            const OF_CHUNK: bool = false $(|| $name::OF_CHUNK)*;
 
             fn accesses(list: &mut Vec<Access>) {
                 $($name::accesses(list);)*

@@ -24,6 +24,7 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
     type Stage = ();
     type Flags = ();
     const BY_CHUNK: bool = true;
+    const OF_CHUNK: bool = true;
 
     fn key(_: &Table) -> Option<()> {
         Some(())

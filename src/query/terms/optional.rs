@@ -45,6 +45,7 @@ impl<Q: Terms> Fetch for Option<Q> {
     type Stage = ();
     type Flags = Q::Flags;
     const BY_CHUNK: bool = true;
+    const OF_CHUNK: bool = Q::OF_CHUNK;
 
     fn accesses(list: &mut Vec<Access>) {
         Q::accesses(list);
