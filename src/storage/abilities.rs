@@ -54,7 +54,11 @@ impl<T: Component> Abilities<T> {
         T: Default,
     {
         let share = |values: &mut SharedValues| -> Option<SharedValue> {
-            T::Layout::SHARED.then(T::default).and_then(|value: T| T::Layout::share(&value, values))
+            let value: T = T::Layout::SHARED.then(T::default)?;
+            let shared: Option<SharedValue> = T::Layout::share(&value, values);
+            // A result that is already being returned would leak if this panicked.
+            drop(value);
+            shared
         };
         Self { default: Some(Defaults { fill: fill_defaults::<T>, share }), ..self }
     }
