@@ -77,8 +77,7 @@ fn readers_at_any_pace_each_see_every_change() {
     }
 }
 
-#[test]
-fn a_change_is_still_seen_after_its_entity_moves_to_another_chunk() {
+fn change_follows_its_entity<T: Mutable + Copy>(value: T) {
     // Each moves the last of the entities.
     let moves: [fn(&mut World, &[Entity], Entity); 8] = [
         |world, _, last| world.insert(last, Tag).unwrap(),
@@ -94,22 +93,27 @@ fn a_change_is_still_seen_after_its_entity_moves_to_another_chunk() {
         },
     ];
     for (index, relocate) in moves.into_iter().enumerate() {
-        let mut world = World::with_config(Config::new().chunk_bytes(2048)).unwrap();
-        world.spawn((0_u32, Exact(0), 0_u8, Tag));
-        let ids = world.spawn_n(300, |_| (0_u32, Exact(0), 0_u8)).unwrap();
+        let mut world = World::with_config(Config::new().chunk_bytes(1024)).unwrap();
+        world.spawn((value, 0_u8, Tag));
+        let ids = world.spawn_n(300, |_| (value, 0_u8)).unwrap();
         let (before, last) = (caught_up(&world), ids[299]);
-        touch::<u32>(&mut world, last);
-        touch::<Exact>(&mut world, last);
+        touch::<T>(&mut world, last);
         let after = caught_up(&world);
         relocate(&mut world, &ids, last);
         testing::check_invariants(&world);
 
-        assert!(changed::<u32>(&world, &mut before.clone()).contains(&last), "move {index}");
-        assert_eq!(changed::<Exact>(&world, &mut before.clone()), [last], "move {index}");
-        assert_eq!(changed::<u32>(&world, &mut after.clone()), [], "move {index} is no change");
+        let seen = changed::<T>(&world, &mut before.clone());
+        assert!(seen.contains(&last) && (seen.len() == 1 || !T::ROW_VERSIONS), "move {index}");
+        assert_eq!(changed::<T>(&world, &mut after.clone()), [], "move {index} is no change");
         let moved = world.query_ref::<()>().filter::<RowsChanged>().since(&mut after.clone());
         assert!(moved.get(last).is_ok(), "move {index}");
     }
+}
+
+#[test]
+fn a_change_is_still_seen_after_its_entity_moves_to_another_chunk() {
+    change_follows_its_entity(0_u32);
+    change_follows_its_entity(Exact(0));
 }
 
 #[kernel]

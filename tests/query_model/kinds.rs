@@ -85,7 +85,7 @@ modelled! {
     5 Team = |n, _owner| Team(n % TEAMS);
     6 Tag = |_n, _owner| Tag;
 }
-modelled!((Plain, Exact)(Split, Owned, Team)(Plain, Split, Exact, SplitExact, Tag));
+modelled!((Plain, Split)(Plain, Exact)(Split, Owned, Team)(Plain, Split, Exact, SplitExact, Tag));
 
 /// A kind that can be written through every path.
 pub trait Number: Kind + Mutable + Lanes {

@@ -107,6 +107,24 @@ impl Pair {
         }
     }
 
+    /// Tables with no enable bits and no row versions take shorter paths, and `step` soon has none.
+    fn step_without_row_marks(&mut self) {
+        self.naive.now += 1;
+        match self.rng.u8(..20) {
+            0..9 => self.one_of([
+                Pair::change::<Plain>,
+                Pair::change::<Tag>,
+                Pair::change::<(Plain, Split)>,
+                Pair::change::<(Split, Owned, Team)>,
+            ]),
+            9..13 => self.one_of([Pair::write_one::<Plain>, Pair::write_one::<Split>]),
+            13 | 14 => self.one_of([Pair::write_many::<Plain>, Pair::write_many::<Split>]),
+            15 => self.clone_one(),
+            16 => self.world.shrink(),
+            _ => self.despawn(self.naive.rows.len() / 10),
+        }
+    }
+
     fn compare_values<T: Kind>(&self) {
         let found = self.world.query_ref::<(Entity, IncludeDisabled<&T>, &Enabled<T>)>().iter();
         let found = found.map(|(entity, value, enabled)| (entity, T::clone(&value), enabled));
@@ -135,13 +153,13 @@ impl Pair {
     }
 }
 
-fn live(seed: u64, config: Config, crowd: usize, steps: u32) {
+fn live(seed: u64, config: Config, crowd: usize, steps: u32, advance: fn(&mut Pair)) {
     println!("seed {seed}, {config:?}");
     let mut pair = Pair::new(seed, config, crowd);
     // Until its first reader a world skips its marks, so some histories start without one.
     let unread = if seed % 2 == 1 { steps / 8 } else { 0 };
     for step in 0..steps {
-        pair.step();
+        advance(&mut pair);
         pair.compare();
         if step >= unread {
             pair.ask_filters();
@@ -155,7 +173,7 @@ fn live(seed: u64, config: Config, crowd: usize, steps: u32) {
 fn queries_agree_with_a_naive_world_in_small_chunks_at_every_level() {
     for (seed, cpu) in (0..).zip(common::levels().iter().cycle().take(10)) {
         let config = Config::new().level(cpu.level()).chunk_bytes([1024, 2048][seed / 2 % 2]);
-        live(seed as u64, config.first_capacity([16, 1, 40][seed % 3]), 120, 400);
+        live(seed as u64, config.first_capacity([16, 1, 40][seed % 3]), 120, 400, Pair::step);
     }
 }
 
@@ -163,6 +181,14 @@ fn queries_agree_with_a_naive_world_in_small_chunks_at_every_level() {
 fn queries_agree_with_a_naive_world_in_chunks_of_many_words_at_every_level() {
     for (seed, cpu) in (100..).zip(common::levels()) {
         let config = Config::new().level(cpu.level()).first_capacity([16, 2000][seed / 2 % 2]);
-        live(seed as u64, config, 1000, 100);
+        live(seed as u64, config, 1000, 100, Pair::step);
+    }
+}
+
+#[test]
+fn queries_agree_with_a_naive_world_that_has_no_marks_for_rows() {
+    for (seed, cpu) in (200..).zip(common::levels().iter().cycle().take(6)) {
+        let config = Config::new().level(cpu.level()).chunk_bytes(1024);
+        live(seed, config, 300, 200, Pair::step_without_row_marks);
     }
 }
