@@ -9,8 +9,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::column::Column;
+use super::entities::Location;
 use super::versions::Mark;
-use super::{ComponentId, ComponentInfo, Entity, Error, Marks, Slot, Span, Store, Table, Version};
+use super::{ComponentId, ComponentInfo, Entity, Error, Marks, Slot, Span, Store, Table};
 
 /// One bit for each row of a chunk.
 ///
@@ -279,22 +280,45 @@ impl Store {
         find: impl Fn(&Table) -> Result<Slot, Error>,
         enabled: bool,
     ) -> Result<(), Error> {
-        loop {
-            let (span, row): (Span<'_>, usize) = self.chunk_of(entity)?;
-            let slot: Slot = find(span.table)?;
-            let column: &Column = &span.table.columns[slot.column as usize];
-            if let Some(words) = &column.disabled {
-                let (rows, now): (bool, Version) = (column.info().row_versions, self.clock.now());
-                // SAFETY: the column and the row are the span's.
-                let mark: Mark<'_> =
-                    unsafe { Marks::new(span, column.slot, rows, now).row(row, rows) };
-                let first: usize = span.chunk * span.table.chunk_words() * 64;
-                Switch::new(words, first + row, mark).set_alone(enabled);
-                return Ok(());
-            } else if enabled {
-                return Ok(());
+        let location: Location = self.entities.locate(entity)?;
+        let table: &Table = &self.tables[location.table];
+        let slot: Slot = find(table)?;
+        let column: &Column = &table.columns[slot.column as usize];
+        if column.disabled.is_some() && !column.info().row_versions {
+            self.set_bit(location, slot, false, enabled);
+        } else {
+            self.set_enabled_slowly(location, slot, enabled);
+        }
+        Ok(())
+    }
+
+    /// For a column that has row versions, or no bits yet. Inline, those cases would take the
+    /// registers of the usual one.
+    #[cold]
+    #[inline(never)]
+    fn set_enabled_slowly(&mut self, location: Location, slot: Slot, enabled: bool) {
+        let column: &Column = &self.tables[location.table].columns[slot.column as usize];
+        if column.disabled.is_none() {
+            if enabled {
+                return;
             }
             self.make_switchable(column.info().id());
         }
+        self.set_bit(location, slot, true, enabled);
+    }
+
+    /// Sets a live row's bit, in a column that has bits. `mark_row` says whether to mark the row's
+    /// version too, if it has one.
+    #[inline(always)]
+    fn set_bit(&mut self, location: Location, slot: Slot, mark_row: bool, enabled: bool) {
+        let (span, row): (Span<'_>, usize) = self.chunk_at(location);
+        let column: &Column = &span.table.columns[slot.column as usize];
+        let rows: bool = mark_row && column.info().row_versions;
+        // SAFETY: the column and the row are the span's, and `rows` is set only if it has versions.
+        let mark: Mark<'_> =
+            unsafe { Marks::new(span, column.slot, rows, self.clock.now()).row(row, rows) };
+        let words: &[AtomicU64] = column.disabled.as_deref().unwrap_or_default();
+        let first: usize = span.chunk * span.table.chunk_words() * 64;
+        Switch::new(words, first + row, mark).set_alone(enabled);
     }
 }
