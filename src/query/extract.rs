@@ -142,7 +142,10 @@ impl<S: Simd, T: Lanes> ExtractLanes<'_, S, T> {
     /// Adds the value of the active lanes in which `mask` is set.
     #[inline(always)]
     pub fn push_where(self, mask: Mask<S>, value: impl Into<T::Of<S>>) {
-        ExtractLanes { active: self.active.only(mask), ..self }.push(value);
+        // Most blocks of a selective kernel have nothing, and need not find the end of the buffer.
+        if self.active.any(mask) {
+            ExtractLanes { active: self.active.only(mask), ..self }.push(value);
+        }
     }
 }
 
