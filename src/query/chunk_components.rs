@@ -6,10 +6,11 @@ use std::any::type_name;
 use std::convert::Infallible;
 
 use super::condition::Name;
+use super::narrow::And;
 use super::runs::{Grant, Runs};
 use super::{Filter, Narrowing, Query, QueryChunk, ReadOnly};
 use crate::World;
-use crate::storage::{Derived, Table, TableId, Track, Version};
+use crate::storage::{Derived, Span, Table, TableId, Track, Version};
 
 /// The new values of one table's chunks.
 struct Update<C> {
@@ -77,24 +78,37 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
     }
 }
 
+/// What a value depends on, in a table, if it is worked out from the named columns.
+fn sources(table: &Table, names: &[Name]) -> impl Iterator<Item = Track> {
+    let columns = names.iter().filter_map(|name: &Name| name.find(table));
+    columns.map(Track::Changed).chain([Track::Rows])
+}
+
+/// A table's values, if they were worked out from the named columns.
+fn values_of<'t, C: 'static>(table: &'t Table, names: &[Name]) -> Option<&'t Derived<C>> {
+    table.derived().filter(|old: &&Derived<C>| old.comes_from(sources(table, names)))
+}
+
 fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
     grant: Grant<'_, Q, P>,
     mut derive: impl FnMut(QueryChunk<'_, Q>) -> C,
 ) -> Vec<Update<C>> {
-    let names: &[Name] = &grant.plan.names;
+    let Grant { store, plan, window, tests }: Grant<'_, Q, P> = grant;
+    let names: &[Name] = &plan.names;
+    // Most tables have nothing to do, and one scan of their versions is cheaper than a walk.
+    let has_work = |table: &Table| -> bool {
+        !values_of(table, names).is_some_and(|old: &Derived<C>| old.is_complete(table))
+    };
+    let tests: And<P, _, _> = And(tests, has_work, |_: Span<'_>| true);
+    let mut runs: Runs<'_, Q, _> = Grant { store, plan, window, tests }.runs();
     let mut updates: Vec<Update<C>> = Vec::new();
-    let mut runs: Runs<'_, Q, P> = grant.runs();
     // The last run's table, and its values if they have the same sources.
     let mut known: Option<(TableId, Option<&Derived<C>>)> = None;
     while let Some(run) = runs.next(true) {
         let (table, chunk): (&Table, usize) = (run.span.table, run.span.chunk);
-        let sources = || {
-            let columns = names.iter().filter_map(|name: &Name| name.find(table));
-            columns.map(Track::Changed).chain([Track::Rows])
-        };
         let old: Option<&Derived<C>> = match known {
             Some((id, old)) if id == run.table => old,
-            _ => table.derived().filter(|old: &&Derived<C>| old.comes_from(sources())),
+            _ => values_of(table, names),
         };
         known = Some((run.table, old));
         if old.is_some_and(|old: &Derived<C>| old.get(table, chunk).is_some()) {
@@ -103,7 +117,7 @@ fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
         if updates.last().is_none_or(|last: &Update<C>| last.table != run.table) {
             updates.push(Update {
                 table: run.table,
-                sources: sources().collect(),
+                sources: sources(table, names).collect(),
                 values: Vec::new(),
             });
         }

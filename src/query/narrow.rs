@@ -56,7 +56,7 @@ impl Tests for Erased<'_> {
 }
 
 /// The earlier tests, and then one for tables and one for chunks.
-struct And<P, T, C>(P, T, C);
+pub(super) struct And<P, T, C>(pub(super) P, pub(super) T, pub(super) C);
 
 impl<P: Tests, T: Fn(&Table) -> bool, C: Fn(Span<'_>) -> bool> Tests for And<P, T, C> {
     fn admits_table(&self, table: &Table) -> bool {

@@ -24,6 +24,16 @@ impl<C> Derived<C> {
         self.sources.iter().all(fresh).then_some(value)
     }
 
+    /// Whether [`get`](Self::get) has a value for every chunk of its table.
+    pub(crate) fn is_complete(&self, table: &Table) -> bool {
+        let Some(values) = self.values.get(..table.chunk_count()) else { return false };
+        self.sources.iter().all(|source: &Track| {
+            values.iter().enumerate().all(|(chunk, value): (usize, &Option<(Version, C)>)| {
+                matches!(value, Some((time, _)) if table.version(*source, chunk) <= *time)
+            })
+        })
+    }
+
     pub(crate) fn comes_from(&self, sources: impl Iterator<Item = Track>) -> bool {
         sources.eq(self.sources.iter().copied())
     }
