@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{array, mem};
 
 use super::condition::Check;
@@ -78,9 +79,25 @@ impl Condition<Check> {
         }
     }
 
+    /// True only if every row of a chunk passes. It sees the usual case, in which none is disabled,
+    /// for much less than `words` costs.
+    fn plainly_holds(&self, chunk: Span<'_>) -> bool {
+        let is_enabled = |member: &Self| -> bool {
+            let Is(Check::Enabled(slot)) = member else { return false };
+            chunk.enabled(*slot).off.iter().all(|word: &AtomicU64| word.load(Relaxed) == 0)
+        };
+        match self {
+            All(members) => members.iter().all(is_enabled),
+            _ => is_enabled(self),
+        }
+    }
+
     /// Sets `mask` for a chunk, and returns whether any row passes.
     pub(super) fn sift(&self, chunk: Span<'_>, since: Version, mask: &mut RowMask) -> bool {
         mask.clear();
+        if self.plainly_holds(chunk) {
+            return true;
+        }
         let mut any: u64 = 0;
         for first in (0..chunk.len.div_ceil(64)).step_by(WORDS) {
             let words: Words = self.words(chunk, first, since);
