@@ -12,7 +12,7 @@ mod world;
 #[cfg(feature = "glam")]
 pub use glam;
 pub use harrow_macros::{Component, kernel};
-pub use memory::{PageKind, Pages};
+pub use memory::{PageKind, Pages, Scratch, ScratchList};
 pub use query::{Kernel, PreparedQuery, Query};
 pub use storage::{
     Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, Mut, Mutable, Ref, Refused,
