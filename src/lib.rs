@@ -11,6 +11,8 @@ mod world;
 /// The version of glam whose types have lanes.
 #[cfg(feature = "glam")]
 pub use glam;
+#[cfg(feature = "rand_core")]
+pub use harrow_kernels::rand_core;
 pub use harrow_macros::{Component, kernel};
 pub use memory::{PageKind, Pages, Scratch, ScratchList};
 pub use query::{Kernel, PreparedQuery, Query};

@@ -45,6 +45,9 @@ pub use harrow_macros::{
 };
 pub use lanes::{Active, F32, F64, I32, I64, Mask, Select, U32, U64};
 pub use level::{Cpu, Level, LevelError, Simd};
+/// The version of rand_core whose trait [`random::DrawsRng`] implements.
+#[cfg(feature = "rand_core")]
+pub use rand_core;
 pub use reduce::{Accumulator, Max, Min, Reducible, Reduction, Sum};
 
 /// What the macros and `harrow-ecs` need. It is not part of the API and may change in any release.

@@ -39,6 +39,20 @@ mirrors! {
     Frame3<M, T> { matrix3: M, translation: T }
 }
 
+impl<T> From<[T; 2]> for Xy<T> {
+    #[inline(always)]
+    fn from([x, y]: [T; 2]) -> Self {
+        Xy { x, y }
+    }
+}
+
+impl<T> From<[T; 3]> for Xyz<T> {
+    #[inline(always)]
+    fn from([x, y, z]: [T; 3]) -> Self {
+        Xyz { x, y, z }
+    }
+}
+
 /// Implements `Lanes` for a glam type, and names its lanes unless it shares another type's.
 ///
 /// `$part`s are the types of the mirror's parameters. glam lays out each of these types as its

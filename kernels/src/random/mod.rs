@@ -1,9 +1,16 @@
 //! Random numbers that are a pure function of a seed, a tick, a stream, an id and an index.
 //!
-//! Nothing advances, so a draw doesn't depend on the level, the chunk, the thread or on which other
+//! A draw names its index, so it doesn't depend on the level, the chunk, the thread or on which other
 //! draws were made. It is not for cryptography.
 
 #![forbid(unsafe_code)]
+
+mod distributions;
+#[cfg(feature = "rand_core")]
+mod rng;
+
+#[cfg(feature = "rand_core")]
+pub use rng::DrawsRng;
 
 use crate::backend::{Scalar, build};
 use crate::{F32, Simd, U32, U64, helper};
@@ -57,7 +64,7 @@ impl Stream {
         Stream { key: [low, high], salt }
     }
 
-    /// The draws that belong to `id`: an entity or a `u64`, or lanes of either.
+    /// The draws that belong to `id`: an entity or a `u64`, lanes of either, or `()`.
     #[inline(always)]
     pub fn of<I: Id>(self, id: I) -> I::Draws {
         id.draws(self)
@@ -86,6 +93,21 @@ impl Id for u64 {
     }
 }
 
+/// The draws of the stream's owner as a whole. They are those of id 0, which no entity has.
+///
+/// ```
+/// let weather = harrow_kernels::random::Stream::new(7, 1_000, 0);
+/// assert_eq!(weather.of(()).bits(0), weather.of(0).bits(0));
+/// ```
+impl Id for () {
+    type Draws = Draws;
+
+    #[inline(always)]
+    fn draws(self, stream: Stream) -> Draws {
+        stream.of(0_u64)
+    }
+}
+
 impl<S: Simd> Id for U64<S> {
     type Draws = DrawsLanes<S>;
 
@@ -96,6 +118,9 @@ impl<S: Simd> Id for U64<S> {
 }
 
 /// One id's draws. Draw `n` is word `n % 4` of block `n / 4`, and a block costs as much as one draw.
+///
+/// A method that takes an `index` uses that draw and no other, so different indices give independent
+/// values, whatever the methods. One that takes a `block` uses draws `4 * block` to `4 * block + 3`.
 #[derive(Clone, Copy, Debug)]
 pub struct Draws(DrawsLanes<Scalar>);
 
