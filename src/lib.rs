@@ -2,24 +2,32 @@
 
 extern crate self as harrow_ecs;
 
+pub mod command;
 mod memory;
 pub mod query;
+pub mod schedule;
 pub mod storage;
 pub mod testing;
 mod world;
 
+pub use command::{CommandBuffer, Commands, EventWriter};
 /// The version of glam whose types have lanes.
 #[cfg(feature = "glam")]
 pub use glam;
 #[cfg(feature = "rand_core")]
 pub use harrow_kernels::rand_core;
-pub use harrow_macros::{Component, kernel};
+pub use harrow_macros::{Component, MapEntities, kernel};
 pub use memory::{PageKind, Pages, Scratch, ScratchList};
 pub use query::{Kernel, PreparedQuery, Query};
+/// The version of rayon whose pools a [`Config`] takes.
+#[cfg(feature = "threads")]
+pub use rayon;
+pub use schedule::{Schedule, System};
 pub use storage::{
-    Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, Mut, Mutable, Ref, Refused,
+    Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, MapEntities, Mut, Mutable,
+    Ref, Refused,
 };
-pub use world::{Cursor, Report, TableReport, World};
+pub use world::{Cursor, On, Report, TableReport, World};
 
 /// Levels, lanes, maths and random numbers: all of `harrow-kernels`.
 pub mod kernels {
@@ -30,19 +38,24 @@ pub mod kernels {
 
 /// What most programs need.
 pub mod prelude {
+    pub use crate::command::{CommandBuffer, Commands, EventReader, EventWriter, all};
     pub use crate::kernels::{Active, F32, F64, I32, I64, Lanes, Mask, Simd, U32, U64, helper};
     pub use crate::query::{
         Added, AnyOf, Changed, Disabled, Enabled, Extractor, IncludeDisabled, Lazy, Lookup,
-        OfChunk, OneOf, Or, With, Without,
+        OfChunk, OneOf, Or, Query, With, Without, Writer,
     };
-    pub use crate::{Component, Config, Cursor, Entity, Kernel, World, kernel};
+    pub use crate::schedule::{
+        Local, Phase, Res, ResMut, Schedule, State, SyncPoint, System, Time,
+    };
+    pub use crate::{Component, Config, Cursor, Entity, Kernel, On, World, kernel};
 }
 
 /// What the macros need. It is not part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::query::kernel::{Body, Extracting, Open, bind, drive};
+    pub use crate::query::kernel::{Acting, Extracting, Open, bind, drive};
     pub use crate::query::runs::Rows;
+    pub use crate::storage::entity_map::{Field, NoEntities};
     pub use crate::storage::probe::{Abilities, Lacking, Probe};
 }
 

@@ -70,7 +70,7 @@ reducible! {
 }
 
 /// What a reduction does with one more value.
-pub trait Operation: Copy {
+pub trait Operation: Copy + Send + Sync {
     fn identity<T: Reducible>() -> T;
     fn combine<T: Reducible, S: Simd>(so_far: T::Of<S>, value: T::Of<S>) -> T::Of<S>;
 }
@@ -177,7 +177,7 @@ impl<T: Reducible + fmt::Debug, Op: Operation> fmt::Debug for Reduction<T, Op> {
 }
 
 /// A reduction, as the driver of a kernel sees it.
-pub trait Reduce: Copy + 'static {
+pub trait Reduce: Copy + Default + Send + 'static {
     /// What is reduced.
     type Value: Lanes;
     /// What the kernel's body gets.
@@ -189,6 +189,8 @@ pub trait Reduce: Copy + 'static {
     fn result(&self) -> Self::Value;
     /// Folds the partial results into the total.
     fn end_chunk(&mut self);
+    /// Takes in a reduction over just the next chunk. It has no partial results of its own.
+    fn join(&mut self, chunk: Self);
 }
 
 impl<T: Reducible, Op: Operation + 'static> Reduce for Reduction<T, Op> {
@@ -207,6 +209,11 @@ impl<T: Reducible, Op: Operation + 'static> Reduce for Reduction<T, Op> {
     #[inline]
     fn end_chunk(&mut self) {
         *self = Self { total: self.value(), ..Self::new() };
+    }
+
+    fn join(&mut self, chunk: Self) {
+        self.partials.set(0, chunk.value());
+        self.end_chunk();
     }
 }
 

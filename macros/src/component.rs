@@ -46,6 +46,7 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
         generics.make_where_clause().predicates.push(parse_quote!(Self: #bound));
     }
     let (parameters, arguments, bounds): (_, _, _) = generics.split_for_impl();
+    let map_fields: Tokens = crate::entities::map_fields(&input);
     Ok(quote! {
         impl #parameters ::harrow_ecs::Component for #name #arguments #bounds {
             type Layout = ::harrow_ecs::storage::#layout;
@@ -53,6 +54,15 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
 
             fn abilities() -> ::harrow_ecs::__private::Abilities<Self> {
                 ::harrow_ecs::__abilities!()
+            }
+
+            #[inline]
+            #[allow(unused_imports, unused_variables)]
+            fn map_ids(&mut self, map: &mut dyn FnMut(::harrow_ecs::Entity) -> ::harrow_ecs::Entity) {
+                use ::harrow_ecs::__private::NoEntities as _;
+                if !::harrow_ecs::__private::Field(&mut *self).try_map(map) {
+                    #map_fields
+                }
             }
         }
     })

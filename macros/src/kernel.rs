@@ -27,6 +27,7 @@ enum Role {
     Uniform,
     Reduce,
     Extract,
+    Act,
 }
 
 struct Parameter<'a> {
@@ -44,10 +45,10 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
     let marked = |name: &str| -> bool {
         attrs.iter().any(|attribute: &Attribute| attribute.path().is_ident(name))
     };
-    if attrs.len() > usize::from(marked("uniform") || marked("reduce") || marked("extract")) {
+    if attrs.len() > usize::from(["uniform", "reduce", "extract", "act"].into_iter().any(marked)) {
         return Err(Error::new_spanned(
             input,
-            "a kernel's parameter takes one attribute at most: `#[uniform]`, `#[reduce]` or `#[extract]`",
+            "a kernel's parameter takes one attribute at most: `#[uniform]`, `#[reduce]`, `#[extract]` or `#[act]`",
         ));
     }
     let role: Role = match ungrouped(ty) {
@@ -58,6 +59,7 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
             ));
         }
         _ if marked("uniform") => Role::Uniform,
+        _ if marked("act") => Role::Act,
         Type::Reference(TypeReference { mutability: Some(_), .. }) if marked("reduce") => {
             Role::Reduce
         }
@@ -110,21 +112,6 @@ fn made_static(ty: &Type) -> Type {
         if last.ident == "Lookup" {
             bracketed.args.insert(0, parse_quote!('static));
         }
-    }
-    ty
-}
-
-/// `&mut Extractor<T>` as `&mut Extractor<'_, T>`, which is how an `impl` header must have it.
-fn with_anonymous_lifetime(ty: &Type) -> Type {
-    let mut ty: Type = ungrouped(ty).clone();
-    if let Type::Reference(reference) = &mut ty
-        && let Type::Path(path) = &mut *reference.elem
-        && let Some(last) = path.path.segments.last_mut()
-        && last.ident == "Extractor"
-        && let PathArguments::AngleBracketed(bracketed) = &mut last.arguments
-        && bracketed.args.len() == 1
-    {
-        bracketed.args.insert(0, parse_quote!('_));
     }
     ty
 }
@@ -195,11 +182,13 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
                 parts.output_values.push(quote!(#name));
                 quote!(let (mut #value, __outputs) = __outputs; let #pattern = &mut #value;)
             }
-            Role::Extract => {
+            Role::Extract | Role::Act => {
+                let wrapper: Tokens =
+                    if matches!(role, Role::Act) { quote!(Acting) } else { quote!(Extracting) };
                 parts.inputs.push(quote!(#name: #ty));
-                let ty: Type = with_anonymous_lifetime(ty);
-                parts.outputs.push(quote!(::harrow_ecs::__private::Extracting<#ty>));
-                parts.output_values.push(quote!(::harrow_ecs::__private::Extracting(#name)));
+
+                parts.outputs.push(quote!(::harrow_ecs::__private::#wrapper<#ty>));
+                parts.output_values.push(quote!(::harrow_ecs::__private::#wrapper(#name)));
                 quote!(let (#pattern, __outputs) = __outputs;)
             }
         };
@@ -272,20 +261,21 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         #vis fn #name #parameters(#(#inputs),*) -> impl ::harrow_ecs::Kernel<Terms = #query, Filter = #filters> #bounds {
             #run
 
-            struct __Body #parameters (#marker) #bounds;
+            struct __Job #parameters (#marker) #bounds;
 
-            impl #parameters #ecs::Body<#query, #lookups, #uniforms, #outputs> for __Body #type_arguments #bounds {
+            impl #parameters #kernels::__private::Job for __Job #type_arguments #bounds {
+                // A function pointer elides lifetimes exactly as the signature does.
+                type Output = fn(&#ecs::Rows<'_, #query>, &#ecs::Open<'_, #lookups>, #uniforms, &mut #outputs);
+
                 #[inline(always)]
-                fn run<S: #kernels::Simd>(rows: &#ecs::Rows<'_, #query>, lookups: &#ecs::Open<'_, #lookups>, uniforms: #uniforms, outputs: &mut #outputs) {
-                    __run::<S, #(#arguments),*>(rows, lookups, uniforms, outputs);
+                fn run<S: #kernels::Simd>(self) -> Self::Output {
+                    __run::<S, #(#arguments),*>
                 }
             }
 
-            #ecs::bind::<#query, #filters, #lookups, _, _, _>(
-                __Body::<#(#arguments),*>(::core::marker::PhantomData),
-                (#(#uniform_names,)*),
-                #output_values,
-            )
+            #ecs::bind::<#query, #filters, #lookups, _, _>((#(#uniform_names,)*), #output_values, |cpu| {
+                #kernels::__private::run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
+            })
         }
     })
 }

@@ -7,6 +7,7 @@
 
 mod component;
 mod dispatch;
+mod entities;
 mod helper;
 mod kernel;
 mod lanes;
@@ -50,6 +51,12 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)
 }
 
+/// Implements `MapEntities` through each field whose type has it.
+#[proc_macro_derive(MapEntities)]
+pub fn derive_map_entities(input: TokenStream) -> TokenStream {
+    expand(input, entities::derive)
+}
+
 /// Gives a struct `Foo` lanes, as `FooLanes<S>`, and slices, as `FooSlices<V>`.
 #[proc_macro_derive(Lanes)]
 pub fn derive_lanes(input: TokenStream) -> TokenStream {
@@ -78,6 +85,7 @@ pub fn derive_standalone_lanes(input: TokenStream) -> TokenStream {
 /// | `#[uniform] name: T` | the caller's `Copy` value, the same for every entity |
 /// | `#[reduce] name: &mut Sum<T>` (or `Min`, `Max`) | an `Accumulator` for the caller's reduction |
 /// | `#[extract] name: &mut Extractor<T>` | `ExtractLanes`, which packs values into the caller's buffer |
+/// | `#[act] name: X` | `ActLanes`, which calls plain code with `&mut X` for the lanes of a mask |
 ///
 /// The function that comes out takes the parameters that have an attribute, in order. In the
 /// body, `S` is the level. Filters go in the attribute: `#[kernel(With<Player>, Without<Frozen>)]`.

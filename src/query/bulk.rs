@@ -4,7 +4,8 @@ use std::collections::TryReserveError;
 use std::convert::Infallible;
 use std::ops::Range;
 
-use super::runs::{Grant, Run, Runs};
+use super::runs::Grant;
+use super::selection::{Selection, list_rows};
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
 use crate::storage::Rows;
 use crate::{Bundle, Error, Refused, World};
@@ -30,13 +31,7 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// ```
     #[track_caller]
     pub fn despawn(self) -> usize {
-        let Ok(count): Result<usize, Infallible> =
-            self.consume(rows_of, |world: &mut World, list: Vec<Rows>| {
-                // SAFETY: the list is of this world's live rows, as a query gives them.
-                unsafe { world.store.despawn_rows(&list) };
-                Ok(count(&list))
-            });
-        count
+        self.select().despawn()
     }
 
     /// Inserts a clone of `bundle` on every match, and returns how many there were.
@@ -45,18 +40,16 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// If the bundle has one type twice, or memory runs out. The bundle is given back.
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Refused<B>> {
-        self.consume(rows_of, |world: &mut World, list: Vec<Rows>| {
-            let (mut clones, count): (Vec<B>, usize) = (Vec::new(), count(&list));
+        self.change(|selection: Selection<'_>| {
+            let (mut clones, count): (Vec<B>, usize) = (Vec::new(), selection.len());
             let room: Result<(), TryReserveError> = clones.try_reserve_exact(count);
             if room.is_err() {
                 return Err(Refused { error: Error::heap_is_full::<B>(count), value: bundle });
             }
             clones.resize_with(count, || bundle.clone());
-            // SAFETY: the list is of this world's live rows, as a query gives them.
-            match unsafe { world.store.insert_on_rows(&list, clones) } {
-                Ok(()) => Ok(count),
-                Err(Refused { error, .. }) => Err(Refused { error, value: bundle }),
-            }
+            selection
+                .insert(clones)
+                .map_err(|Refused { error, .. }: Refused<Vec<B>>| Refused { error, value: bundle })
         })
     }
 
@@ -82,8 +75,8 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
             (list, bundles)
         };
         self.consume(find, |world: &mut World, (list, bundles): (Vec<Rows>, Vec<B>)| {
-            // SAFETY: the list is of this world's live rows, as a query gives them.
-            unsafe { world.store.insert_on_rows(&list, bundles) }.map(|()| count(&list))
+            // SAFETY: the list was just made for this world.
+            unsafe { Selection::new(world, list) }.insert(bundles)
         })
     }
 
@@ -94,37 +87,21 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// If the bundle has one type twice, or memory runs out.
     #[track_caller]
     pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
-        self.consume(rows_of, |world: &mut World, list: Vec<Rows>| {
-            // SAFETY: the list is of this world's live rows, as a query gives them.
-            unsafe { world.store.remove_from_rows::<B>(&list) }
+        self.change(Selection::remove::<B>)
+    }
+
+    #[track_caller]
+    pub(crate) fn select(self) -> Selection<'w> {
+        let Ok(selection): Result<Selection<'w>, Infallible> = self.change(Ok);
+        selection
+    }
+
+    #[track_caller]
+    fn change<R, E>(self, change: impl FnOnce(Selection<'w>) -> Result<R, E>) -> Result<R, E> {
+        let find = |grant: Grant<'_, Q, P>| list_rows(grant, |_: Q::Ptrs, _: Range<usize>| {});
+        self.consume(find, |world: &'w mut World, list: Vec<Rows>| {
+            // SAFETY: the list was just made for this world.
+            change(unsafe { Selection::new(world, list) })
         })
     }
-}
-
-fn count(list: &[Rows]) -> usize {
-    list.iter().map(|rows: &Rows| rows.range.len()).sum()
-}
-
-fn rows_of<Q: Terms, P: Narrowing>(grant: Grant<'_, Q, P>) -> Vec<Rows> {
-    list_rows(grant, |_: Q::Ptrs, _: Range<usize>| {})
-}
-
-/// It also gives `visit` each stretch, as rows of a chunk.
-fn list_rows<Q: Terms, P: Narrowing>(
-    grant: Grant<'_, Q, P>,
-    mut visit: impl FnMut(Q::Ptrs, Range<usize>),
-) -> Vec<Rows> {
-    let mut list: Vec<Rows> = Vec::new();
-    let mut runs: Runs<'_, Q, P> = grant.runs();
-    while let Some(run) = runs.next(true) {
-        let Run { table, key, span }: Run<'_, Q> = run;
-        // SAFETY: the key is that of the span's table.
-        let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, runs.window.now) };
-        let first: usize = span.table.first_row(span);
-        for rows in runs.bits(span).ranges() {
-            list.push(Rows { table, range: first + rows.start..first + rows.end });
-            visit(ptrs, rows);
-        }
-    }
-    list
 }

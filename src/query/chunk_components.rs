@@ -93,14 +93,14 @@ fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
     grant: Grant<'_, Q, P>,
     mut derive: impl FnMut(QueryChunk<'_, Q>) -> C,
 ) -> Vec<Update<C>> {
-    let Grant { store, plan, window, tests }: Grant<'_, Q, P> = grant;
+    let Grant { world, plan, window, tests }: Grant<'_, Q, P> = grant;
     let names: &[Name] = &plan.names;
     // Most tables have nothing to do, and one scan of their versions is cheaper than a walk.
     let has_work = |table: &Table| -> bool {
         !values_of(table, names).is_some_and(|old: &Derived<C>| old.is_complete(table))
     };
     let tests: And<P, _, _> = And(tests, has_work, |_: Span<'_>| true);
-    let mut runs: Runs<'_, Q, _> = Grant { store, plan, window, tests }.runs();
+    let mut runs: Runs<'_, Q, _> = Grant { world, plan, window, tests }.runs();
     let mut updates: Vec<Update<C>> = Vec::new();
     // The last run's table, and its values if they have the same sources.
     let mut known: Option<(TableId, Option<&Derived<C>>)> = None;

@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::{fmt, iter};
 
+use harrow_kernels::random::{Draws, Id, Stream};
+
 use super::runs::{Run, Runs, Window};
 use super::sieve::RowMask;
 use super::view::Borrow;
@@ -16,15 +18,19 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[inline]
     #[track_caller]
     pub fn chunks(self) -> impl Iterator<Item = QueryChunk<'w, Q>> {
+        self.check_slices();
         let mut runs: Runs<'w, Q, P> = self.grant().runs();
-        iter::from_fn(move || {
-            let run: Run<'w, Q> = runs.next(true)?;
-            Some(runs.chunk(run))
-        })
+        iter::from_fn(move || runs.next_chunk())
     }
 }
 
 impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
+    #[inline(always)]
+    pub(crate) fn next_chunk(&mut self) -> Option<QueryChunk<'w, Q>> {
+        let run: Run<'w, Q> = self.next(true)?;
+        Some(self.chunk(run))
+    }
+
     /// The last run, which is one chunk.
     #[inline(always)]
     pub(super) fn chunk(&mut self, Run { key, span, .. }: Run<'w, Q>) -> QueryChunk<'w, Q> {
@@ -136,6 +142,16 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     unsafe fn fetch<'a>(&self) -> ChunkItem<'a, Q> {
         // SAFETY: this handle alone has the accesses of `Q` to these rows.
         unsafe { Q::columns(Q::ptrs(self.key, self.span, self.window.now), self.span.len) }
+    }
+}
+
+/// A chunk's draws are those of an id that no entity has, made from its first.
+impl<Q: Terms> Id for &QueryChunk<'_, Q> {
+    type Draws = Draws;
+
+    #[inline]
+    fn draws(self, stream: Stream) -> Draws {
+        stream.of(self.entities()[0].to_bits() | 1 << 63)
     }
 }
 

@@ -14,11 +14,11 @@ pub enum Name {
 }
 
 impl Name {
-    pub(super) fn of<T: 'static>() -> Name {
+    pub(crate) fn of<T: 'static>() -> Name {
         Name::Type(TypeId::of::<T>())
     }
 
-    pub(super) fn find(self, table: &Table) -> Option<Slot> {
+    pub(crate) fn find(self, table: &Table) -> Option<Slot> {
         match self {
             Name::Type(type_id) => table.find_type(type_id),
             Name::Id(id) => table.slot(id),
@@ -37,7 +37,7 @@ pub enum Fact {
 }
 
 impl Fact {
-    pub(super) fn name(self) -> Option<Name> {
+    pub(crate) fn name(self) -> Option<Name> {
         match self {
             Fact::Present(name) | Fact::Enabled(name) => Some(name),
             Fact::Changed(name) | Fact::Added(name) => Some(name),
@@ -46,12 +46,12 @@ impl Fact {
     }
 
     /// Whether it is about versions. Such a fact is never under `Not` or `One`.
-    pub(super) fn needs_cursor(self) -> bool {
+    pub(crate) fn needs_cursor(self) -> bool {
         !matches!(self, Fact::Present(_) | Fact::Enabled(_))
     }
 
     /// What is left to ask of a row of `table`.
-    pub(super) fn in_table(self, table: &Table) -> Condition<Check> {
+    pub(crate) fn in_table(self, table: &Table) -> Condition<Check> {
         match (self, self.name().and_then(|name: Name| name.find(table))) {
             (Fact::RowsChanged, _) => Condition::Is(Check::After(Track::Rows)),
             (_, None) => Condition::Always(false),
@@ -67,7 +67,7 @@ impl Fact {
 
 /// A fact that differs between the rows of one table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Check {
+pub(crate) enum Check {
     Enabled(Slot),
     After(Track),
 }
@@ -86,29 +86,29 @@ pub enum Condition<Leaf = Fact> {
 use Condition::{All, Always, Any, Is, Not, One};
 
 impl Condition {
-    pub(super) fn with(name: Name) -> Condition {
+    pub(crate) fn with(name: Name) -> Condition {
         Is(Fact::Enabled(name))
     }
 
-    pub(super) fn without(name: Name) -> Condition {
+    pub(crate) fn without(name: Name) -> Condition {
         Condition::with(name).negated()
     }
 
-    pub(super) fn disabled(name: Name) -> Condition {
+    pub(crate) fn disabled(name: Name) -> Condition {
         All(vec![Is(Fact::Present(name)), Condition::without(name)])
     }
 
-    pub(super) fn changed(name: Name) -> Condition {
+    pub(crate) fn changed(name: Name) -> Condition {
         All(vec![Condition::with(name), Is(Fact::Changed(name))])
     }
 
-    pub(super) fn added(name: Name) -> Condition {
+    pub(crate) fn added(name: Name) -> Condition {
         All(vec![Condition::with(name), Is(Fact::Added(name))])
     }
 
     /// Whether some entity could pass both, if `other` is asked after the components in `switched`
     /// may have been enabled or disabled.
-    pub(super) fn overlaps(&self, other: &Condition, switched: &[Name]) -> bool {
+    pub(crate) fn overlaps(&self, other: &Condition, switched: &[Name]) -> bool {
         let unknowns = |fact: Fact, later: bool| -> Condition<Unknown> {
             match fact {
                 Fact::Present(name) => Is(Unknown::Present(name)),
@@ -134,7 +134,7 @@ enum Unknown {
 
 impl<Leaf: Copy + PartialEq> Condition<Leaf> {
     /// Replaces each leaf, and simplifies until the result is a constant or holds none.
-    pub(super) fn resolve<New: Copy + PartialEq>(
+    pub(crate) fn resolve<New: Copy + PartialEq>(
         &self,
         leaf: &dyn Fn(Leaf) -> Condition<New>,
     ) -> Condition<New> {
@@ -174,7 +174,7 @@ impl<Leaf: Copy + PartialEq> Condition<Leaf> {
         }
     }
 
-    pub(super) fn leaves(&self) -> Vec<Leaf> {
+    pub(crate) fn leaves(&self) -> Vec<Leaf> {
         match self {
             Always(_) => Vec::new(),
             Is(leaf) => vec![*leaf],

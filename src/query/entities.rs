@@ -71,7 +71,7 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
 
 impl<Q: Terms, P: Narrowing> Runs<'_, Q, P> {
     #[inline]
-    pub(super) fn for_each(mut self, cpu: Cpu, mut each: impl FnMut(Item<'_, Q>)) {
+    pub(crate) fn for_each(mut self, cpu: Cpu, mut each: impl FnMut(Item<'_, Q>)) {
         while let Some(Run { key, span, .. }) = self.next(Q::BY_CHUNK) {
             // SAFETY: the key is that of the span's table.
             let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, self.window.now) };

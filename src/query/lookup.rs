@@ -121,6 +121,26 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Lookup<'w, Q, F, P> {
     }
 }
 
+impl<Q: Terms, F: Filter, P: Narrowing> Lookup<'_, Q, F, P> {
+    /// Calls `apply` for each event, in order, with the item of its target. It returns how many had a
+    /// target that is dead or doesn't match. [`EventWriter`](crate::EventWriter) has an example.
+    pub fn apply<E>(
+        &mut self,
+        events: impl IntoIterator<Item = E>,
+        target: impl Fn(&E) -> Entity,
+        mut apply: impl FnMut(Item<'_, Q>, E),
+    ) -> usize {
+        let mut missed: usize = 0;
+        for event in events {
+            match self.get_mut(target(&event)) {
+                Ok(item) => apply(item, event),
+                Err(_) => missed += 1,
+            }
+        }
+        missed
+    }
+}
+
 impl<Q: Terms, F: Filter, P> fmt::Debug for Lookup<'_, Q, F, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Lookup<{}, {}>", type_name::<Q>(), type_name::<F>())
@@ -130,12 +150,15 @@ impl<Q: Terms, F: Filter, P> fmt::Debug for Lookup<'_, Q, F, P> {
 impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
     #[inline(always)]
     fn find(&self, entity: Entity) -> Result<(Q::Key, Location), Error> {
-        let location: Location = self.store.locate(entity)?;
+        let location: Location = self.world.store.locate(entity)?;
         let passes = |matched: &&Matched<Q::Key>| match (&matched.residual, self.tests.erased()) {
             (None, None) => true,
-            (residual, tests) => {
-                passes(self.store.chunk_at(location), residual.as_deref(), tests, self.window.since)
-            }
+            (residual, tests) => passes(
+                self.world.store.chunk_at(location),
+                residual.as_deref(),
+                tests,
+                self.window.since,
+            ),
         };
         match self.plan.find(location.table).filter(passes) {
             Some(matched) => Ok((matched.key, location)),
@@ -148,8 +171,11 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
     /// writes.
     #[inline(always)]
     unsafe fn item_at<'a>(&self, (key, location): (Q::Key, Location)) -> Item<'a, Q> {
-        let (span, row): (Span<'_>, usize) =
-            if Q::BY_CHUNK { self.store.chunk_at(location) } else { self.store.slab_at(location) };
+        let (span, row): (Span<'_>, usize) = if Q::BY_CHUNK {
+            self.world.store.chunk_at(location)
+        } else {
+            self.world.store.slab_at(location)
+        };
         // SAFETY: the caller's promise.
         unsafe { Q::item(Q::ptrs(key, span, self.window.now), row) }
     }

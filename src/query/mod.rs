@@ -35,27 +35,33 @@
 mod bulk;
 mod chunk_components;
 mod chunks;
-mod condition;
+pub(crate) mod condition;
 mod entities;
 mod extract;
 mod filter;
+pub(crate) mod granted;
 pub(crate) mod kernel;
 mod lookup;
 pub(crate) mod narrow;
-mod plan;
+mod parallel;
+pub(crate) mod plan;
 mod prepared;
 mod reader;
 pub(crate) mod runs;
 mod runtime;
+pub(crate) mod selection;
 mod sieve;
-mod terms;
+pub(crate) mod split;
+pub(crate) mod terms;
 mod view;
+pub(crate) mod writer;
 
 pub use chunks::QueryChunk;
 pub use entities::Iter;
 pub use extract::{ExtractLanes, Extractor};
 pub use filter::{Added, AnyOf, Changed, Disabled, Filter, OneOf, Or, RowsChanged, With, Without};
-pub use kernel::{Kernel, LazyLanes, LookupLanes, OptionLanes};
+pub use granted::Granted;
+pub use kernel::{ActLanes, Kernel, LazyLanes, LookupLanes, OptionLanes};
 pub use lookup::Lookup;
 pub use narrow::Narrowing;
 pub use prepared::PreparedQuery;
@@ -64,3 +70,4 @@ pub use terms::{
     ChunkItem, Enabled, IncludeDisabled, Item, Lazy, LazyColumn, OfChunk, ReadOnly, Terms,
 };
 pub use view::Query;
+pub use writer::{ParallelWriter, Writer};

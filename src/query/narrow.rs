@@ -55,6 +55,21 @@ impl Tests for Erased<'_> {
     }
 }
 
+impl<P: Tests> Tests for &P {
+    fn admits_table(&self, table: &Table) -> bool {
+        P::admits_table(self, table)
+    }
+
+    fn admits_chunk(&self, chunk: Span<'_>) -> bool {
+        P::admits_chunk(self, chunk)
+    }
+
+    #[inline(always)]
+    fn erased(&self) -> Erased<'_> {
+        P::erased(self)
+    }
+}
+
 /// The earlier tests, and then one for tables and one for chunks.
 pub(super) struct And<P, T, C>(pub(super) P, pub(super) T, pub(super) C);
 
@@ -113,6 +128,11 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         self,
         skip: impl Fn(&C) -> bool,
     ) -> Query<'w, Q, F, W, impl Narrowing> {
+        assert!(
+            Q::OF_CHUNK || self.world.declared().is_none(),
+            "a system that skips chunks by `{0}` must declare that; add the term `OfChunk<{0}>`",
+            std::any::type_name::<C>()
+        );
         let chunk = move |span: Span<'_>| -> bool { !span.derived().is_some_and(&skip) };
         self.narrow(|tests: P| And(tests, |_: &Table| true, chunk))
     }

@@ -12,45 +12,45 @@ use crate::World;
 use crate::storage::{Table, TableId, Tables};
 use crate::world::Caches;
 
-pub(super) struct Matched<Key> {
-    pub(super) table: TableId,
+pub(crate) struct Matched<Key> {
+    pub(crate) table: TableId,
     stamp: u64,
-    pub(super) key: Key,
+    pub(crate) key: Key,
     /// `None` if every row matches.
-    pub(super) residual: Option<Box<Condition<Check>>>,
+    pub(crate) residual: Option<Box<Condition<Check>>>,
 }
 
 /// The non-empty tables of one world that a query may match, in order, as of `epoch`.
 ///
 /// A plan is always used with the terms and the world that it was made for. That it exists proves
 /// that the terms don't alias.
-pub(super) struct Plan<Key> {
-    pub(super) condition: Condition,
+pub struct Plan<Key> {
+    pub(crate) condition: Condition,
     /// Every component that it fetches, and then every other that it asks about.
-    pub(super) names: Vec<Name>,
-    pub(super) needs_cursor: bool,
+    pub(crate) names: Vec<Name>,
+    pub(crate) needs_cursor: bool,
     key: fn(&Table) -> Option<Key>,
-    pub(super) matched: Vec<Matched<Key>>,
+    pub(crate) matched: Vec<Matched<Key>>,
     /// For a table that is not empty, its place in `matched`, or a number past the end of that.
     places: Vec<u32>,
     epoch: u64,
 }
 
 /// All that the terms and the filter ask of an entity.
-pub(super) fn condition_of<Q: Fetch, F: Filter>() -> Condition {
+pub(crate) fn condition_of<Q: Fetch, F: Filter>() -> Condition {
     Condition::All(vec![Q::condition(), F::condition()])
 }
 
 impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
     #[track_caller]
-    pub(super) fn of<Q: Terms<Key = Key>, F: Filter>() -> Self {
+    pub(crate) fn of<Q: Terms<Key = Key>, F: Filter>() -> Self {
         let accesses: Vec<Access> = Access::of::<Q>();
         Access::refuse_aliasing(&accesses);
         let fetched: Vec<Name> = accesses.iter().map(|access: &Access| access.name).collect();
         Plan::new(condition_of::<Q, F>(), fetched, Q::key)
     }
 
-    pub(super) fn new(
+    pub(crate) fn new(
         condition: Condition,
         mut names: Vec<Name>,
         key: fn(&Table) -> Option<Key>,
@@ -74,7 +74,7 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
     }
 
     #[inline]
-    pub(super) fn refresh(&mut self, tables: &Tables) {
+    pub(crate) fn refresh(&mut self, tables: &Tables) {
         if self.epoch != tables.epoch() {
             self.catch_up(tables);
         }
@@ -103,15 +103,31 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
         self.epoch = tables.epoch();
     }
 
+    pub(crate) fn tables(&self) -> impl Iterator<Item = TableId> + Clone {
+        self.matched.iter().map(|matched: &Matched<Key>| matched.table)
+    }
+
+    /// Whether some table has rows that may not match.
+    pub(crate) fn has_residual(&self) -> bool {
+        self.matched.iter().any(|matched: &Matched<Key>| matched.residual.is_some())
+    }
+
+    /// The world's own plan for a query.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn cached_for<Q: Terms<Key = Key>, F: Filter>(world: &World) -> &Self {
+        Plan::cached::<(Q::Static, F)>(world, Plan::of::<Q, F>)
+    }
+
     /// The entry of a table that is not empty.
     #[inline(always)]
-    pub(super) fn find(&self, table: TableId) -> Option<&Matched<Key>> {
+    pub(crate) fn find(&self, table: TableId) -> Option<&Matched<Key>> {
         self.matched.get(*self.places.get(table as usize)? as usize)
     }
 
     /// The world's own plan under the name `Tag`, refreshed.
     #[track_caller]
-    pub(super) fn cached<Tag: 'static>(world: &World, new: impl FnOnce() -> Self) -> &Self {
+    pub(crate) fn cached<Tag: 'static>(world: &World, new: impl FnOnce() -> Self) -> &Self {
         // A refused query panics before it changes the map.
         let mut caches: MutexGuard<'_, Caches> =
             world.caches.lock().unwrap_or_else(PoisonError::into_inner);

@@ -75,7 +75,7 @@ impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
     /// If it was prepared for another world.
     #[inline]
     #[track_caller]
-    pub fn query<'w>(&'w mut self, world: &'w mut World) -> Query<'w, Q, F> {
+    pub fn query<'w>(&'w mut self, world: &'w mut World) -> Query<'w, Q, F, &'w mut World> {
         Q::prepare(world);
         self.bind(world)
     }

@@ -8,6 +8,8 @@ use crate::{Cursor, World};
 
 pub(super) enum Reader<'w> {
     Nowhere,
+    /// A system's, which the schedule has moved.
+    Fixed(Window),
     Given(&'w mut Cursor),
     /// A prepared query's, which moves only if the filter needs it.
     Own(&'w mut Cursor),
@@ -19,7 +21,7 @@ pub(super) struct Moved<'w>(pub(super) Option<(&'w mut Cursor, Cursor)>);
 impl<'w> Reader<'w> {
     pub(super) fn cursor(&mut self) -> Option<&mut Cursor> {
         match self {
-            Reader::Nowhere => None,
+            Reader::Nowhere | Reader::Fixed(_) => None,
             Reader::Given(cursor) | Reader::Own(cursor) => Some(cursor),
         }
     }
@@ -27,6 +29,7 @@ impl<'w> Reader<'w> {
     pub(super) fn lend(&mut self) -> Reader<'_> {
         match self {
             Reader::Nowhere => Reader::Nowhere,
+            Reader::Fixed(window) => Reader::Fixed(*window),
             Reader::Given(cursor) => Reader::Given(cursor),
             Reader::Own(cursor) => Reader::Own(cursor),
         }
@@ -42,6 +45,7 @@ impl<'w> Reader<'w> {
                 let window: Window = Window { since: cursor.advance(world), now: cursor.seen() };
                 Some((window, Moved(Some((cursor, before)))))
             }
+            (Reader::Fixed(window), _) => Some((window, Moved(None))),
             (_, true) => None,
             _ => Some((
                 Window { since: Version::default(), now: world.store.clock.now() },

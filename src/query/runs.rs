@@ -14,39 +14,41 @@ use super::condition::{Check, Condition};
 use super::narrow::{Erased, Tests};
 use super::plan::{Matched, Plan};
 use super::sieve::RowMask;
-use crate::storage::{Bits, Span, Store, Table, TableId, Version, Walk};
+use super::split::Piece;
+use crate::World;
+use crate::storage::{Bits, Span, Table, TableId, Version, Walk};
 
 /// The times of one use of a query.
 #[derive(Clone, Copy)]
-pub(super) struct Window {
+pub struct Window {
     /// What is after this has changed.
-    pub(super) since: Version,
+    pub(crate) since: Version,
     /// What its writes are marked with.
-    pub(super) now: Version,
+    pub(crate) now: Version,
 }
 
 /// The right to use each row that a plan matches once, as `Q` says, for `'w`. The plan is fresh for
-/// the store, and was made for `Q`. Code that makes one vouches for all that.
-pub(super) struct Grant<'w, Q: Terms, P> {
-    pub(super) store: &'w Store,
-    pub(super) plan: &'w Plan<Q::Key>,
-    pub(super) window: Window,
-    pub(super) tests: P,
+/// the world, and was made for `Q`. Code that makes one vouches for all that.
+pub(crate) struct Grant<'w, Q: Terms, P> {
+    pub(crate) world: &'w World,
+    pub(crate) plan: &'w Plan<Q::Key>,
+    pub(crate) window: Window,
+    pub(crate) tests: P,
 }
 
 /// The rows of one slab or chunk, of which at least one matches.
-pub(super) struct Run<'w, Q: Terms> {
-    pub(super) table: TableId,
-    pub(super) key: Q::Key,
-    pub(super) span: Span<'w>,
+pub(crate) struct Run<'w, Q: Terms> {
+    pub(crate) table: TableId,
+    pub(crate) key: Q::Key,
+    pub(crate) span: Span<'w>,
 }
 
 /// The right to use the matching rows of one run, as `Q` says, for one call.
 pub struct Rows<'a, Q: Terms> {
-    pub(super) ptrs: Q::Ptrs,
-    pub(super) len: usize,
+    pub(crate) ptrs: Q::Ptrs,
+    pub(crate) len: usize,
     /// The rows that don't match.
-    pub(super) off: &'a [AtomicU64],
+    pub(crate) off: &'a [AtomicU64],
 }
 
 /// The next chunk in which a row passes. It sets `mask` for that chunk. `candidates` are the chunks
@@ -84,14 +86,14 @@ fn sift<'w>(
 }
 
 /// What is left of a [`Grant`].
-pub(super) struct Runs<'w, Q: Terms, P> {
-    store: &'w Store,
+pub(crate) struct Runs<'w, Q: Terms, P> {
+    pub(super) world: &'w World,
     /// The tables after the current one.
     later: slice::Iter<'w, Matched<Q::Key>>,
     current: Option<&'w Matched<Q::Key>>,
     walk: Walk<'w>,
     candidates: u64,
-    pub(super) window: Window,
+    pub(crate) window: Window,
     tests: P,
     mask: RowMask,
     terms: PhantomData<fn(Q) -> Q>,
@@ -99,9 +101,9 @@ pub(super) struct Runs<'w, Q: Terms, P> {
 
 impl<'w, Q: Terms, P: Tests> Grant<'w, Q, P> {
     #[inline(always)]
-    pub(super) fn runs(self) -> Runs<'w, Q, P> {
+    pub(crate) fn runs(self) -> Runs<'w, Q, P> {
         Runs {
-            store: self.store,
+            world: self.world,
             later: self.plan.matched.iter(),
             current: None,
             walk: Walk::default(),
@@ -112,20 +114,32 @@ impl<'w, Q: Terms, P: Tests> Grant<'w, Q, P> {
             terms: PhantomData,
         }
     }
+
+    /// The runs of one piece, or of everything. The caller sees to it that no row is used twice.
+    #[inline(always)]
+    pub(crate) fn runs_in(&self, piece: Option<&Piece>) -> Runs<'w, Q, &P> {
+        let Grant { world, plan, window, ref tests }: Self = *self;
+        let all: Runs<'w, Q, &P> = Grant { world, plan, window, tests }.runs();
+        let Some(piece) = piece else { return all };
+        let table: &Table = &world.store.tables[piece.table];
+        let current: Option<&Matched<Q::Key>> =
+            plan.find(piece.table).filter(|_: &_| tests.admits_table(table));
+        Runs { later: [].iter(), current, walk: piece.walk.on(table), candidates: u64::MAX, ..all }
+    }
 }
 
 impl<'w, Q: Terms, P: Tests> Runs<'w, Q, P> {
     /// The next run. It is one chunk if `by_chunk`, which stays the same for a whole walk, and
     /// whenever it has a mask.
     #[inline(always)]
-    pub(super) fn next(&mut self, by_chunk: bool) -> Option<Run<'w, Q>> {
+    pub(crate) fn next(&mut self, by_chunk: bool) -> Option<Run<'w, Q>> {
         loop {
             let (table, matched): (&Table, &Matched<Q::Key>) =
                 match (self.walk.table(), self.current) {
                     (Some(table), Some(matched)) => (table, matched),
                     _ => {
                         let matched: &Matched<Q::Key> = self.later.next()?;
-                        let table: &Table = &self.store.tables[matched.table];
+                        let table: &Table = &self.world.store.tables[matched.table];
                         if self
                             .tests
                             .erased()
@@ -163,13 +177,13 @@ impl<'w, Q: Terms, P: Tests> Runs<'w, Q, P> {
 
     /// The rows of the last run that don't match.
     #[inline(always)]
-    pub(super) fn off(&self) -> &[AtomicU64] {
+    pub(crate) fn off(&self) -> &[AtomicU64] {
         self.mask.off()
     }
 
     /// The rows of the last run that match.
     #[inline(always)]
-    pub(super) fn bits(&self, span: Span<'_>) -> Bits<'_> {
+    pub(crate) fn bits(&self, span: Span<'_>) -> Bits<'_> {
         Bits { off: self.off(), len: span.len }
     }
 
@@ -180,7 +194,7 @@ impl<'w, Q: Terms, P: Tests> Runs<'w, Q, P> {
     }
 
     /// The number of matches in the runs that are still to come.
-    pub(super) fn count(&mut self) -> usize {
+    pub(crate) fn count(&mut self) -> usize {
         let mut count: usize = 0;
         while let Some(run) = self.next(false) {
             count += self.bits(run.span).count();
@@ -189,12 +203,11 @@ impl<'w, Q: Terms, P: Tests> Runs<'w, Q, P> {
     }
 
     /// The least and the most that `count` can be.
-    pub(super) fn bounds(&self) -> (usize, usize) {
+    pub(crate) fn bounds(&self) -> (usize, usize) {
         let current = self.current.map(|matched: &'w Matched<Q::Key>| (matched, self.walk.rows()));
-        let later = self
-            .later
-            .clone()
-            .map(|matched: &'w Matched<Q::Key>| (matched, self.store.tables[matched.table].len()));
+        let later = self.later.clone().map(|matched: &'w Matched<Q::Key>| {
+            (matched, self.world.store.tables[matched.table].len())
+        });
         let (mut least, mut most): (usize, usize) = (0, 0);
         for (matched, rows) in current.into_iter().chain(later) {
             if matched.residual.is_none() && self.tests.erased().is_none() {

@@ -7,8 +7,11 @@ use super::plan::Plan;
 use super::prepared::Kept;
 use super::reader::Reader;
 use super::runs::{Grant, Run, Runs, Window};
+use super::selection::{Selection, list_rows};
 use super::sieve::RowMask;
-use crate::storage::{Bits, ByteColumn, ComponentId, ComponentInfo, Slot, Span, Table, Version};
+use crate::storage::{
+    Bits, ByteColumn, ComponentId, ComponentInfo, Rows, Slot, Span, Table, Version,
+};
 use crate::{Entity, Error, World};
 
 /// One column that a [`RuntimeQuery`] fetches.
@@ -52,6 +55,15 @@ pub enum RuntimeFilter {
 }
 
 impl RuntimeFilter {
+    /// Every entity that passes it. To a filter on changes, everything has changed.
+    pub(crate) fn select<'w>(&self, world: &'w mut World) -> Result<Selection<'w>, Error> {
+        let mut query: RuntimeQuery = RuntimeQuery::new(world, &[], std::slice::from_ref(self))?;
+        let list: Vec<Rows> =
+            list_rows(query.grant(world).0, |(): (), _: std::ops::Range<usize>| {});
+        // SAFETY: the list was just made for this world.
+        Ok(unsafe { Selection::new(world, list) })
+    }
+
     fn condition(&self) -> Condition {
         let with = |id: &ComponentId| -> Condition { Condition::with(Name::Id(*id)) };
         match self {
@@ -152,6 +164,14 @@ impl RuntimeQuery {
         self.walk(world, false)
     }
 
+    #[track_caller]
+    fn grant<'w>(&'w mut self, world: &'w World) -> (Grant<'w, (), ()>, &'w [RuntimeTerm]) {
+        let (plan, reader): (&Plan<()>, Reader<'_>) = self.kept.open(world, "RuntimeQuery");
+        let window: Window =
+            reader.open(plan.needs_cursor, world).expect("it has its own cursor").0;
+        (Grant { world, plan, window, tests: () }, &self.terms)
+    }
+
     /// `exclusive` says that `world` stands for a mutable borrow.
     #[track_caller]
     fn walk<'w>(
@@ -159,12 +179,8 @@ impl RuntimeQuery {
         world: &'w World,
         exclusive: bool,
     ) -> impl Iterator<Item = RuntimeChunk<'w>> {
-        let (plan, reader): (&Plan<()>, Reader<'_>) = self.kept.open(world, "RuntimeQuery");
-        let window: Window =
-            reader.open(plan.needs_cursor, world).expect("it has its own cursor").0;
-        let mut runs: Runs<'w, (), ()> =
-            Grant { store: &world.store, plan, window, tests: () }.runs();
-        let terms: &[RuntimeTerm] = &self.terms;
+        let (grant, terms): (Grant<'w, (), ()>, &[RuntimeTerm]) = self.grant(world);
+        let (window, mut runs): (Window, Runs<'w, (), ()>) = (grant.window, grant.runs());
         iter::from_fn(move || {
             let Run { span, .. }: Run<'w, ()> = runs.next(true)?;
             Some(RuntimeChunk {

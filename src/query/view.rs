@@ -8,15 +8,18 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::granted::{Declared, Granted};
 use super::plan::Plan;
 use super::reader::{Moved, Reader};
-use super::runs::Grant;
+use super::runs::{Grant, Window};
 use super::{Filter, Narrowing, ReadOnly, Terms};
 
+use crate::storage::Version;
 use crate::{Cursor, World};
 
 /// The entities that have the terms `Q` and pass the filter `F`, in a world that it has borrowed.
-/// `W` is `&mut World`, or `&World` from [`World::query_ref`], and `P` holds any filters by value.
+/// `W` is `&mut World`, `&World` or, as a system's parameter, [`Granted`],
+/// and `P` holds any filters by value.
 ///
 /// They come in the order of [`World::tables`], and then of rows. Using the query consumes it, and
 /// making another is cheap: the world remembers which tables match.
@@ -25,7 +28,7 @@ use crate::{Cursor, World};
 /// Using it panics, naming the type, if `Q` writes a component and has another term for it, or if `F`
 /// asks about changes and the query has no [cursor](Self::since).
 #[must_use = "a query does nothing until it is used"]
-pub struct Query<'w, Q: Terms, F: Filter = (), W = &'w mut World, P = ()> {
+pub struct Query<'w, Q: Terms, F: Filter = (), W = Granted<'w>, P = ()> {
     pub(super) world: W,
     /// A prepared query's, which is fresh.
     pub(super) plan: Option<&'w Plan<Q::Key>>,
@@ -36,13 +39,28 @@ pub struct Query<'w, Q: Terms, F: Filter = (), W = &'w mut World, P = ()> {
 
 /// `&World` or `&mut World`.
 #[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a system's query can't run a kernel",
+    note = "make the kernel a system of its own, with `System::kernel`"
+)]
+pub trait Whole {}
+
+/// One of those, or a system's part of a world.
+#[doc(hidden)]
 pub trait Borrow<'w> {
     fn world(&self) -> &World;
     fn into_world(self) -> &'w World;
+
+    #[inline(always)]
+    fn declared(&self) -> Option<&'w Declared> {
+        None
+    }
 }
 
 macro_rules! borrow {
     ($($reference:ty),*) => {$(
+        impl<'w> Whole for $reference {}
+
         impl<'w> Borrow<'w> for $reference {
             #[inline(always)]
             fn world(&self) -> &World {
@@ -105,6 +123,13 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         Query { reader: Reader::Given(cursor), ..self }
     }
 
+    /// To a filter on changes, everything has changed.
+    pub(crate) fn since_ever(self) -> Self {
+        let window: Window =
+            Window { since: Version::default(), now: self.world.world().store.clock.now() };
+        Query { reader: Reader::Fixed(window), ..self }
+    }
+
     /// The number of matches. It reads no component.
     #[track_caller]
     pub fn count(self) -> usize {
@@ -138,15 +163,22 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub(super) fn try_grant(self) -> (Grant<'w, Q, P>, Moved<'w>) {
         let Query { world, plan, reader, tests, .. }: Self = self;
+        let declared: Option<&Declared> = world.declared();
         let world: &World = world.into_world();
         let plan: &Plan<Q::Key> = match plan {
             Some(plan) => plan,
-            None => Plan::cached::<(Q::Static, F)>(world, Plan::of::<Q, F>),
+            None => {
+                let plan: &Plan<Q::Key> = Plan::cached_for::<Q, F>(world);
+                if let Some(declared) = declared {
+                    declared.check_filter::<F>(&plan.condition);
+                }
+                plan
+            }
         };
         let Some((window, moved)) = reader.open(plan.needs_cursor, world) else {
             no_cursor(type_name::<F>())
         };
-        (Grant { store: &world.store, plan, window, tests }, moved)
+        (Grant { world, plan, window, tests }, moved)
     }
 }
 
@@ -156,7 +188,7 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     pub(super) fn consume<T, R, E>(
         self,
         first: impl FnOnce(Grant<'_, Q, P>) -> T,
-        then: impl FnOnce(&mut World, T) -> Result<R, E>,
+        then: impl FnOnce(&'w mut World, T) -> Result<R, E>,
     ) -> Result<R, E> {
         let Query { world, plan, mut reader, tests, filter }: Self = self;
         let before: Option<Cursor> = reader.cursor().map(|cursor: &mut Cursor| cursor.clone());
@@ -184,7 +216,7 @@ impl<Q: Terms, F: Filter, W, P> fmt::Debug for Query<'_, Q, F, W, P> {
 impl World {
     /// A query for the terms `Q`. The [`query`](crate::query) module has an example.
     #[inline]
-    pub fn query<Q: Terms>(&mut self) -> Query<'_, Q> {
+    pub fn query<Q: Terms>(&mut self) -> Query<'_, Q, (), &mut World> {
         Q::prepare(self);
         Query::new(self)
     }

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::dropping::{Unwind, drop_values};
 use super::shared::{SharedValue, SharedValues};
-use super::{Component, Ptrs, RawLayout, Strips};
+use super::{Component, Entity, Error, Ptrs, RawLayout, Store, Strips};
 
 /// One row of one column.
 #[derive(Clone, Copy)]
@@ -27,11 +27,13 @@ pub(super) struct Defaults {
     pub(super) fill: unsafe fn(Cell, usize),
     /// The default, if the component is shared.
     pub(super) share: fn(&mut SharedValues) -> Option<SharedValue>,
+    pub(super) insert: fn(&mut Store, Entity) -> Result<(), Error>,
 }
 
 /// The functions of `T`. Each can be made only for a type that has its trait.
+#[allow(clippy::type_complexity)]
 pub struct Abilities<T> {
-    pub(super) clone: Option<CloneFn>,
+    pub(super) clone: Option<(CloneFn, fn(&T) -> T)>,
     pub(super) default: Option<Defaults>,
     pub(super) pod: bool,
     ty: PhantomData<fn(T) -> T>,
@@ -46,7 +48,7 @@ impl<T: Component> Abilities<T> {
     where
         T: Clone,
     {
-        Self { clone: Some(fill_clones::<T>), ..self }
+        Self { clone: Some((fill_clones::<T>, T::clone)), ..self }
     }
 
     pub(crate) fn with_default(self) -> Self
@@ -60,7 +62,9 @@ impl<T: Component> Abilities<T> {
             drop(value);
             shared
         };
-        Self { default: Some(Defaults { fill: fill_defaults::<T>, share }), ..self }
+        let insert =
+            |store: &mut Store, entity: Entity| Ok(store.insert(entity, T::default(), true)?);
+        Self { default: Some(Defaults { fill: fill_defaults::<T>, share, insert }), ..self }
     }
 
     pub(crate) fn with_pod(self) -> Self

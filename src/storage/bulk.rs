@@ -33,6 +33,24 @@ impl Store {
         }
     }
 
+    pub(crate) fn entities_of(&self, rows: &Rows) -> &[Entity] {
+        self.tables[rows.table].entities_at(self.start_of(rows).position, rows.range.len())
+    }
+
+    /// The edge that each stretch of rows takes to lose the components of `B`.
+    fn removal_edges<B: Bundle>(&mut self, list: &[Rows]) -> Result<Vec<(Rows, usize)>, Error> {
+        let edge = |rows: &Rows| {
+            Ok((rows.clone(), self.edge::<B>(Change::Discard(rows.table), Entity::DANGLING)?))
+        };
+        list.iter().map(edge).collect()
+    }
+
+    /// Does all of `remove_from_rows` that can fail.
+    pub(crate) fn reserve_removals<B: Bundle>(&mut self, list: &[Rows]) -> Result<(), Error> {
+        let moves: Vec<(Rows, usize)> = self.removal_edges::<B>(list)?;
+        self.prepare_moves(&moves).map(|_: Vec<Rows>| ())
+    }
+
     pub(crate) unsafe fn despawn_rows(&mut self, list: &[Rows]) {
         let mut unwind: Unwind = Unwind::default();
         for rows in list {
@@ -54,13 +72,7 @@ impl Store {
         &mut self,
         list: &[Rows],
     ) -> Result<usize, Error> {
-        let mut moves: Vec<(Rows, usize)> = Vec::new();
-        for rows in list {
-            moves.push((
-                rows.clone(),
-                self.edge::<B>(Change::Discard(rows.table), Entity::DANGLING)?,
-            ));
-        }
+        let moves: Vec<(Rows, usize)> = self.removal_edges::<B>(list)?;
         let leaving: Vec<Rows> = self.prepare_moves(&moves)?;
         let mut unwind: Unwind = Unwind::default();
         for (rows, edge) in moves {
@@ -110,7 +122,7 @@ impl Store {
                         );
                     }
                 }
-                store.inserted(at, count, edge);
+                store.inserted(at, count, edge, true);
             };
             if self.edges.all[edge].target == rows.table {
                 write(self, self.start_of(&rows), rows.range.len());

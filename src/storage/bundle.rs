@@ -1,12 +1,15 @@
 //! Sets of components that are spawned, inserted or removed together.
 
+use std::any::TypeId;
 use std::slice;
 use std::sync::Arc;
 
 use super::dropping::Unwind;
 use super::registry::Components;
 use super::shared::{SharedValue, SharedValues};
-use super::{Component, ComponentInfo, Ptrs, RawLayout, Slot, Strips, for_tuples};
+use super::{
+    Component, ComponentInfo, Entity, Error, Ptrs, RawLayout, Slot, Strips, Table, for_tuples,
+};
 
 /// One component, or a tuple of up to 16 bundles.
 #[diagnostic::on_unimplemented(
@@ -40,6 +43,11 @@ pub trait Parts: Sized + Send + Sync + 'static {
     const SHARES: bool;
 
     fn register(components: &mut Components, infos: &mut Vec<Arc<ComponentInfo>>);
+    fn holds(info: &ComponentInfo) -> bool;
+    /// Checks that the table of `entity` has each component.
+    fn require(table: &Table, entity: Entity) -> Result<(), Error>;
+    fn try_clone(&self, components: &mut Components) -> Result<Self, Error>;
+    fn map_all_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity);
     /// Lists the world's copy of each shared value.
     fn share(&self, values: &mut SharedValues, list: &mut Vec<SharedValue>);
     /// `parts` has the place of each component in the table of `strips`.
@@ -66,6 +74,24 @@ impl<T: Component> Parts for T {
 
     fn register(components: &mut Components, infos: &mut Vec<Arc<ComponentInfo>>) {
         infos.push(Arc::clone(components.register::<T>()));
+    }
+
+    fn holds(info: &ComponentInfo) -> bool {
+        info.type_id == Some(TypeId::of::<T>())
+    }
+
+    #[inline]
+    fn require(table: &Table, entity: Entity) -> Result<(), Error> {
+        table.require::<T>(entity).map(|_: Slot| ())
+    }
+
+    fn try_clone(&self, components: &mut Components) -> Result<T, Error> {
+        components.register::<T>().clone_of(self)
+    }
+
+    #[inline(always)]
+    fn map_all_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.map_ids(map);
     }
 
     fn share(&self, values: &mut SharedValues, list: &mut Vec<SharedValue>) {
@@ -127,6 +153,25 @@ macro_rules! tuple {
 
             fn register(components: &mut Components, infos: &mut Vec<Arc<ComponentInfo>>) {
                 $($name::register(components, infos);)*
+            }
+
+            fn holds(info: &ComponentInfo) -> bool {
+                false $(|| $name::holds(info))*
+            }
+
+            #[inline]
+            fn require(table: &Table, entity: Entity) -> Result<(), Error> {
+                $($name::require(table, entity)?;)*
+                Ok(())
+            }
+
+            fn try_clone(&self, components: &mut Components) -> Result<Self, Error> {
+                Ok(($(self.$index.try_clone(components)?,)*))
+            }
+
+            #[inline(always)]
+            fn map_all_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                $(self.$index.map_all_ids(map);)*
             }
 
             fn share(&self, values: &mut SharedValues, list: &mut Vec<SharedValue>) {

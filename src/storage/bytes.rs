@@ -161,6 +161,7 @@ impl Store {
         entity: Entity,
         id: ComponentId,
         bytes: &[u8],
+        enable: bool,
     ) -> Result<(), Error> {
         let info: Arc<ComponentInfo> = Arc::clone(self.components.get(id)?);
         info.check_pod()?;
@@ -186,17 +187,37 @@ impl Store {
                     strip.element.size(),
                 );
             }
-            self.inserted(to, 1, edge);
+            self.inserted(to, 1, edge, enable);
         }
         Ok(())
     }
 
-    pub(crate) fn remove_by_id(&mut self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+    pub(crate) fn insert_default(&mut self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+        let info: &ComponentInfo = self.components.get(id)?;
+        match info.default.get().copied() {
+            Some(defaults) => (defaults.insert)(self, entity),
+            None if info.type_id.is_none() => {
+                self.insert_bytes(entity, id, &vec![0; info.size()], true)
+            }
+            None => Err(Error::NoDefault { component: info.label() }),
+        }
+    }
+
+    /// Does all of `remove_by_id` that can fail.
+    pub(crate) fn prepare_removal_by_id(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+    ) -> Result<(Location, usize), Error> {
         let member: Member = Member { info: Arc::clone(self.components.get(id)?), shared: None };
         let edge = |store: &mut Store, from: TableId| {
             store.member_edge(member, Change::Remove(from), entity)
         };
-        let (from, edge): (Location, usize) = self.prepare_move(entity, edge)?;
+        self.prepare_move(entity, edge)
+    }
+
+    pub(crate) fn remove_by_id(&mut self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+        let (from, edge): (Location, usize) = self.prepare_removal_by_id(entity, id)?;
         self.removed(&[entity], from.table, edge);
         let mut unwind: Unwind = Unwind::default();
         // SAFETY: the move was prepared, and forgets just the value that is dropped here.

@@ -2,10 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::abilities::Abilities;
-use super::{Layout, Whole, Writable};
+use super::{Entity, Layout, MapEntities, Whole, Writable};
 
 /// A type that entities can hold. Any `'static + Send + Sync` type can derive it, and numbers,
 /// arrays, `String`, `Vec`, `Box`, `Arc` and glam's types have it already.
@@ -47,6 +48,11 @@ pub trait Component: Sized + Send + Sync + 'static {
     fn abilities() -> Abilities<Self> {
         Abilities::none()
     }
+
+    /// Replaces the entity ids in it. [`MapEntities`](super::MapEntities) says which the derive finds.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn map_ids(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}
 }
 
 /// A component that can be written in place: any that is not shared.
@@ -66,6 +72,13 @@ macro_rules! whole_components {
             fn abilities() -> Abilities<Self> {
                 crate::__abilities!()
             }
+
+            #[inline(always)]
+            fn map_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                if let Some(ids) = (self as &mut dyn Any).downcast_mut::<Vec<Entity>>() {
+                    ids.map_entities(map);
+                }
+            }
         }
     )*};
 }
@@ -80,7 +93,7 @@ whole_components!([T: ?Sized + Send + Sync + 'static] for Box<T>, [T: ?Sized + S
 mod glam_components {
     use glam::*;
 
-    use super::{Abilities, Component, Whole};
+    use super::{Abilities, Any, Component, Entity, MapEntities, Whole};
 
     whole_components!(for Vec2, for Vec3, for Vec3A, for Vec4, for DVec2, for DVec3, for DVec4);
     whole_components!(for IVec2, for IVec3, for IVec4, for UVec2, for UVec3, for UVec4, for Quat);

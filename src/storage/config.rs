@@ -11,7 +11,7 @@ use crate::memory::{HUGE_PAGE, Pages};
 /// The settings of a [`World`](crate::World), which are fixed once it is made.
 ///
 /// The chunk size and the first capacity decide, with the bytes of a table's row, where chunks end,
-/// and so how a sum of floats rounds. No other setting changes any result.
+/// and so how a sum of floats rounds. Apart from the seed, no other setting changes any result.
 ///
 /// ```
 /// use harrow_ecs::{Config, Pages, World};
@@ -19,7 +19,7 @@ use crate::memory::{HUGE_PAGE, Pages};
 /// let world = World::with_config(Config::new().chunk_bytes(64 << 10).pages(Pages::Plain))?;
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Config {
     pub(crate) chunk_bytes: usize,
@@ -28,6 +28,11 @@ pub struct Config {
     pub(crate) memory_limit: usize,
     pub(crate) pages: Pages,
     pub(crate) level: Option<Level>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) threads: Option<usize>,
+    #[cfg(feature = "threads")]
+    pub(crate) thread_pool: Option<std::sync::Arc<rayon::ThreadPool>>,
+    pub(crate) parallel_rows: usize,
 }
 
 impl Config {
@@ -40,46 +45,77 @@ impl Config {
             memory_limit: usize::MAX,
             pages: Pages::Huge,
             level: None,
+            seed: None,
+            threads: None,
+            #[cfg(feature = "threads")]
+            thread_pool: None,
+            parallel_rows: 8192,
         }
     }
 
     /// The size of a chunk, from 1 KiB to 2 MiB. The default is 16 KiB.
-    pub const fn chunk_bytes(self, bytes: usize) -> Config {
+    pub fn chunk_bytes(self, bytes: usize) -> Config {
         Config { chunk_bytes: bytes, ..self }
     }
 
     /// The rows of a table's first slab, from 1 to 262,144. It is rounded up to 16 rows or to whole
     /// chunks, and down to a full slab. The default is 16.
-    pub const fn first_capacity(self, rows: usize) -> Config {
+    pub fn first_capacity(self, rows: usize) -> Config {
         Config { first_capacity: rows, ..self }
     }
 
     /// Memory to map when the world is made, and to keep when it shrinks. The system still supplies
     /// each page at its first use. [`Pages::Heap`] reserves nothing. The default is 0.
-    pub const fn reserve_bytes(self, bytes: usize) -> Config {
+    pub fn reserve_bytes(self, bytes: usize) -> Config {
         Config { reserve_bytes: bytes, ..self }
     }
 
     /// The most that all slabs together may take. By default there is no limit.
-    pub const fn memory_limit(self, bytes: usize) -> Config {
+    pub fn memory_limit(self, bytes: usize) -> Config {
         Config { memory_limit: bytes, ..self }
     }
 
     /// The pages to ask for. The default is [`Pages::Huge`].
-    pub const fn pages(self, pages: Pages) -> Config {
+    pub fn pages(self, pages: Pages) -> Config {
         Config { pages, ..self }
     }
 
     /// Forces a level, whatever `HARROW_SIMD` says. By default it is that variable's, or else the
     /// widest that the CPU has.
-    pub const fn level(self, level: Level) -> Config {
+    pub fn level(self, level: Level) -> Config {
         Config { level: Some(level), ..self }
+    }
+
+    /// The seed of the systems' random streams. By default it comes from the operating system, and
+    /// [`World::seed`](crate::World::seed) reads it back.
+    pub fn seed(self, seed: u64) -> Config {
+        Config { seed: Some(seed), ..self }
+    }
+
+    /// Gives the world this many threads of its own, from 1 to 1,024. With 1, or without the feature
+    /// `threads`, all work is done on the caller's. By default it uses rayon's current pool.
+    pub fn threads(self, count: usize) -> Config {
+        Config { threads: Some(count), ..self }
+    }
+
+    /// Uses a pool of the host's, whatever [`threads`](Self::threads) says.
+    #[cfg(feature = "threads")]
+    pub fn thread_pool(self, pool: std::sync::Arc<rayon::ThreadPool>) -> Config {
+        Config { thread_pool: Some(pool), ..self }
+    }
+
+    /// The fewest rows for which a query goes to several threads, at least 1. The default is 8,192;
+    /// lower it if each entity takes long.
+    pub fn parallel_rows(self, rows: usize) -> Config {
+        Config { parallel_rows: rows, ..self }
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
         for (setting, value, least, most) in [
             ("chunk_bytes", self.chunk_bytes, 1 << 10, HUGE_PAGE),
             ("first_capacity", self.first_capacity, 1, Position::MAX_ROWS),
+            ("threads", self.threads.unwrap_or(1), 1, 1024),
+            ("parallel_rows", self.parallel_rows, 1, usize::MAX),
         ] {
             if !(least..=most).contains(&value) {
                 return Err(Error::BadConfig { setting, value, least, most });

@@ -42,6 +42,21 @@ impl Entity {
             .unwrap_or(Entity::DANGLING)
     }
 
+    /// The placeholder numbered `index` of the recording `tag`, which is at most `LAST_TAG`.
+    #[inline]
+    pub(crate) fn placeholder(index: u32, tag: u32) -> Entity {
+        Entity::new(index, !LAST_GENERATION | tag)
+    }
+
+    /// The greatest tag whose placeholders aren't `DANGLING`.
+    pub(crate) const LAST_TAG: u32 = LAST_GENERATION - 1;
+
+    /// Its recording, if it is a placeholder.
+    #[inline]
+    pub(crate) fn tag(self) -> Option<u32> {
+        (self.generation() > LAST_GENERATION).then_some(self.generation() & LAST_GENERATION)
+    }
+
     /// The slot. No two live entities of a world share one.
     #[inline]
     pub const fn index(self) -> u32 {

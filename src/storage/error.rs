@@ -88,6 +88,25 @@ pub enum Error {
     /// The columns of a batch differ in length.
     #[error("the column of `{component}` has {len} values, but the first column has {expected}")]
     UnevenColumns { component: &'static str, len: usize, expected: usize },
+    /// A buffer for a single playback was played again.
+    #[error("this command buffer has been played; clear it, or make it with `Policy::Multiple`")]
+    AlreadyPlayed,
+    /// A buffer was recorded into after its playback.
+    #[error("this command buffer has been played, so it takes no more commands; clear it first")]
+    RecordedAfterPlayback,
+    /// The commands of observers kept triggering observers. Those that were left were dropped.
+    #[error(
+        "observers triggered one another {depth} times over, and were stopped: {observers:?}; break the cycle"
+    )]
+    ObserverLoop { depth: usize, observers: Vec<String> },
+    /// A background job panicked while it held its producer.
+    #[error(
+        "a job panicked before it had finished with its producer, so none of its commands is played"
+    )]
+    ProducerPanicked,
+    /// The system gave no threads.
+    #[error("can't start {count} threads ({cause}); ask for fewer")]
+    NoThreads { count: usize, cause: String },
     /// A world has 2³² − 1 slots.
     #[error("can't spawn {requested} entities: this world has ids left for {available}")]
     TooManyEntities { requested: usize, available: usize },

@@ -41,6 +41,7 @@ mod edge;
 mod enable;
 mod entities;
 mod entity;
+pub(crate) mod entity_map;
 mod error;
 mod geometry;
 mod guard;
@@ -64,6 +65,7 @@ pub use component::{Component, Mutable};
 pub use config::Config;
 pub use enable::{Bits, BitsMut, Switch};
 pub use entity::{Entity, EntityLanes};
+pub use entity_map::MapEntities;
 pub use error::{Error, Refused};
 pub use guard::{Mut, Ref};
 pub use layout::{Borrowed, Layout, Shared, Slices, SlicesMut, Split, Whole};
@@ -104,3 +106,19 @@ macro_rules! for_tuples {
     };
 }
 pub(crate) use for_tuples;
+
+/// A tuple that is `Default` at every length. A plain one is only up to 12.
+#[doc(hidden)]
+pub struct Tuple<T>(pub(crate) T);
+
+macro_rules! default {
+    ($($name:ident $index:tt)*) => {
+        impl<$($name: Default),*> Default for Tuple<($($name,)*)> {
+            #[inline(always)]
+            fn default() -> Self {
+                Tuple(($($name::default(),)*))
+            }
+        }
+    };
+}
+for_tuples!(default);

@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use std::alloc;
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -42,6 +42,8 @@ pub struct ComponentInfo {
     pub(super) drop: Option<DropFn>,
     // These change only through `&mut World`, and are never taken back.
     pub(super) clone: OnceLock<CloneFn>,
+    /// The same as a `fn(&T) -> T`.
+    clone_value: OnceLock<Box<dyn Any + Send + Sync>>,
     pub(super) default: OnceLock<Defaults>,
     pod: AtomicBool,
     switchable: AtomicBool,
@@ -94,6 +96,18 @@ impl ComponentInfo {
         if self.is_pod() { Ok(()) } else { Err(Error::NotPod { component: self.label() }) }
     }
 
+    /// A clone of a value of this component.
+    pub(super) fn clone_of<T: 'static>(&self, value: &T) -> Result<T, Error> {
+        match self
+            .clone_value
+            .get()
+            .and_then(|clone: &Box<dyn Any + Send + Sync>| clone.downcast_ref::<fn(&T) -> T>())
+        {
+            Some(clone) => Ok(clone(value)),
+            None => Err(Error::NotClone { component: self.label() }),
+        }
+    }
+
     /// Its name, for an error.
     pub(crate) fn label(&self) -> Cow<'static, str> {
         self.name.clone()
@@ -122,6 +136,7 @@ impl ComponentInfo {
             strips: Box::new([Strip { element: layout, offset: 0 }]),
             drop: None,
             clone: OnceLock::new(),
+            clone_value: OnceLock::new(),
             default: OnceLock::new(),
             pod: AtomicBool::new(false),
             switchable: AtomicBool::new(false),
@@ -152,8 +167,9 @@ impl ComponentInfo {
 
     /// It must be the info of `T`.
     fn learn<T: Component>(&self, abilities: Abilities<T>) {
-        if let Some(clone) = abilities.clone {
+        if let Some((clone, clone_value)) = abilities.clone {
             self.clone.get_or_init(|| clone);
+            self.clone_value.get_or_init(|| Box::new(clone_value));
         }
         if let Some(default) = abilities.default {
             self.default.get_or_init(|| default);

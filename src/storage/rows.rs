@@ -63,7 +63,7 @@ pub(super) struct Place {
     pub(super) row: usize,
 }
 
-/// The rows of one chunk, or of all the chunks of one slab.
+/// The rows of one chunk, or of neighbouring chunks of one slab.
 #[derive(Clone, Copy)]
 pub struct Span<'t> {
     pub(crate) table: &'t Table,

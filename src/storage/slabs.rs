@@ -185,6 +185,24 @@ impl<'t> Walk<'t> {
         Walk { table: Some(table), rows: table.len(), slab: 0, chunk: 0, start: 0 }
     }
 
+    /// Its next `rows`, which end where a chunk does, to be kept while the table stays as it is.
+    #[inline(always)]
+    pub(crate) fn first(self, rows: usize) -> Walk<'static> {
+        Walk { table: None, rows, slab: self.slab, chunk: self.chunk, start: self.start }
+    }
+
+    /// A walk that was kept, on its table again.
+    #[inline(always)]
+    pub(crate) fn on(self, table: &Table) -> Walk<'_> {
+        Walk {
+            table: Some(table),
+            rows: self.rows,
+            slab: self.slab,
+            chunk: self.chunk,
+            start: self.start,
+        }
+    }
+
     /// `None` if no row is left.
     #[inline(always)]
     pub(crate) fn table(&self) -> Option<&'t Table> {
@@ -201,13 +219,15 @@ impl<'t> Walk<'t> {
         self.chunk
     }
 
+    /// The rest of the current slab.
     #[inline(always)]
     pub(crate) fn take_slab(&mut self, table: &'t Table) -> Span<'t> {
-        let slab: &Slab = &table.slabs[self.slab];
-        let (strips, len): (Strips, usize) =
-            (table.strips(self.slab), self.rows.min(slab.capacity));
-        (self.slab, self.rows) = (self.slab + 1, self.rows - len);
-        Span { table, strips, chunk: slab.first_chunk, start: 0, len }
+        let Walk { rows, slab: index, chunk, start, .. }: Self = *self;
+        let slab: &Slab = &table.slabs[index];
+        let len: usize = rows.min(slab.capacity - start);
+        (self.slab, self.start, self.rows) = (index + 1, 0, rows - len);
+        let chunk: usize = if start == 0 { slab.first_chunk } else { chunk };
+        Span { table, strips: table.strips(index), chunk, start, len }
     }
 
     /// The next `count` chunks, or as many as their slab has.

@@ -168,11 +168,13 @@ impl Store {
         Ok((from, edge))
     }
 
+    /// A value that it replaces keeps its enable bit, unless `enable`.
     #[inline]
     pub(crate) fn insert<B: Bundle>(
         &mut self,
         entity: Entity,
         bundle: B,
+        enable: bool,
     ) -> Result<(), Refused<B>> {
         let edge = |store: &mut Store, from: TableId| store.edge_for(&bundle, Change::Insert(from));
         let (from, edge): (Location, usize) = or_refuse!(self.prepare_move(entity, edge), bundle);
@@ -183,7 +185,7 @@ impl Store {
             let to: Location = self.move_row(entity, from, edge);
             let ptrs: B::Ptrs = self.bundle_at::<B>(to, edge);
             bundle.replace(ptrs, 0, &mut self.edges.all[edge].parts.iter(), &mut unwind);
-            self.inserted(to, 1, edge);
+            self.inserted(to, 1, edge, enable);
         }
         unwind.resume();
         Ok(())
@@ -191,19 +193,34 @@ impl Store {
 
     /// Marks the parts of an edge as written, in `count` rows of one chunk.
     #[inline]
-    pub(super) fn inserted(&self, at: Location, count: usize, edge: usize) {
+    pub(super) fn inserted(&self, at: Location, count: usize, edge: usize, enable: bool) {
         let (table, now): (&Table, Version) = (&self.tables[at.table], self.clock.now());
         if table.needs_marks(now) {
             for part in &self.edges.all[edge].parts {
                 table.mark_inserted(at.position, count, part.slot, !part.occupied, now);
+                if enable {
+                    table.mark_enabled(at.position, count, part.slot);
+                }
             }
         }
     }
 
     #[inline]
+    fn prepare_removal<B: Bundle>(&mut self, entity: Entity) -> Result<(Location, usize), Error> {
+        self.prepare_move(entity, |store: &mut Store, from: TableId| {
+            store.edge::<B>(Change::Remove(from), entity)
+        })
+    }
+
+    /// Does all of `remove` that can fail.
+    #[cold]
+    pub(crate) fn reserve_removal<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
+        self.prepare_removal::<B>(entity).map(|_: (Location, usize)| ())
+    }
+
+    #[inline]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
-        let edge = |store: &mut Store, from: TableId| store.edge::<B>(Change::Remove(from), entity);
-        let (from, edge): (Location, usize) = self.prepare_move(entity, edge)?;
+        let (from, edge): (Location, usize) = self.prepare_removal::<B>(entity)?;
         // SAFETY: the move was prepared, so the row has the bundle, and those are just the values
         // that the move forgets. The clones, which can panic, are made before any is taken.
         unsafe {

@@ -62,7 +62,11 @@ impl Table {
                 version.store(now.0, Relaxed);
             }
         }
-        copy_bits(&[], 0, self.disabled(slot, span.chunk), row, count);
+    }
+
+    pub(super) fn mark_enabled(&self, at: Position, count: usize, slot: Slot) {
+        let at: Place = self.place(at);
+        copy_bits(&[], 0, self.disabled(slot, at.chunk), at.row, count);
     }
 
     /// The rows at `to` are new at the end, and came from `from` in `source`.

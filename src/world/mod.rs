@@ -3,13 +3,16 @@
 #![forbid(unsafe_code)]
 
 mod cursor;
+pub(crate) mod hooks;
 mod report;
-mod resources;
+pub(crate) mod resources;
 mod runtime;
 mod structure;
+mod threads;
 
 use std::any::{Any, TypeId};
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -18,8 +21,12 @@ use harrow_kernels::Cpu;
 use crate::storage::{Borrowed, ChunkMut, ComponentId, ComponentInfo, Map, Removals, Store, Table};
 use crate::{Component, Config, Entity, Error, Mut, Mutable};
 pub use cursor::Cursor;
+use hooks::Hooks;
+pub use hooks::On;
+pub(crate) use report::short_name;
 pub use report::{Report, TableReport};
 use resources::Resources;
+use threads::Threads;
 
 /// What later modules have worked out from the tables, by its type. It is never state, and an entry
 /// is dropped only through `&mut World`.
@@ -50,7 +57,10 @@ pub struct World {
     /// Tells this world from every other in the process.
     pub(crate) id: u64,
     cpu: Cpu,
-    resources: Resources,
+    pub(crate) resources: Resources,
+    pub(crate) threads: Threads,
+    pub(crate) hooks: Option<Box<dyn Hooks>>,
+    seed: u64,
 }
 
 impl World {
@@ -69,12 +79,19 @@ impl World {
     /// An empty world.
     ///
     /// # Errors
-    /// If a setting is out of range, the CPU lacks the level, or the reserve can't be mapped.
+    /// If a setting is out of range, the CPU lacks the level, the reserve can't be mapped, or the
+    /// threads can't be started.
     pub fn with_config(config: Config) -> Result<World, Error> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let cpu: Cpu = config.level.map_or_else(Cpu::detect, Cpu::at)?;
+        let store: Store = Store::new(config)?;
         Ok(World {
-            cpu: config.level.map_or_else(Cpu::detect, Cpu::at)?,
-            store: Store::new(config)?,
+            cpu,
+            threads: Threads::new(&store.config)?,
+            hooks: None,
+            // The standard library keys this hasher from the operating system.
+            seed: store.config.seed.unwrap_or_else(|| RandomState::new().hash_one(())),
+            store,
             caches: Mutex::default(),
             resources: Resources::default(),
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
@@ -85,6 +102,16 @@ impl World {
     #[inline]
     pub fn cpu(&self) -> Cpu {
         self.cpu
+    }
+
+    /// The seed of its random streams. Give it to [`Config::seed`] to repeat a run.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The number of threads that its parallel work runs on.
+    pub fn threads(&self) -> usize {
+        self.threads.count()
     }
 
     /// The number of live entities.

@@ -91,7 +91,7 @@ fn size(bytes: usize) -> String {
 }
 
 /// A type's name without the paths of modules.
-fn short(name: &str) -> String {
+pub(crate) fn short_name(name: &str) -> String {
     let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || c == '_' || c == ':'));
     pieces.filter_map(|piece: &str| piece.rsplit("::").next()).collect()
 }
@@ -114,7 +114,8 @@ impl fmt::Display for Report {
         }
         for TableReport { components, rows, capacity, chunks, bytes } in &self.tables {
             let full: f64 = 100.0 * *rows as f64 / *capacity as f64;
-            let names: Vec<String> = components.iter().map(|name: &String| short(name)).collect();
+            let names: Vec<String> =
+                components.iter().map(|name: &String| short_name(name)).collect();
             let names: String =
                 if names.is_empty() { "(none)".to_owned() } else { names.join(", ") };
             write!(

@@ -6,41 +6,42 @@ use std::panic::{self, AssertUnwindSafe};
 use crate::storage::{Map, Version};
 use crate::{Error, World};
 
-struct Entry {
-    value: Option<Box<dyn Any + Send + Sync>>,
-    changed: Version,
+/// A resource, with the time at which it last changed.
+pub struct Stored<T> {
+    pub(crate) value: T,
+    pub(crate) changed: Version,
 }
 
-/// An entry stays once it is made, so that values are dropped in the order in which their types came.
+/// A place stays once it is made, so that values are dropped in the order in which their types came.
 #[derive(Default)]
-pub(super) struct Resources {
-    entries: Vec<Entry>,
+pub(crate) struct Resources {
+    places: Vec<Option<Box<dyn Any + Send + Sync>>>,
     indices: Map<TypeId, usize>,
 }
 
 impl Resources {
-    fn find<T: 'static>(&self) -> Option<&Entry> {
-        Some(&self.entries[*self.indices.get(&TypeId::of::<T>())?])
+    pub(crate) fn get<T: 'static>(&self) -> Result<&Stored<T>, Error> {
+        let find = |index: &usize| self.places[*index].as_ref()?.downcast_ref();
+        self.indices.get(&TypeId::of::<T>()).and_then(find).ok_or_else(missing::<T>)
     }
 
-    fn find_mut<T: 'static>(&mut self) -> Option<&mut Entry> {
-        Some(&mut self.entries[*self.indices.get(&TypeId::of::<T>())?])
+    pub(crate) fn get_mut<T: 'static>(&mut self) -> Result<&mut Stored<T>, Error> {
+        let index: usize = *self.indices.get(&TypeId::of::<T>()).ok_or_else(missing::<T>)?;
+        let place: Option<&mut (dyn Any + Send + Sync)> = self.places[index].as_deref_mut();
+        place.and_then(<dyn Any + Send + Sync>::downcast_mut).ok_or_else(missing::<T>)
     }
 
-    fn take<T: 'static>(&mut self) -> Result<Box<T>, Error> {
-        let value =
-            self.find_mut::<T>().and_then(|entry: &mut Entry| entry.value.take()?.downcast().ok());
-        value.ok_or_else(missing::<T>)
+    fn take<T: 'static>(&mut self) -> Result<Box<Stored<T>>, Error> {
+        let find = |index: &usize| self.places[*index].take()?.downcast().ok();
+        self.indices.get(&TypeId::of::<T>()).and_then(find).ok_or_else(missing::<T>)
     }
 
-    fn put<T: Send + Sync + 'static>(&mut self, value: Box<T>, now: Version) -> Option<T> {
-        let old: Option<Box<T>> = self.take().ok();
-        let index: usize = *self.indices.entry(TypeId::of::<T>()).or_insert(self.entries.len());
-        if index == self.entries.len() {
-            self.entries.push(Entry { value: None, changed: now });
-        }
-        self.entries[index] = Entry { value: Some(value), changed: now };
-        old.map(|old: Box<T>| *old)
+    fn put<T: Send + Sync + 'static>(&mut self, stored: Box<Stored<T>>) -> Option<T> {
+        let old: Option<Box<Stored<T>>> = self.take().ok();
+        let index: usize = *self.indices.entry(TypeId::of::<T>()).or_insert(self.places.len());
+        self.places.resize_with(self.indices.len(), || None);
+        self.places[index] = Some(stored);
+        old.map(|old: Box<Stored<T>>| old.value)
     }
 }
 
@@ -63,7 +64,7 @@ impl World {
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
     pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
-        self.resources.put(Box::new(value), self.store.clock.now())
+        self.resources.put(Box::new(Stored { value, changed: self.store.clock.now() }))
     }
 
     /// Takes the resource out.
@@ -71,7 +72,7 @@ impl World {
     /// # Errors
     /// If there is none.
     pub fn remove_resource<T: Send + Sync + 'static>(&mut self) -> Result<T, Error> {
-        Ok(*self.resources.take::<T>()?)
+        Ok(self.resources.take::<T>()?.value)
     }
 
     /// The resource.
@@ -79,10 +80,7 @@ impl World {
     /// # Errors
     /// If there is none.
     pub fn resource<T: Send + Sync + 'static>(&self) -> Result<&T, Error> {
-        let entry: Option<&Entry> = self.resources.find::<T>();
-        entry
-            .and_then(|entry: &Entry| entry.value.as_ref()?.downcast_ref())
-            .ok_or_else(missing::<T>)
+        Ok(&self.resources.get::<T>()?.value)
     }
 
     /// The resource, to be written. This marks it as changed.
@@ -90,17 +88,14 @@ impl World {
     /// # Errors
     /// If there is none.
     pub fn resource_mut<T: Send + Sync + 'static>(&mut self) -> Result<&mut T, Error> {
-        let Some(Entry { value: Some(value), changed }) = self.resources.find_mut::<T>() else {
-            return Err(missing::<T>());
-        };
-        *changed = self.store.clock.now();
-        value.downcast_mut().ok_or_else(missing::<T>)
+        let stored: &mut Stored<T> = self.resources.get_mut()?;
+        stored.changed = self.store.clock.now();
+        Ok(&mut stored.value)
     }
 
     /// Whether there is such a resource, and it was inserted or borrowed mutably after `since`.
     pub fn resource_changed<T: Send + Sync + 'static>(&self, since: Version) -> bool {
-        let is_after = |entry: &Entry| -> bool { entry.value.is_some() && entry.changed > since };
-        self.resources.find::<T>().is_some_and(is_after)
+        self.resources.get::<T>().is_ok_and(|stored: &Stored<T>| stored.changed > since)
     }
 
     /// Lends the resource and the rest of the world at once, and marks the resource as changed.
@@ -128,10 +123,11 @@ impl World {
         &mut self,
         borrower: impl FnOnce(&mut World, &mut T) -> R,
     ) -> Result<R, Error> {
-        let mut value: Box<T> = self.resources.take::<T>()?;
+        let mut stored: Box<Stored<T>> = self.resources.take::<T>()?;
         let result: std::thread::Result<R> =
-            panic::catch_unwind(AssertUnwindSafe(|| borrower(self, &mut value)));
-        self.resources.put(value, self.store.clock.now());
+            panic::catch_unwind(AssertUnwindSafe(|| borrower(self, &mut stored.value)));
+        stored.changed = self.store.clock.now();
+        self.resources.put(stored);
         Ok(result.unwrap_or_else(|payload: Box<dyn Any + Send>| panic::resume_unwind(payload)))
     }
 }

@@ -4,8 +4,12 @@ use std::borrow::Cow;
 
 use bytemuck::Pod;
 
-use crate::storage::{ComponentId, ComponentInfo, Table, probe::Abilities};
+use crate::storage::{ComponentId, ComponentInfo, Slot, Store, Table, probe::Abilities};
 use crate::{Component, Entity, Error, World};
+
+fn only(component: ComponentId) -> impl Fn(&ComponentInfo) -> bool {
+    move |info: &ComponentInfo| info.id() == component
+}
 
 /// Each of these that takes a [`ComponentId`] gives an error if this world has no such id.
 impl World {
@@ -76,7 +80,8 @@ impl World {
         components: &[ComponentId],
         count: usize,
     ) -> Result<Vec<Entity>, Error> {
-        self.store.spawn_defaults(components, count)
+        let ids: Result<Vec<Entity>, Error> = self.store.spawn_defaults(components, count);
+        self.spawned_all(ids)
     }
 
     /// The bytes of the entity's component. They are borrowed unless it is split.
@@ -102,7 +107,35 @@ impl World {
         component: ComponentId,
         bytes: &[u8],
     ) -> Result<(), Error> {
-        self.store.insert_bytes(entity, component, bytes)
+        self.inserting(entity, &only(component), |store: &mut Store| {
+            store.insert_bytes(entity, component, bytes, true)
+        })
+    }
+
+    /// As [`set`](Self::set), from the bytes of one value.
+    ///
+    /// # Errors
+    /// As for [`insert_bytes`](Self::insert_bytes), or if the entity lacks the component.
+    pub fn set_bytes(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        self.store.require(self.store.table_of(entity)?, entity, component)?;
+        self.inserting(entity, &only(component), |store: &mut Store| {
+            store.insert_bytes(entity, component, bytes, false)
+        })
+    }
+
+    /// As [`insert`](Self::insert), with the component's default.
+    ///
+    /// # Errors
+    /// If the entity is dead, the component has no default, or memory runs out.
+    pub fn insert_default(&mut self, entity: Entity, component: ComponentId) -> Result<(), Error> {
+        self.inserting(entity, &only(component), |store: &mut Store| {
+            store.insert_default(entity, component)
+        })
     }
 
     /// Removes any component, and drops its value.
@@ -110,7 +143,11 @@ impl World {
     /// # Errors
     /// If the entity is dead or lacks it, or memory runs out.
     pub fn remove_by_id(&mut self, entity: Entity, component: ComponentId) -> Result<(), Error> {
-        self.store.remove_by_id(entity, component)
+        let reserve =
+            |store: &mut Store| store.prepare_removal_by_id(entity, component).map(|_: _| ());
+        self.removing(entity, &only(component), reserve, |store: &mut Store| {
+            store.remove_by_id(entity, component)
+        })
     }
 
     /// As [`is_enabled`](Self::is_enabled).
@@ -131,8 +168,7 @@ impl World {
         component: ComponentId,
         enabled: bool,
     ) -> Result<(), Error> {
-        let slot: crate::storage::Slot =
-            self.store.require(self.store.table_of(entity)?, entity, component)?;
+        let slot: Slot = self.store.require(self.store.table_of(entity)?, entity, component)?;
         self.store.set_enabled(entity, |_: &Table| Ok(slot), enabled)
     }
 }

@@ -4,7 +4,7 @@ use std::iter::Chain;
 use std::sync::Mutex;
 use std::vec;
 
-use crate::storage::{Columns, Unfinished};
+use crate::storage::{Chunk, Columns, Store, Table, Unfinished};
 use crate::{Bundle, Entity, Error, Refused, World};
 
 /// If a component's `Drop` panics in one of these, the change is still made whole, every other value
@@ -29,7 +29,9 @@ impl World {
     /// If the bundle has one type twice, or memory or ids run out. The bundle is given back.
     #[inline]
     pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refused<B>> {
-        self.store.spawn(bundle)
+        let entity: Entity = self.store.spawn(bundle)?;
+        self.spawned(&[entity]);
+        Ok(entity)
     }
 
     /// Makes an entity from each bundle, and returns their ids. If the iterator panics, the entities
@@ -56,6 +58,8 @@ impl World {
         let mut bundles: I::IntoIter = bundles.into_iter();
         let spawned: Result<Vec<Entity>, Refused<Unfinished<I::Item>>> =
             self.store.spawn_batch(&mut bundles);
+        let (Ok(ids) | Err(Refused { value: (ids, _), .. })) = &spawned;
+        self.spawned(ids);
         spawned.map_err(|Refused { error, value: (ids, taken) }: Refused<Unfinished<I::Item>>| {
             Refused { error, value: (ids, taken.into_iter().chain(bundles)) }
         })
@@ -88,7 +92,8 @@ impl World {
     /// If the columns differ in length, or as for [`try_spawn`](Self::try_spawn). Then none is made,
     /// and the columns are given back.
     pub fn spawn_columns<C: Columns>(&mut self, columns: C) -> Result<Vec<Entity>, Refused<C>> {
-        self.store.spawn_columns(columns)
+        let ids: Result<Vec<Entity>, Refused<C>> = self.store.spawn_columns(columns);
+        self.spawned_all(ids)
     }
 
     /// Makes an entity with a clone of each component of `prefab`, and the same enable bits.
@@ -115,7 +120,8 @@ impl World {
     /// If `prefab` is dead or has a component that can't be cloned, or memory or ids run out. Then
     /// none is made.
     pub fn spawn_clones(&mut self, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-        self.store.spawn_clones(prefab, count)
+        let ids: Result<Vec<Entity>, Error> = self.store.spawn_clones(prefab, count);
+        self.spawned_all(ids)
     }
 
     /// Adds components to an entity, replacing those that it has already. All of them are then enabled.
@@ -125,7 +131,21 @@ impl World {
     /// back.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Refused<B>> {
-        self.store.insert(entity, bundle)
+        self.inserting(entity, &B::holds, |store: &mut Store| store.insert(entity, bundle, true))
+    }
+
+    /// Replaces components that an entity has already. Each keeps its enable bit.
+    ///
+    /// # Errors
+    /// As for [`insert`](Self::insert), or if the entity lacks any of them. Then none is replaced.
+    #[inline]
+    pub fn set<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Refused<B>> {
+        if let Err(error) =
+            self.store.table_of(entity).and_then(|table: &Table| B::require(table, entity))
+        {
+            return Err(Refused { error, value: bundle });
+        }
+        self.inserting(entity, &B::holds, |store: &mut Store| store.insert(entity, bundle, false))
     }
 
     /// Takes components from an entity, and returns them.
@@ -135,15 +155,17 @@ impl World {
     /// out. Then none is removed.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
-        self.store.remove::<B>(entity)
+        let reserve = |store: &mut Store| store.reserve_removal::<B>(entity);
+        self.removing(entity, &B::holds, reserve, |store: &mut Store| store.remove::<B>(entity))
     }
 
     /// Ends an entity and drops its components. The last row of its table takes its place.
     ///
     /// # Errors
     /// If the entity is dead.
+    #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        self.store.despawn(&[entity])
+        self.despawn_batch(&[entity])
     }
 
     /// Despawns each of `entities`, in order. One may be listed more than once.
@@ -151,12 +173,27 @@ impl World {
     /// # Errors
     /// If any is dead. Then none is despawned.
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> Result<(), Error> {
-        self.store.despawn(entities)
+        if self.is_observed() {
+            self.tell_despawning(entities);
+        }
+        self.store.despawn(entities)?;
+        self.settle();
+        Ok(())
     }
 
     /// Despawns every entity, and keeps the memory.
     pub fn clear(&mut self) {
+        if self.is_observed() {
+            let chunks = self.tables().flat_map(Table::chunks);
+            self.tell_despawning(
+                &chunks
+                    .flat_map(|chunk: Chunk<'_>| chunk.entities())
+                    .copied()
+                    .collect::<Vec<Entity>>(),
+            );
+        }
         self.store.clear();
+        self.settle();
     }
 
     /// Frees unused slabs, empty tables and the shared values that only those had, and gives the system

@@ -42,7 +42,7 @@ where
     L::LANES
 }
 
-fn takes_a_query(query: harrow_ecs::Query<'_, (&mut Heat, &Index), ((), With<u8>)>) {
+fn takes_a_query(query: harrow_ecs::Query<'_, (&mut Heat, &Index), ((), With<u8>), &mut World>) {
     query.for_each(|(mut heat, index)| heat.0 += f32::from(index.0));
 }
 

@@ -45,7 +45,7 @@ impl std::error::Error for Mismatch {}
 /// compares all that it writes, reduces and extracts bit for bit. All NaNs count as one.
 ///
 /// It returns the levels that ran, and leaves the world and the kernel's outputs as they were. To a
-/// filter on changes, everything has changed.
+/// filter on changes, everything has changed. An `#[act]` parameter acts once for each level.
 ///
 /// ```
 /// use harrow_ecs::{prelude::*, testing};

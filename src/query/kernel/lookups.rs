@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use harrow_kernels::__private::filter_map;
 use harrow_kernels::{Active, Block, Lanes, Mask, Simd};
 
-use crate::query::condition::{Condition, Name};
+use crate::query::condition::{Condition, Fact, Name};
 use crate::query::plan::{Plan, condition_of};
 use crate::query::runs::{Grant, Window};
 use crate::query::terms::Access;
@@ -92,6 +92,20 @@ impl<T: Component> Opened<'_, T> {
 pub trait Lookups: 'static {
     type Open<'w>;
 
+    /// Lists the accesses and the condition of each.
+    fn declare(_list: &mut Vec<(Vec<Access>, Condition)>) {}
+
+    /// Whether one of them reads a component of which `accesses` write the values or the bits.
+    fn reads_any(accesses: &[Access]) -> bool {
+        let mut list: Vec<(Vec<Access>, Condition)> = Vec::new();
+        Self::declare(&mut list);
+        let mut facts =
+            list.iter().flat_map(|(_, condition): &(Vec<Access>, Condition)| condition.leaves());
+        facts.any(|fact: Fact| {
+            accesses.iter().any(|access: &Access| access.writes && Some(access.name) == fact.name())
+        })
+    }
+
     /// For a kernel with the terms `Q` and the filter `F`. The result is used only while that runs.
     unsafe fn open<Q: Terms, F: Filter>(world: &World) -> Self::Open<'_>;
 }
@@ -108,6 +122,11 @@ impl<T: Component + Lanes, G: Filter, Rest: Lookups> Lookups
 {
     type Open<'w> = (Opened<'w, T>, Rest::Open<'w>);
 
+    fn declare(list: &mut Vec<(Vec<Access>, Condition)>) {
+        list.push((Access::of::<&T>(), condition_of::<&T, G>()));
+        Rest::declare(list);
+    }
+
     #[inline]
     unsafe fn open<Q: Terms, F: Filter>(world: &World) -> Self::Open<'_> {
         let plan: &Plan<Slot> = Plan::cached::<(Q::Static, F, T, G)>(world, || {
@@ -118,7 +137,7 @@ impl<T: Component + Lanes, G: Filter, Rest: Lookups> Lookups
         let window: Window = Window { since: Version::default(), now: world.store.clock.now() };
         // SAFETY: the same contract.
         let rest: Rest::Open<'_> = unsafe { Rest::open::<Q, F>(world) };
-        (Opened(Grant { store: &world.store, plan, window, tests: () }, PhantomData), rest)
+        (Opened(Grant { world, plan, window, tests: () }, PhantomData), rest)
     }
 }
 

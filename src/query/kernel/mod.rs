@@ -2,31 +2,31 @@
 //!
 //! `#[kernel]` passes its terms, lookups and outputs as nested pairs, `(a, (b, ()))`.
 
+mod actions;
 pub(crate) mod compare;
 mod lookups;
 mod outputs;
 mod params;
+mod run;
 mod terms;
 
-use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use harrow_kernels::__private::{Job, all_lanes, block_at, block_without};
+use harrow_kernels::__private::{all_lanes, block_at, block_without};
 use harrow_kernels::{Block, Cpu, Simd};
 
-use super::runs::{Rows, Run, Runs};
-use super::view::Borrow;
-use super::{Filter, Narrowing, Query, ReadOnly, Terms};
-use crate::World;
+use super::Filter;
+use super::runs::Rows;
+pub use actions::ActLanes;
 pub use lookups::{LookupLanes, Lookups};
-pub use outputs::Extracting;
 use outputs::Outputs;
+pub use outputs::{Acting, Extracting};
 pub use params::{LazyLanes, OptionLanes};
 use terms::{At, KernelTerms};
 
-/// A [`#[kernel]`](macro@crate::kernel) function with its arguments, ready for [`World::run`].
+/// A [`#[kernel]`](macro@crate::kernel) function with its arguments, ready for [`World::run`](crate::World::run).
 ///
 /// ```
 /// use harrow_ecs::kernels::Sum;
@@ -65,10 +65,25 @@ pub trait Kernel: Sealed {
     type Lookups: Lookups;
     #[doc(hidden)]
     type Outputs: Outputs;
+    /// Its code for one level. The walk stays outside that, so that it is compiled once and leaves the
+    /// registers to the loop.
     #[doc(hidden)]
-    fn run<S: Simd>(&mut self, rows: &Rows<'_, Self::Terms>, lookups: &Open<'_, Self::Lookups>);
+    type Entry: Copy;
+
+    #[doc(hidden)]
+    fn entry(&self, cpu: Cpu) -> Self::Entry;
+    #[doc(hidden)]
+    fn run(
+        &mut self,
+        entry: Self::Entry,
+        rows: &Rows<'_, Self::Terms>,
+        lookups: &Open<'_, Self::Lookups>,
+    );
     #[doc(hidden)]
     fn outputs(&mut self) -> &mut Self::Outputs;
+    /// The same kernel with other outputs.
+    #[doc(hidden)]
+    fn fork(&self, outputs: Self::Outputs) -> Self;
 }
 
 /// The lookups `L`, ready for use.
@@ -77,136 +92,61 @@ pub type Open<'w, L> = <L as Lookups>::Open<'w>;
 #[doc(hidden)]
 pub trait Sealed {}
 
-impl World {
-    /// Runs a kernel on every entity that it matches, at the world's level.
-    ///
-    /// # Panics
-    /// As for [`Query::run`]. A kernel that filters by changes needs that, to be given a cursor.
-    #[inline]
-    #[track_caller]
-    pub fn run<K: Kernel>(&mut self, kernel: K) {
-        self.query().run(kernel);
-    }
+/// A function that calls [`drive`] for a kernel with the terms `Q`, the lookups `L`, the uniforms `U`
+/// and the outputs `R`.
+pub type Entry<Q, L, U, R> = fn(&Rows<'_, Q>, &Open<'_, L>, U, &mut R);
 
-    /// Runs a kernel that writes no component.
-    #[inline]
-    #[track_caller]
-    pub fn run_ref<K: Kernel<Terms: ReadOnly>>(&self, kernel: K) {
-        self.query_ref().run(kernel);
-    }
-}
-
-impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
-    /// Runs a kernel on the entities that pass both its filter and this query's. Leave out the
-    /// query's terms: they are the kernel's.
-    ///
-    /// ```
-    /// # use harrow_ecs::prelude::*;
-    /// #[kernel(Changed<u32>)]
-    /// fn convert(count: &u32, amount: &mut f32) {
-    ///     *amount += count.to_f32();
-    /// }
-    ///
-    /// let (mut world, mut cursor) = (World::new(), Cursor::new());
-    /// let entity = world.spawn((5_u32, 0.0_f32));
-    /// for _ in 0..3 {
-    ///     world.query().since(&mut cursor).run(convert());
-    /// }
-    /// assert_eq!(*world.get::<f32>(entity)?, 5.0);
-    /// # Ok::<(), harrow_ecs::Error>(())
-    /// ```
-    ///
-    /// # Panics
-    /// As any use of a [`Query`] does, or if a [lookup](LookupLanes) could see what the kernel writes.
-    #[inline]
-    #[track_caller]
-    pub fn run<K: Kernel<Terms = Q>>(self, mut kernel: K) {
-        let cpu: Cpu = self.world.world().cpu();
-        self.run_at(cpu, &mut kernel);
-    }
-
-    #[inline]
-    #[track_caller]
-    fn run_at<K: Kernel<Terms = Q>>(self, cpu: Cpu, kernel: &mut K) {
-        // A prepared query's plan serves a kernel that adds no filter.
-        let plan = self.plan.filter(|_: &_| TypeId::of::<K::Filter>() == TypeId::of::<()>());
-        let Query { world, reader, tests, filter, .. }: Query<'w, Q, (F, K::Filter), W, P> =
-            self.filter();
-        let world: &'w World = world.into_world();
-        // SAFETY: they are used only in this run.
-        let lookups: Open<'_, K::Lookups> = unsafe { K::Lookups::open::<Q, (F, K::Filter)>(world) };
-        // The reference stands for the borrow that this query had.
-        let mut runs: Runs<'w, Q, P> = Query { world, plan, reader, tests, filter }.grant().runs();
-        let body: Entry<K> = harrow_kernels::__private::run(cpu, FindEntry(PhantomData));
-        let by_chunk: bool = Q::CHUNKED || K::Outputs::CHUNKED;
-        while let Some(Run { key, span, .. }) = runs.next(by_chunk) {
-            let is_one: bool = by_chunk || span.len <= span.table.chunk_capacity();
-            // SAFETY: the key is that of the span's table, which has that many chunks, and `runs`
-            // gives the accesses of `Q`.
-            let ptrs: Q::Ptrs = unsafe {
-                let ptrs: Q::Ptrs = Q::ptrs(key, span, runs.window.now);
-                Q::enter(ptrs, if is_one { 1 } else { span.table.chunks_of(span.len) });
-                ptrs
-            };
-            body(kernel, &Rows { ptrs, len: span.len, off: runs.off() }, &lookups);
-        }
-    }
-}
-
-/// A kernel's code for one level. The walk stays outside it, so that it is compiled once and leaves
-/// the registers to the loop.
-type Entry<K> = fn(&mut K, &Rows<'_, <K as Kernel>::Terms>, &Open<'_, <K as Kernel>::Lookups>);
-
-struct FindEntry<K>(PhantomData<K>);
-
-impl<K: Kernel> Job for FindEntry<K> {
-    type Output = Entry<K>;
-
-    #[inline(always)]
-    fn run<S: Simd>(self) -> Entry<K> {
-        K::run::<S>
-    }
-}
-
-/// The code of a kernel with the terms `Q`, the lookups `L`, the uniforms `U` and the outputs `R`.
-pub trait Body<Q: Terms, L: Lookups, U, R> {
-    /// Enters the level and calls [`drive`].
-    fn run<S: Simd>(rows: &Rows<'_, Q>, lookups: &Open<'_, L>, uniforms: U, outputs: &mut R);
-}
-
-struct Bound<Q, F, L, B, U, R> {
+struct Bound<Q, F, L, G, U, R> {
+    find: G,
     uniforms: U,
     outputs: R,
-    types: PhantomData<fn(Q, F, L, B)>,
+    types: PhantomData<fn(Q, F, L)>,
 }
 
-/// Gives a body its arguments.
+/// Gives a body its arguments. `find` gives the body's code for a level.
 #[inline(always)]
-pub fn bind<Q: KernelTerms, F: Filter, L: Lookups, B: Body<Q, L, U, R>, U: Copy, R: Outputs>(
-    _: B,
+pub fn bind<Q: KernelTerms, F: Filter, L: Lookups, U: Copy, R: Outputs>(
     uniforms: U,
     outputs: R,
+    find: impl Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
 ) -> impl Kernel<Terms = Q, Filter = F> {
-    Bound::<Q, F, L, B, U, R> { uniforms, outputs, types: PhantomData }
+    Bound::<Q, F, L, _, U, R> { find, uniforms, outputs, types: PhantomData }
 }
 
-impl<Q, F, L, B, U, R> Sealed for Bound<Q, F, L, B, U, R> {}
+impl<Q, F, L, G, U, R> Sealed for Bound<Q, F, L, G, U, R> {}
 
-impl<Q: KernelTerms, F: Filter, L: Lookups, B: Body<Q, L, U, R>, U: Copy, R: Outputs> Kernel
-    for Bound<Q, F, L, B, U, R>
+impl<Q, F, L, G, U, R> Kernel for Bound<Q, F, L, G, U, R>
+where
+    Q: KernelTerms,
+    F: Filter,
+    L: Lookups,
+    G: Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
+    U: Copy,
+    R: Outputs,
 {
     type Terms = Q;
     type Filter = F;
     type Lookups = L;
     type Outputs = R;
+    type Entry = Entry<Q, L, U, R>;
 
     #[inline(always)]
-    fn run<S: Simd>(&mut self, rows: &Rows<'_, Q>, lookups: &Open<'_, L>) {
-        B::run::<S>(rows, lookups, self.uniforms, &mut self.outputs);
+    fn entry(&self, cpu: Cpu) -> Self::Entry {
+        (self.find)(cpu)
+    }
+
+    #[inline(always)]
+    fn run(&mut self, entry: Self::Entry, rows: &Rows<'_, Q>, lookups: &Open<'_, L>) {
+        entry(rows, lookups, self.uniforms, &mut self.outputs);
     }
 
     fn outputs(&mut self) -> &mut R {
         &mut self.outputs
+    }
+
+    #[inline(always)]
+    fn fork(&self, outputs: R) -> Self {
+        Bound { outputs, ..*self }
     }
 }
 

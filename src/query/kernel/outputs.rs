@@ -1,15 +1,16 @@
-//! A kernel's results other than components: its reductions and extractors, as nested pairs.
-
-#![forbid(unsafe_code)]
+//! A kernel's results other than components: its reductions, extractors and actions, as nested pairs.
 
 use harrow_kernels::__private::Reduce;
 use harrow_kernels::{Block, Lanes, Simd};
 
 use super::compare::{Difference, first_difference};
-use crate::query::{ExtractLanes, Extractor};
+use crate::query::{ActLanes, ExtractLanes, Extractor};
 
 /// Marks an `#[extract]` argument.
 pub struct Extracting<E>(pub E);
+
+/// Marks an `#[act]` argument.
+pub struct Acting<X>(pub X);
 
 /// What the body gets for its outputs. In [`Outputs`] it would need `Self: 'a`, and a closure that
 /// takes it for every `'a` could then borrow nothing.
@@ -26,8 +27,21 @@ pub trait Handles {
 pub trait Outputs: Handles {
     /// Their state, to compare or to go back to.
     type Record;
+    /// What they take from one chunk, on another thread.
+    type Part: Send;
     /// Whether they can tell where a chunk ends.
     const CHUNKED: bool;
+    /// Whether they can be forked.
+    const SPLITS: bool;
+
+    fn part() -> Self::Part;
+    /// Outputs that go to `part`.
+    ///
+    /// # Safety
+    /// They split, and the result is gone before `part` is used again.
+    unsafe fn fork(part: &mut Self::Part) -> Self;
+    /// Takes in the next chunk's part.
+    fn join(&mut self, part: Self::Part);
 
     fn at<S: Simd>(&mut self, block: Block<S>) -> Self::Handles<'_, S>;
     fn end_chunk(&mut self);
@@ -42,7 +56,15 @@ impl Handles for () {
 
 impl Outputs for () {
     type Record = ();
+    type Part = ();
     const CHUNKED: bool = false;
+    const SPLITS: bool = true;
+
+    fn part() {}
+
+    unsafe fn fork((): &mut ()) {}
+
+    fn join(&mut self, (): ()) {}
 
     #[inline(always)]
     fn at<S: Simd>(&mut self, _: Block<S>) {}
@@ -65,7 +87,23 @@ impl<First: Reduce, Rest: Handles> Handles for (&mut First, Rest) {
 
 impl<First: Reduce, Rest: Outputs> Outputs for (&mut First, Rest) {
     type Record = (First, Rest::Record);
+    type Part = (First, Rest::Part);
     const CHUNKED: bool = true;
+    const SPLITS: bool = Rest::SPLITS;
+
+    fn part() -> Self::Part {
+        (First::default(), Rest::part())
+    }
+
+    unsafe fn fork((first, rest): &mut Self::Part) -> Self {
+        // SAFETY: the caller ends the borrow, whose lifetime the type can't shorten.
+        unsafe { (&mut *std::ptr::from_mut(first), Rest::fork(rest)) }
+    }
+
+    fn join(&mut self, (first, rest): Self::Part) {
+        self.0.join(first);
+        self.1.join(rest);
+    }
 
     #[inline(always)]
     fn at<S: Simd>(&mut self, block: Block<S>) -> Self::Handles<'_, S> {
@@ -93,6 +131,55 @@ impl<First: Reduce, Rest: Outputs> Outputs for (&mut First, Rest) {
     }
 }
 
+/// The items of `Outputs` for one that stays on its thread, before the outputs `Rest`.
+macro_rules! unsplit {
+    () => {
+        type Part = ();
+        const CHUNKED: bool = Rest::CHUNKED;
+        const SPLITS: bool = false;
+
+        fn part() {}
+
+        unsafe fn fork((): &mut ()) -> Self {
+            unreachable!("these outputs don't split")
+        }
+
+        fn join(&mut self, (): ()) {}
+
+        #[inline(always)]
+        fn end_chunk(&mut self) {
+            self.1.end_chunk();
+        }
+    };
+}
+
+impl<X, Rest: Handles> Handles for (Acting<X>, Rest) {
+    type Handles<'a, S: Simd> = (ActLanes<'a, S, X>, Rest::Handles<'a, S>);
+}
+
+impl<X, Rest: Outputs> Outputs for (Acting<X>, Rest) {
+    type Record = Rest::Record;
+
+    unsplit!();
+
+    #[inline(always)]
+    fn at<S: Simd>(&mut self, block: Block<S>) -> Self::Handles<'_, S> {
+        (ActLanes::new(&mut self.0.0, block.active()), self.1.at(block))
+    }
+
+    fn record(&self) -> Rest::Record {
+        self.1.record()
+    }
+
+    fn restore(&mut self, record: &Rest::Record) {
+        self.1.restore(record);
+    }
+
+    fn difference(expected: &Rest::Record, found: &Rest::Record) -> Option<Difference> {
+        Rest::difference(expected, found)
+    }
+}
+
 impl<T: Lanes, Rest: Handles> Handles for (Extracting<&mut Extractor<'_, T>>, Rest) {
     type Handles<'a, S: Simd> = (ExtractLanes<'a, S, T>, Rest::Handles<'a, S>);
 }
@@ -100,16 +187,12 @@ impl<T: Lanes, Rest: Handles> Handles for (Extracting<&mut Extractor<'_, T>>, Re
 impl<T: Lanes, Rest: Outputs> Outputs for (Extracting<&mut Extractor<'_, T>>, Rest) {
     /// The buffer and the count.
     type Record = (Vec<T>, usize, Rest::Record);
-    const CHUNKED: bool = Rest::CHUNKED;
+
+    unsplit!();
 
     #[inline(always)]
     fn at<S: Simd>(&mut self, block: Block<S>) -> Self::Handles<'_, S> {
         (self.0.0.at(block.active()), self.1.at(block))
-    }
-
-    #[inline(always)]
-    fn end_chunk(&mut self) {
-        self.1.end_chunk();
     }
 
     fn record(&self) -> Self::Record {

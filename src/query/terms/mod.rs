@@ -11,7 +11,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::condition::{Condition, Name};
-use crate::storage::{Span, Table, Version, for_tuples};
+use crate::storage::{Span, Table, Tuple, Version, for_tuples};
 use crate::{Entity, World};
 pub use component::IncludeDisabled;
 pub(super) use component::Reference;
@@ -63,11 +63,11 @@ impl<Q: Terms + NeverWrites> ReadOnly for Q {}
 
 /// One use of a component.
 pub struct Access {
-    pub(super) name: Name,
-    pub(super) label: &'static str,
+    pub(crate) name: Name,
+    pub(crate) label: &'static str,
     /// Whether it is of the enable bits, and not of the values.
-    pub(super) bits: bool,
-    pub(super) writes: bool,
+    pub(crate) bits: bool,
+    pub(crate) writes: bool,
 }
 
 impl Access {
@@ -75,21 +75,28 @@ impl Access {
         Access { name: Name::of::<T>(), label: type_name::<T>(), bits, writes }
     }
 
-    pub(super) fn of<Q: Fetch>() -> Vec<Access> {
+    pub(crate) fn of<Q: Fetch>() -> Vec<Access> {
         let mut list: Vec<Access> = Vec::new();
         Q::accesses(&mut list);
         list
     }
 
+    pub(crate) fn aliases(&self, other: &Access) -> bool {
+        (other.name, other.bits) == (self.name, self.bits) && (other.writes || self.writes)
+    }
+
+    /// The first that aliases an earlier one.
+    pub(crate) fn first_alias(accesses: &[Access]) -> Option<&Access> {
+        let mut all = accesses.iter().enumerate();
+        all.find_map(|(index, access): (usize, &Access)| {
+            accesses[..index].iter().any(|other: &Access| access.aliases(other)).then_some(access)
+        })
+    }
+
     #[track_caller]
-    pub(super) fn refuse_aliasing(accesses: &[Access]) {
-        for (index, access) in accesses.iter().enumerate() {
-            let aliases = |other: &Access| -> bool {
-                (other.name, other.bits) == (access.name, access.bits)
-                    && (other.writes || access.writes)
-            };
-            assert!(
-                !accesses[..index].iter().any(aliases),
+    pub(crate) fn refuse_aliasing(accesses: &[Access]) {
+        if let Some(access) = Access::first_alias(accesses) {
+            panic!(
                 "a query or kernel writes {}`{}` and also uses it a second time; keep only one `&mut`",
                 if access.bits { "the enable bit of " } else { "" },
                 access.label
@@ -213,21 +220,10 @@ impl Fetch for Entity {
     }
 }
 
-/// One flag for each member. A tuple is `Default` only up to 12.
-#[doc(hidden)]
-pub struct TupleFlags<T>(T);
-
 macro_rules! tuple {
     ($($name:ident $index:tt)*) => {
         impl<$($name: Terms),*> Terms for ($($name,)*) {}
         impl<$($name: NeverWrites),*> NeverWrites for ($($name,)*) {}
-
-        impl<$($name: Default),*> Default for TupleFlags<($($name,)*)> {
-            #[inline(always)]
-            fn default() -> Self {
-                TupleFlags(($($name::default(),)*))
-            }
-        }
 
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         impl<$($name: Terms),*> Fetch for ($($name,)*) {
@@ -237,7 +233,7 @@ macro_rules! tuple {
             type Key = ($($name::Key,)*);
             type Ptrs = ($($name::Ptrs,)*);
             type Stage = ($(MaybeUninit<$name::Stage>,)*);
-            type Flags = TupleFlags<($($name::Flags,)*)>;
+            type Flags = Tuple<($($name::Flags,)*)>;
             const STAGED: bool = false $(|| $name::STAGED)*;
             const BY_CHUNK: bool = false $(|| $name::BY_CHUNK)*;
             const OF_CHUNK: bool = false $(|| $name::OF_CHUNK)*;

@@ -1,0 +1,275 @@
+//! The commands that can be recorded.
+
+#![forbid(unsafe_code)]
+
+use std::fmt;
+
+use super::buffer::Placeholders;
+use super::list::List;
+use super::target::Aimed;
+use super::{Playback, Target};
+use crate::query::writer::Parted;
+use crate::{Bundle, Component, ComponentId, Entity, Error, World};
+
+/// Records into a [`CommandBuffer`](super::CommandBuffer). Each command does at playback what its
+/// namesake on [`World`] does, to a [`Target`]. Systems and observers get one as a parameter.
+///
+/// A spawn returns a placeholder. That stands for the new entity in later commands of the same buffer,
+/// as a target and [inside their components](crate::MapEntities). Anywhere else it is dead, and its
+/// bits may differ from run to run.
+pub struct Commands<'a> {
+    pub(super) list: &'a mut List,
+    pub(super) placeholders: &'a Placeholders,
+}
+
+impl Commands<'_> {
+    /// The same handle for a while, to pass on.
+    #[inline]
+    pub fn reborrow(&mut self) -> Commands<'_> {
+        Commands { list: self.list, placeholders: self.placeholders }
+    }
+
+    /// Spawns an entity, and returns its placeholder.
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let mut held: Option<B> = Some(bundle);
+        self.spawning(
+            || "spawn",
+            move |world: &mut World, playback: &Playback| {
+                let bundle: B = playback.value(&mut held, world)?;
+                Ok(world.try_spawn(bundle)?)
+            },
+        )
+    }
+
+    /// Spawns an entity with the default of each component, and returns its placeholder.
+    pub fn spawn_defaults(&mut self, components: &[ComponentId]) -> Entity {
+        let components: Box<[ComponentId]> = components.into();
+        self.spawning(
+            || "spawn_defaults",
+            move |world: &mut World, _: &Playback| Ok(world.spawn_defaults(&components, 1)?[0]),
+        )
+    }
+
+    /// Spawns a clone of `prefab`, and returns its placeholder.
+    pub fn spawn_clone(&mut self, prefab: Entity) -> Entity {
+        self.spawning(
+            || "spawn_clone",
+            move |world: &mut World, playback: &Playback| world.spawn_clone(playback.real(prefab)),
+        )
+    }
+
+    /// Despawns the target.
+    #[inline]
+    pub fn despawn(&mut self, target: impl Target) {
+        self.aimed(
+            || "despawn",
+            target,
+            |aimed: Aimed<'_>| match aimed {
+                Aimed::One(world, entity) => world.despawn(entity),
+                Aimed::Many(selection) => {
+                    selection.despawn();
+                    Ok(())
+                }
+            },
+        );
+    }
+
+    /// Adds components, or replaces them, and enables them.
+    #[inline]
+    pub fn insert<B: Bundle>(&mut self, target: impl Target, bundle: B) {
+        self.with_value(
+            || "insert",
+            target,
+            bundle,
+            |aimed: Aimed<'_>, bundle: B| match aimed {
+                Aimed::One(world, entity) => Ok(world.insert(entity, bundle)?),
+                Aimed::Many(mut selection) => {
+                    let clones: Vec<B> = selection.clones(&bundle)?;
+                    Ok(selection.insert(clones).map(|_: usize| ())?)
+                }
+            },
+        );
+    }
+
+    /// Replaces components that the target has already. Each keeps its enable bit.
+    #[inline]
+    pub fn set<B: Bundle>(&mut self, target: impl Target, bundle: B) {
+        self.with_value(
+            || "set",
+            target,
+            bundle,
+            |aimed: Aimed<'_>, bundle: B| match aimed {
+                Aimed::One(world, entity) => Ok(world.set(entity, bundle)?),
+                many => many.each(|world: &mut World, entity: Entity| {
+                    let clone: B = bundle.try_clone(&mut world.store.components)?;
+                    Ok(world.set(entity, clone)?)
+                }),
+            },
+        );
+    }
+
+    /// Removes components, and drops them. A single entity must have them all.
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, target: impl Target) {
+        self.aimed(
+            || "remove",
+            target,
+            |aimed: Aimed<'_>| match aimed {
+                Aimed::One(world, entity) => world.remove::<B>(entity).map(drop),
+                Aimed::Many(selection) => selection.remove::<B>().map(|_: usize| ()),
+            },
+        );
+    }
+
+    /// Enables or disables the target's `T`.
+    #[inline]
+    pub fn set_enabled<T: Component>(&mut self, target: impl Target, enabled: bool) {
+        self.each(
+            || "set_enabled",
+            target,
+            move |world: &mut World, entity: Entity| world.set_enabled::<T>(entity, enabled),
+        );
+    }
+
+    /// Inserts a component's default.
+    pub fn insert_default(&mut self, target: impl Target, component: ComponentId) {
+        self.each(
+            || "insert_default",
+            target,
+            move |world: &mut World, entity: Entity| world.insert_default(entity, component),
+        );
+    }
+
+    /// As [`insert`](Self::insert), from the bytes of one value.
+    pub fn insert_bytes(&mut self, target: impl Target, component: ComponentId, bytes: &[u8]) {
+        let bytes: Box<[u8]> = bytes.into();
+        self.each(
+            || "insert_bytes",
+            target,
+            move |world: &mut World, entity: Entity| world.insert_bytes(entity, component, &bytes),
+        );
+    }
+
+    /// As [`set`](Self::set), from the bytes of one value.
+    pub fn set_bytes(&mut self, target: impl Target, component: ComponentId, bytes: &[u8]) {
+        let bytes: Box<[u8]> = bytes.into();
+        self.each(
+            || "set_bytes",
+            target,
+            move |world: &mut World, entity: Entity| world.set_bytes(entity, component, &bytes),
+        );
+    }
+
+    /// As [`remove`](Self::remove), for any component.
+    pub fn remove_by_id(&mut self, target: impl Target, component: ComponentId) {
+        self.each(
+            || "remove_by_id",
+            target,
+            move |world: &mut World, entity: Entity| world.remove_by_id(entity, component),
+        );
+    }
+
+    /// As [`set_enabled`](Self::set_enabled), for any component.
+    pub fn set_enabled_by_id(
+        &mut self,
+        target: impl Target,
+        component: ComponentId,
+        enabled: bool,
+    ) {
+        self.each(
+            || "set_enabled_by_id",
+            target,
+            move |world: &mut World, entity: Entity| {
+                world.set_enabled_by_id(entity, component, enabled)
+            },
+        );
+    }
+
+    #[inline]
+    fn spawning(
+        &mut self,
+        name: impl Name,
+        mut spawn: impl FnMut(&mut World, &Playback) -> Result<Entity, Error> + Send + 'static,
+    ) -> Entity {
+        let placeholder: Entity = self.placeholders.next();
+        let index: u32 = placeholder.index();
+        self.list.push(move |world: &mut World, playback: &mut Playback| {
+            match spawn(world, playback) {
+                Ok(entity) => playback.ids[index as usize] = Some(entity),
+                Err(error) => playback.report(name(), Err(error)),
+            }
+        });
+        placeholder
+    }
+
+    #[inline]
+    fn with_value<B: Bundle>(
+        &mut self,
+        name: impl Name,
+        target: impl Target,
+        bundle: B,
+        change: impl Fn(Aimed<'_>, B) -> Result<(), Error> + Send + 'static,
+    ) {
+        let mut held: Option<B> = Some(bundle);
+        self.list.push(move |world: &mut World, playback: &mut Playback| {
+            let bundle: Result<B, Error> = playback.value(&mut held, world);
+            let outcome: Result<(), Error> =
+                bundle.and_then(|bundle: B| change(target.aim(world, playback)?, bundle));
+            playback.report(name(), outcome);
+        });
+    }
+
+    #[inline]
+    fn aimed(
+        &mut self,
+        name: impl Name,
+        target: impl Target,
+        change: impl Fn(Aimed<'_>) -> Result<(), Error> + Send + 'static,
+    ) {
+        self.list.push(move |world: &mut World, playback: &mut Playback| {
+            let outcome: Result<(), Error> = target.aim(world, playback).and_then(&change);
+            playback.report(name(), outcome);
+        });
+    }
+
+    #[inline]
+    fn each(
+        &mut self,
+        name: impl Name,
+        target: impl Target,
+        change: impl Fn(&mut World, Entity) -> Result<(), Error> + Send + 'static,
+    ) {
+        self.aimed(name, target, move |aimed: Aimed<'_>| aimed.each(&change));
+    }
+}
+
+/// A command's name as a closure, which takes no room in the list.
+trait Name: Fn() -> &'static str + Send + 'static {}
+
+impl<F: Fn() -> &'static str + Send + 'static> Name for F {}
+
+impl<'b> Parted for Commands<'b> {
+    type Shared = &'b Placeholders;
+    type Part = List;
+    type Handle<'a> = Commands<'a>;
+
+    fn shared(&self) -> &'b Placeholders {
+        self.placeholders
+    }
+
+    #[inline(always)]
+    fn open<'a>(placeholders: &'a Self::Shared, list: &'a mut List) -> Commands<'a> {
+        Commands { list, placeholders }
+    }
+
+    fn absorb(&mut self, part: &mut List) {
+        self.list.append(part);
+    }
+}
+
+impl fmt::Debug for Commands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").field("len", &self.list.len()).finish()
+    }
+}

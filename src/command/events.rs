@@ -1,0 +1,186 @@
+//! Typed events, each kept until every reader has had it.
+
+#![forbid(unsafe_code)]
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::World;
+use crate::query::writer::Parted;
+
+/// The resource that holds a world's events of one type.
+pub(crate) struct Events<E> {
+    items: Vec<E>,
+    /// The number of the first of those among all that were ever sent.
+    first: u64,
+    /// The number of the next event for each reader.
+    readers: Vec<Arc<AtomicU64>>,
+}
+
+impl<E> Events<E> {
+    fn end(&self) -> u64 {
+        self.first + self.items.len() as u64
+    }
+
+    /// Drops the events that all have read, once that moves no more than it drops.
+    fn trim(&mut self) {
+        self.readers.retain(|reader: &Arc<AtomicU64>| Arc::strong_count(reader) > 1);
+        let positions =
+            self.readers.iter().map(|reader: &Arc<AtomicU64>| reader.load(Ordering::Relaxed));
+        let read: usize = (positions.min().unwrap_or(self.end()) - self.first) as usize;
+        if 2 * read >= self.items.len() {
+            self.first += read as u64;
+            self.items.drain(..read);
+        }
+    }
+}
+
+/// Sends events, which may be of any `'static + Send + Sync` type. Systems get one as a parameter.
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// #[derive(Clone)]
+/// struct Hit {
+///     target: Entity,
+///     damage: u32,
+/// }
+///
+/// let mut world = World::new();
+/// let unit = world.spawn(100_u32);
+/// let mut cursor = world.event_cursor::<Hit>();
+/// world.event_writer().extend([7, 8].map(|damage| Hit { target: unit, damage }));
+///
+/// let hits = world.read_events(&mut cursor).to_vec();
+/// let mut units = world.query::<&mut u32>().lookup();
+/// units.apply(hits, |hit| hit.target, |mut health, hit| *health -= hit.damage);
+/// assert_eq!(*world.get::<u32>(unit)?, 85);
+/// assert!(world.read_events(&mut cursor).is_empty());
+/// # Ok::<(), harrow_ecs::Error>(())
+/// ```
+pub struct EventWriter<'a, E>(pub(crate) &'a mut Vec<E>);
+
+impl<E> EventWriter<'_, E> {
+    /// Adds an event to the end.
+    #[inline]
+    pub fn send(&mut self, event: E) {
+        self.0.push(event);
+    }
+}
+
+impl<E> Extend<E> for EventWriter<'_, E> {
+    fn extend<I: IntoIterator<Item = E>>(&mut self, events: I) {
+        self.0.extend(events);
+    }
+}
+
+impl<E: Send + Sync + 'static> Parted for EventWriter<'_, E> {
+    type Shared = ();
+    type Part = Vec<E>;
+    type Handle<'a> = EventWriter<'a, E>;
+
+    fn shared(&self) {}
+
+    #[inline(always)]
+    fn open<'a>((): &'a (), part: &'a mut Vec<E>) -> EventWriter<'a, E> {
+        EventWriter(part)
+    }
+
+    fn absorb(&mut self, part: &mut Vec<E>) {
+        self.0.append(part);
+    }
+}
+
+impl<E> fmt::Debug for EventWriter<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "EventWriter<{}>", std::any::type_name::<E>())
+    }
+}
+
+/// The events that a reader has not had before, in the order in which they were sent. It dereferences
+/// to a slice. Systems get one as a parameter.
+#[derive(Debug)]
+pub struct EventReader<'a, E>(pub(crate) &'a [E]);
+
+impl<E> Copy for EventReader<'_, E> {}
+
+impl<E> Clone for EventReader<'_, E> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<E> Deref for EventReader<'_, E> {
+    type Target = [E];
+
+    #[inline]
+    fn deref(&self) -> &[E] {
+        self.0
+    }
+}
+
+impl<'a, E> IntoIterator for EventReader<'a, E> {
+    type Item = &'a E;
+    type IntoIter = std::slice::Iter<'a, E>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+/// One reader's place among the events of one world, which keeps them until it has read them.
+#[derive(Debug)]
+pub struct EventCursor<E> {
+    world: u64,
+    next: Arc<AtomicU64>,
+    event: PhantomData<fn() -> E>,
+}
+
+impl<E> EventCursor<E> {
+    #[track_caller]
+    fn read<'a>(&mut self, world: u64, events: &'a Events<E>) -> EventReader<'a, E> {
+        assert!(self.world == world, "this event cursor belongs to another world");
+        let next: u64 = self.next.swap(events.end(), Ordering::Relaxed);
+        EventReader(&events.items[(next - events.first) as usize..])
+    }
+}
+
+/// An event that is sent while there is no reader is never read.
+impl World {
+    fn events_mut<E: Send + Sync + 'static>(&mut self) -> &mut Events<E> {
+        if self.resource::<Events<E>>().is_err() {
+            self.insert_resource(Events::<E> { items: Vec::new(), first: 0, readers: Vec::new() });
+        }
+        self.resource_mut().expect("it was just inserted")
+    }
+
+    /// A handle that sends events of the type `E`.
+    pub fn event_writer<E: Send + Sync + 'static>(&mut self) -> EventWriter<'_, E> {
+        let events: &mut Events<E> = self.events_mut();
+        events.trim();
+        EventWriter(&mut events.items)
+    }
+
+    /// A new reader of the events that are sent from now on.
+    pub fn event_cursor<E: Send + Sync + 'static>(&mut self) -> EventCursor<E> {
+        let events: &mut Events<E> = self.events_mut();
+        let next: Arc<AtomicU64> = Arc::new(AtomicU64::new(events.end()));
+        events.readers.push(Arc::clone(&next));
+        EventCursor { world: self.id, next, event: PhantomData }
+    }
+
+    /// The events since the cursor, which moves past them.
+    ///
+    /// # Panics
+    /// If the cursor is another world's.
+    #[track_caller]
+    pub fn read_events<E: Send + Sync + 'static>(
+        &self,
+        cursor: &mut EventCursor<E>,
+    ) -> EventReader<'_, E> {
+        cursor.read(self.id, self.resource().expect("this event cursor belongs to another world"))
+    }
+}

@@ -1,0 +1,125 @@
+//! The part of a world that a system's query may use, while other systems use the rest.
+
+#![forbid(unsafe_code)]
+
+use std::any::type_name;
+use std::marker::PhantomData;
+
+use super::condition::{Condition, Fact};
+use super::plan::Plan;
+use super::reader::Reader;
+use super::runs::Window;
+use super::view::Borrow;
+use super::{Filter, Narrowing, Query, Terms};
+use crate::World;
+use crate::storage::TableId;
+
+/// How a system's [`Query`] holds the world: only for its own terms and filter.
+///
+/// So it can't run a kernel or change the structure, and a filter that is added to it may ask only
+/// what its own already does. `skip_chunks` needs an `OfChunk` term.
+#[derive(Clone, Copy)]
+pub struct Granted<'w> {
+    world: &'w World,
+    declared: &'w Declared,
+}
+
+/// What a system said about one of its queries.
+pub struct Declared {
+    pub(crate) facts: Vec<Fact>,
+    /// The conditions of its other queries that only filters keep from aliasing this one.
+    pub(crate) rivals: Vec<Condition>,
+}
+
+impl Declared {
+    /// Whether enable bits alone keep the query from a rival in some table. Then they have no row in
+    /// common, but a slice or a block of lanes covers rows of both.
+    pub(crate) fn shares_a_table<Key: Copy + Send + Sync + 'static>(
+        &self,
+        world: &World,
+        plan: &Plan<Key>,
+    ) -> bool {
+        self.rivals.iter().any(|rival: &Condition| {
+            plan.tables().any(|id: TableId| {
+                rival.resolve(&|fact: Fact| fact.in_table(&world.store.tables[id]))
+                    != Condition::Always(false)
+            })
+        })
+    }
+
+    #[track_caller]
+    pub(crate) fn check_slices<Q: Terms>(&self, world: &World, plan: &Plan<Q::Key>) {
+        assert!(
+            !self.shares_a_table(world, plan),
+            "the chunks of `{}` would overlap another query of this system, from which only an enable bit keeps them apart; go entity by entity, or use two systems",
+            type_name::<Q>()
+        );
+    }
+
+    #[track_caller]
+    pub(super) fn check_filter<F>(&self, condition: &Condition) {
+        assert!(
+            condition.leaves().iter().all(|fact: &Fact| self.facts.contains(fact)),
+            "the filter `{}` asks about more than this system declared; put all of it in the parameter's type",
+            type_name::<F>()
+        );
+    }
+}
+
+impl<'w> Borrow<'w> for Granted<'w> {
+    #[inline(always)]
+    fn world(&self) -> &World {
+        self.world
+    }
+
+    #[inline(always)]
+    fn into_world(self) -> &'w World {
+        self.world
+    }
+
+    #[inline(always)]
+    fn declared(&self) -> Option<&'w Declared> {
+        Some(self.declared)
+    }
+}
+
+impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
+    /// The plan is fresh and is that of `Q` and `F`, the world has been prepared, and the caller holds
+    /// the accesses for `'w`.
+    #[inline]
+    pub(crate) fn granted(
+        world: &'w World,
+        plan: &'w Plan<Q::Key>,
+        declared: &'w Declared,
+        window: Window,
+    ) -> Self {
+        let (world, reader): (Granted<'w>, Reader<'w>) =
+            (Granted { world, declared }, Reader::Fixed(window));
+        Query { world, plan: Some(plan), reader, tests: (), filter: PhantomData }
+    }
+
+    /// The same query for a while, so that a system can use it more than once. Each use sees the same
+    /// changes.
+    #[inline]
+    pub fn reborrow(&mut self) -> Query<'_, Q, F> {
+        let reader: Reader<'_> = self.reader.lend();
+        Query { world: self.world, plan: self.plan, reader, tests: (), filter: PhantomData }
+    }
+}
+
+impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
+    /// Panics unless the query may give slices.
+    #[inline]
+    #[track_caller]
+    pub(super) fn check_slices(&self) {
+        if let Some(declared) = self.world.declared()
+            && !declared.rivals.is_empty()
+        {
+            let world: &World = self.world.world();
+            declared.check_slices::<Q>(
+                world,
+                self.plan.unwrap_or_else(|| Plan::cached_for::<Q, F>(world)),
+            );
+        }
+    }
+}

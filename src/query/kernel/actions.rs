@@ -1,0 +1,67 @@
+//! A kernel's way to do something in plain code for the lanes of a mask.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use harrow_kernels::{Active, Mask, Simd, Vector};
+
+/// What a kernel gets for a parameter `#[act] name: X`, where `X` is anything: [`Commands`], an
+/// [`EventWriter`], `&mut Vec<Entity>`. Acting uses it up, so that actions are in the order of rows
+/// at every level.
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// #[kernel]
+/// fn reap(entity: Entity, life: &f32, #[act] commands: Commands) {
+///     commands.each(life.le(0.0), entity, |commands, entity| commands.despawn(entity));
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_n(100, |index| index as f32 - 9.0)?;
+/// let mut buffer = CommandBuffer::new();
+/// world.run(reap(buffer.record()?));
+/// buffer.play(&mut world)?;
+/// assert_eq!(world.len(), 90);
+/// # Ok::<(), harrow_ecs::Error>(())
+/// ```
+///
+/// [`Commands`]: crate::Commands
+/// [`EventWriter`]: crate::EventWriter
+pub struct ActLanes<'a, S: Simd, X> {
+    /// A `&'a mut X`, which as a type would need `X: 'a` for every `'a`.
+    target: *mut X,
+    active: Active<S>,
+    borrow: PhantomData<&'a mut ()>,
+}
+
+impl<'a, S: Simd, X> ActLanes<'a, S, X> {
+    #[inline(always)]
+    pub(super) fn new(target: &'a mut X, active: Active<S>) -> Self {
+        ActLanes { target, active, borrow: PhantomData }
+    }
+
+    /// Calls `action` with the plain value of each active lane in which `mask` is set, in order. To
+    /// pass several values, put them in a struct that derives `Lanes`.
+    #[inline(always)]
+    pub fn each<V: Vector<Simd = S>>(
+        self,
+        mask: Mask<S>,
+        values: V,
+        mut action: impl FnMut(&mut X, V::Plain),
+    ) {
+        if self.active.any(mask) {
+            // SAFETY: `new` took the borrow for `'a`.
+            let target: &mut X = unsafe { &mut *self.target };
+            self.active.only(mask).map(values, |value: V::Plain| -> bool {
+                action(target, value);
+                true
+            });
+        }
+    }
+}
+
+impl<S: Simd, X> fmt::Debug for ActLanes<'_, S, X> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ActLanes<{}>", std::any::type_name::<X>())
+    }
+}

@@ -1,0 +1,171 @@
+//! Takes a kernel over the runs of a query, on one thread or on several.
+
+use std::any::TypeId;
+use std::sync::{Mutex, PoisonError};
+
+use harrow_kernels::Cpu;
+
+use super::outputs::Outputs;
+use super::{Kernel, KernelTerms, Lookups, Open};
+use crate::World;
+use crate::query::narrow::Tests;
+use crate::query::runs::{Grant, Rows, Run, Runs};
+use crate::query::split::Split;
+use crate::query::terms::{Access, Fetch};
+use crate::query::view::{Borrow, Whole};
+use crate::query::{Filter, Narrowing, Query, ReadOnly};
+
+impl World {
+    /// Runs a kernel on every entity that it matches, at the world's level.
+    ///
+    /// # Panics
+    /// As for [`Query::run`]. A kernel that filters by changes needs that, to be given a cursor.
+    #[inline]
+    #[track_caller]
+    pub fn run<K: Kernel>(&mut self, kernel: K) {
+        self.query().run(kernel);
+    }
+
+    /// Runs a kernel that writes no component.
+    #[inline]
+    #[track_caller]
+    pub fn run_ref<K: Kernel<Terms: ReadOnly>>(&self, kernel: K) {
+        self.query_ref().run(kernel);
+    }
+}
+
+impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'w, Q, F, W, P> {
+    /// Runs a kernel on the entities that pass both its filter and this query's. Leave out the
+    /// query's terms: they are the kernel's.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// #[kernel(Changed<u32>)]
+    /// fn convert(count: &u32, amount: &mut f32) {
+    ///     *amount += count.to_f32();
+    /// }
+    ///
+    /// let (mut world, mut cursor) = (World::new(), Cursor::new());
+    /// let entity = world.spawn((5_u32, 0.0_f32));
+    /// for _ in 0..3 {
+    ///     world.query().since(&mut cursor).run(convert());
+    /// }
+    /// assert_eq!(*world.get::<f32>(entity)?, 5.0);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// As any use of a [`Query`] does, or if a [lookup](LookupLanes) could see what the kernel writes.
+    #[inline]
+    #[track_caller]
+    pub fn run<K: Kernel<Terms = Q>>(self, mut kernel: K) {
+        let cpu: Cpu = self.world.world().cpu();
+        self.run_at(cpu, &mut kernel);
+    }
+
+    /// As [`run`](Self::run), on the world's threads, and with the same bits.
+    ///
+    /// It uses only the caller's thread if the query has fewer rows than
+    /// [`Config::parallel_rows`](crate::Config::parallel_rows), or if the kernel has an `#[extract]` or
+    /// `#[act]` parameter. In a [system](crate::System::kernel), a kernel can act on several.
+    ///
+    /// ```
+    /// # use harrow_ecs::{kernels::Sum, prelude::*};
+    /// #[kernel]
+    /// fn weigh(mass: &f32, #[reduce] total: &mut Sum<f32>) {
+    ///     total.add(*mass);
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_n(100_000, |index| 1.0 / (1 + index) as f32)?;
+    /// let (mut one, mut many) = (Sum::new(), Sum::new());
+    /// world.run(weigh(&mut one));
+    /// world.query().par_run(weigh(&mut many));
+    /// assert_eq!(one.value(), many.value());
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn par_run<K: Kernel<Terms = Q> + Sync>(self, mut kernel: K)
+    where
+        P: Sync,
+    {
+        type Part<K> = <<K as Kernel>::Outputs as Outputs>::Part;
+
+        let grant: Grant<'w, Q, P> = self.grant_for::<K>();
+        let world: &World = grant.world;
+        let mut split: Split = Split::default();
+        // A store rewrites the disabled rows of its block, which a lookup may be reading.
+        let may_race: bool = grant.plan.has_residual() && K::Lookups::reads_any(&Access::of::<Q>());
+        split.cut(world, grant.plan.tables(), K::Outputs::SPLITS && !may_race);
+        kernel.outputs().end_chunk();
+        if split.tasks() <= 1 {
+            return grant.runs().run_kernel::<K, (F, K::Filter)>(world.cpu(), &mut kernel);
+        }
+        let parts: Vec<Mutex<Vec<Part<K>>>> =
+            (0..split.tasks()).map(|_: usize| Mutex::default()).collect();
+        world.threads.run(split.tasks(), &|task: usize| {
+            let mut own: Vec<Part<K>> = Vec::new();
+            let entry: K::Entry = kernel.entry(world.cpu());
+            // SAFETY: they are used only in this run, and read nothing that another thread writes.
+            let lookups: Open<'_, K::Lookups> =
+                unsafe { K::Lookups::open::<Q, (F, K::Filter)>(world) };
+            for piece in split.pieces(task) {
+                // The pieces don't overlap, and each is used once.
+                grant.runs_in(Some(piece)).each_run::<K>(|rows: &Rows<'_, Q>| {
+                    let mut part: Part<K> = K::Outputs::part();
+                    // SAFETY: the outputs split, and the fork is gone before the part moves.
+                    kernel.fork(unsafe { K::Outputs::fork(&mut part) }).run(entry, rows, &lookups);
+                    own.push(part);
+                });
+            }
+            *parts[task].lock().unwrap_or_else(PoisonError::into_inner) = own;
+        });
+        for parts in parts {
+            for part in parts.into_inner().unwrap_or_else(PoisonError::into_inner) {
+                kernel.outputs().join(part);
+            }
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn run_at<K: Kernel<Terms = Q>>(self, cpu: Cpu, kernel: &mut K) {
+        self.grant_for::<K>().runs().run_kernel::<K, (F, K::Filter)>(cpu, kernel);
+    }
+
+    #[inline]
+    #[track_caller]
+    fn grant_for<K: Kernel<Terms = Q>>(self) -> Grant<'w, Q, P> {
+        // A prepared query's plan serves a kernel that adds no filter.
+        let plan = self.plan.filter(|_: &_| TypeId::of::<K::Filter>() == TypeId::of::<()>());
+        Query { plan, ..self.filter::<K::Filter>() }.grant()
+    }
+}
+
+impl<Q: KernelTerms, P: Tests> Runs<'_, Q, P> {
+    /// `F` is the whole filter of these runs.
+    #[inline]
+    pub(crate) fn run_kernel<K: Kernel<Terms = Q>, F: Filter>(self, cpu: Cpu, kernel: &mut K) {
+        // SAFETY: they are used only in this run.
+        let lookups: Open<'_, K::Lookups> = unsafe { K::Lookups::open::<Q, F>(self.world) };
+        let entry: K::Entry = kernel.entry(cpu);
+        self.each_run::<K>(|rows: &Rows<'_, Q>| kernel.run(entry, rows, &lookups));
+    }
+
+    /// Marks each run, and gives it to `body`.
+    #[inline(always)]
+    fn each_run<K: Kernel>(mut self, mut body: impl FnMut(&Rows<'_, Q>)) {
+        let by_chunk: bool = Q::CHUNKED || K::Outputs::CHUNKED;
+        while let Some(Run { key, span, .. }) = self.next(by_chunk) {
+            let is_one: bool = by_chunk || span.len <= span.table.chunk_capacity();
+            // SAFETY: the key is that of the span's table, which has that many chunks, and the runs
+            // give the accesses of `Q`.
+            let ptrs: Q::Ptrs = unsafe {
+                let ptrs: Q::Ptrs = <Q as Fetch>::ptrs(key, span, self.window.now);
+                Q::enter(ptrs, if is_one { 1 } else { span.table.chunks_of(span.len) });
+                ptrs
+            };
+            body(&Rows { ptrs, len: span.len, off: self.off() });
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The per-entity and per-chunk drivers on several threads.
+
+#![forbid(unsafe_code)]
+
+use harrow_kernels::Cpu;
+
+use super::runs::{Grant, Runs};
+use super::split::Split;
+use super::view::Borrow;
+use super::{Filter, Item, Narrowing, ParallelWriter, Query, QueryChunk, Terms, Writer};
+use crate::World;
+
+/// Each of these gives the result that one thread would, and uses only the caller's if the query has
+/// fewer rows than [`Config::parallel_rows`](crate::Config::parallel_rows). After a panic, other
+/// threads finish their tasks.
+impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F, W, P> {
+    /// As [`for_each`](Self::for_each), on the world's threads.
+    #[track_caller]
+    pub fn par_for_each(self, each: impl Fn(Item<'_, Q>) + Sync) {
+        self.par_for_each_with(&mut (), |item: Item<'_, Q>, (): ()| each(item));
+    }
+
+    /// The same, and `each` can record commands or events. They are added in the order of the
+    /// entities.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// world.spawn_n(100_000, |index| index as u32)?;
+    /// let mut buffer = CommandBuffer::new();
+    /// world.query_ref::<(Entity, &u32)>().par_for_each_with(&mut buffer.record()?, |(entity, n), mut commands| {
+    ///     if n % 2 == 1 {
+    ///         commands.despawn(entity);
+    ///     }
+    /// });
+    /// buffer.play(&mut world)?;
+    /// assert_eq!(world.len(), 50_000);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn par_for_each_with<R: Writer>(
+        self,
+        writer: &mut R,
+        each: impl Fn(Item<'_, Q>, R::Handle<'_>) + Sync,
+    ) {
+        let cpu: Cpu = self.world.world().cpu();
+        self.in_parts(writer, |runs: Runs<'_, Q, &P>, shared: &R::Shared, part: &mut R::Part| {
+            runs.for_each(cpu, |item: Item<'_, Q>| each(item, R::open(shared, part)));
+        });
+    }
+
+    /// Calls `each` for every one of the [`chunks`](Self::chunks), on the world's threads.
+    #[track_caller]
+    pub fn par_chunks(self, each: impl Fn(QueryChunk<'_, Q>) + Sync) {
+        self.par_chunks_with(&mut (), |chunk: QueryChunk<'_, Q>, (): ()| each(chunk));
+    }
+
+    /// The same, and `each` can record commands or events. They are added in the order of the chunks.
+    #[track_caller]
+    pub fn par_chunks_with<R: Writer>(
+        self,
+        writer: &mut R,
+        each: impl Fn(QueryChunk<'_, Q>, R::Handle<'_>) + Sync,
+    ) {
+        self.check_slices();
+        self.in_parts(
+            writer,
+            |mut runs: Runs<'_, Q, &P>, shared: &R::Shared, part: &mut R::Part| {
+                while let Some(chunk) = runs.next_chunk() {
+                    each(chunk, R::open(shared, part));
+                }
+            },
+        );
+    }
+
+    #[track_caller]
+    fn in_parts<R: Writer>(
+        self,
+        writer: &mut R,
+        work: impl Fn(Runs<'_, Q, &P>, &R::Shared, &mut R::Part) + Sync,
+    ) {
+        let grant: Grant<'w, Q, P> = self.grant();
+        let world: &World = grant.world;
+        let mut split: Split = Split::default();
+        split.cut(world, grant.plan.tables(), true);
+        let writer: ParallelWriter<'_, R> = writer.parallel();
+        world.threads.run(split.tasks(), &|task: usize| {
+            writer.write_part(task as u64, |shared: &R::Shared, part: &mut R::Part| {
+                for piece in split.pieces(task) {
+                    // The pieces don't overlap, and each is used once.
+                    work(grant.runs_in(Some(piece)), shared, part);
+                }
+            });
+        });
+    }
+}

@@ -1,0 +1,219 @@
+//! What a system uses, and so whether it is sound, and what it can run beside or be fused with.
+
+#![forbid(unsafe_code)]
+
+use std::any::{TypeId, type_name};
+
+use super::ScheduleError;
+use crate::World;
+use crate::query::condition::{Condition, Fact, Name};
+use crate::query::granted::Declared;
+use crate::query::plan::condition_of;
+use crate::query::terms::Access;
+use crate::query::{Filter, Terms};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Thing {
+    /// With their versions.
+    Values(Name),
+    Bits(Name),
+    /// The versions of every column.
+    Versions,
+    /// Or a type of event.
+    Resource(TypeId),
+}
+
+/// One use of one thing.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Use {
+    thing: Thing,
+    /// Empty for what only a filter names. Whatever conflicts with that has one.
+    label: &'static str,
+    writes: bool,
+    /// Whether it is only of the chunk that the system is at.
+    pub(super) own_rows: bool,
+}
+
+impl Use {
+    /// The name of what the two can't use at once.
+    pub(super) fn conflict(&self, other: &Use) -> Option<&'static str> {
+        let (writer, other): (&Use, &Use) = if self.writes { (self, other) } else { (other, self) };
+        let is_same: bool = writer.thing == other.thing
+            || matches!((writer.thing, other.thing), (Thing::Values(_), Thing::Versions));
+        (writer.writes && is_same).then_some(writer.label)
+    }
+
+    pub(super) fn is_resource(&self) -> bool {
+        matches!(self.thing, Thing::Resource(_))
+    }
+
+    pub(super) fn shares_a_column(&self, other: &Use) -> bool {
+        self.own_rows
+            && other.own_rows
+            && self.thing == other.thing
+            && matches!(self.thing, Thing::Values(_))
+    }
+}
+
+/// One query of a system.
+struct QueryUse {
+    accesses: Vec<Access>,
+    condition: Condition,
+    uses: Vec<Use>,
+    own_rows: bool,
+    rivals: Vec<Condition>,
+}
+
+/// What a system's parameters declare while the schedule is built.
+pub struct Setup<'a> {
+    pub(super) world: &'a mut World,
+    pub(super) name: &'a str,
+    pub(super) uses: Vec<Use>,
+    queries: Vec<QueryUse>,
+    /// The parameter that keeps it on one thread, if any does.
+    pub(super) serial: Option<&'static str>,
+    /// The parameter by which it records commands, if any does.
+    pub(super) records: Option<&'static str>,
+    pub(super) needs_cursor: bool,
+    /// The random streams that the system and its conditions have taken.
+    pub(super) streams: &'a mut u64,
+}
+
+impl<'a> Setup<'a> {
+    pub(super) fn new(world: &'a mut World, name: &'a str, streams: &'a mut u64) -> Self {
+        Setup {
+            world,
+            name,
+            streams,
+            uses: Vec::new(),
+            queries: Vec::new(),
+            serial: None,
+            records: None,
+            needs_cursor: false,
+        }
+    }
+
+    fn refuse(&self, what: &str) -> ScheduleError {
+        ScheduleError::Conflict { system: self.name.to_owned(), what: what.to_owned() }
+    }
+
+    /// Two buffers in one system would not be played in the order of recording.
+    pub(super) fn record(&mut self, what: &'static str) -> Result<(), ScheduleError> {
+        if self.records.replace(what) == Some(what) { Err(self.refuse(what)) } else { Ok(()) }
+    }
+
+    /// The resource `T`, which users know as `Shown`.
+    pub(super) fn resource<T: 'static, Shown>(
+        &mut self,
+        writes: bool,
+    ) -> Result<(), ScheduleError> {
+        let new: Use = Use {
+            thing: Thing::Resource(TypeId::of::<T>()),
+            label: type_name::<Shown>(),
+            writes,
+            own_rows: false,
+        };
+        if let Some(what) = self.uses.iter().find_map(|old: &Use| old.conflict(&new)) {
+            return Err(self.refuse(what));
+        }
+        self.uses.push(new);
+        Ok(())
+    }
+
+    /// Declares a query, and returns its number. It is the system's own if `own_rows`.
+    pub(super) fn query<Q: Terms, F: Filter>(
+        &mut self,
+        own_rows: bool,
+    ) -> Result<usize, ScheduleError> {
+        let number: usize = self.add_query(Access::of::<Q>(), condition_of::<Q, F>(), own_rows)?;
+        if Q::OF_CHUNK {
+            let versions: Use = Use { thing: Thing::Versions, label: "", writes: false, own_rows };
+            self.queries[number].uses.push(versions);
+            self.uses.push(versions);
+        }
+        Q::prepare(self.world);
+        Ok(number)
+    }
+
+    pub(super) fn add_query(
+        &mut self,
+        accesses: Vec<Access>,
+        condition: Condition,
+        own_rows: bool,
+    ) -> Result<usize, ScheduleError> {
+        if let Some(access) = Access::first_alias(&accesses) {
+            return Err(self.refuse(access.label));
+        }
+        let mut uses: Vec<Use> = Vec::new();
+        for &Access { name, label, bits, writes } in &accesses {
+            // An optional term reads the bits, and a switch marks the values as changed.
+            uses.push(Use { thing: Thing::Bits(name), label, writes: writes && bits, own_rows });
+            uses.extend((writes || !bits).then_some(Use {
+                thing: Thing::Values(name),
+                label,
+                writes,
+                own_rows,
+            }));
+            if writes && !own_rows {
+                self.serial = Some("a query that writes");
+            }
+        }
+        for fact in condition.leaves() {
+            self.needs_cursor |= fact.needs_cursor();
+            let thing: Thing = match fact {
+                Fact::Enabled(name) => Thing::Bits(name),
+                Fact::Changed(name) | Fact::Added(name) => Thing::Values(name),
+                Fact::Present(_) | Fact::RowsChanged => continue,
+            };
+            uses.push(Use { thing, label: "", writes: false, own_rows });
+        }
+        self.uses.extend(&uses);
+        self.queries.push(QueryUse { accesses, condition, uses, own_rows, rivals: Vec::new() });
+        Ok(self.queries.len() - 1)
+    }
+
+    /// Checks that the queries can't alias, once all are declared.
+    ///
+    /// A plain function uses its queries in an order of its own, so only their terms matter. The rows
+    /// of any other system come in no fixed order, so a second query may see nothing that it writes.
+    pub(super) fn check_queries(&mut self) -> Result<(), ScheduleError> {
+        let all = self.queries.iter().flat_map(|query: &QueryUse| &query.accesses);
+        let switched: Vec<Name> = all
+            .filter(|access: &&Access| access.bits && access.writes)
+            .map(|access: &Access| access.name)
+            .collect();
+        for second in 0..self.queries.len() {
+            for first in 0..second {
+                let (a, b): (&QueryUse, &QueryUse) = (&self.queries[first], &self.queries[second]);
+                let shared: Option<&'static str> = if a.own_rows || b.own_rows {
+                    a.uses.iter().find_map(|one: &Use| {
+                        b.uses.iter().find_map(|other: &Use| one.conflict(other))
+                    })
+                } else {
+                    let aliased =
+                        |one: &&Access| b.accesses.iter().any(|other: &Access| one.aliases(other));
+                    a.accesses.iter().find(aliased).map(|access: &Access| access.label)
+                };
+                let Some(what) = shared else { continue };
+                if a.condition.overlaps(&b.condition, &switched) {
+                    return Err(self.refuse(what));
+                }
+                let (a, b): (Condition, Condition) = (a.condition.clone(), b.condition.clone());
+                self.queries[first].rivals.push(b);
+                self.queries[second].rivals.push(a);
+            }
+        }
+        Ok(())
+    }
+
+    /// The queries have been checked.
+    pub(super) fn declared(&self, query: usize) -> Declared {
+        let QueryUse { condition, rivals, .. }: &QueryUse = &self.queries[query];
+        Declared { facts: condition.leaves(), rivals: rivals.clone() }
+    }
+
+    /// What it writes or records, if anything.
+    pub(super) fn first_effect(&self) -> Option<&'static str> {
+        self.uses.iter().find(|one: &&Use| one.writes).map(|one: &Use| one.label).or(self.records)
+    }
+}

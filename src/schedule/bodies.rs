@@ -1,0 +1,220 @@
+//! The four kinds of system that take parameters: a plain function, and the three ways through rows.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use super::ScheduleError;
+use super::access::Setup;
+use super::function::{Call, CallMut};
+use super::params::{Alone, Moment, Param, QueryState};
+use crate::query::condition::Condition;
+use crate::query::kernel::Lookups;
+use crate::query::split::Piece;
+use crate::query::terms::{Access, Fetch};
+use crate::query::{Filter, Item, QueryChunk, Terms};
+use crate::storage::TableId;
+use crate::{Kernel, World};
+
+/// What a system does with the parameters `P`.
+pub(super) trait Body<P: Param>: Send + Sync + 'static {
+    fn finish(&mut self, _setup: &Setup<'_>) {}
+
+    #[inline(always)]
+    fn begin(&mut self, _world: &World, _moment: Moment) {}
+
+    /// Lists the tables of its rows, and returns whether they may be spread over threads just now.
+    fn tables(&self, _world: &World, _list: &mut Vec<TableId>) -> bool {
+        false
+    }
+
+    /// Runs on one piece of its rows, or on all.
+    ///
+    /// # Safety
+    /// As for `Provide::item`, for the parameters and for its own query. No row is run twice at once,
+    /// and a plain function is not run twice at once.
+    unsafe fn run(
+        &self,
+        state: &P::State,
+        task: &mut P::Task,
+        world: &World,
+        piece: Option<&Piece>,
+    );
+}
+
+/// A plain function, with the result of its last run.
+pub(super) struct Plain<G, Out>(pub(super) Alone<(G, Out)>);
+
+impl<P: Param, G, Out> Body<P> for Plain<G, Out>
+where
+    G: for<'a> CallMut<P::Item<'a>, Output = Out> + Send + 'static,
+    Out: Send + 'static,
+{
+    #[inline(always)]
+    unsafe fn run(&self, state: &P::State, task: &mut P::Task, world: &World, _: Option<&Piece>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (function, result): &mut (G, Out) = self.0.get();
+            *result = function.call_with_mut(P::item(state, task, world));
+        }
+    }
+}
+
+/// A system's own query, and the function that `Way` calls on its rows.
+pub(super) struct Pass<Way, Key, G> {
+    query: QueryState<Key>,
+    function: G,
+    way: PhantomData<fn() -> Way>,
+}
+
+impl<Way, Key: Copy + Send + Sync + 'static, G> Pass<Way, Key, G> {
+    pub(super) fn new<Q: Terms<Key = Key>, F: Filter>(
+        setup: &mut Setup<'_>,
+        function: G,
+    ) -> Result<Self, ScheduleError> {
+        Ok(Pass { query: QueryState::new::<Q, F>(setup, true)?, function, way: PhantomData })
+    }
+}
+
+/// The items of `Body` that every `Pass` has.
+macro_rules! pass {
+    () => {
+        fn finish(&mut self, setup: &Setup<'_>) {
+            self.query.finish(setup);
+        }
+
+        fn tables(&self, world: &World, list: &mut Vec<TableId>) -> bool {
+            list.extend(self.query.plan.tables());
+            !self.query.declared.shares_a_table(world, &self.query.plan)
+        }
+    };
+}
+
+pub(super) struct ByEntity<Q>(PhantomData<Q>);
+
+impl<P: Param, Q: Terms + 'static, G> Body<P> for Pass<ByEntity<Q>, Q::Key, G>
+where
+    G: Fn(Item<'_, Q>, P::Item<'_>) + Send + Sync + 'static,
+{
+    pass!();
+
+    fn begin(&mut self, world: &World, moment: Moment) {
+        self.query.begin(world, moment);
+    }
+
+    unsafe fn run(
+        &self,
+        state: &P::State,
+        task: &mut P::Task,
+        world: &World,
+        piece: Option<&Piece>,
+    ) {
+        // SAFETY: the caller's promise. Each set of parameters lives only for its call.
+        unsafe {
+            self.query.grant::<Q>(world).runs_in(piece).for_each(
+                world.cpu(),
+                |item: Item<'_, Q>| {
+                    (self.function)(item, P::item(state, task, world));
+                },
+            );
+        }
+    }
+}
+
+pub(super) struct ByChunk<Q>(PhantomData<Q>);
+
+impl<P: Param, Q: Terms + 'static, G> Body<P> for Pass<ByChunk<Q>, Q::Key, G>
+where
+    G: Fn(QueryChunk<'_, Q>, P::Item<'_>) + Send + Sync + 'static,
+{
+    pass!();
+
+    fn begin(&mut self, world: &World, moment: Moment) {
+        self.query.begin(world, moment);
+        self.query.declared.check_slices::<Q>(world, &self.query.plan);
+    }
+
+    unsafe fn run(
+        &self,
+        state: &P::State,
+        task: &mut P::Task,
+        world: &World,
+        piece: Option<&Piece>,
+    ) {
+        // SAFETY: the caller's promise. Each set of parameters lives only for its call.
+        unsafe {
+            let grant = self.query.grant::<Q>(world);
+            let mut runs = grant.runs_in(piece);
+            while let Some(chunk) = runs.next_chunk() {
+                (self.function)(chunk, P::item(state, task, world));
+            }
+        }
+    }
+}
+
+pub(super) enum ByKernel {}
+
+/// The kernel that `G` makes from parameters that live for `'a`.
+type Made<'a, G, P> = <G as Call<<P as super::params::Provide>::Item<'a>>>::Output;
+type KeyOf<K> = <<K as Kernel>::Terms as Fetch>::Key;
+
+pub(super) fn kernel_pass<P: Param, G>(
+    setup: &mut Setup<'_>,
+    function: G,
+) -> Result<impl Body<P> + use<P, G>, ScheduleError>
+where
+    G: for<'a> Call<P::Item<'a>, Output: Kernel> + Send + Sync + 'static,
+{
+    fn declare<K: Kernel, G>(
+        setup: &mut Setup<'_>,
+        function: G,
+    ) -> Result<Pass<ByKernel, KeyOf<K>, G>, ScheduleError> {
+        let mut lookups: Vec<(Vec<Access>, Condition)> = Vec::new();
+        K::Lookups::declare(&mut lookups);
+        for (accesses, condition) in lookups {
+            setup.add_query(accesses, condition, false)?;
+        }
+        Pass::new::<K::Terms, K::Filter>(setup, function)
+    }
+    declare::<Made<'static, G, P>, G>(setup, function)
+}
+
+impl<P: Param, Key: Copy + Send + Sync + 'static, G> Body<P> for Pass<ByKernel, Key, G>
+where
+    G: for<'a> Call<P::Item<'a>, Output: Kernel> + Send + Sync + 'static,
+{
+    pass!();
+
+    fn begin(&mut self, world: &World, moment: Moment) {
+        self.query.begin(world, moment);
+    }
+
+    unsafe fn run(
+        &self,
+        state: &P::State,
+        task: &mut P::Task,
+        world: &World,
+        piece: Option<&Piece>,
+    ) {
+        /// # Safety
+        /// As for `Body::run`, and `query` was made for this kernel.
+        #[inline(always)]
+        unsafe fn run<K: Kernel>(
+            mut kernel: K,
+            query: &dyn Any,
+            world: &World,
+            piece: Option<&Piece>,
+        ) {
+            // Only lifetimes tell this kernel's type from the declared one, and its terms have none.
+            let query: &QueryState<KeyOf<K>> =
+                query.downcast_ref().expect("a kernel's terms are fixed");
+            // SAFETY: the caller's promise.
+            let grant = unsafe { query.grant::<K::Terms>(world) };
+            grant.runs_in(piece).run_kernel::<K, K::Filter>(world.cpu(), &mut kernel);
+        }
+
+        // SAFETY: the caller's promise, and the kernel is gone when this returns.
+        unsafe {
+            run(self.function.call_with(P::item(state, task, world)), &self.query, world, piece)
+        }
+    }
+}

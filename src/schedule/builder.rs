@@ -1,0 +1,260 @@
+//! Collects systems, phases and sync points, and makes a schedule of them.
+
+#![forbid(unsafe_code)]
+
+use std::any::TypeId;
+use std::fmt;
+use std::time::Duration;
+
+use super::frame::Schedule;
+use super::order::{Entry, Order, order};
+use super::plan::Planner;
+use super::state::{self, Stage};
+use super::{Label, Phase, ScheduleError, State, SyncPoint, System, Time};
+use crate::World;
+
+/// Where the exit and the enter systems of states go.
+const EXIT: Phase = Phase("OnExit");
+const ENTER: Phase = Phase("OnEnter");
+
+pub(super) enum Part<H> {
+    System(System<H>),
+    Sync(Label),
+    /// A step of every state. Its name is only for the order.
+    States(Label, Stage),
+}
+
+/// Parts that all come before those of the next.
+type Section<H> = (Phase, Vec<Part<H>>);
+
+struct StateType {
+    type_id: TypeId,
+    insert: Box<dyn FnOnce(&mut World) + Send>,
+    advance: fn(&mut World, Stage),
+}
+
+/// The parts of a [`Schedule`], in the order in which they are added.
+#[must_use]
+pub struct ScheduleBuilder<H = ()> {
+    parts: Vec<(Phase, Part<H>)>,
+    /// Each with the phase that it follows.
+    phases: Vec<(Phase, Phase)>,
+    states: Vec<StateType>,
+    step: Option<(Duration, u32)>,
+    fusion: bool,
+}
+
+impl<H> Default for ScheduleBuilder<H> {
+    fn default() -> Self {
+        ScheduleBuilder {
+            parts: Vec::new(),
+            phases: Vec::new(),
+            states: Vec::new(),
+            step: None,
+            fusion: true,
+        }
+    }
+}
+
+impl<H> ScheduleBuilder<H> {
+    /// Adds a system to the end of a phase. One that must come before an earlier one, by `before` or
+    /// `after`, is brought forward to just before that.
+    pub fn add(mut self, phase: Phase, system: System<H>) -> Self {
+        self.parts.push((phase, Part::System(system)));
+        self
+    }
+
+    /// Adds a sync point to the end of a phase, so between the systems before and after this call.
+    pub fn add_sync_point(mut self, phase: Phase, point: SyncPoint) -> Self {
+        self.parts.push((phase, Part::Sync(point.into())));
+        self
+    }
+
+    /// Adds a phase that runs once for each frame, straight after another. It has no sync point until
+    /// you add one.
+    pub fn add_phase(mut self, phase: Phase, after: Phase) -> Self {
+        self.phases.push((phase, after));
+        self
+    }
+
+    /// Adds a type of [`State`], with its first value. A world that has that state keeps its own.
+    pub fn add_state<S: Clone + PartialEq + Send + Sync + 'static>(mut self, first: S) -> Self {
+        let insert = |world: &mut World| {
+            if world.resource::<State<S>>().is_err() {
+                world.insert_resource(State::new(first));
+            }
+        };
+        self.states.retain(|state: &StateType| state.type_id != TypeId::of::<S>());
+        self.states.push(StateType {
+            type_id: TypeId::of::<S>(),
+            insert: Box::new(insert),
+            advance: state::advance::<S>,
+        });
+        self
+    }
+
+    /// Adds a system that runs when the [`State`] takes this value.
+    pub fn on_enter<S: Clone + PartialEq + Send + Sync + 'static>(
+        self,
+        value: S,
+        system: System<H>,
+    ) -> Self {
+        self.add(ENTER, system.when_state(move |state: &State<S>| state.entering() == Some(&value)))
+    }
+
+    /// Adds a system that runs when the [`State`] is about to leave this value.
+    pub fn on_exit<S: Clone + PartialEq + Send + Sync + 'static>(
+        self,
+        value: S,
+        system: System<H>,
+    ) -> Self {
+        self.add(EXIT, system.when_state(move |state: &State<S>| state.exiting() == Some(&value)))
+    }
+
+    /// Makes each tick this long, so that a frame runs the simulation as often as its time allows, up
+    /// to `most` times. Whole steps beyond those are dropped, so that a slow frame doesn't cause slower
+    /// ones. By default each frame is one tick of its own length.
+    pub fn fixed_step(self, step: Duration, most: u32) -> Self {
+        ScheduleBuilder { step: Some((step, most)), ..self }
+    }
+
+    /// Whether neighbouring systems that share a column take turns on each chunk, while that is in the
+    /// cache. It changes no result. The default is true.
+    pub fn fusion(self, fusion: bool) -> Self {
+        ScheduleBuilder { fusion, ..self }
+    }
+
+    /// Makes the schedule, for `world` alone, and gives that a [`Time`] and its states.
+    ///
+    /// # Errors
+    /// If a system's parameters conflict, the orderings form a cycle, or a name is unknown or used twice.
+    pub fn build(mut self, world: &mut World) -> Result<Schedule<H>, ScheduleError> {
+        if self.step.is_some_and(|(step, most): (Duration, u32)| step.is_zero() || most == 0) {
+            return Err(ScheduleError::EmptyStep);
+        }
+        self.check_states()?;
+        let sections: Vec<Section<H>> = self.sections()?;
+        let mut entries: Vec<Entry<'_>> = Vec::new();
+        for (section, (_, parts)) in sections.iter().enumerate() {
+            entries.extend(parts.iter().map(|part: &Part<H>| match part {
+                Part::System(System { name, before, after, .. }) => {
+                    Entry { name, section, before, after }
+                }
+                Part::Sync(name) | Part::States(name, _) => {
+                    Entry { name, section, before: &[], after: &[] }
+                }
+            }));
+        }
+        let Order { sequence, earlier }: Order = order(&entries)?;
+
+        let all = sections.into_iter().flat_map(|(phase, parts): Section<H>| {
+            parts.into_iter().map(move |part: Part<H>| Some((phase, part)))
+        });
+        let mut parts: Vec<Option<(Phase, Part<H>)>> = all.collect();
+        let mut planner: Planner<H> = Planner::new(self.fusion);
+        for index in sequence {
+            let (phase, part): (Phase, Part<H>) =
+                parts[index].take().expect("each is in the order once");
+            planner.add(world, phase, part, index, &earlier[index])?;
+        }
+        let advances: Vec<fn(&mut World, Stage)> =
+            self.states.iter().map(|state: &StateType| state.advance).collect();
+        let schedule: Schedule<H> = planner.finish(world, advances, self.step)?;
+        self.states.into_iter().for_each(|state: StateType| (state.insert)(world));
+        if world.resource::<Time>().is_err() {
+            world.insert_resource(Time::default());
+        }
+        Ok(schedule)
+    }
+
+    fn check_states(&self) -> Result<(), ScheduleError> {
+        for (_, part) in &self.parts {
+            let Part::System(system) = part else { continue };
+            for (type_id, state) in
+                system.gates.iter().filter_map(|gate: &super::system::Gate| gate.state)
+            {
+                if !self.states.iter().any(|known: &StateType| known.type_id == type_id) {
+                    return Err(ScheduleError::MissingState {
+                        system: system.name.to_string(),
+                        state,
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Every phase that the user can name, in order.
+    fn phase_order(&self) -> Result<Vec<Phase>, ScheduleError> {
+        let mut phases: Vec<Phase> =
+            vec![Phase::INITIALIZATION, Phase::SIMULATION, Phase::PRESENTATION];
+        for &(phase, after) in &self.phases {
+            if phases.contains(&phase) || [EXIT, ENTER].contains(&phase) {
+                return Err(ScheduleError::DuplicateName(phase.0.to_owned()));
+            }
+            let unknown =
+                || ScheduleError::UnknownName { by: phase.0.to_owned(), name: after.0.to_owned() };
+            let place: usize =
+                phases.iter().position(|known: &Phase| *known == after).ok_or_else(unknown)?;
+            phases.insert(place + 1, phase);
+        }
+        Ok(phases)
+    }
+
+    /// The user's parts of each phase, with the fixed ones around them, each of those alone.
+    fn sections(&mut self) -> Result<Vec<Section<H>>, ScheduleError> {
+        let (phases, has_states): (Vec<Phase>, bool) =
+            (self.phase_order()?, !self.states.is_empty());
+        let mut take = |phase: Phase| -> Section<H> {
+            let own =
+                self.parts.extract_if(.., |(other, _): &mut (Phase, Part<H>)| *other == phase);
+            (phase, own.map(|(_, part): (Phase, Part<H>)| part).collect())
+        };
+        let sync = |phase: Phase, point: SyncPoint| (phase, vec![Part::Sync(point.into())]);
+        let states = |phase: Phase, name: &'static str, stage: Stage| {
+            (phase, vec![Part::States(name.into(), stage)])
+        };
+        let mut sections: Vec<Section<H>> = Vec::new();
+        for phase in phases {
+            let (begin, end): (Option<SyncPoint>, Option<SyncPoint>) = match phase {
+                Phase::INITIALIZATION => {
+                    (Some(SyncPoint::BEGIN_INITIALIZATION), Some(SyncPoint::END_INITIALIZATION))
+                }
+                Phase::SIMULATION => {
+                    (Some(SyncPoint::BEGIN_SIMULATION), Some(SyncPoint::END_SIMULATION))
+                }
+                Phase::PRESENTATION => (Some(SyncPoint::BEGIN_PRESENTATION), None),
+                _ => (None, None),
+            };
+            sections.extend(begin.map(|point: SyncPoint| sync(phase, point)));
+            if phase == Phase::INITIALIZATION && has_states {
+                sections.extend([
+                    states(EXIT, "BeginOnExit", Stage::BeforeExit),
+                    take(EXIT),
+                    sync(EXIT, SyncPoint("EndOnExit")),
+                    states(ENTER, "BeginOnEnter", Stage::BeforeEnter),
+                    take(ENTER),
+                    sync(ENTER, SyncPoint("EndOnEnter")),
+                    states(ENTER, "Entered", Stage::AfterEnter),
+                ]);
+            }
+            sections.push(take(phase));
+            sections.extend(end.map(|point: SyncPoint| sync(phase, point)));
+        }
+        match self.parts.first() {
+            Some((
+                phase,
+                Part::System(System { name, .. }) | Part::Sync(name) | Part::States(name, _),
+            )) => {
+                Err(ScheduleError::UnknownName { by: name.to_string(), name: phase.0.to_owned() })
+            }
+            None => Ok(sections),
+        }
+    }
+}
+
+impl<H> fmt::Debug for ScheduleBuilder<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ScheduleBuilder").field("parts", &self.parts.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,38 @@
+//! Why a schedule can't be built.
+
+#![forbid(unsafe_code)]
+
+/// Why a schedule can't be built.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum ScheduleError {
+    /// A system's parameters would alias.
+    #[error(
+        "the system `{system}` writes `{what}` and also uses it a second time; keep one parameter or term for it or, for two queries, keep them apart with `With` and `Without`"
+    )]
+    Conflict { system: String, what: String },
+    /// A run condition has a parameter that writes or records.
+    #[error("a run condition of `{system}` writes `{what}`; a condition may only read")]
+    ConditionWrites { system: String, what: String },
+    /// The orderings can't all hold. Each of these must come before the next, and the last before the
+    /// first.
+    #[error(
+        "each of these must come before the next, and the last before the first: {systems:?}; drop a `before` or an `after`"
+    )]
+    Cycle { systems: Vec<String> },
+    /// Two systems, sync points or phases have one name.
+    #[error("the name `{0}` is used twice; each system, sync point and phase needs its own")]
+    DuplicateName(String),
+    /// Something names a system, a sync point or a phase that the schedule lacks.
+    #[error("`{by}` refers to `{name}`, which is not in the schedule")]
+    UnknownName { by: String, name: String },
+    /// A system depends on a type of state that the schedule lacks.
+    #[error(
+        "the system `{system}` depends on the state `{state}`; give the schedule its first value with `add_state`"
+    )]
+    MissingState { system: String, state: &'static str },
+    /// The fixed step is no time at all, or no step may run.
+    #[error("a fixed step needs a length, and a limit of at least one step for each frame")]
+    EmptyStep,
+}

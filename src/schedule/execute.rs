@@ -1,0 +1,259 @@
+//! Runs the systems between two barriers: in order, or in waves of those that don't conflict.
+//!
+//! It needs `unsafe` because systems that run at once share the world. What makes that sound is the
+//! plan: the units of a wave have no use in conflict, those of a fused unit conflict only over the
+//! chunk that they take turns on, and the tasks of a unit have no chunk in common.
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::{Duration, Instant};
+
+use super::Label;
+use super::explain::Apart;
+use super::runnable::{Runnable, Test};
+use crate::World;
+use crate::query::split::{Piece, Split};
+use crate::storage::TableId;
+
+/// Work that took less than this last time isn't worth waking threads for. It changes no result.
+const WORTH_THREADS: Duration = Duration::from_micros(100);
+
+/// Calls `work`, and gives its panic the name of a system.
+#[inline(always)]
+pub(super) fn blame<R>(name: &str, work: impl FnOnce() -> R) -> R {
+    #[cold]
+    fn named(name: &str, payload: Box<dyn Any + Send>) -> ! {
+        let text: Option<&str> = payload.downcast_ref::<String>().map(String::as_str);
+        match text.or_else(|| payload.downcast_ref::<&str>().copied()) {
+            Some(message) => panic!("the system `{name}` panicked: {message}"),
+            None => panic!("the system `{name}` panicked"),
+        }
+    }
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|payload: Box<dyn Any + Send>| named(name, payload))
+}
+
+/// Enters a `tracing` span until the end of the block, if that feature is on.
+macro_rules! span {
+    ($kind:literal, $name:expr) => {
+        #[cfg(feature = "tracing")]
+        let _span: tracing::span::EnteredSpan = tracing::info_span!($kind, name = %$name).entered();
+    };
+}
+pub(super) use span;
+
+/// A system's conditions, each with whether it is a state's.
+pub(super) struct Gates(pub(super) Vec<(Box<dyn Test>, bool)>);
+
+impl Gates {
+    /// `None` if all hold, and otherwise whether it was a state's that didn't.
+    #[inline]
+    pub(super) fn closed(&mut self, world: &mut World, count: u64) -> Option<bool> {
+        let mut all = self.0.iter_mut();
+        all.find_map(|(test, is_state): &mut (Box<dyn Test>, bool)| {
+            (!test.holds(world, count)).then_some(*is_state)
+        })
+    }
+}
+
+/// A system that takes parameters.
+pub(super) struct Node {
+    pub(super) name: Label,
+    pub(super) runnable: Box<dyn Runnable>,
+    pub(super) gates: Gates,
+    pub(super) has_rows: bool,
+    /// The parameter that keeps it on one thread.
+    pub(super) serial: Option<&'static str>,
+    /// Whether it has begun and not ended.
+    pub(super) is_running: bool,
+}
+
+#[inline(always)]
+fn is_due(gates: &mut Gates, runnable: &mut dyn Runnable, world: &mut World, count: u64) -> bool {
+    let closed: Option<bool> = gates.closed(world, count);
+    if closed == Some(true) {
+        runnable.rest(world);
+    }
+    closed.is_none()
+}
+
+/// One system, or several neighbours that are fused.
+pub(super) struct Unit {
+    pub(super) nodes: Range<usize>,
+    /// Why it is not part of the unit before.
+    pub(super) apart: Apart,
+    tables: Vec<TableId>,
+    split: Split,
+}
+
+impl Unit {
+    pub(super) fn new(node: usize, apart: Apart) -> Unit {
+        Unit { nodes: node..node + 1, apart, tables: Vec::new(), split: Split::default() }
+    }
+
+    /// Asks the conditions, begins the systems that are due, and cuts their rows into tasks.
+    fn begin(&mut self, nodes: &mut [Node], world: &mut World, count: u64) {
+        let nodes: &mut [Node] = &mut nodes[self.nodes.clone()];
+        self.tables.clear();
+        let mut parallel: bool = true;
+        for Node { name, runnable, gates, serial, is_running, .. } in nodes.iter_mut() {
+            blame(name, || {
+                *is_running = is_due(gates, &mut **runnable, world, count);
+                if *is_running {
+                    runnable.begin(world, count);
+                    parallel &= runnable.tables(world, &mut self.tables) && serial.is_none();
+                }
+            });
+        }
+        if nodes.len() > 1 {
+            self.tables.sort_unstable_by_key(|table: &TableId| world.store.tables.stamp(*table));
+            self.tables.dedup();
+        }
+        self.split.cut(world, self.tables.iter().copied(), parallel);
+        let tasks: usize = self.split.tasks().max(1);
+        running(nodes).for_each(|node: &mut Node| node.runnable.spread(tasks));
+    }
+
+    /// # Safety
+    /// It has begun on this world, in which only the `begin` of other units of its wave has changed
+    /// anything since. Nothing outside that wave uses the world, and this is called once.
+    unsafe fn run(&self, nodes: &[Node], world: &World) {
+        let nodes: &[Node] = &nodes[self.nodes.clone()];
+        let run = |task: usize, piece: Option<&Piece>| {
+            for node in nodes.iter().filter(|node: &&Node| node.is_running) {
+                // SAFETY: the caller's promise. Each task is run once and has chunks of its own, and
+                // there is only one if a parameter is serial.
+                blame(&node.name, || unsafe { node.runnable.run(world, task, piece) });
+            }
+        };
+        let is_fused: bool = nodes.iter().filter(|node: &&Node| node.is_running).count() > 1;
+        if !is_fused && self.split.tasks() <= 1 {
+            span!("system", Names(nodes));
+            return run(0, None);
+        }
+        world.threads.run(self.split.tasks(), &|task: usize| {
+            span!("system", Names(nodes));
+            for piece in self.split.pieces(task) {
+                if is_fused {
+                    piece.chunks(world).for_each(|chunk: Piece| run(task, Some(&chunk)));
+                } else {
+                    run(task, Some(piece));
+                }
+            }
+        });
+    }
+
+    fn end(&self, nodes: &mut [Node], world: &mut World) {
+        for node in running(&mut nodes[self.nodes.clone()]) {
+            blame(&node.name, || node.runnable.end(world));
+            node.is_running = false;
+        }
+    }
+
+    /// A whole run, beside no other unit.
+    #[inline(always)]
+    fn run_alone(&mut self, nodes: &mut [Node], world: &mut World, count: u64, threads: usize) {
+        let node: &mut Node = &mut nodes[self.nodes.start];
+        if !node.has_rows || self.nodes.len() == 1 && threads == 1 {
+            let Node { name, runnable, gates, .. }: &mut Node = node;
+            return blame(name, || {
+                if is_due(gates, &mut **runnable, world, count) {
+                    span!("system", name);
+                    runnable.run_alone(world, count);
+                }
+            });
+        }
+        self.begin(nodes, world, count);
+        // SAFETY: it has just begun, and this has the world mutably.
+        unsafe { self.run(nodes, world) };
+        self.end(nodes, world);
+    }
+}
+
+fn running(nodes: &mut [Node]) -> impl Iterator<Item = &mut Node> {
+    nodes.iter_mut().filter(|node: &&mut Node| node.is_running)
+}
+
+/// The names of the systems of a unit that are running.
+#[cfg(feature = "tracing")]
+struct Names<'a>(&'a [Node]);
+
+#[cfg(feature = "tracing")]
+impl std::fmt::Display for Names<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut all = self.0.iter().filter(|node: &&Node| node.is_running).enumerate();
+        all.try_for_each(|(index, node): (usize, &Node)| {
+            write!(f, "{}{}", if index == 0 { "" } else { " + " }, node.name)
+        })
+    }
+}
+
+/// Units that can run at once.
+#[derive(Default)]
+pub(super) struct Wave {
+    pub(super) units: Vec<usize>,
+    took: Duration,
+}
+
+/// The systems between two barriers: sync points, exclusive systems, or the ends of a phase.
+#[derive(Default)]
+pub(super) struct Segment {
+    /// In the declared order.
+    pub(super) units: Vec<Unit>,
+    pub(super) waves: Vec<Wave>,
+    took: Duration,
+}
+
+impl Segment {
+    pub(super) fn run(
+        &mut self,
+        nodes: &mut [Node],
+        world: &mut World,
+        count: u64,
+        threads: usize,
+    ) {
+        let has_choice: bool = threads > 1 && self.waves.len() < self.units.len();
+        let start: Option<Instant> = has_choice.then(Instant::now);
+        if has_choice && (self.took >= WORTH_THREADS || world.store.config.parallel_rows == 1) {
+            for wave in &mut self.waves {
+                wave.run(&mut self.units, nodes, world, count, threads);
+            }
+        } else {
+            for unit in &mut self.units {
+                unit.run_alone(nodes, world, count, threads);
+            }
+        }
+        if let Some(start) = start {
+            self.took = start.elapsed();
+        }
+    }
+}
+
+impl Wave {
+    fn run(
+        &mut self,
+        units: &mut [Unit],
+        nodes: &mut [Node],
+        world: &mut World,
+        count: u64,
+        threads: usize,
+    ) {
+        let start: Instant = Instant::now();
+        if self.units.len() > 1
+            && (self.took >= WORTH_THREADS || world.store.config.parallel_rows == 1)
+        {
+            self.units.iter().for_each(|unit: &usize| units[*unit].begin(nodes, world, count));
+            // SAFETY: all have just begun, this has the world mutably, and each is run once.
+            world.threads.run(self.units.len(), &|index: usize| unsafe {
+                units[self.units[index]].run(nodes, world)
+            });
+            self.units.iter().for_each(|unit: &usize| units[*unit].end(nodes, world));
+        } else {
+            self.units
+                .iter()
+                .for_each(|unit: &usize| units[*unit].run_alone(nodes, world, count, threads));
+        }
+        self.took = start.elapsed();
+    }
+}

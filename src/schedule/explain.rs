@@ -1,0 +1,113 @@
+//! A schedule's plan, for people.
+
+#![forbid(unsafe_code)]
+
+use std::fmt;
+
+use super::execute::{Node, Segment, Unit, Wave};
+use super::frame::{Playing, Step};
+use super::{Label, Phase, Schedule};
+use crate::world::short_name;
+
+/// Why a system is not fused with those before it.
+pub(super) enum Apart {
+    /// A barrier comes just before it.
+    First,
+    Off,
+    Plain(Label),
+    /// With this system, over this thing.
+    Resource(Label, &'static str),
+    Random(Label, &'static str),
+    NoColumn,
+    /// Because of this parameter.
+    Serial(&'static str),
+}
+
+impl fmt::Display for Apart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Apart::First => {
+                write!(f, "nothing runs across a sync point, an exclusive system or a phase's end")
+            }
+            Apart::Off => write!(f, "fusion is off"),
+            Apart::Plain(name) => write!(f, "`{name}` is a plain function, which owns its loops"),
+            Apart::Resource(other, what) => {
+                write!(
+                    f,
+                    "it and `{other}` use the resource or event `{}`, and one writes it",
+                    short_name(what)
+                )
+            }
+            Apart::Random(other, what) => {
+                write!(
+                    f,
+                    "of it and `{other}`, one writes `{}` and one reaches that at random",
+                    short_name(what)
+                )
+            }
+            Apart::NoColumn => write!(f, "they share no column"),
+            Apart::Serial(why) => write!(f, "{why} keeps only one of them on one thread"),
+        }
+    }
+}
+
+impl<H> Schedule<H> {
+    /// The plan of a frame: what runs in which order, what can run at once, what is fused, and why two
+    /// neighbours are not. The wording may change between releases.
+    ///
+    /// Each line of systems starts with its wave. Those of one wave between two barriers can run at
+    /// once, and `+` joins systems that take turns on each chunk.
+    pub fn explain(&self) -> String {
+        let mut lines: Vec<String> = Vec::new();
+        let mut current: Option<Phase> = None;
+        for (phase, step) in &self.steps {
+            if current.replace(*phase) != Some(*phase) {
+                lines.push(match self.step.filter(|_: &_| *phase == Phase::SIMULATION) {
+                    Some((step, most)) => {
+                        format!("{}, once for each {step:?}, up to {most} times", phase.0)
+                    }
+                    None => phase.0.to_owned(),
+                });
+            }
+            match step {
+                Step::Systems(segment) => self.explain_segment(segment, &mut lines),
+                Step::Exclusive { name, .. } => lines.push(format!("  exclusive: {name}")),
+                Step::Sync(Playing { name, nodes, .. }) if nodes.is_empty() => {
+                    lines.push(format!("  sync point {name}"))
+                }
+                Step::Sync(Playing { name, nodes, .. }) => {
+                    let played: Vec<&str> =
+                        nodes.iter().map(|node: &usize| &*self.nodes[*node].name).collect();
+                    lines.push(format!("  sync point {name}, which plays {}", played.join(", ")));
+                }
+                Step::States(_) => {}
+            }
+        }
+        lines.join("\n")
+    }
+
+    fn explain_segment(&self, segment: &Segment, lines: &mut Vec<String>) {
+        for (index, Unit { nodes, apart, .. }) in segment.units.iter().enumerate() {
+            let members: &[Node] = &self.nodes[nodes.clone()];
+            let wave: usize = segment
+                .waves
+                .iter()
+                .take_while(|wave: &&Wave| !wave.units.contains(&index))
+                .count()
+                + 1;
+            let names: Vec<&str> = members.iter().map(|node: &Node| &*node.name).collect();
+            lines.push(format!("  wave {wave}: {}", names.join(" + ")));
+            if !matches!(apart, Apart::First) {
+                lines.push(format!(
+                    "    not fused with `{}`: {apart}",
+                    self.nodes[nodes.start - 1].name
+                ));
+            }
+            for node in members.iter().filter(|node: &&Node| node.has_rows) {
+                lines.extend(node.serial.map(|why: &str| {
+                    format!("    `{}` stays on one thread, for {why}", node.name)
+                }));
+            }
+        }
+    }
+}

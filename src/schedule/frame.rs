@@ -1,0 +1,199 @@
+//! A schedule, and one frame of it: phases, ticks, sync points and exclusive systems.
+
+#![forbid(unsafe_code)]
+
+use std::any::Any;
+use std::fmt;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use super::execute::{Gates, Node, Segment, blame, span};
+use super::params::Awaited;
+use super::state::Stage;
+use super::system::Exclusive;
+use super::{Label, Phase, Producer, ScheduleBuilder, ScheduleError, SyncPoint, Time};
+use crate::World;
+use crate::command::Skipped;
+
+pub(super) enum Step<H> {
+    Systems(Segment),
+    Exclusive { name: Label, gates: Gates, function: Exclusive<H> },
+    Sync(Playing),
+    States(Stage),
+}
+
+/// A sync point.
+#[derive(Default)]
+pub(super) struct Playing {
+    pub(super) name: Label,
+    /// The systems whose buffers it plays, in order.
+    pub(super) nodes: Vec<usize>,
+    pub(super) producers: Awaited,
+}
+
+/// Systems in an order, for one world. The [`schedule`](super) module has an example.
+///
+/// The result of a frame is that of running them one at a time in that order. `H` is the type of the
+/// host that exclusive systems borrow; for one other than `()`, start from `ScheduleBuilder::default()`.
+pub struct Schedule<H = ()> {
+    pub(super) world: u64,
+    pub(super) nodes: Vec<Node>,
+    pub(super) steps: Vec<(Phase, Step<H>)>,
+    pub(super) states: Vec<fn(&mut World, Stage)>,
+    /// The length of a tick, and the most for one frame.
+    pub(super) step: Option<(Duration, u32)>,
+    pub(super) skipped: Vec<Skipped>,
+}
+
+impl Schedule {
+    /// A builder with the three phases and their five sync points.
+    pub fn builder() -> ScheduleBuilder {
+        ScheduleBuilder::default()
+    }
+
+    /// Runs one frame, in which `elapsed` has passed. It returns the commands that were skipped.
+    ///
+    /// # Panics
+    /// If it was built for another world, or a system panics. Then the message names the system. The
+    /// rest of the frame is not run, what that system had recorded is dropped, and both the world and
+    /// the schedule can be used again.
+    #[track_caller]
+    pub fn run(&mut self, world: &mut World, elapsed: Duration) -> &[Skipped] {
+        self.run_with(world, &mut (), elapsed)
+    }
+}
+
+fn time(world: &mut World) -> &mut Time {
+    if world.resource::<Time>().is_err() {
+        world.insert_resource(Time::default());
+    }
+    world.resource_mut().expect("it was just inserted")
+}
+
+impl<H> Schedule<H> {
+    /// As [`run`](Schedule::run), and lends `host` to the exclusive systems. It need not be `Send`.
+    ///
+    /// ```
+    /// # use harrow_ecs::{prelude::*, schedule::ScheduleBuilder};
+    /// struct Engine {
+    ///     drawn: usize,
+    /// }
+    ///
+    /// let draw = |world: &mut World, engine: &mut Engine| engine.drawn += world.len();
+    ///
+    /// let (mut world, mut engine) = (World::new(), Engine { drawn: 0 });
+    /// world.spawn("sprite");
+    /// let mut schedule =
+    ///     ScheduleBuilder::default().add(Phase::PRESENTATION, System::exclusive("draw", draw)).build(&mut world)?;
+    /// schedule.run_with(&mut world, &mut engine, Default::default());
+    /// assert_eq!(engine.drawn, 1);
+    /// # Ok::<(), harrow_ecs::schedule::ScheduleError>(())
+    /// ```
+    ///
+    /// # Panics
+    /// As for [`run`](Schedule::run).
+    #[track_caller]
+    pub fn run_with(&mut self, world: &mut World, host: &mut H, elapsed: Duration) -> &[Skipped] {
+        assert!(
+            self.world == world.id,
+            "this schedule was built for another world; build one for each"
+        );
+        self.skipped.clear();
+        let outcome: std::thread::Result<()> =
+            panic::catch_unwind(AssertUnwindSafe(|| self.frame(world, host, elapsed)));
+        outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| {
+            for node in &mut self.nodes {
+                node.is_running = false;
+                node.runnable.recover();
+            }
+            panic::resume_unwind(payload)
+        });
+        &self.skipped
+    }
+
+    /// A buffer for a background job, which `point` waits for when the schedule next comes to it. It is
+    /// played after the systems' buffers, and after the producers that were started before it.
+    ///
+    /// # Errors
+    /// If the schedule has no such sync point.
+    pub fn producer(&mut self, point: SyncPoint) -> Result<Producer, ScheduleError> {
+        let start = |(_, step): &mut (Phase, Step<H>)| match step {
+            Step::Sync(playing) if playing.name == point.0 => Some(playing.producers.start()),
+            _ => None,
+        };
+        let unknown =
+            || ScheduleError::UnknownName { by: "a producer".to_owned(), name: point.0.to_owned() };
+        self.steps.iter_mut().find_map(start).ok_or_else(unknown)
+    }
+
+    fn frame(&mut self, world: &mut World, host: &mut H, elapsed: Duration) {
+        let is_simulation = |(phase, _): &(Phase, Step<H>)| *phase == Phase::SIMULATION;
+        let first: usize =
+            self.steps.iter().position(is_simulation).expect("it has its sync points");
+        let end: usize =
+            first + self.steps[first..].iter().take_while(|step: &&_| is_simulation(step)).count();
+
+        let now: &mut Time = time(world);
+        (now.frame, now.delta) = (now.frame + 1, elapsed);
+        now.step = self.step.map(|(step, _): (Duration, u32)| step);
+        let frame: u64 = now.frame;
+        let (ticks, length): (u32, Duration) = match self.step {
+            None => (1, elapsed),
+            Some((step, most)) => {
+                let owed: u128 = now.remainder.as_nanos() + elapsed.as_nanos();
+                now.remainder = Duration::from_nanos_u128(owed % step.as_nanos());
+                ((owed / step.as_nanos()).min(most.into()) as u32, step)
+            }
+        };
+        self.run_steps(0..first, world, host, frame);
+        for _ in 0..ticks {
+            let now: &mut Time = time(world);
+            (now.tick, now.delta) = (now.tick + 1, length);
+            let tick: u64 = now.tick;
+            self.run_steps(first..end, world, host, tick);
+        }
+        time(world).delta = elapsed;
+        self.run_steps(end..self.steps.len(), world, host, frame);
+    }
+
+    /// `count` is the tick or the frame.
+    fn run_steps(&mut self, steps: Range<usize>, world: &mut World, host: &mut H, count: u64) {
+        for (_, step) in &mut self.steps[steps] {
+            match step {
+                Step::Systems(segment) => {
+                    segment.run(&mut self.nodes, world, count, world.threads())
+                }
+                Step::Exclusive { name, gates, function } => blame(name, || {
+                    if gates.closed(world, count).is_none() {
+                        span!("system", name);
+                        function(world, host);
+                        // Every system's plans and pointers are for the one world.
+                        assert!(
+                            self.world == world.id,
+                            "it replaced the world, which a schedule can't follow"
+                        );
+                    }
+                }),
+                Step::Sync(Playing { name, nodes, producers }) => {
+                    span!("sync point", name);
+                    for node in nodes {
+                        let Node { name, runnable, .. }: &mut Node = &mut self.nodes[*node];
+                        blame(name, || runnable.sync(world, name, &mut self.skipped));
+                    }
+                    producers.play(world, name, &mut self.skipped);
+                }
+                Step::States(stage) => self
+                    .states
+                    .iter()
+                    .for_each(|advance: &fn(&mut World, Stage)| advance(world, *stage)),
+            }
+        }
+    }
+}
+
+impl<H> fmt::Debug for Schedule<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.explain())
+    }
+}

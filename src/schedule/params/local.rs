@@ -1,0 +1,121 @@
+//! What a system has to itself: local state, scratch and random numbers.
+
+use std::cell::UnsafeCell;
+use std::ops::{Deref, DerefMut};
+
+use harrow_kernels::random::Stream;
+
+use super::{Moment, Provide, ScheduleError, Setup};
+use crate::{Scratch, World};
+
+/// A value that one system keeps between its runs. It starts as the default.
+#[derive(Debug)]
+pub struct Local<'a, T>(&'a mut T);
+
+impl<T> Deref for Local<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for Local<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+/// A value that is shared among threads, but that the schedule lets only one use at a time.
+#[derive(Default)]
+pub struct Alone<T>(UnsafeCell<T>);
+
+// SAFETY: `get` is the only way in from a shared reference, and its callers take turns.
+unsafe impl<T: Send> Sync for Alone<T> {}
+
+impl<T> Alone<T> {
+    pub(in crate::schedule) fn new(value: T) -> Self {
+        Alone(UnsafeCell::new(value))
+    }
+
+    /// # Safety
+    /// No other result of this lives at the same time.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref)]
+    pub(in crate::schedule) unsafe fn get(&self) -> &mut T {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *self.0.get() }
+    }
+
+    #[inline(always)]
+    pub(in crate::schedule) fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut()
+    }
+}
+
+impl<T: Default + Send + 'static> Provide for Local<'_, T> {
+    type Item<'a> = Local<'a, T>;
+    type State = Alone<T>;
+    type Task = ();
+
+    fn declare(setup: &mut Setup<'_>) -> Result<Alone<T>, ScheduleError> {
+        setup.serial = Some("`Local`");
+        Ok(Alone::default())
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(state: &'a Alone<T>, (): &'a mut (), _: &'a World) -> Self::Item<'a> {
+        // SAFETY: the parameter is serial.
+        Local(unsafe { state.get() })
+    }
+}
+
+impl Provide for &mut Scratch {
+    type Item<'a> = &'a mut Scratch;
+    type State = ();
+    type Task = Scratch;
+
+    fn declare(_: &mut Setup<'_>) -> Result<(), ScheduleError> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>((): &'a (), task: &'a mut Scratch, _: &'a World) -> Self::Item<'a> {
+        task
+    }
+}
+
+/// FNV-1a. A stream's number must be the same in every build, so no library's hasher may choose it.
+fn stream_number(name: &str) -> u64 {
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte: u8| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+impl Provide for Stream {
+    type Item<'a> = Stream;
+    type State = (u64, Stream);
+    type Task = ();
+
+    fn declare(setup: &mut Setup<'_>) -> Result<Self::State, ScheduleError> {
+        // A second stream of a system, or one of its condition, must not repeat the first.
+        *setup.streams += 1;
+        Ok((stream_number(setup.name).wrapping_add(*setup.streams - 1), Stream::new(0, 0, 0)))
+    }
+
+    #[inline]
+    fn begin((number, stream): &mut Self::State, world: &mut World, moment: Moment) {
+        *stream = Stream::new(world.seed(), moment.count, *number);
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(
+        (_, stream): &'a Self::State,
+        (): &'a mut (),
+        _: &'a World,
+    ) -> Self::Item<'a> {
+        *stream
+    }
+}

@@ -1,0 +1,244 @@
+//! Declares the systems in order, and works out which are fused and which can run at once.
+
+#![forbid(unsafe_code)]
+
+use std::time::Duration;
+
+use super::access::{Setup, Use};
+use super::builder::Part;
+use super::execute::{Gates, Node, Segment, Unit, Wave};
+use super::explain::Apart;
+use super::frame::{Playing, Schedule, Step};
+use super::runnable::{Runnable, Test};
+use super::state::Stage;
+use super::system::{Declare, Gate, Work};
+use super::{Label, Phase, ScheduleError, SyncPoint, System};
+use crate::World;
+
+/// What is known of a system that takes parameters, beside its node.
+struct Facts {
+    /// Its index in the order's entries.
+    entry: usize,
+    earlier: Vec<usize>,
+    /// Those of its conditions too.
+    uses: Vec<Use>,
+}
+
+pub(super) struct Planner<H> {
+    fusion: bool,
+    nodes: Vec<Node>,
+    facts: Vec<Facts>,
+    steps: Vec<(Phase, Step<H>)>,
+    /// Each system that records, with the step that it is in and the sync point that it asked for.
+    recorders: Vec<(usize, usize, Option<SyncPoint>)>,
+}
+
+impl<H> Planner<H> {
+    pub(super) fn new(fusion: bool) -> Self {
+        Planner {
+            fusion,
+            nodes: Vec::new(),
+            facts: Vec::new(),
+            steps: Vec::new(),
+            recorders: Vec::new(),
+        }
+    }
+
+    /// Adds the next part of the order.
+    pub(super) fn add(
+        &mut self,
+        world: &mut World,
+        phase: Phase,
+        part: Part<H>,
+        entry: usize,
+        earlier: &[usize],
+    ) -> Result<(), ScheduleError> {
+        let System { name, work, gates, sync_point, .. }: System<H> = match part {
+            Part::System(system) => system,
+            Part::Sync(name) => {
+                self.steps.push((phase, Step::Sync(Playing { name, ..Playing::default() })));
+                return Ok(());
+            }
+            Part::States(_, stage) => {
+                self.steps.push((phase, Step::States(stage)));
+                return Ok(());
+            }
+        };
+        let (declare, has_rows): (Declare<dyn Runnable>, bool) = match work {
+            Work::Function(declare) => (declare, false),
+            Work::Rows(declare) => (declare, true),
+            Work::Exclusive(function) => {
+                let gates: Gates = declare_gates(world, &name, gates, &mut 0, &mut Vec::new())?;
+                self.steps.push((phase, Step::Exclusive { name, gates, function }));
+                return Ok(());
+            }
+        };
+        let mut streams: u64 = 0;
+        let mut setup: Setup<'_> = Setup::new(world, &name, &mut streams);
+        let runnable: Box<dyn Runnable> = declare(&mut setup)?;
+        let Setup { mut uses, serial, records, .. }: Setup<'_> = setup;
+        let gates: Gates = declare_gates(world, &name, gates, &mut streams, &mut uses)?;
+        self.nodes.push(Node { name, runnable, gates, has_rows, serial, is_running: false });
+        self.facts.push(Facts { entry, earlier: earlier.to_vec(), uses });
+        self.place(world, phase);
+        if records.is_some() || sync_point.is_some() {
+            self.recorders.push((self.nodes.len() - 1, self.steps.len() - 1, sync_point));
+        }
+        Ok(())
+    }
+
+    /// Puts the last node in the last unit, or in a new one.
+    fn place(&mut self, world: &World, phase: Phase) {
+        let new: usize = self.nodes.len() - 1;
+        let apart: Option<Apart> = match self.steps.last() {
+            Some((last, Step::Systems(segment))) if *last == phase => {
+                let members: std::ops::Range<usize> =
+                    segment.units[segment.units.len() - 1].nodes.clone();
+                self.why_apart(world, members, new)
+            }
+            _ => {
+                self.steps.push((phase, Step::Systems(Segment::default())));
+                Some(Apart::First)
+            }
+        };
+        let Some((_, Step::Systems(segment))) = self.steps.last_mut() else {
+            unreachable!("it was just added")
+        };
+        match (apart, segment.units.last_mut()) {
+            (None, Some(unit)) => unit.nodes.end += 1,
+            (apart, _) => segment.units.push(Unit::new(new, apart.unwrap_or(Apart::First))),
+        }
+    }
+
+    /// Why the node `new` can't be fused with the `members` before it.
+    fn why_apart(
+        &self,
+        world: &World,
+        members: std::ops::Range<usize>,
+        new: usize,
+    ) -> Option<Apart> {
+        let (first, node): (&Node, &Node) = (&self.nodes[members.start], &self.nodes[new]);
+        if let Some(plain) = [first, node].into_iter().find(|node: &&Node| !node.has_rows) {
+            return Some(Apart::Plain(plain.name.clone()));
+        }
+        if !self.fusion {
+            return Some(Apart::Off);
+        }
+        let mut shares: bool = false;
+        for member in members {
+            for (old, own) in pairs(&self.facts[member].uses, &self.facts[new].uses) {
+                shares |= old.shares_a_column(own);
+                let other = || -> Label { self.nodes[member].name.clone() };
+                match old.conflict(own) {
+                    Some(what) if own.is_resource() => return Some(Apart::Resource(other(), what)),
+                    Some(what) if !(old.own_rows && own.own_rows) => {
+                        return Some(Apart::Random(other(), what));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if !shares {
+            return Some(Apart::NoColumn);
+        }
+        match (first.serial, node.serial) {
+            (Some(why), None) | (None, Some(why)) if world.threads() > 1 => {
+                Some(Apart::Serial(why))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn finish(
+        mut self,
+        world: &World,
+        states: Vec<fn(&mut World, Stage)>,
+        step: Option<(Duration, u32)>,
+    ) -> Result<Schedule<H>, ScheduleError> {
+        for (node, own_step, wanted) in self.recorders {
+            let (before, after): (&mut [_], &mut [_]) = self.steps.split_at_mut(own_step);
+            let mut points =
+                after.iter_mut().chain(before).filter_map(|(_, step): &mut (Phase, Step<H>)| {
+                    match step {
+                        Step::Sync(playing) => Some(playing),
+                        _ => None,
+                    }
+                });
+            let found: Option<&mut Playing> = points.find(|playing: &&mut Playing| {
+                wanted.is_none_or(|point: SyncPoint| playing.name == point.0)
+            });
+            let Some(playing) = found else {
+                let name: String =
+                    wanted.map_or_else(String::new, |point: SyncPoint| point.0.to_owned());
+                return Err(ScheduleError::UnknownName {
+                    by: self.nodes[node].name.to_string(),
+                    name,
+                });
+            };
+            playing.nodes.push(node);
+        }
+        for (_, step) in &mut self.steps {
+            if let Step::Systems(segment) = step {
+                segment.waves = waves(&segment.units, &self.facts);
+            }
+        }
+        Ok(Schedule {
+            world: world.id,
+            nodes: self.nodes,
+            steps: self.steps,
+            states,
+            step,
+            skipped: Vec::new(),
+        })
+    }
+}
+
+fn pairs<'a>(first: &'a [Use], second: &'a [Use]) -> impl Iterator<Item = (&'a Use, &'a Use)> {
+    first.iter().flat_map(move |one: &'a Use| second.iter().map(move |other: &'a Use| (one, other)))
+}
+
+/// Adds what the conditions read to `uses`.
+fn declare_gates(
+    world: &mut World,
+    name: &str,
+    gates: Vec<Gate>,
+    streams: &mut u64,
+    uses: &mut Vec<Use>,
+) -> Result<Gates, ScheduleError> {
+    let mut declared: Vec<(Box<dyn Test>, bool)> = Vec::new();
+    for Gate { test, state } in gates {
+        let mut setup: Setup<'_> = Setup::new(world, name, streams);
+        declared.push((test(&mut setup)?, state.is_some()));
+        if let Some(what) = setup.first_effect() {
+            return Err(ScheduleError::ConditionWrites {
+                system: name.to_owned(),
+                what: what.to_owned(),
+            });
+        }
+        uses.append(&mut setup.uses);
+    }
+    Ok(Gates(declared))
+}
+
+/// Puts each unit in the wave after the last one that it conflicts with or was ordered after.
+fn waves(units: &[Unit], facts: &[Facts]) -> Vec<Wave> {
+    let follows = |later: &Facts, earlier: &Facts| -> bool {
+        later.earlier.contains(&earlier.entry)
+            || pairs(&earlier.uses, &later.uses).any(|(a, b): (&Use, &Use)| a.conflict(b).is_some())
+    };
+    let (mut waves, mut levels): (Vec<Wave>, Vec<usize>) = (Vec::new(), Vec::new());
+    for (index, unit) in units.iter().enumerate() {
+        let waits_for = |other: &usize| -> bool {
+            let others: &[Facts] = &facts[units[*other].nodes.clone()];
+            facts[unit.nodes.clone()]
+                .iter()
+                .any(|own: &Facts| others.iter().any(|other: &Facts| follows(own, other)))
+        };
+        let level: usize =
+            (0..index).filter(waits_for).map(|other: usize| levels[other] + 1).max().unwrap_or(0);
+        levels.push(level);
+        waves.resize_with(waves.len().max(level + 1), Wave::default);
+        waves[level].units.push(index);
+    }
+    waves
+}

@@ -1,0 +1,130 @@
+//! A system with its parameters, behind one interface for the executor.
+
+use super::ScheduleError;
+use super::access::Setup;
+use super::bodies::{Body, Plain};
+use super::params::{Alone, Moment, Param};
+use crate::command::Skipped;
+use crate::query::runs::Window;
+use crate::query::split::Piece;
+use crate::storage::{TableId, Version};
+use crate::{Cursor, World};
+
+/// One run is `begin`, `spread`, `run` for each task's pieces, and `end`. The world is the one that it
+/// was declared in.
+pub(super) trait Runnable: Send + Sync {
+    /// `count` is that of a `Moment`.
+    fn begin(&mut self, world: &mut World, count: u64);
+    /// As `Body::tables`.
+    fn tables(&self, world: &World, list: &mut Vec<TableId>) -> bool;
+    /// Makes room for this many tasks.
+    fn spread(&mut self, tasks: usize);
+
+    /// # Safety
+    /// As for `Body::run`, and no task is run twice at once.
+    unsafe fn run(&self, world: &World, task: usize, piece: Option<&Piece>);
+
+    fn end(&mut self, world: &mut World);
+    /// A whole run, on this thread.
+    fn run_alone(&mut self, world: &mut World, count: u64);
+    fn sync(&mut self, world: &mut World, name: &str, skipped: &mut Vec<Skipped>);
+    fn rest(&mut self, world: &World);
+    /// Drops what a run that panicked had recorded.
+    fn recover(&mut self);
+}
+
+/// A run condition.
+pub(super) trait Test: Send + Sync {
+    fn holds(&mut self, world: &mut World, count: u64) -> bool;
+}
+
+/// One task's buffers, on cache lines of their own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Task<T>(Alone<T>);
+
+pub(super) struct Bound<P: Param, B> {
+    state: P::State,
+    body: B,
+    /// Never empty.
+    tasks: Vec<Task<P::Task>>,
+    /// How many of them the current run uses.
+    used: usize,
+    /// If a query of it asks about changes.
+    cursor: Option<Cursor>,
+}
+
+impl<P: Param, B: Body<P>> Bound<P, B> {
+    /// The body has been declared in `setup`.
+    pub(super) fn new(setup: &mut Setup<'_>, mut body: B) -> Result<Self, ScheduleError> {
+        let mut state: P::State = P::declare(setup)?;
+        setup.check_queries()?;
+        P::finish(&mut state, setup);
+        body.finish(setup);
+        let cursor: Option<Cursor> = setup.needs_cursor.then(Cursor::new);
+        Ok(Bound { state, body, tasks: vec![Task::default()], used: 1, cursor })
+    }
+}
+
+impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
+    #[inline(always)]
+    fn begin(&mut self, world: &mut World, count: u64) {
+        let window: Window = match &mut self.cursor {
+            Some(cursor) => Window { since: cursor.advance(world), now: cursor.seen() },
+            None => Window { since: Version::default(), now: world.store.clock.now() },
+        };
+        P::begin(&mut self.state, world, Moment { window, count });
+        self.body.begin(world, Moment { window, count });
+    }
+
+    fn tables(&self, world: &World, list: &mut Vec<TableId>) -> bool {
+        self.body.tables(world, list)
+    }
+
+    fn spread(&mut self, tasks: usize) {
+        self.tasks.resize_with(self.tasks.len().max(tasks), Task::default);
+        self.used = tasks;
+    }
+
+    unsafe fn run(&self, world: &World, task: usize, piece: Option<&Piece>) {
+        // SAFETY: the same contract.
+        unsafe { self.body.run(&self.state, self.tasks[task].0.get(), world, piece) }
+    }
+
+    fn end(&mut self, world: &mut World) {
+        for task in &mut self.tasks[..self.used] {
+            P::gather(&mut self.state, task.0.get_mut(), world);
+        }
+    }
+
+    fn run_alone(&mut self, world: &mut World, count: u64) {
+        self.begin(world, count);
+        let task: &mut P::Task = self.tasks[0].0.get_mut();
+        // SAFETY: it has just begun, and has both itself and the world mutably.
+        unsafe { self.body.run(&self.state, task, world, None) };
+        P::gather(&mut self.state, task, world);
+    }
+
+    fn sync(&mut self, world: &mut World, name: &str, skipped: &mut Vec<Skipped>) {
+        P::sync(&mut self.state, world, name, skipped);
+    }
+
+    fn rest(&mut self, world: &World) {
+        P::rest(&mut self.state, world);
+    }
+
+    fn recover(&mut self) {
+        self.tasks.fill_with(Task::default);
+        P::recover(&mut self.state);
+    }
+}
+
+impl<P: Param, G: Send + 'static> Test for Bound<P, Plain<G, bool>>
+where
+    Plain<G, bool>: Body<P>,
+{
+    fn holds(&mut self, world: &mut World, count: u64) -> bool {
+        self.run_alone(world, count);
+        self.body.0.get_mut().1
+    }
+}

@@ -1,0 +1,108 @@
+//! States, such as a menu or a level, which switch systems on and off.
+
+#![forbid(unsafe_code)]
+
+use crate::World;
+
+/// The resource that holds a schedule's current state of the type `S`.
+///
+/// A change takes effect at the start of the next frame, just after its first sync point: the exit
+/// systems of the old value run, then the enter systems of the new one, each followed by a playback of
+/// their commands. The first frame enters the first value.
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// #[derive(Clone, PartialEq)]
+/// enum Screen {
+///     Menu,
+///     Level,
+/// }
+///
+/// let start = |mut screen: ResMut<State<Screen>>| screen.set(Screen::Level);
+/// let populate = |mut commands: Commands| _ = commands.spawn("hero");
+///
+/// let mut world = World::new();
+/// let mut schedule = Schedule::builder()
+///     .add_state(Screen::Menu)
+///     .add(Phase::SIMULATION, System::new("start", start).in_state(Screen::Menu))
+///     .on_enter(Screen::Level, System::new("populate", populate))
+///     .build(&mut world)?;
+/// for expected in [0, 1, 1] {
+///     schedule.run(&mut world, Default::default());
+///     assert_eq!(world.len(), expected);
+/// }
+/// # Ok::<(), harrow_ecs::schedule::ScheduleError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct State<S> {
+    current: S,
+    next: Option<S>,
+    change: Change<S>,
+}
+
+/// How far a change of state has come.
+#[derive(Clone, Debug)]
+enum Change<S> {
+    /// The first value has not been entered.
+    Unborn,
+    None,
+    /// For this value.
+    Exiting(S),
+    Entering,
+}
+
+impl<S> State<S> {
+    pub(super) fn new(first: S) -> Self {
+        State { current: first, next: None, change: Change::Unborn }
+    }
+
+    /// The current value.
+    pub fn get(&self) -> &S {
+        &self.current
+    }
+
+    /// Asks for a change. The last request of a frame counts, and one for the current value does
+    /// nothing.
+    pub fn set(&mut self, next: S) {
+        self.next = Some(next);
+    }
+
+    pub(super) fn exiting(&self) -> Option<&S> {
+        matches!(self.change, Change::Exiting(_)).then_some(&self.current)
+    }
+
+    pub(super) fn entering(&self) -> Option<&S> {
+        matches!(self.change, Change::Entering).then_some(&self.current)
+    }
+}
+
+/// One step of a change of state.
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    BeforeExit,
+    BeforeEnter,
+    AfterEnter,
+}
+
+/// Takes the state of the type `S` through one step. It writes only if there is a change.
+pub(super) fn advance<S: PartialEq + Send + Sync + 'static>(world: &mut World, stage: Stage) {
+    let is_due = |state: &State<S>| state.next.is_some() || !matches!(state.change, Change::None);
+    if !world.resource::<State<S>>().is_ok_and(is_due) {
+        return;
+    }
+    let Ok(state) = world.resource_mut::<State<S>>() else { return };
+    state.change = match (stage, std::mem::replace(&mut state.change, Change::None)) {
+        (Stage::BeforeExit, Change::None) => state
+            .next
+            .take()
+            .filter(|next: &S| *next != state.current)
+            .map_or(Change::None, Change::Exiting),
+        (Stage::BeforeEnter, Change::Unborn) => Change::Entering,
+        (Stage::BeforeEnter, Change::Exiting(next)) => {
+            state.current = next;
+            Change::Entering
+        }
+        (Stage::AfterEnter, Change::Entering) => Change::None,
+        (_, change) => change,
+    };
+}

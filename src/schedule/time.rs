@@ -1,0 +1,38 @@
+//! The count of frames and ticks, and the time that is not yet simulated.
+
+#![forbid(unsafe_code)]
+
+use std::time::Duration;
+
+/// The resource that a schedule keeps the time in.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Time {
+    pub(super) frame: u64,
+    pub(super) tick: u64,
+    pub(super) delta: Duration,
+    pub(super) remainder: Duration,
+    pub(super) step: Option<Duration>,
+}
+
+impl Time {
+    /// The number of the current frame, from 1. A frame is one call of `run`.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// The number of the current or the last tick, from 1. A tick is one run of the simulation.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// In seconds: the length of the tick inside the simulation, and that of the frame outside it.
+    #[inline]
+    pub fn delta(&self) -> f32 {
+        self.delta.as_secs_f32()
+    }
+
+    /// The part of a fixed step that has passed since the last tick, from 0 to 1, to interpolate by.
+    pub fn overstep(&self) -> f32 {
+        self.step.map_or(0.0, |step: Duration| self.remainder.div_duration_f32(step).min(1.0))
+    }
+}

@@ -1,0 +1,157 @@
+//! Tells a later module of each structural change. A world that has none tests one pointer.
+
+use std::any::Any;
+use std::collections::HashSet;
+use std::panic::{self, AssertUnwindSafe};
+
+use crate::storage::{ComponentId, ComponentInfo, Store, Table, TableId};
+use crate::{Entity, Error, World};
+
+/// What an observer waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum On {
+    /// An entity has just gained the component, by a spawn or an insert.
+    Add,
+    /// A spawn, an insert or a `set` has just given it a value. A write in place doesn't count.
+    Set,
+    /// An entity is about to lose it, by a removal or a despawn.
+    Remove,
+    /// An entity that has it is about to be despawned.
+    Despawn,
+}
+
+pub(crate) trait Hooks: Any + Send + Sync {
+    fn notify(&mut self, world: &World, on: On, component: ComponentId, entity: Entity);
+    /// An observer has panicked, so the change may never be complete.
+    fn forget(&mut self);
+    /// What to call once the change is complete.
+    fn settler(&self) -> fn(&mut World);
+}
+
+/// Picks some of an entity's components.
+pub(crate) type Chosen<'a> = &'a dyn Fn(&ComponentInfo) -> bool;
+
+impl World {
+    #[inline(always)]
+    pub(crate) fn is_observed(&self) -> bool {
+        self.hooks.is_some()
+    }
+
+    /// Tells the hooks, in order, of the `chosen` components that a live entity has.
+    pub(crate) fn notify(
+        &mut self,
+        entity: Entity,
+        on: On,
+        chosen: impl Fn(&World, &ComponentInfo) -> bool,
+    ) {
+        let Some(mut hooks) = self.hooks.take() else { return };
+        let outcome: std::thread::Result<()> = panic::catch_unwind(AssertUnwindSafe(|| {
+            for info in self.store.table_of(entity).into_iter().flat_map(Table::components) {
+                if chosen(self, info) {
+                    hooks.notify(self, on, info.id(), entity);
+                }
+            }
+        }));
+        if outcome.is_err() {
+            self.hooks.insert(hooks).forget();
+        } else {
+            self.hooks = Some(hooks);
+        }
+        outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| panic::resume_unwind(payload));
+    }
+
+    #[inline]
+    pub(crate) fn settle(&mut self) {
+        if let Some(hooks) = &self.hooks {
+            hooks.settler()(self);
+        }
+    }
+
+    #[inline]
+    pub(super) fn spawned(&mut self, entities: &[Entity]) {
+        if self.is_observed() {
+            self.tell_spawned(entities);
+        }
+    }
+
+    #[cold]
+    fn tell_spawned(&mut self, entities: &[Entity]) {
+        for entity in entities {
+            self.notify(*entity, On::Add, |_: &World, _: &ComponentInfo| true);
+            self.notify(*entity, On::Set, |_: &World, _: &ComponentInfo| true);
+        }
+        self.settle();
+    }
+
+    /// As `spawned`, for a batch that may have failed.
+    pub(super) fn spawned_all<E>(&mut self, ids: Result<Vec<Entity>, E>) -> Result<Vec<Entity>, E> {
+        ids.inspect(|ids: &Vec<Entity>| self.spawned(ids))
+    }
+
+    /// The entity was in the table `before`, and the `chosen` components have been written.
+    #[cold]
+    pub(crate) fn tell_inserted(&mut self, entity: Entity, before: TableId, chosen: Chosen<'_>) {
+        self.notify(entity, On::Add, |world: &World, info: &ComponentInfo| {
+            world.store.tables[before].slot(info.id()).is_none()
+        });
+        self.notify(entity, On::Set, |_: &World, info: &ComponentInfo| chosen(info));
+    }
+
+    #[inline(always)]
+    pub(super) fn inserting<E>(
+        &mut self,
+        entity: Entity,
+        chosen: Chosen<'_>,
+        insert: impl FnOnce(&mut Store) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let before: Option<TableId> = match self.is_observed() {
+            true => self.store.locate(entity).ok().map(|at: crate::storage::Location| at.table),
+            false => None,
+        };
+        insert(&mut self.store)?;
+        if let Some(before) = before {
+            self.tell_inserted(entity, before, chosen);
+            self.settle();
+        }
+        Ok(())
+    }
+
+    /// After `reserve` has succeeded, `remove` can't fail. So no observer hears of a removal in vain.
+    #[inline(always)]
+    pub(super) fn removing<T>(
+        &mut self,
+        entity: Entity,
+        chosen: Chosen<'_>,
+        reserve: impl FnOnce(&mut Store) -> Result<(), Error>,
+        remove: impl FnOnce(&mut Store) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if self.is_observed() {
+            reserve(&mut self.store)?;
+            self.tell_removing(entity, chosen);
+        }
+        let removed: T = remove(&mut self.store)?;
+        self.settle();
+        Ok(removed)
+    }
+
+    #[cold]
+    pub(crate) fn tell_removing(&mut self, entity: Entity, chosen: Chosen<'_>) {
+        self.notify(entity, On::Remove, |_: &World, info: &ComponentInfo| chosen(info));
+    }
+
+    /// It tells of none if one is dead, and of each once.
+    #[cold]
+    pub(crate) fn tell_despawning(&mut self, entities: &[Entity]) {
+        if !entities.iter().all(|entity: &Entity| self.contains(*entity)) {
+            return;
+        }
+        let mut seen: HashSet<Entity, foldhash::fast::FixedState> = HashSet::default();
+        for entity in entities {
+            if entities.len() == 1 || seen.insert(*entity) {
+                self.notify(*entity, On::Despawn, |_: &World, _: &ComponentInfo| true);
+                self.tell_removing(*entity, &|_: &ComponentInfo| true);
+            }
+        }
+    }
+}
