@@ -105,7 +105,8 @@ fn change_follows_its_entity<T: Mutable + Copy>(value: T) {
         let seen = changed::<T>(&world, &mut before.clone());
         assert!(seen.contains(&last) && (seen.len() == 1 || !T::ROW_VERSIONS), "move {index}");
         assert_eq!(changed::<T>(&world, &mut after.clone()), [], "move {index} is no change");
-        let moved = world.query_ref::<()>().filter::<RowsChanged>().since(&mut after.clone());
+        let mut after = after.clone();
+        let moved = world.query_ref::<()>().filter::<RowsChanged>().since(&mut after);
         assert!(moved.get(last).is_ok(), "move {index}");
     }
 }
@@ -196,7 +197,8 @@ fn a_kernel_marks_only_where_it_stores() {
         assert_eq!(changed::<u32>(&world, &mut cursor.clone()), own_chunk.unwrap());
         assert_eq!(changed::<Exact>(&world, &mut cursor.clone()), [ids[700]]);
         assert_eq!(changed::<SplitExact>(&world, &mut cursor.clone()), [ids[3]]);
-        let all = world.query_ref::<()>().since(&mut cursor.clone()).chunks();
+        let mut copy = cursor.clone();
+        let all = world.query_ref::<()>().since(&mut copy).chunks();
         assert_eq!(all.filter(|chunk| chunk.changed::<SplitExact>()).count(), 1);
         assert_eq!(changed::<u8>(&world, &mut cursor.clone()), []);
     }
