@@ -13,7 +13,7 @@ use iai_callgrind::{
     Callgrind, EventKind, LibraryBenchmarkConfig, library_benchmark, library_benchmark_group, main,
 };
 
-use workloads::{ENTITIES, Work, drivers, stock, structure};
+use workloads::{ENTITIES, Work, drivers, stock, structure, systems};
 
 fn at_most(per_entity: f64) -> LibraryBenchmarkConfig {
     let limit: u64 = (per_entity * ENTITIES as f64) as u64;
@@ -67,7 +67,13 @@ limits! {
     despawn: structure::despawn() => 351.0;
     insert: structure::insert() => 515.0;
     remove: structure::remove() => 473.0;
-    get: structure::get() => 82.0;
+    insert_tracked: structure::insert_tracked() => 900.0;
+    get: structure::get() => 51.0;
+    lookup: structure::lookup() => 40.0;
+    disable: structure::disable() => 90.0;
+    command_spawn: structure::command_spawn() => 400.0;
+    empty_call: systems::empty_call() => 6.0;
+    empty_system: systems::empty_system() => 55.0;
 }
 
 library_benchmark_group!(name = all; benchmarks = count);

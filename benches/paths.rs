@@ -8,7 +8,7 @@ use criterion::{
 };
 use harrow_ecs::kernels::{Cpu, Level};
 
-use workloads::{ENTITIES, Work, drivers, stock, structure};
+use workloads::{ENTITIES, Work, drivers, stock, structure, systems};
 
 /// Each function with its name.
 macro_rules! named {
@@ -36,8 +36,7 @@ fn passes(criterion: &mut Criterion) {
 
 fn changes(criterion: &mut Criterion) {
     let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, "structure");
-    for (name, set_up) in
-        named!(structure as fn() -> Work: spawn, spawn_batch, despawn, insert, remove, get)
+    for (name, set_up) in named!(structure as fn() -> Work: spawn, spawn_batch, despawn, insert, insert_tracked, remove, get, lookup, disable, command_spawn)
     {
         group.bench_function(name, |bencher: &mut Bencher<'_>| {
             bencher.iter_batched_ref(set_up, |work: &mut Work| work(), BatchSize::PerIteration);
@@ -45,5 +44,13 @@ fn changes(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, passes, changes);
+fn calls(criterion: &mut Criterion) {
+    let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, "systems");
+    for (name, set_up) in named!(systems as fn() -> Work: empty_call, empty_system) {
+        let mut work: Work = set_up();
+        group.bench_function(name, |bencher: &mut Bencher<'_>| bencher.iter(&mut work));
+    }
+}
+
+criterion_group!(benches, passes, changes, calls);
 criterion_main!(benches);

@@ -53,7 +53,7 @@ pub mod prelude {
 /// What the macros need. It is not part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::query::kernel::{Acting, Extracting, Open, bind, drive};
+    pub use crate::query::kernel::{Acting, Extracting, Open, Out, bind, drive};
     pub use crate::query::runs::Rows;
     pub use crate::storage::entity_map::{Field, NoEntities};
     pub use crate::storage::probe::{Abilities, Lacking, Probe};
@@ -63,5 +63,8 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/queries.md")]
+#[doc = include_str!("../docs/skipping.md")]
+#[doc = include_str!("../docs/commands.md")]
+#[doc = include_str!("../docs/schedule.md")]
 #[doc = include_str!("../docs/storage.md")]
 struct Manual;

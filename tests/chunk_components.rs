@@ -148,3 +148,11 @@ fn values_are_dropped_after_a_panic_a_removal_and_the_end_of_their_table() {
     world.shrink();
     assert_eq!(Arc::strong_count(&owner), 1);
 }
+
+#[test]
+fn a_chunk_component_cannot_come_from_another() {
+    let mut world = World::new();
+    let message =
+        common::panic_of(|| world.query::<OfChunk<u8>>().update_chunk_component(|_| 0_u16));
+    assert!(message.contains("`u16` can't come from another"), "{message}");
+}

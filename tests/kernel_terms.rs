@@ -331,3 +331,27 @@ fn a_lookup_that_could_see_what_its_kernel_writes_is_refused() {
     world.query().filter::<Without<u32>>().run(switch());
     assert!(panic_of(|| world.run(recent())).contains("can't filter by changes"));
 }
+
+#[test]
+fn an_optional_term_stores_the_lanes_that_it_loaded_whatever_the_kernel_switches() {
+    #[kernel]
+    fn switch_first(on: &mut Enabled<u32>, value: Option<&mut u32>) {
+        value.value += 1;
+        *on = !*on;
+    }
+    #[kernel]
+    fn switch_last(value: Option<&mut u32>, on: &mut Enabled<u32>) {
+        value.value += 1;
+        *on = !*on;
+    }
+    for mut world in worlds() {
+        let ids = world.spawn_batch([50_u32, 70]).unwrap();
+        world.set_enabled::<u32>(ids[1], false).unwrap();
+        let values =
+            |world: &World| Vec::from_iter(ids.iter().map(|id| *world.get::<u32>(*id).unwrap()));
+        world.run(switch_first());
+        assert_eq!(values(&world), [51, 70]);
+        world.run(switch_last());
+        assert_eq!(values(&world), [51, 71]);
+    }
+}

@@ -12,6 +12,7 @@ mod plain;
 pub mod drivers;
 pub mod stock;
 pub mod structure;
+pub mod systems;
 
 pub const ENTITIES: usize = 10_000;
 

@@ -12,11 +12,16 @@ fn bundle(index: usize) -> (Position, Velocity, Life) {
     (Position(Vec3::ZERO), Velocity(Vec3::ONE), Life(index as f32))
 }
 
-/// Work on each entity of a full world, in a shuffled order.
-fn on_each(mut work: impl FnMut(&mut World, Entity) + 'static) -> Work {
+/// A full world, and its entities in a shuffled order.
+fn shuffled() -> (World, Vec<Entity>) {
     let mut world: World = World::new();
     let mut entities: Vec<Entity> = world.spawn_n(ENTITIES, bundle).unwrap();
     fastrand::Rng::with_seed(1).shuffle(&mut entities);
+    (world, entities)
+}
+
+fn on_each(mut work: impl FnMut(&mut World, Entity) + 'static) -> Work {
+    let (mut world, entities): (World, Vec<Entity>) = shuffled();
     Box::new(move || entities.iter().for_each(|entity: &Entity| work(&mut world, *entity)))
 }
 
@@ -44,4 +49,35 @@ pub fn remove() -> Work {
 
 pub fn get() -> Work {
     on_each(|world: &mut World, entity: Entity| _ = black_box(world.get::<Life>(entity).unwrap().0))
+}
+
+pub fn lookup() -> Work {
+    let (world, entities): (World, Vec<Entity>) = shuffled();
+    Box::new(move || {
+        let lives: Lookup<'_, &Life> = world.query_ref().lookup();
+        entities.iter().for_each(|entity: &Entity| _ = black_box(lives.get(*entity).unwrap().0));
+    })
+}
+
+/// Once a world has a reader of changes, each move carries versions along.
+pub fn insert_tracked() -> Work {
+    let (mut world, entities): (World, Vec<Entity>) = shuffled();
+    Cursor::new().advance(&world);
+    Box::new(move || {
+        entities.iter().for_each(|entity: &Entity| world.insert(*entity, 1_u32).unwrap())
+    })
+}
+
+pub fn disable() -> Work {
+    on_each(|world: &mut World, entity: Entity| world.set_enabled::<Life>(entity, false).unwrap())
+}
+
+pub fn command_spawn() -> Work {
+    let (mut world, mut buffer): (World, CommandBuffer) = (World::new(), CommandBuffer::new());
+    Box::new(move || {
+        let mut commands: Commands<'_> = buffer.record().unwrap();
+        (0..ENTITIES).for_each(|index: usize| _ = commands.spawn(bundle(index)));
+        buffer.play(&mut world).unwrap();
+        buffer.clear();
+    })
 }

@@ -57,7 +57,7 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
             }
 
             #[inline]
-            #[allow(unused_imports, unused_variables)]
+            #[allow(unused_imports, unused_variables, clippy::all)]
             fn map_ids(&mut self, map: &mut dyn FnMut(::harrow_ecs::Entity) -> ::harrow_ecs::Entity) {
                 use ::harrow_ecs::__private::NoEntities as _;
                 if !::harrow_ecs::__private::Field(&mut *self).try_map(map) {

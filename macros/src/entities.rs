@@ -2,7 +2,10 @@
 
 use proc_macro2::TokenStream as Tokens;
 use quote::{ToTokens, format_ident, quote};
-use syn::{Attribute, Data, DeriveInput, Fields, Ident, Member, Variant};
+use syn::{
+    Attribute, Data, DeriveInput, Field, Fields, GenericArgument, Ident, Member, PathArguments,
+    PathSegment, Type, Variant,
+};
 
 /// The statements that pass `map` to each field of `self` that can take it.
 pub(crate) fn map_fields(input: &DeriveInput) -> Tokens {
@@ -14,7 +17,9 @@ pub(crate) fn map_fields(input: &DeriveInput) -> Tokens {
         let members: Vec<Member> = fields.members().collect();
         let names: Vec<Ident> =
             (0..members.len()).map(|index: usize| format_ident!("__field_{index}")).collect();
-        quote!(#path { #(#members: #names),* } => { #(::harrow_ecs::__private::Field(#names).try_map(map);)* })
+        let visits =
+            names.iter().zip(fields).map(|(name, field): (&Ident, &Field)| visit(name, &field.ty));
+        quote!(#path { #(#members: #names),* } => { #(#visits)* })
     };
     let arms: Vec<Tokens> = match &input.data {
         // Nothing can borrow the fields of a packed struct or a union.
@@ -28,12 +33,61 @@ pub(crate) fn map_fields(input: &DeriveInput) -> Tokens {
     if arms.is_empty() { quote!(let _ = map;) } else { quote!(match self { #(#arms)* }) }
 }
 
+/// The statements that map `name`, a `&mut` of `ty`. A trait can't say "the members that have it", so
+/// tuples and the values of maps are found by their syntax.
+fn visit(name: &Ident, ty: &Type) -> Tokens {
+    let field: Tokens = quote!(::harrow_ecs::__private::Field(&mut *#name));
+    let (inner, is_map): (Option<&Type>, bool) = match ty {
+        Type::Group(group) => return visit(name, &group.elem),
+        Type::Tuple(tuple) => {
+            let names: Vec<Ident> = (0..tuple.elems.len())
+                .map(|index: usize| format_ident!("{name}_{index}"))
+                .collect();
+            let visits =
+                names.iter().zip(&tuple.elems).map(|(name, ty): (&Ident, &Type)| visit(name, ty));
+            return quote!({ let (#(#names,)*) = #name; #(#visits)* });
+        }
+        Type::Array(array) => (Some(&array.elem), false),
+        Type::Slice(slice) => (Some(&slice.elem), false),
+        Type::Path(path) => path.path.segments.last().map_or((None, false), contents),
+        _ => (None, false),
+    };
+    let Some(inner) = inner.filter(|inner: &&Type| !matches!(inner, Type::TraitObject(_))) else {
+        return quote!(#field.try_map(map););
+    };
+    let visits: Tokens = visit(name, inner);
+    let descend: Tokens = quote!(#field.each_inner(|#name: &mut #inner| { #visits }););
+    // The trait maps only the keys of a map.
+    if is_map {
+        quote!(#field.try_map(map); #descend)
+    } else {
+        quote!(if !#field.try_map(map) { #descend })
+    }
+}
+
+/// What a container of `std` holds, and whether it is a map.
+fn contents(container: &PathSegment) -> (Option<&Type>, bool) {
+    let is = |names: &[&str]| -> bool { names.iter().any(|name: &&str| container.ident == name) };
+    let is_map: bool = is(&["HashMap", "BTreeMap"]);
+    match &container.arguments {
+        PathArguments::AngleBracketed(bracketed)
+            if is_map || is(&["Option", "Vec", "VecDeque", "Box"]) =>
+        {
+            match bracketed.args.iter().nth(usize::from(is_map)) {
+                Some(GenericArgument::Type(inner)) => (Some(inner), is_map),
+                _ => (None, false),
+            }
+        }
+        _ => (None, false),
+    }
+}
+
 pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
     let (name, body): (&Ident, Tokens) = (&input.ident, map_fields(&input));
     let (parameters, arguments, bounds): (_, _, _) = input.generics.split_for_impl();
     Ok(quote! {
         impl #parameters ::harrow_ecs::MapEntities for #name #arguments #bounds {
-            #[allow(unused_imports, unused_variables)]
+            #[allow(unused_imports, unused_variables, clippy::all)]
             fn map_entities(&mut self, map: &mut dyn FnMut(::harrow_ecs::Entity) -> ::harrow_ecs::Entity) {
                 use ::harrow_ecs::__private::NoEntities as _;
                 #body

@@ -140,6 +140,11 @@ pub struct EventCursor<E> {
 }
 
 impl<E> EventCursor<E> {
+    /// Goes back over the last events that it read. None has been sent since.
+    pub(crate) fn unread(&mut self, count: usize) {
+        self.next.fetch_sub(count as u64, Ordering::Relaxed);
+    }
+
     #[track_caller]
     fn read<'a>(&mut self, world: u64, events: &'a Events<E>) -> EventReader<'a, E> {
         assert!(self.world == world, "this event cursor belongs to another world");

@@ -176,7 +176,7 @@ impl World {
         observer: impl FnMut(&World, Entity, Commands<'_>) + Send + Sync + 'static,
     ) -> Result<ObserverId, Error> {
         self.store.components.get(component)?;
-        self.hooks.get_or_insert_with(|| Box::<Observers>::default());
+        self.hooks_or(|| Box::<Observers>::default());
         let world: u64 = self.id;
         let all: &mut Observers = observers(self).expect("they were just added");
         all.waiting.entry((component, on)).or_default().push((all.names.len(), Box::new(observer)));

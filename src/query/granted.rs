@@ -16,7 +16,7 @@ use crate::storage::TableId;
 
 /// How a system's [`Query`] holds the world: only for its own terms and filter.
 ///
-/// So it can't run a kernel or change the structure, and a filter that is added to it may ask only
+/// So it can't run a kernel, take a cursor or change the structure, and a filter that is added to it may ask only
 /// what its own already does. `skip_chunks` needs an `OfChunk` term.
 #[derive(Clone, Copy)]
 pub struct Granted<'w> {
@@ -27,32 +27,48 @@ pub struct Granted<'w> {
 /// What a system said about one of its queries.
 pub struct Declared {
     pub(crate) facts: Vec<Fact>,
-    /// The conditions of its other queries that only filters keep from aliasing this one.
-    pub(crate) rivals: Vec<Condition>,
+    /// Its other queries that only filters keep from aliasing this one.
+    pub(crate) rivals: Vec<Rival>,
+    /// Whether this one and another see each other's marks, so that the order of rows matters.
+    pub(crate) in_order: bool,
 }
 
-impl Declared {
-    /// Whether enable bits alone keep the query from a rival in some table. Then they have no row in
-    /// common, but a slice or a block of lanes covers rows of both.
+#[derive(Clone)]
+pub(crate) struct Rival {
+    pub(crate) condition: Condition,
+    /// Whether it gives references. A kernel's lookup only copies.
+    pub(crate) borrows: bool,
+}
+
+impl Rival {
+    /// Whether enable bits alone keep it from the plan in some table. Then they have no row in common,
+    /// but a slice or a block of lanes covers rows of both.
     pub(crate) fn shares_a_table<Key: Copy + Send + Sync + 'static>(
         &self,
         world: &World,
         plan: &Plan<Key>,
     ) -> bool {
-        self.rivals.iter().any(|rival: &Condition| {
-            plan.tables().any(|id: TableId| {
-                rival.resolve(&|fact: Fact| fact.in_table(&world.store.tables[id]))
-                    != Condition::Always(false)
-            })
+        plan.tables().any(|id: TableId| {
+            self.condition.resolve(&|fact: Fact| fact.in_table(&world.store.tables[id]))
+                != Condition::Always(false)
         })
     }
+}
 
+impl Declared {
+    /// Panics unless the query may use whole chunks or blocks of lanes.
     #[track_caller]
-    pub(crate) fn check_slices<Q: Terms>(&self, world: &World, plan: &Plan<Q::Key>) {
+    pub(crate) fn check_slices<Key: Copy + Send + Sync + 'static>(
+        &self,
+        world: &World,
+        plan: &Plan<Key>,
+    ) {
         assert!(
-            !self.shares_a_table(world, plan),
-            "the chunks of `{}` would overlap another query of this system, from which only an enable bit keeps them apart; go entity by entity, or use two systems",
-            type_name::<Q>()
+            !self
+                .rivals
+                .iter()
+                .any(|rival: &Rival| rival.borrows && rival.shares_a_table(world, plan)),
+            "the chunks of one query would overlap another query of this system, from which only an enable bit keeps them apart; go entity by entity, or use two systems"
         );
     }
 
@@ -116,10 +132,8 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
             && !declared.rivals.is_empty()
         {
             let world: &World = self.world.world();
-            declared.check_slices::<Q>(
-                world,
-                self.plan.unwrap_or_else(|| Plan::cached_for::<Q, F>(world)),
-            );
+            declared
+                .check_slices(world, self.plan.unwrap_or_else(|| Plan::cached_for::<Q, F>(world)));
         }
     }
 }

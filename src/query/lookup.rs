@@ -10,7 +10,7 @@ use super::plan::Matched;
 use super::runs::Grant;
 use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
-use crate::storage::{Location, Span, Version};
+use crate::storage::{Location, Span, Store, Version};
 use crate::{Entity, Error};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
@@ -153,12 +153,9 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
         let location: Location = self.world.store.locate(entity)?;
         let passes = |matched: &&Matched<Q::Key>| match (&matched.residual, self.tests.erased()) {
             (None, None) => true,
-            (residual, tests) => passes(
-                self.world.store.chunk_at(location),
-                residual.as_deref(),
-                tests,
-                self.window.since,
-            ),
+            (residual, tests) => {
+                passes(&self.world.store, location, residual.as_deref(), tests, self.window.since)
+            }
         };
         match self.plan.find(location.table).filter(passes) {
             Some(matched) => Ok((matched.key, location)),
@@ -209,13 +206,16 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn passes(
-    (chunk, row): (Span<'_>, usize),
+    store: &Store,
+    location: Location,
     residual: Option<&Condition<Check>>,
     tests: Erased<'_>,
     since: Version,
 ) -> bool {
+    let (chunk, row): (Span<'_>, usize) = store.chunk_at(location);
     tests.admits_table(chunk.table)
         && tests.admits_chunk(chunk)
         && residual.is_none_or(|residual: &Condition<Check>| residual.holds(chunk, row, since))

@@ -4,6 +4,7 @@
 
 use harrow_kernels::Cpu;
 
+use super::granted::Declared;
 use super::runs::{Grant, Runs};
 use super::split::Split;
 use super::view::Borrow;
@@ -79,10 +80,12 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         writer: &mut R,
         work: impl Fn(Runs<'_, Q, &P>, &R::Shared, &mut R::Part) + Sync,
     ) {
+        let in_order: bool =
+            self.world.declared().is_some_and(|declared: &Declared| declared.in_order);
         let grant: Grant<'w, Q, P> = self.grant();
         let world: &World = grant.world;
         let mut split: Split = Split::default();
-        split.cut(world, grant.plan.tables(), true);
+        split.cut(world, grant.plan.tables(), !in_order);
         let writer: ParallelWriter<'_, R> = writer.parallel();
         world.threads.run(split.tasks(), &|task: usize| {
             writer.write_part(task as u64, |shared: &R::Shared, part: &mut R::Part| {

@@ -40,8 +40,8 @@ pub struct Query<'w, Q: Terms, F: Filter = (), W = Granted<'w>, P = ()> {
 /// `&World` or `&mut World`.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
-    message = "a system's query can't run a kernel",
-    note = "make the kernel a system of its own, with `System::kernel`"
+    message = "a system's query can't run a kernel or take a cursor",
+    note = "make the kernel a system of its own, with `System::kernel`; changes count from the system's last run"
 )]
 pub trait Whole {}
 
@@ -119,7 +119,10 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     /// # Panics
     /// Using the query panics if the cursor has been used with another world.
     #[inline]
-    pub fn since(self, cursor: &'w mut Cursor) -> Self {
+    pub fn since(self, cursor: &'w mut Cursor) -> Self
+    where
+        W: Whole,
+    {
         Query { reader: Reader::Given(cursor), ..self }
     }
 

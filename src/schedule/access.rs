@@ -7,7 +7,7 @@ use std::any::{TypeId, type_name};
 use super::ScheduleError;
 use crate::World;
 use crate::query::condition::{Condition, Fact, Name};
-use crate::query::granted::Declared;
+use crate::query::granted::{Declared, Rival};
 use crate::query::plan::condition_of;
 use crate::query::terms::Access;
 use crate::query::{Filter, Terms};
@@ -52,6 +52,7 @@ impl Use {
             && other.own_rows
             && self.thing == other.thing
             && matches!(self.thing, Thing::Values(_))
+            && !(self.label.is_empty() || other.label.is_empty())
     }
 }
 
@@ -61,7 +62,9 @@ struct QueryUse {
     condition: Condition,
     uses: Vec<Use>,
     own_rows: bool,
-    rivals: Vec<Condition>,
+    borrows: bool,
+    rivals: Vec<Rival>,
+    in_order: bool,
 }
 
 /// What a system's parameters declare while the schedule is built.
@@ -135,7 +138,18 @@ impl<'a> Setup<'a> {
         Ok(number)
     }
 
-    pub(super) fn add_query(
+    /// Declares a kernel's lookup.
+    pub(super) fn lookup(
+        &mut self,
+        accesses: Vec<Access>,
+        condition: Condition,
+    ) -> Result<(), ScheduleError> {
+        let number: usize = self.add_query(accesses, condition, false)?;
+        self.queries[number].borrows = false;
+        Ok(())
+    }
+
+    fn add_query(
         &mut self,
         accesses: Vec<Access>,
         condition: Condition,
@@ -160,6 +174,14 @@ impl<'a> Setup<'a> {
         }
         for fact in condition.leaves() {
             self.needs_cursor |= fact.needs_cursor();
+            // A chunk can be asked for the bits and the versions of whatever its query names.
+            for thing in fact
+                .name()
+                .into_iter()
+                .flat_map(|name: Name| [Thing::Bits(name), Thing::Values(name)])
+            {
+                self.uses.push(Use { thing, label: "", writes: false, own_rows });
+            }
             let thing: Thing = match fact {
                 Fact::Enabled(name) => Thing::Bits(name),
                 Fact::Changed(name) | Fact::Added(name) => Thing::Values(name),
@@ -168,7 +190,15 @@ impl<'a> Setup<'a> {
             uses.push(Use { thing, label: "", writes: false, own_rows });
         }
         self.uses.extend(&uses);
-        self.queries.push(QueryUse { accesses, condition, uses, own_rows, rivals: Vec::new() });
+        self.queries.push(QueryUse {
+            accesses,
+            condition,
+            uses,
+            own_rows,
+            borrows: true,
+            rivals: Vec::new(),
+            in_order: false,
+        });
         Ok(self.queries.len() - 1)
     }
 
@@ -185,22 +215,26 @@ impl<'a> Setup<'a> {
         for second in 0..self.queries.len() {
             for first in 0..second {
                 let (a, b): (&QueryUse, &QueryUse) = (&self.queries[first], &self.queries[second]);
-                let shared: Option<&'static str> = if a.own_rows || b.own_rows {
-                    a.uses.iter().find_map(|one: &Use| {
-                        b.uses.iter().find_map(|other: &Use| one.conflict(other))
-                    })
-                } else {
-                    let aliased =
-                        |one: &&Access| b.accesses.iter().any(|other: &Access| one.aliases(other));
-                    a.accesses.iter().find(aliased).map(|access: &Access| access.label)
+                let seen: Option<&'static str> = a.uses.iter().find_map(|one: &Use| {
+                    b.uses.iter().find_map(|other: &Use| one.conflict(other))
+                });
+                let aliased =
+                    |one: &&Access| b.accesses.iter().any(|other: &Access| one.aliases(other));
+                let shared: Option<&'static str> = match a.own_rows || b.own_rows {
+                    true => seen,
+                    false => a.accesses.iter().find(aliased).map(|access: &Access| access.label),
                 };
-                let Some(what) = shared else { continue };
-                if a.condition.overlaps(&b.condition, &switched) {
+                if let Some(what) = shared
+                    && a.condition.overlaps(&b.condition, &switched)
+                {
                     return Err(self.refuse(what));
                 }
-                let (a, b): (Condition, Condition) = (a.condition.clone(), b.condition.clone());
-                self.queries[first].rivals.push(b);
-                self.queries[second].rivals.push(a);
+                for (own, other) in [(first, second), (second, first)] {
+                    let QueryUse { condition, borrows, .. }: &QueryUse = &self.queries[other];
+                    let rival: Rival = Rival { condition: condition.clone(), borrows: *borrows };
+                    self.queries[own].rivals.extend(shared.map(|_: &str| rival));
+                    self.queries[own].in_order |= seen.is_some();
+                }
             }
         }
         Ok(())
@@ -208,8 +242,8 @@ impl<'a> Setup<'a> {
 
     /// The queries have been checked.
     pub(super) fn declared(&self, query: usize) -> Declared {
-        let QueryUse { condition, rivals, .. }: &QueryUse = &self.queries[query];
-        Declared { facts: condition.leaves(), rivals: rivals.clone() }
+        let QueryUse { condition, rivals, in_order, .. }: &QueryUse = &self.queries[query];
+        Declared { facts: condition.leaves(), rivals: rivals.clone(), in_order: *in_order }
     }
 
     /// What it writes or records, if anything.

@@ -8,6 +8,7 @@ use super::access::Setup;
 use super::function::{Call, CallMut};
 use super::params::{Alone, Moment, Param, QueryState};
 use crate::query::condition::Condition;
+use crate::query::granted::Rival;
 use crate::query::kernel::Lookups;
 use crate::query::split::Piece;
 use crate::query::terms::{Access, Fetch};
@@ -84,7 +85,12 @@ macro_rules! pass {
 
         fn tables(&self, world: &World, list: &mut Vec<TableId>) -> bool {
             list.extend(self.query.plan.tables());
-            !self.query.declared.shares_a_table(world, &self.query.plan)
+            !self
+                .query
+                .declared
+                .rivals
+                .iter()
+                .any(|rival: &Rival| rival.shares_a_table(world, &self.query.plan))
         }
     };
 }
@@ -130,7 +136,7 @@ where
 
     fn begin(&mut self, world: &World, moment: Moment) {
         self.query.begin(world, moment);
-        self.query.declared.check_slices::<Q>(world, &self.query.plan);
+        self.query.declared.check_slices(world, &self.query.plan);
     }
 
     unsafe fn run(
@@ -171,7 +177,7 @@ where
         let mut lookups: Vec<(Vec<Access>, Condition)> = Vec::new();
         K::Lookups::declare(&mut lookups);
         for (accesses, condition) in lookups {
-            setup.add_query(accesses, condition, false)?;
+            setup.lookup(accesses, condition)?;
         }
         Pass::new::<K::Terms, K::Filter>(setup, function)
     }
@@ -186,6 +192,7 @@ where
 
     fn begin(&mut self, world: &World, moment: Moment) {
         self.query.begin(world, moment);
+        self.query.declared.check_slices(world, &self.query.plan);
     }
 
     unsafe fn run(

@@ -48,12 +48,19 @@ pub(super) struct Gates(pub(super) Vec<(Box<dyn Test>, bool)>);
 
 impl Gates {
     /// `None` if all hold, and otherwise whether it was a state's that didn't.
-    #[inline]
     pub(super) fn closed(&mut self, world: &mut World, count: u64) -> Option<bool> {
-        let mut all = self.0.iter_mut();
-        all.find_map(|(test, is_state): &mut (Box<dyn Test>, bool)| {
+        let fails = |(test, is_state): &mut (Box<dyn Test>, bool)| {
             (!test.holds(world, count)).then_some(*is_state)
-        })
+        };
+        let closed: Option<bool> = self.0.iter_mut().find_map(fails);
+        if closed == Some(true) {
+            self.0.iter_mut().for_each(|(test, _): &mut (Box<dyn Test>, bool)| test.rest(world));
+        }
+        closed
+    }
+
+    pub(super) fn recover(&mut self) {
+        self.0.iter_mut().for_each(|(test, _): &mut (Box<dyn Test>, bool)| test.recover());
     }
 }
 
@@ -71,6 +78,9 @@ pub(super) struct Node {
 
 #[inline(always)]
 fn is_due(gates: &mut Gates, runnable: &mut dyn Runnable, world: &mut World, count: u64) -> bool {
+    if gates.0.is_empty() {
+        return true;
+    }
     let closed: Option<bool> = gates.closed(world, count);
     if closed == Some(true) {
         runnable.rest(world);
@@ -164,6 +174,11 @@ impl Unit {
                 }
             });
         }
+        self.run_split(nodes, world, count);
+    }
+
+    #[inline(never)]
+    fn run_split(&mut self, nodes: &mut [Node], world: &mut World, count: u64) {
         self.begin(nodes, world, count);
         // SAFETY: it has just begun, and this has the world mutably.
         unsafe { self.run(nodes, world) };

@@ -34,7 +34,8 @@ pub(super) struct Playing {
 
 /// Systems in an order, for one world. The [`schedule`](super) module has an example.
 ///
-/// The result of a frame is that of running them one at a time in that order. `H` is the type of the
+/// The result of a frame is that of running them one at a time in that order, unless they talk through
+/// interior mutability. `H` is the type of the
 /// host that exclusive systems borrow; for one other than `()`, start from `ScheduleBuilder::default()`.
 pub struct Schedule<H = ()> {
     pub(super) world: u64,
@@ -56,8 +57,9 @@ impl Schedule {
     ///
     /// # Panics
     /// If it was built for another world, or a system panics. Then the message names the system. The
-    /// rest of the frame is not run, what that system had recorded is dropped, and both the world and
-    /// the schedule can be used again.
+    /// rest of the frame is not run, and both the world and the schedule can be used again. That
+    /// system, and any that was fused with it or ran beside it, keeps what it has written, loses what
+    /// it had recorded, and sees the same changes and events in its next run.
     #[track_caller]
     pub fn run(&mut self, world: &mut World, elapsed: Duration) -> &[Skipped] {
         self.run_with(world, &mut (), elapsed)
@@ -106,6 +108,12 @@ impl<H> Schedule<H> {
             for node in &mut self.nodes {
                 node.is_running = false;
                 node.runnable.recover();
+                node.gates.recover();
+            }
+            for (_, step) in &mut self.steps {
+                if let Step::Exclusive { gates, .. } = step {
+                    gates.recover();
+                }
             }
             panic::resume_unwind(payload)
         });

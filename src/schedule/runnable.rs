@@ -29,12 +29,12 @@ pub(super) trait Runnable: Send + Sync {
     fn run_alone(&mut self, world: &mut World, count: u64);
     fn sync(&mut self, world: &mut World, name: &str, skipped: &mut Vec<Skipped>);
     fn rest(&mut self, world: &World);
-    /// Drops what a run that panicked had recorded.
+    /// Drops what a run that didn't end had recorded, and lets the next see its changes and events.
     fn recover(&mut self);
 }
 
 /// A run condition.
-pub(super) trait Test: Send + Sync {
+pub(super) trait Test: Runnable {
     fn holds(&mut self, world: &mut World, count: u64) -> bool;
 }
 
@@ -50,8 +50,10 @@ pub(super) struct Bound<P: Param, B> {
     tasks: Vec<Task<P::Task>>,
     /// How many of them the current run uses.
     used: usize,
-    /// If a query of it asks about changes.
-    cursor: Option<Cursor>,
+    /// If a query of it asks about changes: where it is, and where it was before this run.
+    cursors: Option<[Cursor; 2]>,
+    /// Whether it has begun and not ended.
+    unfinished: bool,
 }
 
 impl<P: Param, B: Body<P>> Bound<P, B> {
@@ -61,19 +63,23 @@ impl<P: Param, B: Body<P>> Bound<P, B> {
         setup.check_queries()?;
         P::finish(&mut state, setup);
         body.finish(setup);
-        let cursor: Option<Cursor> = setup.needs_cursor.then(Cursor::new);
-        Ok(Bound { state, body, tasks: vec![Task::default()], used: 1, cursor })
+        let cursors: Option<[Cursor; 2]> = setup.needs_cursor.then(Default::default);
+        Ok(Bound { state, body, tasks: vec![Task::default()], used: 1, cursors, unfinished: false })
     }
 }
 
 impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
     #[inline(always)]
     fn begin(&mut self, world: &mut World, count: u64) {
-        let window: Window = match &mut self.cursor {
-            Some(cursor) => Window { since: cursor.advance(world), now: cursor.seen() },
+        let window: Window = match &mut self.cursors {
+            Some([cursor, before]) => {
+                before.clone_from(cursor);
+                Window { since: cursor.advance(world), now: cursor.seen() }
+            }
             None => Window { since: Version::default(), now: world.store.clock.now() },
         };
         P::begin(&mut self.state, world, Moment { window, count });
+        self.unfinished = true;
         self.body.begin(world, Moment { window, count });
     }
 
@@ -92,6 +98,7 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
     }
 
     fn end(&mut self, world: &mut World) {
+        self.unfinished = false;
         for task in &mut self.tasks[..self.used] {
             P::gather(&mut self.state, task.0.get_mut(), world);
         }
@@ -102,6 +109,7 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
         let task: &mut P::Task = self.tasks[0].0.get_mut();
         // SAFETY: it has just begun, and has both itself and the world mutably.
         unsafe { self.body.run(&self.state, task, world, None) };
+        self.unfinished = false;
         P::gather(&mut self.state, task, world);
     }
 
@@ -115,7 +123,11 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
 
     fn recover(&mut self) {
         self.tasks.fill_with(Task::default);
-        P::recover(&mut self.state);
+        let unfinished: bool = std::mem::take(&mut self.unfinished);
+        if unfinished && let Some([cursor, before]) = &mut self.cursors {
+            cursor.clone_from(before);
+        }
+        P::recover(&mut self.state, unfinished);
     }
 }
 

@@ -35,8 +35,8 @@ pub(super) struct Gate {
 /// One piece of a frame's work, for [`ScheduleBuilder::add`](super::ScheduleBuilder::add). `H` is the
 /// type of the host that exclusive systems borrow.
 ///
-/// Its name orders it, appears in errors and plans, and picks its random stream. So renaming a system
-/// changes its random numbers, and nothing else about a program does.
+/// Its name orders it, appears in errors and plans, and picks its random stream. So its random
+/// numbers stay the same between builds, and when other systems come or go.
 #[must_use = "a system does nothing until it is added to a schedule"]
 pub struct System<H = ()> {
     pub(super) name: Label,
@@ -119,7 +119,7 @@ impl<H> System<H> {
 
     /// Runs the kernel that `make` gives. That is a `#[kernel]` function whose own parameters are all
     /// [`Param`]s, or any function from those to a kernel. It is called once for each stretch of rows,
-    /// however those are cut, so it should do nothing else.
+    /// however those are cut and even if there are none, so it should do nothing else.
     ///
     /// ```
     /// # use harrow_ecs::{kernels::Sum, prelude::*};

@@ -26,6 +26,7 @@ impl<'a> Fill<'a> {
     /// Makes room for at least one row.
     #[inline]
     pub(super) fn new(store: &'a mut Store, target: TableId) -> Result<Self, Error> {
+        store.filling = target;
         let id_room: usize = store.entities.reserve(1)?;
         let table: &mut Table = &mut store.tables[target];
         table.reserve(1, &mut store.arena)?;
@@ -209,7 +210,7 @@ impl Store {
             }
         }
         ManuallyDrop::into_inner(columns).forget();
-        unwind.resume();
+        self.finish(unwind);
         Ok(ids)
     }
 }

@@ -64,7 +64,7 @@ impl Store {
         }
         // SAFETY: their values are gone.
         unsafe { self.close_gaps(list) };
-        unwind.resume();
+        self.finish(unwind);
     }
 
     /// Drops those of the components of `B` that the rows have, and returns how many rows had any.
@@ -93,7 +93,7 @@ impl Store {
         }
         // SAFETY: their values have moved or gone.
         unsafe { self.close_gaps(&leaving) };
-        unwind.resume();
+        self.finish(unwind);
         Ok(leaving.iter().map(|rows: &Rows| rows.range.len()).sum())
     }
 
@@ -133,7 +133,7 @@ impl Store {
         }
         // SAFETY: their values have moved.
         unsafe { self.close_gaps(&leaving) };
-        unwind.resume();
+        self.finish(unwind);
         Ok(())
     }
 

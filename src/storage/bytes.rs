@@ -226,7 +226,7 @@ impl Store {
             self.tables[from.table].drop_rows(from.position, 1, lost, &mut unwind);
             self.move_row(entity, from, edge);
         }
-        unwind.resume();
+        self.finish(unwind);
         Ok(())
     }
 }

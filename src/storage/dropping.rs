@@ -23,9 +23,18 @@ impl Unwind {
         }
     }
 
+    pub(super) fn append(&mut self, mut later: Unwind) {
+        self.0.append(&mut later.0);
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Goes on with the first panic, unless the thread is already in one.
     #[inline(always)]
-    pub(super) fn resume(self) {
+    pub(crate) fn resume(self) {
         if self.0.is_empty() {
             // It has allocated nothing, which the optimiser can't always see.
             std::mem::forget(self);

@@ -9,8 +9,10 @@ use super::Entity;
 
 /// A value whose entity ids can be replaced, as a command buffer does with its placeholders.
 ///
-/// `#[derive(Component)]` finds the fields that have this trait by itself, unless their type is a
-/// generic parameter. Derive it for a struct or an enum inside a component. If the component itself
+/// `#[derive(Component)]` finds by itself the fields that have this trait, and what has it inside
+/// tuples, arrays, `Option`, `Box` and the collections of `std`. It can't see through a generic
+/// parameter, a type alias of a tuple or a map, or `repr(packed)`. Derive the trait for a struct or
+/// an enum inside a component. If the component itself
 /// implements it, that is used in place of its fields.
 ///
 /// ```
@@ -107,6 +109,45 @@ impl<T: MapEntities + ?Sized> Field<'_, T> {
     }
 }
 
+/// A container whose contents the derive can go into.
+pub trait Holds {
+    type Inner: ?Sized;
+    fn each(&mut self, visit: impl FnMut(&mut Self::Inner));
+}
+
+macro_rules! holds {
+    ($([$($generics:tt)*] $ty:ty, |$this:ident| $inner:expr;)*) => {$(
+        impl<$($generics)*> Holds for $ty {
+            type Inner = T;
+
+            #[inline]
+            fn each(&mut self, visit: impl FnMut(&mut T)) {
+                let $this: &mut Self = self;
+                $inner.for_each(visit);
+            }
+        }
+    )*};
+}
+
+holds! {
+    [T] Option<T>, |all| all.iter_mut();
+    [T] [T], |all| all.iter_mut();
+    [T, const N: usize] [T; N], |all| all.iter_mut();
+    [T] Vec<T>, |all| all.iter_mut();
+    [T] VecDeque<T>, |all| all.iter_mut();
+    [T: ?Sized] Box<T>, |one| std::iter::once(&mut **one);
+    [K, T] BTreeMap<K, T>, |map| map.values_mut();
+    [K, T, H] HashMap<K, T, H>, |map| map.values_mut();
+}
+
+impl<C: Holds + ?Sized> Field<'_, C> {
+    /// Visits what it holds.
+    #[inline]
+    pub fn each_inner(self, visit: impl FnMut(&mut C::Inner)) {
+        self.0.each(visit);
+    }
+}
+
 /// What is called for a type that lacks the trait.
 pub trait NoEntities: Sized {
     /// Returns false.
@@ -114,6 +155,10 @@ pub trait NoEntities: Sized {
     fn try_map(self, _: &mut dyn FnMut(Entity) -> Entity) -> bool {
         false
     }
+
+    /// Visits nothing.
+    #[inline(always)]
+    fn each_inner<T: ?Sized>(self, _: impl FnMut(&mut T)) {}
 }
 
 impl<T: ?Sized> NoEntities for Field<'_, T> {}

@@ -20,6 +20,7 @@ use super::{
 };
 use crate::memory::Arena;
 use std::any::Any;
+use std::sync::{Mutex, PoisonError};
 
 pub(crate) struct Store {
     pub(crate) config: Config,
@@ -32,6 +33,10 @@ pub(crate) struct Store {
     pub(super) edges: Edges,
     /// After all that refers to them, so that they are dropped from here.
     pub(super) shared: SharedValues,
+    /// If the world has hooks, the panics of the last change's drops, which wait until those have run.
+    pub(crate) held: Option<Mutex<Unwind>>,
+    /// The table that a batch last went to.
+    pub(super) filling: TableId,
 }
 
 // SAFETY: the arena's pointers are to memory that it owns, and the components in that memory are
@@ -54,11 +59,41 @@ impl Store {
             clock: Clock::new(),
             watchers: Watchers::default(),
             shared: SharedValues::default(),
+            held: None,
+            filling: 0,
         })
     }
 
     pub(crate) fn len(&self) -> usize {
         self.entities.len()
+    }
+
+    /// Ends a change, with the panics of its drops.
+    #[inline(always)]
+    pub(super) fn finish(&mut self, unwind: Unwind) {
+        match &mut self.held {
+            Some(held) if !unwind.is_empty() => {
+                held.get_mut().unwrap_or_else(PoisonError::into_inner).append(unwind)
+            }
+            _ => unwind.resume(),
+        }
+    }
+
+    /// The panics that wait.
+    pub(crate) fn take_held(&mut self) -> Unwind {
+        let held: Mutex<Unwind> = self.held.replace(Mutex::default()).unwrap_or_default();
+        held.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The last `count` entities that a batch made in its last table.
+    pub(crate) fn last_filled(&self, count: usize) -> Vec<Entity> {
+        let Some(table) = self.tables.all.get(self.filling as usize) else { return Vec::new() };
+        table
+            .slab_spans()
+            .flat_map(Span::entities)
+            .skip(table.len().saturating_sub(count))
+            .copied()
+            .collect()
     }
 
     pub(crate) fn slot_bytes(&self) -> usize {
@@ -128,7 +163,7 @@ impl Store {
         Ok(edge)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refused<B>> {
         let edge: usize = or_refuse!(self.prepare_spawn(&bundle), bundle);
         let edge: &Edge = &self.edges.all[edge];
@@ -148,7 +183,7 @@ impl Store {
             table.mark_spawned(position, 1, now);
         }
         self.tables.resized(edge.target);
-        unwind.resume();
+        self.finish(unwind);
         Ok(entity)
     }
 
@@ -187,7 +222,7 @@ impl Store {
             bundle.replace(ptrs, 0, &mut self.edges.all[edge].parts.iter(), &mut unwind);
             self.inserted(to, 1, edge, enable);
         }
-        unwind.resume();
+        self.finish(unwind);
         Ok(())
     }
 
@@ -320,7 +355,7 @@ impl Store {
                 self.tables[location.table].drop_removed(&mut unwind);
             }
         }
-        unwind.resume();
+        self.finish(unwind);
         Ok(())
     }
 
@@ -338,7 +373,7 @@ impl Store {
             self.tables[id].clear(self.clock.now(), &mut unwind);
             self.tables.resized(id);
         }
-        unwind.resume();
+        self.finish(unwind);
     }
 
     pub(crate) fn shrink(&mut self) {
@@ -365,6 +400,7 @@ impl Store {
 
 impl Drop for Store {
     fn drop(&mut self) {
+        self.held = None;
         self.drop_rows();
     }
 }

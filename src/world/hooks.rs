@@ -55,6 +55,7 @@ impl World {
         }));
         if outcome.is_err() {
             self.hooks.insert(hooks).forget();
+            drop(self.store.take_held());
         } else {
             self.hooks = Some(hooks);
         }
@@ -64,8 +65,21 @@ impl World {
     #[inline]
     pub(crate) fn settle(&mut self) {
         if let Some(hooks) = &self.hooks {
-            hooks.settler()(self);
+            self.settle_with(hooks.settler());
         }
+    }
+
+    /// A panic of one of the change's drops goes on after the hooks are done.
+    #[cold]
+    fn settle_with(&mut self, settler: fn(&mut World)) {
+        let held = self.store.take_held();
+        settler(self);
+        held.resume();
+    }
+
+    pub(crate) fn hooks_or(&mut self, new: impl FnOnce() -> Box<dyn Hooks>) {
+        self.store.held.get_or_insert_default();
+        self.hooks.get_or_insert_with(new);
     }
 
     #[inline]
@@ -84,9 +98,33 @@ impl World {
         self.settle();
     }
 
-    /// As `spawned`, for a batch that may have failed.
-    pub(super) fn spawned_all<E>(&mut self, ids: Result<Vec<Entity>, E>) -> Result<Vec<Entity>, E> {
-        ids.inspect(|ids: &Vec<Entity>| self.spawned(ids))
+    /// Spawns a batch, and tells of the entities that `made` finds in its result, or that a panic left.
+    pub(super) fn spawning<R>(
+        &mut self,
+        spawn: impl FnOnce(&mut Store) -> R,
+        made: impl Fn(&R) -> &[Entity],
+    ) -> R {
+        let before: usize = self.len();
+        match panic::catch_unwind(AssertUnwindSafe(|| spawn(&mut self.store))) {
+            Ok(result) => {
+                self.spawned(made(&result));
+                result
+            }
+            Err(payload) => {
+                if self.is_observed() {
+                    self.tell_spawned(&self.store.last_filled(self.len() - before));
+                }
+                panic::resume_unwind(payload)
+            }
+        }
+    }
+
+    /// The same, for a batch that makes none if it fails.
+    pub(super) fn spawning_all<E>(
+        &mut self,
+        spawn: impl FnOnce(&mut Store) -> Result<Vec<Entity>, E>,
+    ) -> Result<Vec<Entity>, E> {
+        self.spawning(spawn, |ids: &Result<Vec<Entity>, E>| ids.as_deref().unwrap_or_default())
     }
 
     /// The entity was in the table `before`, and the `chosen` components have been written.

@@ -80,8 +80,7 @@ impl World {
         components: &[ComponentId],
         count: usize,
     ) -> Result<Vec<Entity>, Error> {
-        let ids: Result<Vec<Entity>, Error> = self.store.spawn_defaults(components, count);
-        self.spawned_all(ids)
+        self.spawning_all(|store: &mut Store| store.spawn_defaults(components, count))
     }
 
     /// The bytes of the entity's component. They are borrowed unless it is split.

@@ -27,7 +27,7 @@ impl World {
     ///
     /// # Errors
     /// If the bundle has one type twice, or memory or ids run out. The bundle is given back.
-    #[inline]
+    #[inline(always)]
     pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refused<B>> {
         let entity: Entity = self.store.spawn(bundle)?;
         self.spawned(&[entity]);
@@ -56,10 +56,11 @@ impl World {
     ) -> Result<Vec<Entity>, Refused<(Vec<Entity>, Chain<vec::IntoIter<I::Item>, I::IntoIter>)>>
     {
         let mut bundles: I::IntoIter = bundles.into_iter();
-        let spawned: Result<Vec<Entity>, Refused<Unfinished<I::Item>>> =
-            self.store.spawn_batch(&mut bundles);
-        let (Ok(ids) | Err(Refused { value: (ids, _), .. })) = &spawned;
-        self.spawned(ids);
+        type Spawned<B> = Result<Vec<Entity>, Refused<Unfinished<B>>>;
+        let spawned: Spawned<I::Item> = self.spawning(
+            |store: &mut Store| store.spawn_batch(&mut bundles),
+            |(Ok(ids) | Err(Refused { value: (ids, _), .. })): &Spawned<I::Item>| ids,
+        );
         spawned.map_err(|Refused { error, value: (ids, taken) }: Refused<Unfinished<I::Item>>| {
             Refused { error, value: (ids, taken.into_iter().chain(bundles)) }
         })
@@ -92,8 +93,7 @@ impl World {
     /// If the columns differ in length, or as for [`try_spawn`](Self::try_spawn). Then none is made,
     /// and the columns are given back.
     pub fn spawn_columns<C: Columns>(&mut self, columns: C) -> Result<Vec<Entity>, Refused<C>> {
-        let ids: Result<Vec<Entity>, Refused<C>> = self.store.spawn_columns(columns);
-        self.spawned_all(ids)
+        self.spawning_all(|store: &mut Store| store.spawn_columns(columns))
     }
 
     /// Makes an entity with a clone of each component of `prefab`, and the same enable bits.
@@ -120,8 +120,7 @@ impl World {
     /// If `prefab` is dead or has a component that can't be cloned, or memory or ids run out. Then
     /// none is made.
     pub fn spawn_clones(&mut self, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-        let ids: Result<Vec<Entity>, Error> = self.store.spawn_clones(prefab, count);
-        self.spawned_all(ids)
+        self.spawning_all(|store: &mut Store| store.spawn_clones(prefab, count))
     }
 
     /// Adds components to an entity, replacing those that it has already. All of them are then enabled.

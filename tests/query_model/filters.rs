@@ -106,7 +106,9 @@ const TYPED: &[fn(&mut Pair, &Reader)] = &[
 
 fn typed<F: Described>(pair: &mut Pair, reader: &Reader) {
     let Pair { world, naive, ever, rng, .. } = pair;
-    let query = || world.query_ref::<Entity>().filter::<F>().since(&mut reader.cursor.clone());
+    let mut copies = vec![reader.cursor.clone(); 16];
+    let mut copies = copies.iter_mut();
+    let mut query = || world.query_ref::<Entity>().filter::<F>().since(copies.next().unwrap());
     let found: Vec<Entity> = query().iter().collect();
     let filter = F::describe(&naive.ids);
     naive.judge(&found, &filter, reader.seen);

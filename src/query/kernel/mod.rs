@@ -94,7 +94,10 @@ pub trait Sealed {}
 
 /// A function that calls [`drive`] for a kernel with the terms `Q`, the lookups `L`, the uniforms `U`
 /// and the outputs `R`.
-pub type Entry<Q, L, U, R> = fn(&Rows<'_, Q>, &Open<'_, L>, U, &mut R);
+pub type Entry<Q, L, U, R> = fn(&Rows<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
+
+/// A kernel's outputs, which only [`drive`] can reach. A forked one must not be moved out.
+pub struct Out<'a, R>(&'a mut R);
 
 struct Bound<Q, F, L, G, U, R> {
     find: G,
@@ -137,7 +140,7 @@ where
 
     #[inline(always)]
     fn run(&mut self, entry: Self::Entry, rows: &Rows<'_, Q>, lookups: &Open<'_, L>) {
-        entry(rows, lookups, self.uniforms, &mut self.outputs);
+        entry(rows, lookups, self.uniforms, Out(&mut self.outputs));
     }
 
     fn outputs(&mut self) -> &mut R {
@@ -157,7 +160,7 @@ where
 #[inline(always)]
 pub fn drive<S: Simd, Q: KernelTerms, R: Outputs>(
     &Rows { ptrs, len, off }: &Rows<'_, Q>,
-    outputs: &mut R,
+    Out(outputs): Out<'_, R>,
     body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>),
 ) {
     let mut row: usize = 0;

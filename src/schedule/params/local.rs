@@ -1,4 +1,4 @@
-//! What a system has to itself: local state, scratch and random numbers.
+//! What a system has to itself: local state, scratch, random numbers and a reader of removals.
 
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
@@ -6,7 +6,8 @@ use std::ops::{Deref, DerefMut};
 use harrow_kernels::random::Stream;
 
 use super::{Moment, Provide, ScheduleError, Setup};
-use crate::{Scratch, World};
+use crate::storage::Removals;
+use crate::{Component, Scratch, World};
 
 /// A value that one system keeps between its runs. It starts as the default.
 #[derive(Debug)]
@@ -117,5 +118,22 @@ impl Provide for Stream {
         _: &'a World,
     ) -> Self::Item<'a> {
         *stream
+    }
+}
+
+impl<T: Component> Provide for &mut Removals<T> {
+    type Item<'a> = &'a mut Removals<T>;
+    type State = Alone<Removals<T>>;
+    type Task = ();
+
+    fn declare(setup: &mut Setup<'_>) -> Result<Self::State, ScheduleError> {
+        setup.serial = Some("`Removals`");
+        Ok(Alone::new(setup.world.removals()))
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(state: &'a Self::State, (): &'a mut (), _: &'a World) -> Self::Item<'a> {
+        // SAFETY: the parameter is serial.
+        unsafe { state.get() }
     }
 }

@@ -29,6 +29,7 @@ pub use resource::{Res, ResMut};
 /// | [`Local<T>`] | A value that the system keeps between runs | No |
 /// | [`&mut Scratch`](crate::Scratch) | A buffer to reuse | Yes |
 /// | [`Stream`](crate::kernels::random::Stream) | The random numbers of this system in this tick | Yes |
+/// | [`&mut Removals<T>`](crate::storage::Removals) | The entities that have lost their `T` | No |
 /// | [`Producers`] | Buffers for background jobs | No |
 ///
 /// The last column says whether a system that goes by entity, by chunk or by kernel can still be
@@ -98,8 +99,8 @@ pub trait Provide {
     #[inline(always)]
     fn rest(_state: &mut Self::State, _world: &World) {}
 
-    /// A panic has cut the frame short.
-    fn recover(_state: &mut Self::State) {}
+    /// A panic has cut the frame short, between this system's `begin` and its end if `unfinished`.
+    fn recover(_state: &mut Self::State, _unfinished: bool) {}
 }
 
 macro_rules! tuple {
@@ -143,8 +144,8 @@ macro_rules! tuple {
                 $($name::rest(&mut state.$index, world);)*
             }
 
-            fn recover(state: &mut Self::State) {
-                $($name::recover(&mut state.$index);)*
+            fn recover(state: &mut Self::State, unfinished: bool) {
+                $($name::recover(&mut state.$index, unfinished);)*
             }
         }
     };

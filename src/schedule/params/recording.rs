@@ -1,6 +1,7 @@
 //! Commands and events as parameters, and buffers that come from background jobs.
 
 use std::fmt;
+use std::ptr::NonNull;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use super::local::Alone;
@@ -38,7 +39,7 @@ impl Provide for Commands<'_> {
         buffer.flush(world, name, skipped);
     }
 
-    fn recover(buffer: &mut CommandBuffer) {
+    fn recover(buffer: &mut CommandBuffer, _: bool) {
         buffer.recover();
     }
 }
@@ -92,6 +93,12 @@ impl<E: Send + Sync + 'static> Provide for EventReader<'_, E> {
 
     fn rest((cursor, _): &mut Self::State, world: &World) {
         world.read_events(cursor);
+    }
+
+    fn recover((cursor, unread): &mut Self::State, unfinished: bool) {
+        if let Some(events) = unread.0.take().filter(|_: &NonNull<[E]>| unfinished) {
+            cursor.unread(events.len());
+        }
     }
 }
 
