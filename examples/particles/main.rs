@@ -38,6 +38,9 @@ struct Flags {
     /// The seed of the random numbers
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// The number of threads that run the kernel. The plain loop always has one
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    threads: u16,
     /// Run only this level beside the plain loop: scalar, sse2, sse4.2, avx2, avx512 or neon.
     /// HARROW_SIMD does the same
     #[arg(long, value_parser = available_level)]
@@ -75,8 +78,12 @@ fn simulate(flags: &Flags) -> Result<(), Box<dyn Error>> {
         None => Cpu::all().collect(),
     };
     let levels: Vec<Level> = cpus.into_iter().map(Cpu::level).collect();
-    let scenario: Scenario =
-        Scenario { entities: flags.entities as usize, steps: flags.steps.into(), seed: flags.seed };
+    let scenario: Scenario = Scenario {
+        entities: flags.entities as usize,
+        steps: flags.steps.into(),
+        seed: flags.seed,
+        threads: flags.threads.into(),
+    };
     let (runs, drops): (Vec<Run>, Vec<Particle>) = measure::run(&scenario, &levels)?;
 
     writeln!(
@@ -105,8 +112,11 @@ fn to_json(runs: &[Run]) -> Value {
 
 fn to_table(flags: &Flags, runs: &[Run]) -> String {
     let mut table: String =
-        format!("{} entities, {} steps, seed {}\n\n", flags.entities, flags.steps, flags.seed);
-    table += "level    ns/entity  speed-up  checksum\n";
+        format!("{} entities, {} steps, seed {}", flags.entities, flags.steps, flags.seed);
+    if flags.threads > 1 {
+        table += &format!(", kernels on {} threads", flags.threads);
+    }
+    table += "\n\nlevel    ns/entity  speed-up  checksum\n";
     for Run { name, ns_per_entity, checksum } in runs {
         let speed_up: f64 = runs[0].ns_per_entity / ns_per_entity;
         table += &format!("{name:<8} {ns_per_entity:>9.3} {speed_up:>8.2}x  {checksum:016x}\n");
@@ -124,8 +134,11 @@ mod tests {
     #[test]
     fn every_level_ends_as_the_plain_loop_does_and_another_seed_does_not() {
         let levels: Vec<_> = Cpu::all().map(Cpu::level).collect();
-        let run =
-            |seed| measure::run(&Scenario { entities: 1003, steps: 403, seed }, &levels).unwrap().0;
+        let run = |seed| {
+            measure::run(&Scenario { entities: 1003, steps: 403, seed, threads: 1 }, &levels)
+                .unwrap()
+                .0
+        };
         let runs = run(1);
         assert_eq!((runs.len(), runs[0].name), (levels.len() + 1, "plain"));
         for run in &runs {
@@ -137,10 +150,23 @@ mod tests {
     }
 
     #[test]
+    fn the_checksum_does_not_depend_on_the_threads() {
+        let level = Cpu::detect().unwrap().level();
+        let checksums = [1, 2, 8].map(|threads| {
+            // Fewer drops than `Config::parallel_rows` would stay on one thread.
+            let scenario = Scenario { entities: 20_003, steps: 10, seed: 1, threads };
+            let (runs, _) = measure::run(&scenario, &[level]).unwrap();
+            [runs[0].checksum, runs[1].checksum]
+        });
+        assert_eq!(checksums, [[checksums[0][0]; 2]; 3]);
+    }
+
+    #[test]
     fn drops_respawn_from_the_first_step_and_live_for_200_on_average() {
         let respawns = |steps| {
             let (_, drops) =
-                measure::run(&Scenario { entities: 20_000, steps, seed: 1 }, &[]).unwrap();
+                measure::run(&Scenario { entities: 20_000, steps, seed: 1, threads: 1 }, &[])
+                    .unwrap();
             drops.iter().filter(|drop| drop.0 == fountain::NOZZLE).count()
         };
         for steps in [1, 50, 700] {
@@ -153,6 +179,7 @@ mod tests {
         for (flags, expected) in [
             (["--entities", "0"], "--entities"),
             (["--steps", "many"], "--steps"),
+            (["--threads", "0"], "--threads"),
             (["--level", "avx9"], "`avx9` is not a level"),
             (["--level", "simd128"], "this CPU lacks"),
             (["--speed", "1"], "--speed"),

@@ -21,6 +21,8 @@ pub struct Scenario {
     pub entities: usize,
     pub steps: u64,
     pub seed: u64,
+    /// For the kernel. The plain loop has one.
+    pub threads: usize,
 }
 
 pub struct Run {
@@ -40,7 +42,9 @@ impl Simulation {
     fn new(level: Option<Level>, scenario: &Scenario) -> Result<Simulation, Error> {
         let drops = plain::first_drops(scenario.entities, scenario.seed);
         let world: World = match level {
-            Some(level) => fountain::world(Config::new().level(level), drops)?,
+            Some(level) => {
+                fountain::world(Config::new().level(level).threads(scenario.threads), drops)?
+            }
             None => plain::world(Config::new().level(Level::Scalar), drops)?,
         };
         Ok(Simulation { level, world, ns_per_step: Vec::new() })
@@ -51,7 +55,7 @@ impl Simulation {
         for tick in first_tick..first_tick + steps {
             let random: Stream = Stream::new(seed, tick, 0);
             match self.level {
-                Some(_) => self.world.run(fountain::step(random)),
+                Some(_) => self.world.query().par_run(fountain::step(random)),
                 None => plain::step(&mut self.world, random),
             }
         }
