@@ -125,18 +125,18 @@ impl CommandBuffer {
         playback.skipped.clear();
         playback.ids.clear();
         playback.ids.resize(*self.placeholders.count.get_mut() as usize, None);
-        let mut earlier: Vec<Skipped> = world.take_skipped();
-        for index in 0..self.list.len() {
-            playback.index = index;
-            self.list.get_mut(index)(world, playback);
-            if world.is_observed() {
-                playback.skipped.append(&mut world.take_skipped());
-                if stop(world) {
-                    break;
+        observers::while_playing(world, |world: &mut World| {
+            for index in 0..self.list.len() {
+                playback.index = index;
+                self.list.get_mut(index)(world, playback);
+                if world.is_observed() {
+                    playback.skipped.append(&mut world.take_skipped());
+                    if stop(world) {
+                        break;
+                    }
                 }
             }
-        }
-        observers::keep_skipped(world, &mut earlier);
+        });
         playback
     }
 

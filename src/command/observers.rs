@@ -41,6 +41,8 @@ struct Observers {
     depth: usize,
     /// The depth ran out, and every buffer of the chain is being given up.
     stopped: bool,
+    /// A buffer is being played, and takes all that is skipped.
+    playing: bool,
     skipped: Vec<Skipped>,
 }
 
@@ -118,16 +120,22 @@ fn settle(world: &mut World) {
     }
     pending.recorders.clear();
     all.spare.push(pending);
-    keep_skipped(world, &mut skipped);
+    all.skipped.append(&mut skipped);
+    if !all.playing {
+        all.skipped.drain(..all.skipped.len().saturating_sub(MOST_SKIPPED));
+    }
 }
 
-/// Adds to what [`World::take_skipped`] gives.
-pub(super) fn keep_skipped(world: &mut World, skipped: &mut Vec<Skipped>) {
-    let Some(all) = observers(world).filter(|_: &&mut Observers| !skipped.is_empty()) else {
-        return;
-    };
-    all.skipped.append(skipped);
-    all.skipped.drain(..all.skipped.len().saturating_sub(MOST_SKIPPED));
+/// While `play` runs, [`World::take_skipped`] gives only what is skipped in it, and all of that.
+pub(super) fn while_playing(world: &mut World, play: impl FnOnce(&mut World)) {
+    let earlier: Option<(bool, Vec<Skipped>)> = observers(world).map(|all: &mut Observers| {
+        (std::mem::replace(&mut all.playing, true), std::mem::take(&mut all.skipped))
+    });
+    let outcome: std::thread::Result<()> = panic::catch_unwind(AssertUnwindSafe(|| play(world)));
+    if let Some((all, earlier)) = observers(world).zip(earlier) {
+        (all.playing, all.skipped) = earlier;
+    }
+    outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| panic::resume_unwind(payload));
 }
 
 impl World {
