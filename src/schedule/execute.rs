@@ -137,7 +137,10 @@ impl Unit {
                 blame(&node.name, || unsafe { node.runnable.run(world, task, piece) });
             }
         };
-        let is_fused: bool = nodes.iter().filter(|node: &&Node| node.is_running).count() > 1;
+        let is_fused: bool = match nodes.iter().filter(|node: &&Node| node.is_running).count() {
+            0 => return,
+            due => due > 1,
+        };
         if !is_fused && self.split.tasks() <= 1 {
             span!("system", Names(nodes));
             return run(0, None);
