@@ -196,21 +196,37 @@ impl fmt::Debug for Producers<'_> {
 
 impl Provide for Producers<'_> {
     type Item<'a> = Producers<'a>;
-    type State = Alone<Awaited>;
+    /// With how many of them are from runs that came to their end.
+    type State = (Alone<Awaited>, usize);
     type Task = ();
 
     fn declare(setup: &mut Setup<'_>) -> Result<Self::State, ScheduleError> {
         (setup.serial, setup.records) = (Some("`Producers`"), setup.records.or(Some("Producers")));
-        Ok(Alone::default())
+        Ok((Alone::default(), 0))
     }
 
     #[inline(always)]
     unsafe fn item<'a>(state: &'a Self::State, (): &'a mut (), _: &'a World) -> Self::Item<'a> {
         // SAFETY: the parameter is serial.
-        Producers(unsafe { state.get() })
+        Producers(unsafe { state.0.get() })
     }
 
-    fn sync(state: &mut Self::State, world: &mut World, name: &str, skipped: &mut Vec<Skipped>) {
-        state.get_mut().play(world, name, skipped);
+    fn gather((awaited, kept): &mut Self::State, (): &mut (), _: &mut World) {
+        *kept = awaited.get_mut().0.len();
+    }
+
+    fn sync(
+        (awaited, kept): &mut Self::State,
+        world: &mut World,
+        name: &str,
+        skipped: &mut Vec<Skipped>,
+    ) {
+        awaited.get_mut().play(world, name, skipped);
+        *kept = 0;
+    }
+
+    fn recover((awaited, kept): &mut Self::State) {
+        awaited.get_mut().0.truncate(*kept);
+        *kept = awaited.get_mut().0.len();
     }
 }
