@@ -167,6 +167,41 @@ impl<Leaf: Copy + PartialEq> Condition<Leaf> {
         }
     }
 
+    /// The constant that [`resolve`](Self::resolve) would give, if any, without allocating.
+    pub(crate) fn constant(&self, leaf: &dyn Fn(Leaf) -> Option<bool>) -> Option<bool> {
+        let members: &[Self] = match self {
+            Always(value) => return Some(*value),
+            Is(fact) => return leaf(*fact),
+            Not(inner) => return inner.constant(leaf).map(|value: bool| !value),
+            All(members) | Any(members) | One(members) => members,
+        };
+        let (mut passed, mut is_known): (usize, bool) = (0, true);
+        for member in members {
+            match (self, member.constant(leaf)) {
+                (All(_), Some(false)) => return Some(false),
+                (Any(_), Some(true)) => return Some(true),
+                (_, Some(value)) => passed += usize::from(value),
+                (_, None) => is_known = false,
+            }
+        }
+        match self {
+            One(_) if passed > 1 => Some(false),
+            One(_) => is_known.then_some(passed == 1),
+            _ => is_known.then_some(matches!(self, All(_))),
+        }
+    }
+
+    pub(crate) fn all_leaves(&self, test: &dyn Fn(Leaf) -> bool) -> bool {
+        match self {
+            Always(_) => true,
+            Is(leaf) => test(*leaf),
+            Not(inner) => inner.all_leaves(test),
+            All(members) | Any(members) | One(members) => {
+                members.iter().all(|member: &Self| member.all_leaves(test))
+            }
+        }
+    }
+
     fn negated(self) -> Self {
         match self {
             Always(value) => Always(!value),

@@ -5,7 +5,7 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
-use super::condition::{Condition, Fact};
+use super::condition::{Check, Condition, Fact};
 use super::plan::Plan;
 use super::reader::Reader;
 use super::runs::Window;
@@ -49,8 +49,9 @@ impl Rival {
         plan: &Plan<Key>,
     ) -> bool {
         plan.tables().any(|id: TableId| {
-            self.condition.resolve(&|fact: Fact| fact.in_table(&world.store.tables[id]))
-                != Condition::Always(false)
+            let known =
+                |fact: Fact| fact.in_table(&world.store.tables[id]).constant(&|_: Check| None);
+            self.condition.constant(&known) != Some(false)
         })
     }
 }
@@ -75,7 +76,7 @@ impl Declared {
     #[track_caller]
     pub(super) fn check_filter<F>(&self, condition: &Condition) {
         assert!(
-            condition.leaves().iter().all(|fact: &Fact| self.facts.contains(fact)),
+            condition.all_leaves(&|fact: Fact| self.facts.contains(&fact)),
             "the filter `{}` asks about more than this system declared; put all of it in the parameter's type",
             type_name::<F>()
         );
