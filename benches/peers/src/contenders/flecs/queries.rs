@@ -1,36 +1,14 @@
-//! `flecs_ecs`: cached queries, through `each` or through `run` with each table's fields as slices.
-//!
-//! A query must be dropped before its world, so it is always declared after it.
+//! The rows that read and write components in place: passes and lookups.
 
 use flecs_ecs::prelude::*;
 use harrow_ecs::kernels::random::Stream;
 
-use super::{Contender, Role, Way};
+use super::{spawn_drops, sum_drops};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
-use crate::components::{Heat, Key, Life, Position, Radius, TAGS, Velocity, Visible};
+use crate::components::{Key, Life, Position, Radius, TAGS, Velocity, Visible};
 use crate::logic;
 use crate::scenes::{Bodies, Drops, Lookups, Planes, Scene, Spheres};
-
-pub const CONTENDER: Contender = Contender {
-    name: "flecs",
-    role: Role::Peer,
-    motion: &[
-        Way("each", move_each),
-        Way("field slices", move_slices::<false>),
-        Way("field slices, cast to floats", move_slices::<true>),
-    ],
-    motion_each: &[Way("each", move_each)],
-    motion_iter: &[Way("for loop over each table's rows", move_iter)],
-    particles: &[Way("each", fly_each), Way("field slices", fly_slices)],
-    respawn: &[Way("each", step_each), Way("field slices", step_slices)],
-    cull: &[Way("each", cull_each), Way("field slices", cull_slices)],
-    spawn: &[Way("entity_bulk of one", spawn)],
-    spawn_batch: &[Way("entity_bulk", spawn_batch)],
-    despawn: &[Way("destruct", despawn)],
-    insert_remove: &[Way("set, remove", insert_remove)],
-    get: &[Way("a CachedRef for each", get)],
-};
 
 fn cached<T: QueryTuple>(world: &World) -> Query<T> {
     world.query::<T>().set_cached().build()
@@ -74,14 +52,14 @@ fn time_move(bodies: &Bodies, clock: &mut Clock, pass: impl Fn(&Query<Moving<'_>
     checksum
 }
 
-fn move_each(bodies: &Bodies, clock: &mut Clock) -> Checksum {
+pub fn move_each(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     time_move(bodies, clock, |query: &Query<Moving<'_>>| {
         query.each(|(position, velocity): Moving<'_>| logic::move_one(position, velocity));
     })
 }
 
 /// A flecs query is no `Iterator`. This is the `for` loop that its docs show.
-fn move_iter(bodies: &Bodies, clock: &mut Clock) -> Checksum {
+pub fn move_iter(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     time_move(bodies, clock, |query: &Query<Moving<'_>>| {
         for_tables(query, |table: &TableIter<'_>| {
             let mut positions: FieldMut<'_, Position, true> = table.field_mut::<Position>(0);
@@ -93,7 +71,7 @@ fn move_iter(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     })
 }
 
-fn move_slices<const FLAT: bool>(bodies: &Bodies, clock: &mut Clock) -> Checksum {
+pub fn move_slices<const FLAT: bool>(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     time_move(bodies, clock, |query: &Query<Moving<'_>>| {
         for_tables(query, |table: &TableIter<'_>| {
             logic::move_slices::<FLAT>(
@@ -102,25 +80,6 @@ fn move_slices<const FLAT: bool>(bodies: &Bodies, clock: &mut Clock) -> Checksum
             );
         });
     })
-}
-
-fn spawn_drops(world: &World, drops: &Drops) -> Vec<Entity> {
-    world
-        .entity_bulk(drops.entities() as u32)
-        .set(&drops.positions)
-        .set(&drops.velocities)
-        .set(&drops.lives)
-        .build()
-}
-
-fn sum_drops(world: &World) -> Checksum {
-    let mut checksum: Checksum = Checksum::default();
-    world.each::<(&Position, &Velocity, &Life)>(
-        |(position, velocity, life): (&Position, &Velocity, &Life)| {
-            checksum.add_drop(position.0, velocity.0, life.0);
-        },
-    );
-    checksum
 }
 
 type Flying<'w> = (&'w mut Position, &'w mut Velocity, &'w mut Life);
@@ -133,7 +92,7 @@ fn time_fly(drops: &Drops, clock: &mut Clock, pass: impl Fn(&Query<Flying<'_>>))
     sum_drops(&world)
 }
 
-fn fly_each(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn fly_each(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_fly(drops, clock, |query: &Query<Flying<'_>>| {
         query.each(|(position, velocity, life): Flying<'_>| {
             logic::fly_one(position, velocity, life)
@@ -141,7 +100,7 @@ fn fly_each(drops: &Drops, clock: &mut Clock) -> Checksum {
     })
 }
 
-fn fly_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn fly_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_fly(drops, clock, |query: &Query<Flying<'_>>| {
         for_tables(query, |table: &TableIter<'_>| {
             logic::fly_slices(
@@ -169,7 +128,7 @@ fn time_step(
     sum_drops(&world)
 }
 
-fn step_each(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn step_each(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_step(drops, clock, |query: &Query<Stepping<'_>>, random: Stream| {
         query.each(|(key, position, velocity, life): Stepping<'_>| {
             logic::step_one(key, position, velocity, life, random);
@@ -177,7 +136,7 @@ fn step_each(drops: &Drops, clock: &mut Clock) -> Checksum {
     })
 }
 
-fn step_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn step_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_step(drops, clock, |query: &Query<Stepping<'_>>, random: Stream| {
         for_tables(query, |table: &TableIter<'_>| {
             logic::step_slices(
@@ -214,7 +173,7 @@ fn time_cull(
     checksum
 }
 
-fn cull_each(spheres: &Spheres, clock: &mut Clock) -> Checksum {
+pub fn cull_each(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     time_cull(spheres, clock, |query: &Query<Culling<'_>>, planes: Planes| {
         query.each(move |(position, radius, visible): Culling<'_>| {
             logic::cull_one(position, radius, visible, &planes);
@@ -222,7 +181,7 @@ fn cull_each(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     })
 }
 
-fn cull_slices(spheres: &Spheres, clock: &mut Clock) -> Checksum {
+pub fn cull_slices(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     time_cull(spheres, clock, |query: &Query<Culling<'_>>, planes: Planes| {
         for_tables(query, |table: &TableIter<'_>| {
             logic::cull_slices(
@@ -235,77 +194,9 @@ fn cull_slices(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     })
 }
 
-/// Registering a component is slow in flecs, and is set-up.
-fn registered_world() -> World {
-    let world: World = World::new();
-    world.component::<Position>();
-    world.component::<Velocity>();
-    world.component::<Life>();
-    world.component::<Heat>();
-    world
-}
-
-/// This goes straight to the last table. `entity().set().set().set()` moves through three, and takes
-/// half as long again.
-fn spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let world: World = registered_world();
-    clock.once(|| {
-        drops.for_each(|&position: &Position, &velocity: &Velocity, &life: &Life| {
-            world.entity_bulk(1).set(&[position]).set(&[velocity]).set(&[life]).build();
-        });
-    });
-    sum_drops(&world)
-}
-
-fn spawn_batch(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let world: World = registered_world();
-    let mut ids: Vec<Entity> = Vec::new();
-    clock.once(|| ids = spawn_drops(&world, drops));
-    sum_drops(&world)
-}
-
-fn despawn(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let world: World = World::new();
-    let ids: Vec<Entity> = spawn_drops(&world, drops);
-    let before: Checksum = sum_drops(&world);
-    clock.once(|| {
-        for &entity in &ids {
-            world.entity_from_id(entity).destruct();
-        }
-    });
-    before.then(sum_drops(&world))
-}
-
-fn sum_heat(world: &World) -> Checksum {
-    let mut checksum: Checksum = Checksum::default();
-    world.each::<(&Position, &Heat)>(|(position, heat): (&Position, &Heat)| {
-        checksum.add_value(position.0, heat.0);
-    });
-    checksum
-}
-
-/// In tables: with the `DontFragment` trait it is slower.
-fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let world: World = registered_world();
-    let heat: Entity = world.component_id::<Heat>();
-    let ids: Vec<Entity> = spawn_drops(&world, drops);
-    clock.once(|| {
-        for (&entity, life) in ids.iter().zip(&drops.lives) {
-            world.entity_from_id(entity).set(Heat(life.0));
-        }
-    });
-    let inserted: Checksum = sum_heat(&world);
-    clock.once(|| {
-        for &entity in &ids {
-            world.entity_from_id(entity).remove(heat);
-        }
-    });
-    inserted.then(sum_heat(&world)).then(sum_drops(&world))
-}
-
 /// What flecs advises for repeated access, and ten times as fast as `get` or `cloned` on an id. The
 /// references are made outside the timed region.
-fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
+pub fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
     let world: World = World::new();
     let mut references: Vec<CachedRef<'_, Position>> = lookups
         .pick(&spawn_bodies(&world, &lookups.bodies))

@@ -1,33 +1,16 @@
-//! Harrow: kernels on split components where any means will do, and whole components elsewhere.
+//! The rows that read and write components in place: passes and lookups.
 
 use glam::Vec3;
 use harrow_ecs::kernels::geometry::Vec3Lanes;
 use harrow_ecs::prelude::*;
 use harrow_ecs::{Mut, PreparedQuery};
 
-use super::{Contender, Role, Way};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
-use crate::components::{Heat, Life, Position, Radius, Velocity, for_tags};
+use crate::components::{Life, Position, Radius, Velocity, for_tags};
 use crate::fountain::{self, DT};
 use crate::logic;
 use crate::scenes::{Bodies, Drops, Lookups, Planes, Spheres};
-
-pub const CONTENDER: Contender = Contender {
-    name: "harrow",
-    role: Role::Harrow,
-    motion: &[Way("kernel", move_kernel)],
-    motion_each: &[Way("prepared for_each", move_each)],
-    motion_iter: &[Way("prepared for loop", move_iter)],
-    particles: &[Way("kernel", fly_kernel)],
-    respawn: &[Way("kernel", step_kernel)],
-    cull: &[Way("kernel", cull_kernel)],
-    spawn: &[Way("spawn", spawn)],
-    spawn_batch: &[Way("spawn_batch", spawn_batch), Way("spawn_columns", spawn_columns)],
-    despawn: &[Way("despawn", despawn)],
-    insert_remove: &[Way("insert, remove", insert_remove)],
-    get: &[Way("lookup", get)],
-};
 
 #[derive(Component, Lanes, Clone, Copy)]
 #[harrow(split)]
@@ -67,7 +50,7 @@ fn cull(
     visible.0 = inside;
 }
 
-fn move_kernel(bodies: &Bodies, clock: &mut Clock) -> Checksum {
+pub fn move_kernel(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     let mut world: World = World::new();
     for (archetype, position, velocity) in bodies.rows() {
         let entity: Entity =
@@ -112,7 +95,7 @@ fn time_move(
     checksum
 }
 
-fn move_each(bodies: &Bodies, clock: &mut Clock) -> Checksum {
+pub fn move_each(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     time_move(bodies, clock, |query: &mut Moving, world: &mut World| {
         query.query(world).for_each(|(mut position, velocity): (Mut<'_, Position>, &Velocity)| {
             logic::move_one(&mut position, velocity);
@@ -120,7 +103,7 @@ fn move_each(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     })
 }
 
-fn move_iter(bodies: &Bodies, clock: &mut Clock) -> Checksum {
+pub fn move_iter(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     time_move(bodies, clock, |query: &mut Moving, world: &mut World| {
         for (mut position, velocity) in query.query(world) {
             logic::move_one(&mut position, velocity);
@@ -142,17 +125,17 @@ fn time_fountain(drops: &Drops, clock: &mut Clock, pass: impl Fn(&mut World, u64
     checksum
 }
 
-fn fly_kernel(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn fly_kernel(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_fountain(drops, clock, |world: &mut World, _: u64| world.run(fly()))
 }
 
-fn step_kernel(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn step_kernel(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_fountain(drops, clock, |world: &mut World, tick: u64| {
         world.run(fountain::step(logic::random(tick)));
     })
 }
 
-fn cull_kernel(spheres: &Spheres, clock: &mut Clock) -> Checksum {
+pub fn cull_kernel(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     let mut world: World = World::new();
     world
         .spawn_batch(spheres.rows().map(|(position, radius): (Position, Radius)| {
@@ -168,78 +151,7 @@ fn cull_kernel(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     checksum
 }
 
-fn sum_drops(world: &World) -> Checksum {
-    let mut checksum: Checksum = Checksum::default();
-    for (position, velocity, life) in world.query_ref::<(&Position, &Velocity, &Life)>() {
-        checksum.add_drop(position.0, velocity.0, life.0);
-    }
-    checksum
-}
-
-fn sum_heat(world: &World) -> Checksum {
-    let mut checksum: Checksum = Checksum::default();
-    for (position, heat) in world.query_ref::<(&Position, &Heat)>() {
-        checksum.add_value(position.0, heat.0);
-    }
-    checksum
-}
-
-fn spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut world: World = World::new();
-    clock.once(|| {
-        drops.for_each(|&position: &Position, &velocity: &Velocity, &life: &Life| {
-            world.spawn((position, velocity, life));
-        });
-    });
-    sum_drops(&world)
-}
-
-fn spawn_batch(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut world: World = World::new();
-    let mut ids: Vec<Entity> = Vec::new();
-    clock.once(|| ids = world.spawn_batch(drops.rows()).expect("the drops fit in memory"));
-    sum_drops(&world)
-}
-
-fn spawn_columns(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut world: World = World::new();
-    let mut ids: Vec<Entity> = Vec::new();
-    let columns: (&[Position], &[Velocity], &[Life]) =
-        (&drops.positions, &drops.velocities, &drops.lives);
-    clock.once(|| ids = world.spawn_columns(columns).expect("the drops fit in memory"));
-    sum_drops(&world)
-}
-
-fn despawn(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut world: World = World::new();
-    let ids: Vec<Entity> = world.spawn_batch(drops.rows()).expect("the drops fit in memory");
-    let before: Checksum = sum_drops(&world);
-    clock.once(|| {
-        for &entity in &ids {
-            world.despawn(entity).expect("it is alive");
-        }
-    });
-    before.then(sum_drops(&world))
-}
-
-fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut world: World = World::new();
-    let ids: Vec<Entity> = world.spawn_batch(drops.rows()).expect("the drops fit in memory");
-    clock.once(|| {
-        for (&entity, life) in ids.iter().zip(&drops.lives) {
-            world.insert(entity, Heat(life.0)).expect("it is alive");
-        }
-    });
-    let inserted: Checksum = sum_heat(&world);
-    clock.once(|| {
-        for &entity in &ids {
-            world.remove::<Heat>(entity).expect("it has heat");
-        }
-    });
-    inserted.then(sum_heat(&world)).then(sum_drops(&world))
-}
-
-fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
+pub fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
     let (world, ids): (World, Vec<Entity>) = whole_bodies(&lookups.bodies);
     let picks: Vec<Entity> = lookups.pick(&ids);
     let mut total: u64 = 0;

@@ -1,45 +1,18 @@
-//! The floor: the same results from plain arrays, with no archetypes, generations or queries.
-//!
-//! Passes are vectorised at the CPU's widest level, whatever `HARROW_SIMD` says.
+//! The rows that read and write components in place: passes and lookups.
 
 use glam::Vec3;
 use harrow_ecs::kernels::geometry::Vec3Lanes;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::kernels::{Cpu, F32, Simd, blocks, dispatch, slices};
 
-use super::{Contender, Role, Way};
+use super::{LINE, Lines, as_lines, widest};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
-use crate::components::{Heat, Key, Life, Position, Velocity};
+use crate::components::{Key, Position};
 use crate::flat::Flat;
 use crate::fountain::{self, DT};
 use crate::logic;
 use crate::scenes::{Bodies, Drops, Lookups, Scene, Spheres};
-
-const MOTION: &[Way<Bodies>] = &[Way("add_scaled on one pair of arrays", move_flat)];
-
-pub const CONTENDER: Contender = Contender {
-    name: "floor",
-    role: Role::Floor,
-    motion: MOTION,
-    motion_each: MOTION,
-    motion_iter: MOTION,
-    particles: &[Way("an array for each field", step_flat::<false>)],
-    respawn: &[Way("an array for each field", step_flat::<true>)],
-    cull: &[Way("spheres_in_frustum", cull)],
-    spawn: &[Way("push", spawn)],
-    spawn_batch: &[Way("extend_from_slice", spawn_batch)],
-    despawn: &[Way("swap_remove", despawn)],
-    insert_remove: &[Way("an array of options", insert_remove)],
-    get: &[Way("index", get)],
-};
-
-/// The rows of the widest register.
-const LINE: usize = 16;
-
-fn widest() -> Cpu {
-    Cpu::all().last().expect("every CPU has the scalar level")
-}
 
 /// Each float moves on its own, so the vectors can stay whole.
 fn flat_bodies(bodies: &Bodies) -> Flat<2> {
@@ -48,7 +21,7 @@ fn flat_bodies(bodies: &Bodies) -> Flat<2> {
     Flat::new(positions.len(), |index: usize| [positions[index], velocities[index]])
 }
 
-fn move_flat(bodies: &Bodies, clock: &mut Clock) -> Checksum {
+pub fn move_flat(bodies: &Bodies, clock: &mut Clock) -> Checksum {
     let cpu: Cpu = widest();
     let mut flat: Flat<2> = flat_bodies(bodies);
     let [positions, velocities]: [&mut [f32]; 2] = flat.arrays();
@@ -108,14 +81,7 @@ fn step<S: Simd>(arrays: [&mut [f32]; 7], keys: &[Key], random: Option<Stream>) 
     }
 }
 
-type Lines<'a> = &'a mut [[f32; LINE]];
-
-#[inline(always)]
-fn as_lines(array: &mut [f32], lines: usize) -> Lines<'_> {
-    &mut array.as_chunks_mut().0[..lines]
-}
-
-fn step_flat<const RESPAWN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn step_flat<const RESPAWN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
     assert!(drops.entities().is_multiple_of(LINE), "the floor's step has no tail");
     let cpu: Cpu = widest();
     let mut flat: Flat<7> = Flat::new(drops.entities(), |row: usize| {
@@ -135,7 +101,7 @@ fn step_flat<const RESPAWN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum 
     checksum
 }
 
-fn cull(spheres: &Spheres, clock: &mut Clock) -> Checksum {
+pub fn cull(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     let cpu: Cpu = widest();
     let mut flat: Flat<4> = Flat::new(spheres.entities(), |row: usize| {
         spheres.positions[row].0.extend(spheres.radii[row].0).to_array()
@@ -153,99 +119,7 @@ fn cull(spheres: &Spheres, clock: &mut Clock) -> Checksum {
     checksum
 }
 
-/// Three components, for the structural rows.
-#[derive(Default)]
-struct Columns {
-    positions: Vec<Position>,
-    velocities: Vec<Velocity>,
-    lives: Vec<Life>,
-}
-
-impl Columns {
-    fn extend(&mut self, drops: &Drops) {
-        self.positions.extend_from_slice(&drops.positions);
-        self.velocities.extend_from_slice(&drops.velocities);
-        self.lives.extend_from_slice(&drops.lives);
-    }
-
-    fn sum(&self) -> Checksum {
-        let mut checksum: Checksum = Checksum::default();
-        for (row, position) in self.positions.iter().enumerate() {
-            checksum.add_drop(position.0, self.velocities[row].0, self.lives[row].0);
-        }
-        checksum
-    }
-}
-
-fn spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut columns: Columns = Columns::default();
-    clock.once(|| {
-        drops.for_each(|&position: &Position, &velocity: &Velocity, &life: &Life| {
-            columns.positions.push(position);
-            columns.velocities.push(velocity);
-            columns.lives.push(life);
-        });
-    });
-    columns.sum()
-}
-
-fn spawn_batch(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut columns: Columns = Columns::default();
-    clock.once(|| columns.extend(drops));
-    columns.sum()
-}
-
-/// The arrays stay dense, so it takes a map from ids to rows, and one back.
-fn despawn(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut columns: Columns = Columns::default();
-    columns.extend(drops);
-    let mut row_of: Vec<u32> = (0..drops.entities() as u32).collect();
-    let mut id_at: Vec<u32> = row_of.clone();
-    let before: Checksum = columns.sum();
-    clock.once(|| {
-        for id in 0..row_of.len() {
-            let row: usize = row_of[id] as usize;
-            columns.positions.swap_remove(row);
-            columns.velocities.swap_remove(row);
-            columns.lives.swap_remove(row);
-            id_at.swap_remove(row);
-            if let Some(&moved) = id_at.get(row) {
-                row_of[moved as usize] = row as u32;
-            }
-        }
-    });
-    before.then(columns.sum())
-}
-
-fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
-    let mut columns: Columns = Columns::default();
-    columns.extend(drops);
-    let sum_heat = |heats: &[Option<Heat>]| -> Checksum {
-        let mut checksum: Checksum = Checksum::default();
-        for (position, heat) in columns.positions.iter().zip(heats) {
-            if let Some(heat) = heat {
-                checksum.add_value(position.0, heat.0);
-            }
-        }
-        checksum
-    };
-    let ids: Vec<u32> = (0..drops.entities() as u32).collect();
-    let mut heats: Vec<Option<Heat>> = vec![None; ids.len()];
-    clock.once(|| {
-        for (&id, life) in ids.iter().zip(&drops.lives) {
-            heats[id as usize] = Some(Heat(life.0));
-        }
-    });
-    let inserted: Checksum = sum_heat(&heats);
-    clock.once(|| {
-        for &id in &ids {
-            heats[id as usize] = None;
-        }
-    });
-    inserted.then(sum_heat(&heats)).then(columns.sum())
-}
-
-fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
+pub fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
     let mut flat: Flat<2> = flat_bodies(&lookups.bodies);
     let [floats, _]: [&mut [f32]; 2] = flat.arrays();
     let positions: &[Position] = bytemuck::cast_slice(floats);

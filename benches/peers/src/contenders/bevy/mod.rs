@@ -1,0 +1,47 @@
+//! `bevy_ecs`: kept `QueryState`s straight on the world, unless a row is about commands or systems.
+//!
+//! Every write bypasses change detection, which the other contenders don't pay for either.
+
+mod queries;
+mod structure;
+
+use bevy_ecs::prelude::*;
+
+use super::{Contender, Role, Way};
+use crate::checksum::Checksum;
+use crate::components::{Heat, Life, Position, Velocity};
+use structure::SparseHeat;
+
+pub const CONTENDER: Contender = Contender {
+    name: "bevy",
+    role: Role::Peer,
+    motion: &[
+        Way("for_each", queries::move_each),
+        Way("for loop", queries::move_iter),
+        Way("contiguous slices", queries::move_slices::<false>),
+        Way("contiguous slices, cast to floats", queries::move_slices::<true>),
+    ],
+    motion_each: &[Way("for_each", queries::move_each)],
+    motion_iter: &[Way("for loop", queries::move_iter)],
+    particles: &[Way("for_each", queries::fly_each), Way("contiguous slices", queries::fly_slices)],
+    respawn: &[Way("for_each", queries::step_each), Way("contiguous slices", queries::step_slices)],
+    cull: &[Way("for_each", queries::cull_each), Way("contiguous slices", queries::cull_slices)],
+    spawn: &[Way("spawn", structure::spawn)],
+    spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
+    despawn: &[Way("despawn", structure::despawn)],
+    insert_remove: &[
+        Way("table storage", structure::insert_remove::<Heat>),
+        Way("sparse set storage", structure::insert_remove::<SparseHeat>),
+    ],
+    get: &[Way("Query::get", queries::get)],
+};
+
+const DENSE: &str = "the components are stored in tables";
+
+fn sum_drops(world: &mut World) -> Checksum {
+    let mut checksum: Checksum = Checksum::default();
+    for (position, velocity, life) in world.query::<(&Position, &Velocity, &Life)>().iter(world) {
+        checksum.add_drop(position.0, velocity.0, life.0);
+    }
+    checksum
+}

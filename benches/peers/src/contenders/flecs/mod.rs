@@ -1,0 +1,52 @@
+//! `flecs_ecs`: cached queries, through `each` or through `run` with each table's fields as slices.
+//!
+//! A query must be dropped before its world, so it is always declared after it.
+
+mod queries;
+mod structure;
+
+use flecs_ecs::prelude::*;
+
+use super::{Contender, Role, Way};
+use crate::checksum::Checksum;
+use crate::components::{Life, Position, Velocity};
+use crate::scenes::{Drops, Scene};
+
+pub const CONTENDER: Contender = Contender {
+    name: "flecs",
+    role: Role::Peer,
+    motion: &[
+        Way("each", queries::move_each),
+        Way("field slices", queries::move_slices::<false>),
+        Way("field slices, cast to floats", queries::move_slices::<true>),
+    ],
+    motion_each: &[Way("each", queries::move_each)],
+    motion_iter: &[Way("for loop over each table's rows", queries::move_iter)],
+    particles: &[Way("each", queries::fly_each), Way("field slices", queries::fly_slices)],
+    respawn: &[Way("each", queries::step_each), Way("field slices", queries::step_slices)],
+    cull: &[Way("each", queries::cull_each), Way("field slices", queries::cull_slices)],
+    spawn: &[Way("entity_bulk of one", structure::spawn)],
+    spawn_batch: &[Way("entity_bulk", structure::spawn_batch)],
+    despawn: &[Way("destruct", structure::despawn)],
+    insert_remove: &[Way("set, remove", structure::insert_remove)],
+    get: &[Way("a CachedRef for each", queries::get)],
+};
+
+fn spawn_drops(world: &World, drops: &Drops) -> Vec<Entity> {
+    world
+        .entity_bulk(drops.entities() as u32)
+        .set(&drops.positions)
+        .set(&drops.velocities)
+        .set(&drops.lives)
+        .build()
+}
+
+fn sum_drops(world: &World) -> Checksum {
+    let mut checksum: Checksum = Checksum::default();
+    world.each::<(&Position, &Velocity, &Life)>(
+        |(position, velocity, life): (&Position, &Velocity, &Life)| {
+            checksum.add_drop(position.0, velocity.0, life.0);
+        },
+    );
+    checksum
+}

@@ -1,0 +1,62 @@
+//! `hecs`: prepared queries and `query_mut`, which check no borrows at run time, and the columns of
+//! each archetype as slices.
+
+mod queries;
+mod structure;
+
+use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, Component, World};
+
+use super::{Contender, Role, Way};
+use crate::checksum::Checksum;
+use crate::components::{Life, Position, Velocity};
+
+pub const CONTENDER: Contender = Contender {
+    name: "hecs",
+    role: Role::Peer,
+    motion: &[
+        Way("prepared for_each", queries::move_prepared_each),
+        Way("prepared for loop", queries::move_prepared_iter),
+        Way("archetype slices", queries::move_slices::<false>),
+        Way("archetype slices, cast to floats", queries::move_slices::<true>),
+    ],
+    motion_each: &[
+        Way("prepared for_each", queries::move_prepared_each),
+        Way("for_each", queries::move_each),
+    ],
+    motion_iter: &[
+        Way("prepared for loop", queries::move_prepared_iter),
+        Way("for loop", queries::move_iter),
+    ],
+    particles: &[Way("for_each", queries::fly_each), Way("archetype slices", queries::fly_slices)],
+    respawn: &[Way("for_each", queries::step_each), Way("archetype slices", queries::step_slices)],
+    cull: &[Way("for_each", queries::cull_each), Way("archetype slices", queries::cull_slices)],
+    spawn: &[Way("spawn", structure::spawn)],
+    spawn_batch: &[
+        Way("spawn_batch", structure::spawn_batch),
+        Way("spawn_column_batch", structure::spawn_columns),
+    ],
+    despawn: &[Way("despawn", structure::despawn)],
+    insert_remove: &[Way("insert_one, remove_one", structure::insert_remove)],
+    get: &[Way("view", queries::get)],
+};
+
+/// The archetypes that hold entities. In these scenes, each has all the columns that a pass needs.
+fn occupied(world: &World) -> impl Iterator<Item = &Archetype> {
+    world.archetypes().filter(|archetype: &&Archetype| !archetype.is_empty())
+}
+
+fn read<T: Component>(archetype: &Archetype) -> ArchetypeColumn<'_, T> {
+    archetype.get::<&T>().expect("the archetype has the column")
+}
+
+fn write<T: Component>(archetype: &Archetype) -> ArchetypeColumnMut<'_, T> {
+    archetype.get::<&mut T>().expect("the archetype has the column")
+}
+
+fn sum_drops(world: &mut World) -> Checksum {
+    let mut checksum: Checksum = Checksum::default();
+    for (position, velocity, life) in world.query_mut::<(&Position, &Velocity, &Life)>() {
+        checksum.add_drop(position.0, velocity.0, life.0);
+    }
+    checksum
+}
