@@ -11,6 +11,10 @@ use crate::fountain::DT;
 use crate::plain;
 use crate::scenes::{Planes, SEED};
 
+pub const FRAME_GRAVITY: f32 = 9.8;
+/// The share of its velocity that a drop keeps in one frame.
+pub const FRAME_DRAG: f32 = 0.999;
+
 #[inline(always)]
 pub fn move_one(position: &mut Position, velocity: &Velocity) {
     position.0 += velocity.0 * DT;
@@ -114,6 +118,57 @@ pub fn cull_slices(
 ) {
     for ((position, radius), visible) in positions.iter().zip(radii).zip(flags) {
         cull_one(position, radius, visible, &planes);
+    }
+}
+
+/// The first of the frame's five systems. The third, advance, is `move_one`.
+#[inline(always)]
+pub fn gravity_one(velocity: &mut Velocity) {
+    velocity.0.y -= FRAME_GRAVITY * DT;
+}
+
+#[inline]
+pub fn gravity_slices(velocities: &mut [Velocity]) {
+    velocities.iter_mut().for_each(gravity_one);
+}
+
+#[inline(always)]
+pub fn drag_one(velocity: &mut Velocity) {
+    velocity.0 *= FRAME_DRAG;
+}
+
+/// On plain floats, which the compiler vectorises with no shuffles.
+#[inline]
+pub fn drag_slices(velocities: &mut [Velocity]) {
+    for float in bytemuck::cast_slice_mut::<Velocity, f32>(velocities) {
+        *float *= FRAME_DRAG;
+    }
+}
+
+/// A branch and not a select: few drops are below the ground, so most velocities are never fetched.
+#[inline(always)]
+pub fn bounce_one(position: &Position, velocity: &mut Velocity) {
+    if position.0.y < 0.0 {
+        velocity.0.y = -velocity.0.y;
+    }
+}
+
+#[inline]
+pub fn bounce_slices(positions: &[Position], velocities: &mut [Velocity]) {
+    for (position, velocity) in positions.iter().zip(velocities) {
+        bounce_one(position, velocity);
+    }
+}
+
+#[inline(always)]
+pub fn age_one(position: &Position, life: &mut Life) {
+    life.0 -= if position.0.y < 0.0 { 2.0 * DT } else { DT };
+}
+
+#[inline]
+pub fn age_slices(positions: &[Position], lives: &mut [Life]) {
+    for (position, life) in positions.iter().zip(lives) {
+        age_one(position, life);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{fountain, plain};
 pub const SEED: u64 = 1;
 
 pub trait Scene {
-    /// The number of entities, which a time is divided by.
+    /// The number of entities, or of what stands for them, which a time is divided by.
     fn entities(&self) -> usize;
 }
 
@@ -180,5 +180,25 @@ impl Lookups {
 impl Scene for Lookups {
     fn entities(&self) -> usize {
         self.picks.len()
+    }
+}
+
+/// Systems with so little to do that their time is the schedule's.
+pub struct SmallSystems {
+    pub systems: usize,
+    /// Every system moves them all, so one that is left out changes the checksum.
+    pub bodies: Bodies,
+}
+
+impl SmallSystems {
+    pub fn new(systems: usize, bodies: usize) -> SmallSystems {
+        SmallSystems { systems, bodies: Bodies::new(1, bodies) }
+    }
+}
+
+impl Scene for SmallSystems {
+    /// A time is for one run of one system.
+    fn entities(&self) -> usize {
+        self.systems
     }
 }

@@ -2,11 +2,13 @@
 
 use crate::contenders::{self, Contender};
 use crate::race::{Mismatch, Row, race};
-use crate::scenes::{Bodies, Drops, Lookups, Spheres};
+use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres};
 
 const ROUNDS: usize = 30;
-/// For the rows with a million entities, whose worlds take long to build.
+/// For the rows whose turns are long: a million entities to spawn, or as many systems to run.
 const FEW_ROUNDS: usize = 8;
+/// For four million entities, where one round takes seconds.
+const FEWEST_ROUNDS: usize = 3;
 /// The entities of a structural row.
 const STRUCTURAL: usize = 100_000;
 
@@ -52,6 +54,10 @@ pub const ALL: &[Workload] = &[
     workload!("insert_remove", insert_remove, Drops::new(STRUCTURAL), ROUNDS),
     workload!("get/10k", get, Lookups::new(10_000), ROUNDS),
     workload!("get/1m", get, Lookups::new(1_000_000), FEW_ROUNDS),
+    workload!("command_spawn", command_spawn, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("command_insert", command_insert, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("frame/4m", frame, Drops::new(4_000_000), FEWEST_ROUNDS),
+    workload!("schedule", schedule, SmallSystems::new(100, 4), FEW_ROUNDS),
 ];
 
 pub fn names() -> String {

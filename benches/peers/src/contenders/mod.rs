@@ -11,7 +11,7 @@ mod hecs;
 
 use crate::checksum::Checksum;
 use crate::clock::Clock;
-use crate::scenes::{Bodies, Drops, Lookups, Spheres};
+use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres};
 
 /// In the order of the table's columns.
 pub const ALL: &[Contender] =
@@ -56,4 +56,13 @@ pub struct Contender {
     pub insert_remove: &'static [Way<Drops>],
     /// Reads the positions of random entities.
     pub get: &'static [Way<Lookups>],
+    /// Records a spawn for each entity in a new buffer, and plays that. The time is for both, and
+    /// leaves the buffer empty.
+    pub command_spawn: &'static [Way<Drops>],
+    /// The same, with an insert of a fourth component for each.
+    pub command_insert: &'static [Way<Drops>],
+    /// Gravity, drag, advance, bounce and age, as five systems on one thread.
+    pub frame: &'static [Way<Drops>],
+    /// Runs many systems on one thread, each of which moves the same few bodies.
+    pub schedule: &'static [Way<SmallSystems>],
 }

@@ -4,6 +4,7 @@
 
 mod queries;
 mod structure;
+mod systems;
 
 use bevy_ecs::prelude::*;
 
@@ -34,6 +35,19 @@ pub const CONTENDER: Contender = Contender {
         Way("sparse set storage", structure::insert_remove::<SparseHeat>),
     ],
     get: &[Way("Query::get", queries::get)],
+    command_spawn: &[
+        Way("Commands", structure::command_spawn),
+        Way("queued closures", structure::queue_spawn),
+    ],
+    command_insert: &[
+        Way("Commands, table storage", structure::command_insert::<Heat>),
+        Way("Commands, sparse set storage", structure::command_insert::<SparseHeat>),
+    ],
+    frame: &[Way("for_each", systems::frame_each), Way("contiguous slices", systems::frame_slices)],
+    schedule: &[
+        Way("for_each", systems::schedule_each),
+        Way("contiguous slices", systems::schedule_slices),
+    ],
 };
 
 const DENSE: &str = "the components are stored in tables";

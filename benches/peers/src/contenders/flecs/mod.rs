@@ -4,6 +4,7 @@
 
 mod queries;
 mod structure;
+mod systems;
 
 use flecs_ecs::prelude::*;
 
@@ -30,6 +31,10 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("destruct", structure::despawn)],
     insert_remove: &[Way("set, remove", structure::insert_remove)],
     get: &[Way("a CachedRef for each", queries::get)],
+    command_spawn: &[Way("deferred entity, set", structure::command_spawn)],
+    command_insert: &[Way("deferred set", structure::command_insert)],
+    frame: &[Way("each", systems::frame_each), Way("field slices", systems::frame_slices)],
+    schedule: &[Way("each", systems::schedule_each), Way("field slices", systems::schedule_slices)],
 };
 
 fn spawn_drops(world: &World, drops: &Drops) -> Vec<Entity> {

@@ -1,4 +1,4 @@
-//! The rows that add and remove entities and components.
+//! The rows that add and remove entities and components, at once or through commands.
 
 use flecs_ecs::prelude::*;
 
@@ -74,4 +74,30 @@ pub fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
         }
     });
     inserted.then(sum_heat(&world)).then(sum_drops(&world))
+}
+
+/// A bulk spawn can't be deferred. flecs merges an entity's commands into one move between tables.
+pub fn command_spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let world: World = registered_world();
+    clock.once(|| {
+        world.defer(|| {
+            drops.for_each(|&position: &Position, &velocity: &Velocity, &life: &Life| {
+                world.entity().set(position).set(velocity).set(life);
+            });
+        });
+    });
+    sum_drops(&world)
+}
+
+pub fn command_insert(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let world: World = registered_world();
+    let ids: Vec<Entity> = spawn_drops(&world, drops);
+    clock.once(|| {
+        world.defer(|| {
+            for (&entity, life) in ids.iter().zip(&drops.lives) {
+                world.entity_from_id(entity).set(Heat(life.0));
+            }
+        });
+    });
+    sum_heat(&world).then(sum_drops(&world))
 }

@@ -4,11 +4,16 @@
 
 mod queries;
 mod structure;
+mod systems;
 
+use glam::Vec3;
 use harrow_ecs::kernels::Cpu;
 
 use super::{Contender, Role, Way};
-use crate::scenes::Bodies;
+use crate::checksum::Checksum;
+use crate::clock::Clock;
+use crate::flat::Flat;
+use crate::scenes::{Bodies, Drops, Scene};
 
 const MOTION: &[Way<Bodies>] = &[Way("add_scaled on one pair of arrays", queries::move_flat)];
 
@@ -26,6 +31,10 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("swap_remove", structure::despawn)],
     insert_remove: &[Way("an array of options", structure::insert_remove)],
     get: &[Way("index", queries::get)],
+    command_spawn: &[Way("a list of rows, then push", structure::command_spawn)],
+    command_insert: &[Way("a list of pairs, then an array of options", structure::command_insert)],
+    frame: &[Way("one loop, an array for each field", systems::frame)],
+    schedule: &[Way("function pointers", systems::schedule)],
 };
 
 /// The rows of the widest register.
@@ -40,4 +49,22 @@ type Lines<'a> = &'a mut [[f32; LINE]];
 #[inline(always)]
 fn as_lines(array: &mut [f32], lines: usize) -> Lines<'_> {
     &mut array.as_chunks_mut().0[..lines]
+}
+
+/// Times a pass over an array for each field: those of position, those of velocity, and life.
+fn time_drops(drops: &Drops, clock: &mut Clock, pass: impl Fn([&mut [f32]; 7], u64)) -> Checksum {
+    assert!(drops.entities().is_multiple_of(LINE), "the floor's passes have no tail");
+    let mut flat: Flat<7> = Flat::new(drops.entities(), |row: usize| {
+        let (position, velocity): (Vec3, Vec3) = (drops.positions[row].0, drops.velocities[row].0);
+        [position.x, position.y, position.z, velocity.x, velocity.y, velocity.z, drops.lives[row].0]
+    });
+    clock.repeat(|tick: u64| pass(flat.arrays(), tick));
+
+    let [x, y, z, vx, vy, vz, lives]: [&mut [f32]; 7] = flat.arrays();
+    let mut checksum: Checksum = Checksum::default();
+    for row in 0..drops.entities() {
+        let position: Vec3 = Vec3::new(x[row], y[row], z[row]);
+        checksum.add_drop(position, Vec3::new(vx[row], vy[row], vz[row]), lives[row]);
+    }
+    checksum
 }

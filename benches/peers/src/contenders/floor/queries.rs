@@ -5,7 +5,7 @@ use harrow_ecs::kernels::geometry::Vec3Lanes;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::kernels::{Cpu, F32, Simd, blocks, dispatch, slices};
 
-use super::{LINE, Lines, as_lines, widest};
+use super::{LINE, Lines, as_lines, time_drops, widest};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
 use crate::components::{Key, Position};
@@ -82,23 +82,10 @@ fn step<S: Simd>(arrays: [&mut [f32]; 7], keys: &[Key], random: Option<Stream>) 
 }
 
 pub fn step_flat<const RESPAWN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
-    assert!(drops.entities().is_multiple_of(LINE), "the floor's step has no tail");
     let cpu: Cpu = widest();
-    let mut flat: Flat<7> = Flat::new(drops.entities(), |row: usize| {
-        let (position, velocity): (Vec3, Vec3) = (drops.positions[row].0, drops.velocities[row].0);
-        [position.x, position.y, position.z, velocity.x, velocity.y, velocity.z, drops.lives[row].0]
-    });
-    clock.repeat(|tick: u64| {
-        step(cpu, flat.arrays(), &drops.keys, RESPAWN.then(|| logic::random(tick)));
-    });
-
-    let [x, y, z, vx, vy, vz, lives]: [&mut [f32]; 7] = flat.arrays();
-    let mut checksum: Checksum = Checksum::default();
-    for row in 0..drops.entities() {
-        let position: Vec3 = Vec3::new(x[row], y[row], z[row]);
-        checksum.add_drop(position, Vec3::new(vx[row], vy[row], vz[row]), lives[row]);
-    }
-    checksum
+    time_drops(drops, clock, |arrays: [&mut [f32]; 7], tick: u64| {
+        step(cpu, arrays, &drops.keys, RESPAWN.then(|| logic::random(tick)));
+    })
 }
 
 pub fn cull(spheres: &Spheres, clock: &mut Clock) -> Checksum {

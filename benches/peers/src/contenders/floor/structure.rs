@@ -1,4 +1,4 @@
-//! The rows that add and remove entities and components.
+//! The rows that add and remove entities and components, at once or from a list.
 
 use crate::checksum::Checksum;
 use crate::clock::Clock;
@@ -24,6 +24,16 @@ impl Columns {
         let mut checksum: Checksum = Checksum::default();
         for (row, position) in self.positions.iter().enumerate() {
             checksum.add_drop(position.0, self.velocities[row].0, self.lives[row].0);
+        }
+        checksum
+    }
+
+    fn sum_heat(&self, heats: &[Option<Heat>]) -> Checksum {
+        let mut checksum: Checksum = Checksum::default();
+        for (position, heat) in self.positions.iter().zip(heats) {
+            if let Some(heat) = heat {
+                checksum.add_value(position.0, heat.0);
+            }
         }
         checksum
     }
@@ -72,15 +82,6 @@ pub fn despawn(drops: &Drops, clock: &mut Clock) -> Checksum {
 pub fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
     let mut columns: Columns = Columns::default();
     columns.extend(drops);
-    let sum_heat = |heats: &[Option<Heat>]| -> Checksum {
-        let mut checksum: Checksum = Checksum::default();
-        for (position, heat) in columns.positions.iter().zip(heats) {
-            if let Some(heat) = heat {
-                checksum.add_value(position.0, heat.0);
-            }
-        }
-        checksum
-    };
     let ids: Vec<u32> = (0..drops.entities() as u32).collect();
     let mut heats: Vec<Option<Heat>> = vec![None; ids.len()];
     clock.once(|| {
@@ -88,11 +89,45 @@ pub fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
             heats[id as usize] = Some(Heat(life.0));
         }
     });
-    let inserted: Checksum = sum_heat(&heats);
+    let inserted: Checksum = columns.sum_heat(&heats);
     clock.once(|| {
         for &id in &ids {
             heats[id as usize] = None;
         }
     });
-    inserted.then(sum_heat(&heats)).then(columns.sum())
+    inserted.then(columns.sum_heat(&heats)).then(columns.sum())
+}
+
+pub fn command_spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let mut columns: Columns = Columns::default();
+    let mut list: Vec<(Position, Velocity, Life)> = Vec::new();
+    clock.once(|| {
+        drops.for_each(|&position: &Position, &velocity: &Velocity, &life: &Life| {
+            list.push((position, velocity, life));
+        });
+        for (position, velocity, life) in &list {
+            columns.positions.push(*position);
+            columns.velocities.push(*velocity);
+            columns.lives.push(*life);
+        }
+        list.clear();
+    });
+    columns.sum()
+}
+
+pub fn command_insert(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let mut columns: Columns = Columns::default();
+    columns.extend(drops);
+    let ids: Vec<u32> = (0..drops.entities() as u32).collect();
+    let mut heats: Vec<Option<Heat>> = vec![None; ids.len()];
+    let mut list: Vec<(u32, Heat)> = Vec::new();
+    clock.once(|| {
+        for (&id, life) in ids.iter().zip(&drops.lives) {
+            list.push((id, Heat(life.0)));
+        }
+        for (id, heat) in list.drain(..) {
+            heats[id as usize] = Some(heat);
+        }
+    });
+    columns.sum_heat(&heats).then(columns.sum())
 }

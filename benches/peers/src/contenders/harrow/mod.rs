@@ -2,8 +2,16 @@
 
 mod queries;
 mod structure;
+mod systems;
+
+use glam::Vec3;
+use harrow_ecs::prelude::*;
 
 use super::{Contender, Role, Way};
+use crate::checksum::Checksum;
+use crate::components::{Life, Position, Velocity};
+use crate::fountain::{self, DT};
+use crate::scenes::Drops;
 
 pub const CONTENDER: Contender = Contender {
     name: "harrow",
@@ -22,4 +30,35 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("despawn", structure::despawn)],
     insert_remove: &[Way("insert, remove", structure::insert_remove)],
     get: &[Way("lookup", queries::get)],
+    command_spawn: &[Way("CommandBuffer", structure::command_spawn)],
+    command_insert: &[Way("CommandBuffer", structure::command_insert)],
+    frame: &[Way("five kernels, fused", systems::frame)],
+    schedule: &[Way("plain functions", systems::schedule)],
 };
+
+#[kernel]
+fn advance(position: &mut fountain::Position, velocity: &fountain::Velocity) {
+    position.0 += velocity.0 * DT;
+}
+
+fn split_drops(config: Config, drops: &Drops) -> World {
+    let bare =
+        |row: (Position, Velocity, Life)| -> (Vec3, Vec3, f32) { (row.0.0, row.1.0, row.2.0) };
+    fountain::world(config, drops.rows().map(bare)).expect("the drops fit in memory")
+}
+
+fn sum_split_drops(world: &World) -> Checksum {
+    let mut checksum: Checksum = Checksum::default();
+    for (position, velocity, life) in fountain::drops(world) {
+        checksum.add_drop(position, velocity, life);
+    }
+    checksum
+}
+
+fn sum_bodies(world: &World) -> Checksum {
+    let mut checksum: Checksum = Checksum::default();
+    for (position, velocity) in world.query_ref::<(&Position, &Velocity)>() {
+        checksum.add_body(position.0, velocity.0);
+    }
+    checksum
+}

@@ -1,13 +1,13 @@
 //! The rows that read and write components in place: passes and lookups.
 
-use glam::Vec3;
 use harrow_ecs::kernels::geometry::Vec3Lanes;
 use harrow_ecs::prelude::*;
 use harrow_ecs::{Mut, PreparedQuery};
 
+use super::{advance, split_drops, sum_bodies, sum_split_drops};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
-use crate::components::{Life, Position, Radius, Velocity, for_tags};
+use crate::components::{Position, Radius, Velocity, for_tags};
 use crate::fountain::{self, DT};
 use crate::logic;
 use crate::scenes::{Bodies, Drops, Lookups, Planes, Spheres};
@@ -19,11 +19,6 @@ struct SplitRadius(f32);
 #[derive(Component, Lanes, Clone, Copy)]
 #[harrow(split)]
 struct SplitVisible(bool);
-
-#[kernel]
-fn advance(position: &mut fountain::Position, velocity: &fountain::Velocity) {
-    position.0 += velocity.0 * DT;
-}
 
 #[kernel]
 fn fly(
@@ -87,12 +82,7 @@ fn time_move(
     let mut world: World = whole_bodies(bodies).0;
     let mut query: Moving = PreparedQuery::new(&world);
     clock.repeat(|_: u64| pass(&mut query, &mut world));
-
-    let mut checksum: Checksum = Checksum::default();
-    for (position, velocity) in world.query_ref::<(&Position, &Velocity)>() {
-        checksum.add_body(position.0, velocity.0);
-    }
-    checksum
+    sum_bodies(&world)
 }
 
 pub fn move_each(bodies: &Bodies, clock: &mut Clock) -> Checksum {
@@ -112,17 +102,9 @@ pub fn move_iter(bodies: &Bodies, clock: &mut Clock) -> Checksum {
 }
 
 fn time_fountain(drops: &Drops, clock: &mut Clock, pass: impl Fn(&mut World, u64)) -> Checksum {
-    let bare =
-        |row: (Position, Velocity, Life)| -> (Vec3, Vec3, f32) { (row.0.0, row.1.0, row.2.0) };
-    let mut world: World =
-        fountain::world(Config::new(), drops.rows().map(bare)).expect("the drops fit in memory");
+    let mut world: World = split_drops(Config::new(), drops);
     clock.repeat(|tick: u64| pass(&mut world, tick));
-
-    let mut checksum: Checksum = Checksum::default();
-    for (position, velocity, life) in fountain::drops(&world) {
-        checksum.add_drop(position, velocity, life);
-    }
-    checksum
+    sum_split_drops(&world)
 }
 
 pub fn fly_kernel(drops: &Drops, clock: &mut Clock) -> Checksum {

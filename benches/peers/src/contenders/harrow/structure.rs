@@ -1,4 +1,4 @@
-//! The rows that add and remove entities and components.
+//! The rows that add and remove entities and components, at once or through commands.
 
 use harrow_ecs::prelude::*;
 
@@ -76,4 +76,35 @@ pub fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
         }
     });
     inserted.then(sum_heat(&world)).then(sum_drops(&world))
+}
+
+fn time_commands(world: &mut World, clock: &mut Clock, record: impl Fn(Commands<'_>)) {
+    let mut buffer: CommandBuffer = CommandBuffer::new();
+    clock.once(|| {
+        record(buffer.record().expect("the buffer is new"));
+        buffer.play(world).expect("it is played once");
+        // The peers' buffers empty themselves as they are played.
+        buffer.clear();
+    });
+}
+
+pub fn command_spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let mut world: World = World::new();
+    time_commands(&mut world, clock, |mut commands: Commands<'_>| {
+        drops.for_each(|&position: &Position, &velocity: &Velocity, &life: &Life| {
+            commands.spawn((position, velocity, life));
+        });
+    });
+    sum_drops(&world)
+}
+
+pub fn command_insert(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let mut world: World = World::new();
+    let ids: Vec<Entity> = world.spawn_batch(drops.rows()).expect("the drops fit in memory");
+    time_commands(&mut world, clock, |mut commands: Commands<'_>| {
+        for (&entity, life) in ids.iter().zip(&drops.lives) {
+            commands.insert(entity, Heat(life.0));
+        }
+    });
+    sum_heat(&world).then(sum_drops(&world))
 }

@@ -3,12 +3,15 @@
 
 mod queries;
 mod structure;
+mod systems;
 
 use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, Component, World};
 
 use super::{Contender, Role, Way};
 use crate::checksum::Checksum;
+use crate::clock::Clock;
 use crate::components::{Life, Position, Velocity};
+use crate::scenes::Drops;
 
 pub const CONTENDER: Contender = Contender {
     name: "hecs",
@@ -38,6 +41,16 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("despawn", structure::despawn)],
     insert_remove: &[Way("insert_one, remove_one", structure::insert_remove)],
     get: &[Way("view", queries::get)],
+    command_spawn: &[
+        Way("CommandBuffer", structure::command_spawn),
+        Way("queued closures", structure::queue_spawn),
+    ],
+    command_insert: &[
+        Way("CommandBuffer", structure::command_insert),
+        Way("queued closures", structure::queue_insert),
+    ],
+    frame: &[Way("for_each", systems::frame_each), Way("archetype slices", systems::frame_slices)],
+    schedule: &[],
 };
 
 /// The archetypes that hold entities. In these scenes, each has all the columns that a pass needs.
@@ -59,4 +72,11 @@ fn sum_drops(world: &mut World) -> Checksum {
         checksum.add_drop(position.0, velocity.0, life.0);
     }
     checksum
+}
+
+fn time_drops(drops: &Drops, clock: &mut Clock, pass: impl Fn(&mut World)) -> Checksum {
+    let mut world: World = World::new();
+    world.spawn_batch(drops.rows());
+    clock.repeat(|_: u64| pass(&mut world));
+    sum_drops(&mut world)
 }

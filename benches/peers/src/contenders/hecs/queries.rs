@@ -3,7 +3,7 @@
 use harrow_ecs::kernels::random::Stream;
 use hecs::{Entity, PreparedQuery, View, World};
 
-use super::{occupied, read, sum_drops, write};
+use super::{occupied, read, sum_drops, time_drops, write};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
 use crate::components::{Key, Life, Position, Radius, Velocity, Visible, for_tags};
@@ -79,15 +79,8 @@ pub fn move_slices<const FLAT: bool>(bodies: &Bodies, clock: &mut Clock) -> Chec
 
 type Flying<'w> = (&'w mut Position, &'w mut Velocity, &'w mut Life);
 
-fn time_fly(drops: &Drops, clock: &mut Clock, pass: impl Fn(&mut World)) -> Checksum {
-    let mut world: World = World::new();
-    world.spawn_batch(drops.rows());
-    clock.repeat(|_: u64| pass(&mut world));
-    sum_drops(&mut world)
-}
-
 pub fn fly_each(drops: &Drops, clock: &mut Clock) -> Checksum {
-    time_fly(drops, clock, |world: &mut World| {
+    time_drops(drops, clock, |world: &mut World| {
         world.query_mut::<Flying<'_>>().into_iter().for_each(
             |(position, velocity, life): Flying<'_>| logic::fly_one(position, velocity, life),
         );
@@ -95,7 +88,7 @@ pub fn fly_each(drops: &Drops, clock: &mut Clock) -> Checksum {
 }
 
 pub fn fly_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
-    time_fly(drops, clock, |world: &mut World| {
+    time_drops(drops, clock, |world: &mut World| {
         for archetype in occupied(world) {
             logic::fly_slices(&mut write(archetype), &mut write(archetype), &mut write(archetype));
         }

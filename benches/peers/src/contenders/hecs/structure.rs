@@ -1,6 +1,8 @@
-//! The rows that add and remove entities and components.
+//! The rows that add and remove entities and components, at once or through commands.
 
-use hecs::{BatchWriter, ColumnBatchBuilder, ColumnBatchType, Component, Entity, World};
+use hecs::{
+    BatchWriter, ColumnBatchBuilder, ColumnBatchType, CommandBuffer, Component, Entity, World,
+};
 
 use super::sum_drops;
 use crate::checksum::Checksum;
@@ -82,4 +84,66 @@ pub fn insert_remove(drops: &Drops, clock: &mut Clock) -> Checksum {
         }
     });
     inserted.then(sum_heat(&mut world)).then(sum_drops(&mut world))
+}
+
+fn time_command_spawn(
+    drops: &Drops,
+    clock: &mut Clock,
+    record: impl Fn(&mut CommandBuffer, Position, Velocity, Life),
+) -> Checksum {
+    let mut world: World = World::new();
+    let mut buffer: CommandBuffer = CommandBuffer::new();
+    clock.once(|| {
+        drops.for_each(|&position: &Position, &velocity: &Velocity, &life: &Life| {
+            record(&mut buffer, position, velocity, life);
+        });
+        buffer.run_on(&mut world);
+    });
+    sum_drops(&mut world)
+}
+
+pub fn command_spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let record =
+        |buffer: &mut CommandBuffer, position: Position, velocity: Velocity, life: Life| {
+            buffer.spawn((position, velocity, life));
+        };
+    time_command_spawn(drops, clock, record)
+}
+
+/// A closure keeps the bundle's type, which spares hecs a search for the archetype.
+pub fn queue_spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let record =
+        |buffer: &mut CommandBuffer, position: Position, velocity: Velocity, life: Life| {
+            buffer.queue(move |world: &mut World| {
+                world.spawn((position, velocity, life));
+            });
+        };
+    time_command_spawn(drops, clock, record)
+}
+
+fn time_command_insert(
+    drops: &Drops,
+    clock: &mut Clock,
+    record: impl Fn(&mut CommandBuffer, Entity, Heat),
+) -> Checksum {
+    let mut world: World = World::new();
+    let ids: Vec<Entity> = world.spawn_batch(drops.rows()).collect();
+    let mut buffer: CommandBuffer = CommandBuffer::new();
+    clock.once(|| {
+        for (&entity, life) in ids.iter().zip(&drops.lives) {
+            record(&mut buffer, entity, Heat(life.0));
+        }
+        buffer.run_on(&mut world);
+    });
+    sum_heat(&mut world).then(sum_drops(&mut world))
+}
+
+pub fn command_insert(drops: &Drops, clock: &mut Clock) -> Checksum {
+    time_command_insert(drops, clock, CommandBuffer::insert_one)
+}
+
+pub fn queue_insert(drops: &Drops, clock: &mut Clock) -> Checksum {
+    time_command_insert(drops, clock, |buffer: &mut CommandBuffer, entity: Entity, heat: Heat| {
+        buffer.queue(move |world: &mut World| world.insert_one(entity, heat).expect("it is alive"));
+    })
 }
