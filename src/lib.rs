@@ -39,15 +39,16 @@ pub mod kernels {
 /// What most programs need.
 pub mod prelude {
     pub use crate::command::{CommandBuffer, Commands, EventReader, EventWriter, all};
+    pub use crate::kernels::random::Stream;
     pub use crate::kernels::{Active, F32, F64, I32, I64, Lanes, Mask, Simd, U32, U64, helper};
     pub use crate::query::{
-        Added, AnyOf, Changed, Disabled, Enabled, Extractor, IncludeDisabled, Lazy, Lookup,
+        Added, AnyOf, Changed, Disabled, Enabled, Extractor, IncludeDisabled, Item, Lazy, Lookup,
         OfChunk, OneOf, Or, Query, With, Without, Writer,
     };
     pub use crate::schedule::{
         Local, Phase, Res, ResMut, Schedule, State, SyncPoint, System, Time,
     };
-    pub use crate::{Component, Config, Cursor, Entity, Kernel, On, World, kernel};
+    pub use crate::{Component, Config, Cursor, Entity, Kernel, On, Scratch, World, kernel};
 }
 
 /// What the macros need. It is not part of the API and may change in any release.

@@ -32,9 +32,7 @@ pub fn systems() -> ScheduleBuilder {
         System::kernel("age", life::age),
         System::new("count", life::count),
     ];
-    systems.into_iter().fold(Schedule::builder(), |builder: ScheduleBuilder, system: System| {
-        builder.add(Phase::SIMULATION, system)
-    })
+    Schedule::builder().add_all(Phase::SIMULATION, systems)
 }
 
 /// The settings that suit boids. A search for neighbours is slow, so far fewer rows than usual are

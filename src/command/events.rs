@@ -62,7 +62,12 @@ impl<E> Events<E> {
 /// ```
 pub struct EventWriter<'a, E>(pub(crate) &'a mut Vec<E>);
 
-impl<E> EventWriter<'_, E> {
+impl<'a, E> EventWriter<'a, E> {
+    /// One that sends to a list of yours, for while a query has the world.
+    pub fn new(list: &'a mut Vec<E>) -> Self {
+        EventWriter(list)
+    }
+
     /// Adds an event to the end.
     #[inline]
     pub fn send(&mut self, event: E) {

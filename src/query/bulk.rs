@@ -10,7 +10,7 @@ use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
 use crate::storage::Rows;
 use crate::{Bundle, Error, Refused, World};
 
-/// Each of these moves or drops a stretch of a column at a time, and is all or nothing. Entities are
+/// With no match, each of these succeeds, whatever its bundle. Each moves or drops a stretch of a column at a time, and is all or nothing. Entities are
 /// added to their new tables in the query's order. Then, in each table that they left, the last rows
 /// fill the gaps, in order. If a component's `Drop` panics, the change is still made whole.
 impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {

@@ -64,6 +64,11 @@ impl<H> ScheduleBuilder<H> {
         self
     }
 
+    /// Adds several systems, in order.
+    pub fn add_all(self, phase: Phase, systems: impl IntoIterator<Item = System<H>>) -> Self {
+        systems.into_iter().fold(self, |all: Self, system: System<H>| all.add(phase, system))
+    }
+
     /// Adds a sync point to the end of a phase, so between the systems before and after this call.
     pub fn add_sync_point(mut self, phase: Phase, point: SyncPoint) -> Self {
         self.parts.push((phase, Part::Sync(point.into())));

@@ -80,7 +80,7 @@ impl<H> System<H> {
     /// Calls `function` for each entity of the query `Q`, `F`, with the [parameters](Param) `P`.
     ///
     /// ```
-    /// # use harrow_ecs::{kernels::random::Stream, prelude::*};
+    /// # use harrow_ecs::prelude::*;
     /// let lottery: System = System::for_each::<(Entity, &mut u32), Without<bool>, (Stream, Commands)>(
     ///     "lottery",
     ///     |(entity, mut wins), (random, mut commands)| {
@@ -168,7 +168,7 @@ impl<H> System<H> {
     }
 
     /// Plays its commands when the schedule next comes to `point`. By default that is the first sync
-    /// point after it.
+    /// point after it. An exclusive system has no commands.
     pub fn play_at(self, point: SyncPoint) -> Self {
         System { sync_point: Some(point), ..self }
     }

@@ -11,7 +11,8 @@ use super::Entity;
 ///
 /// `#[derive(Component)]` finds by itself the fields that have this trait, and what has it inside
 /// tuples, arrays, `Option`, `Box` and the collections of `std`. It can't see through a generic
-/// parameter, a type alias of a tuple or a map, or `repr(packed)`. Derive the trait for a struct or
+/// parameter, a type alias of a tuple or a map, or `repr(packed)`, and of the types that are
+/// components already it maps only `Vec<Entity>`. Derive the trait for a struct or
 /// an enum inside a component. If the component itself
 /// implements it, that is used in place of its fields.
 ///

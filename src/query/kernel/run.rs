@@ -96,7 +96,9 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
         let mut split: Split = Split::default();
         // A store rewrites the disabled rows of its block, which a lookup may be reading.
         let may_race: bool = grant.plan.has_residual() && K::Lookups::reads_any(&Access::of::<Q>());
-        split.cut(world, grant.plan.tables(), K::Outputs::SPLITS && !may_race);
+        if K::Outputs::SPLITS && !may_race && world.threads() > 1 {
+            split.cut(world, grant.plan.tables(), true);
+        }
         kernel.outputs().end_chunk();
         if split.tasks() <= 1 {
             return grant.runs().run_kernel::<K, (F, K::Filter)>(world.cpu(), &mut kernel);

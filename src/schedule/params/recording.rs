@@ -225,7 +225,7 @@ impl Provide for Producers<'_> {
         *kept = 0;
     }
 
-    fn recover((awaited, kept): &mut Self::State) {
+    fn recover((awaited, kept): &mut Self::State, _: bool) {
         awaited.get_mut().0.truncate(*kept);
         *kept = awaited.get_mut().0.len();
     }
