@@ -1,5 +1,6 @@
 //! The AVX2 back end: eight lanes.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::quads::{self, EVEN, ODD, Quads, pick};
@@ -29,6 +30,18 @@ impl Avx2 {
     }
 }
 
+/// The same value, from nowhere that the optimiser knows. It would turn the store of
+/// `mask.select(new, old)` into `vmaskmovps`, which AMD's cores take many times as long over.
+#[inline]
+#[target_feature(enable = "avx")]
+fn hidden(mut value: __m256) -> __m256 {
+    // SAFETY: it is no instruction at all.
+    unsafe {
+        asm!("/* {} */", inout(ymm_reg) value, options(pure, nomem, nostack, preserves_flags))
+    };
+    value
+}
+
 impl MaskReg for M32x8 {
     binary!(and: _mm256_and_si256, or: _mm256_or_si256, xor: _mm256_xor_si256);
     intrinsics! {
@@ -49,12 +62,12 @@ impl HalfMask for M64x4 {
 register! {
     [] F32x8: f32, M32x8;
     splat(value) = _mm256_set1_ps(value);
-    select(mask, yes, no) = _mm256_blendv_ps(no.0, yes.0, _mm256_castsi256_ps(mask.0));
+    select(mask, yes, no) = hidden(_mm256_blendv_ps(no.0, yes.0, _mm256_castsi256_ps(mask.0)));
 }
 register! {
     [] F64x4: f64, M64x4;
     splat(value) = _mm256_set1_pd(value);
-    select(mask, yes, no) = _mm256_blendv_pd(no.0, yes.0, _mm256_castsi256_pd(mask.0));
+    select(mask, yes, no) = _mm256_castps_pd(hidden(_mm256_castpd_ps(_mm256_blendv_pd(no.0, yes.0, _mm256_castsi256_pd(mask.0)))));
 }
 register! {
     [] I32x8: u32, M32x8;
