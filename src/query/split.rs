@@ -5,8 +5,11 @@
 
 #![forbid(unsafe_code)]
 
+use harrow_kernels::__private::MAX_LANES;
+
+use super::condition::Name;
 use crate::World;
-use crate::storage::{Table, TableId, Walk};
+use crate::storage::{Prefetch, Span, Table, TableId, Walk};
 
 /// Some neighbouring chunks of one table.
 #[derive(Clone, Copy)]
@@ -16,15 +19,33 @@ pub struct Piece {
 }
 
 impl Piece {
-    /// Its chunks, one at a time.
+    /// Calls `turn` on each of its chunks, with each number below `turns`. Meanwhile it prefetches the
+    /// `columns` of the next chunk, a share for each turn, so that memory is never idle.
     #[inline]
-    pub(crate) fn chunks(self, world: &World) -> impl Iterator<Item = Piece> {
-        let mut walk: Walk<'_> = self.walk.on(&world.store.tables[self.table]);
-        std::iter::from_fn(move || {
+    pub(crate) fn take_turns(
+        self,
+        world: &World,
+        columns: &[Name],
+        turns: usize,
+        mut turn: impl FnMut(usize, &Piece),
+    ) {
+        let table: &Table = &world.store.tables[self.table];
+        let slots = columns.iter().filter_map(|name: &Name| name.find(table));
+        let prefetch: Option<Prefetch> =
+            (self.walk.rows() > table.chunk_capacity()).then(|| Prefetch::new(table, slots));
+        let share: usize = table.chunk_capacity().div_ceil(turns).next_multiple_of(MAX_LANES);
+        let mut walk: Walk<'_> = self.walk.on(table);
+        while walk.rows() > 0 {
             let start: Walk<'_> = walk;
-            let rows: usize = walk.take_chunks(start.table()?, 1).len;
-            Some(Piece { walk: start.first(rows), ..self })
-        })
+            let chunk: Piece = Piece { walk: start.first(walk.take_chunks(table, 1).len), ..self };
+            let next: Option<Span<'_>> = (walk.rows() > 0).then(|| { walk }.take_chunks(table, 1));
+            for number in 0..turns {
+                if let (Some(prefetch), Some(next)) = (&prefetch, next) {
+                    prefetch.rows(next, number * share..next.len.min((number + 1) * share));
+                }
+                turn(number, &chunk);
+            }
+        }
     }
 }
 

@@ -47,12 +47,12 @@ impl Use {
         matches!(self.thing, Thing::Resource(_))
     }
 
-    pub(super) fn shares_a_column(&self, other: &Use) -> bool {
-        self.own_rows
-            && other.own_rows
-            && self.thing == other.thing
-            && matches!(self.thing, Thing::Values(_))
-            && !(self.label.is_empty() || other.label.is_empty())
+    /// The component, if this is a term for the values of the system's own rows.
+    pub(super) fn column(&self) -> Option<Name> {
+        match self.thing {
+            Thing::Values(name) if self.own_rows && !self.label.is_empty() => Some(name),
+            _ => None,
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use super::Label;
 use super::explain::Apart;
 use super::runnable::{Runnable, Test};
 use crate::World;
+use crate::query::condition::Name;
 use crate::query::split::{Piece, Split};
 use crate::storage::TableId;
 
@@ -93,13 +94,21 @@ pub(super) struct Unit {
     pub(super) nodes: Range<usize>,
     /// Why it is not part of the unit before.
     pub(super) apart: Apart,
+    /// What its systems fetch from their own rows.
+    pub(super) columns: Vec<Name>,
     tables: Vec<TableId>,
     split: Split,
 }
 
 impl Unit {
     pub(super) fn new(node: usize, apart: Apart) -> Unit {
-        Unit { nodes: node..node + 1, apart, tables: Vec::new(), split: Split::default() }
+        Unit {
+            nodes: node..node + 1,
+            apart,
+            columns: Vec::new(),
+            tables: Vec::new(),
+            split: Split::default(),
+        }
     }
 
     /// Asks the conditions, begins the systems that are due, and cuts their rows into tasks.
@@ -130,8 +139,8 @@ impl Unit {
     /// anything since. Nothing outside that wave uses the world, and this is called once.
     unsafe fn run(&self, nodes: &[Node], world: &World) {
         let nodes: &[Node] = &nodes[self.nodes.clone()];
-        let run = |task: usize, piece: Option<&Piece>| {
-            for node in nodes.iter().filter(|node: &&Node| node.is_running) {
+        let run = |node: &Node, task: usize, piece: Option<&Piece>| {
+            if node.is_running {
                 // SAFETY: the caller's promise. Each task is run once and has chunks of its own, and
                 // there is only one if a parameter is serial.
                 blame(&node.name, || unsafe { node.runnable.run(world, task, piece) });
@@ -143,15 +152,16 @@ impl Unit {
         };
         if !is_fused && self.split.tasks() <= 1 {
             span!("system", Names(nodes));
-            return run(0, None);
+            return nodes.iter().for_each(|node: &Node| run(node, 0, None));
         }
         world.threads.run(self.split.tasks(), &|task: usize| {
             span!("system", Names(nodes));
             for piece in self.split.pieces(task) {
                 if is_fused {
-                    piece.chunks(world).for_each(|chunk: Piece| run(task, Some(&chunk)));
+                    let turn = |node: usize, chunk: &Piece| run(&nodes[node], task, Some(chunk));
+                    piece.take_turns(world, &self.columns, nodes.len(), turn);
                 } else {
-                    run(task, Some(piece));
+                    nodes.iter().for_each(|node: &Node| run(node, task, Some(piece)));
                 }
             }
         });

@@ -108,6 +108,12 @@ impl<H> Planner<H> {
             (None, Some(unit)) => unit.nodes.end += 1,
             (apart, _) => segment.units.push(Unit::new(new, apart.unwrap_or(Apart::First))),
         }
+        let unit: &mut Unit = segment.units.last_mut().expect("it has the new node");
+        for column in self.facts[new].uses.iter().filter_map(Use::column) {
+            if !unit.columns.contains(&column) {
+                unit.columns.push(column);
+            }
+        }
     }
 
     /// Why the node `new` can't be fused with the `members` before it.
@@ -127,7 +133,7 @@ impl<H> Planner<H> {
         let mut shares: bool = false;
         for member in members {
             for (old, own) in pairs(&self.facts[member].uses, &self.facts[new].uses) {
-                shares |= old.shares_a_column(own);
+                shares |= old.column().is_some() && old.column() == own.column();
                 let other = || -> Label { self.nodes[member].name.clone() };
                 match old.conflict(own) {
                     Some(what) if own.is_resource() => return Some(Apart::Resource(other(), what)),

@@ -1,0 +1,65 @@
+//! Asks the cache for a chunk before it is needed.
+//!
+//! Systems that take turns on a chunk reach each column in a short burst, which the hardware doesn't
+//! follow. Without this, memory is idle while they compute, and they wait while it loads.
+
+use std::ops::Range;
+
+use super::{Slot, Span, Table};
+use crate::memory::CACHE_LINE;
+
+/// More strips than this are left to the hardware.
+const MOST_STRIPS: usize = 32;
+/// Columns that are smaller in all are in the second-level cache already.
+const LEAST_BYTES: usize = 1 << 20;
+
+/// The strips of one table that are worth asking for, each with the size of its element.
+pub(crate) struct Prefetch {
+    strips: [(u32, usize); MOST_STRIPS],
+    len: usize,
+}
+
+impl Prefetch {
+    pub(crate) fn new(table: &Table, columns: impl Iterator<Item = Slot>) -> Prefetch {
+        let all = columns.flat_map(|slot: Slot| (slot.strip..).take(table.info(slot).strips.len()));
+        let all = all.map(|strip: u32| (strip, table.elements[strip as usize].size()));
+        let mut prefetch: Prefetch = Prefetch { strips: [(0, 0); MOST_STRIPS], len: 0 };
+        let mut row_bytes: usize = 0;
+        // Of a large value, a system may touch only a little.
+        for (strip, size) in
+            all.filter(|(_, size): &(u32, usize)| (1..=CACHE_LINE).contains(size)).take(MOST_STRIPS)
+        {
+            prefetch.strips[prefetch.len] = (strip, size);
+            prefetch.len += 1;
+            row_bytes += size;
+        }
+        if row_bytes.saturating_mul(table.len()) < LEAST_BYTES {
+            prefetch.len = 0;
+        }
+        prefetch
+    }
+
+    /// Asks for some rows of a span of its table.
+    #[inline]
+    pub(crate) fn rows(&self, span: Span<'_>, rows: Range<usize>) {
+        for &(strip, size) in &self.strips[..self.len] {
+            assert!((strip as usize) < span.table.elements.len());
+            // SAFETY: the span's table has the strip.
+            let start: *const u8 = unsafe { span.strips.get(strip) };
+            let mut offset: usize = (span.start + rows.start) * size;
+            while offset < (span.start + rows.end) * size {
+                line(start.wrapping_add(offset));
+                offset += CACHE_LINE;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn line(_address: *const u8) {
+    // SAFETY: every x86-64 CPU has the instruction, and no address makes it fault.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
