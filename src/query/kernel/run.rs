@@ -164,7 +164,12 @@ impl<Q: KernelTerms, P: Tests> Runs<'_, Q, P> {
             // give the accesses of `Q`.
             let ptrs: Q::Ptrs = unsafe {
                 let ptrs: Q::Ptrs = <Q as Fetch>::ptrs(key, span, self.window.now);
-                Q::enter(ptrs, if is_one { 1 } else { span.table.chunks_of(span.len) });
+                // Most runs are one chunk, and a constant count needs no loop.
+                if is_one {
+                    Q::enter(ptrs, 1);
+                } else {
+                    Q::enter(ptrs, span.table.chunks_of(span.len));
+                }
                 ptrs
             };
             body(&Rows { ptrs, len: span.len, off: self.off() });
