@@ -1,7 +1,8 @@
 //! A steady frame on one thread allocates nothing.
 
-use std::alloc::{GlobalAlloc, Layout, System as Heap};
-use std::cell::Cell;
+#[path = "common/counting.rs"]
+mod counting;
+
 use std::time::Duration;
 
 use harrow_ecs::Scratch;
@@ -9,28 +10,7 @@ use harrow_ecs::kernels::Sum;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::prelude::*;
 
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: the system's allocator does the work, and counting allocates nothing.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the same contract.
-        unsafe { Heap.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: the same contract.
-        unsafe { Heap.dealloc(memory, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+use counting::ALLOCATIONS;
 
 const STEP: Duration = Duration::from_millis(10);
 

@@ -6,10 +6,11 @@ use std::marker::PhantomData;
 use super::ScheduleError;
 use super::access::Setup;
 use super::function::{Call, CallMut};
-use super::params::{Alone, Moment, Param, QueryState};
+use super::params::{Alone, Moment, Param, Provide, QueryState};
 use crate::query::condition::Condition;
 use crate::query::granted::Rival;
 use crate::query::kernel::Lookups;
+use crate::query::runs::{Grant, Runs};
 use crate::query::split::Piece;
 use crate::query::terms::{Access, Fetch};
 use crate::query::{Filter, Item, QueryChunk, Terms};
@@ -76,9 +77,16 @@ impl<Way, Key: Copy + Send + Sync + 'static, G> Pass<Way, Key, G> {
     }
 }
 
-/// The items of `Body` that every `Pass` has.
+/// The items of `Body` that every `Pass` has. With `whole_blocks`, it covers rows that don't match.
 macro_rules! pass {
-    () => {
+    (whole_blocks = $whole_blocks:literal) => {
+        fn begin(&mut self, world: &World, moment: Moment) {
+            self.query.begin(world, moment);
+            if $whole_blocks {
+                self.query.declared.check_slices(world, &self.query.plan);
+            }
+        }
+
         fn finish(&mut self, setup: &Setup<'_>) {
             self.query.finish(setup);
         }
@@ -101,11 +109,7 @@ impl<P: Param, Q: Terms + 'static, G> Body<P> for Pass<ByEntity<Q>, Q::Key, G>
 where
     G: Fn(Item<'_, Q>, P::Item<'_>) + Send + Sync + 'static,
 {
-    pass!();
-
-    fn begin(&mut self, world: &World, moment: Moment) {
-        self.query.begin(world, moment);
-    }
+    pass!(whole_blocks = false);
 
     unsafe fn run(
         &self,
@@ -132,12 +136,7 @@ impl<P: Param, Q: Terms + 'static, G> Body<P> for Pass<ByChunk<Q>, Q::Key, G>
 where
     G: Fn(QueryChunk<'_, Q>, P::Item<'_>) + Send + Sync + 'static,
 {
-    pass!();
-
-    fn begin(&mut self, world: &World, moment: Moment) {
-        self.query.begin(world, moment);
-        self.query.declared.check_slices(world, &self.query.plan);
-    }
+    pass!(whole_blocks = true);
 
     unsafe fn run(
         &self,
@@ -148,8 +147,8 @@ where
     ) {
         // SAFETY: the caller's promise. Each set of parameters lives only for its call.
         unsafe {
-            let grant = self.query.grant::<Q>(world);
-            let mut runs = grant.runs_in(piece);
+            let grant: Grant<'_, Q, ()> = self.query.grant(world);
+            let mut runs: Runs<'_, Q, &()> = grant.runs_in(piece);
             while let Some(chunk) = runs.next_chunk() {
                 (self.function)(chunk, P::item(state, task, world));
             }
@@ -160,7 +159,7 @@ where
 pub(super) enum ByKernel {}
 
 /// The kernel that `G` makes from parameters that live for `'a`.
-type Made<'a, G, P> = <G as Call<<P as super::params::Provide>::Item<'a>>>::Output;
+type Made<'a, G, P> = <G as Call<<P as Provide>::Item<'a>>>::Output;
 type KeyOf<K> = <<K as Kernel>::Terms as Fetch>::Key;
 
 pub(super) fn kernel_pass<P: Param, G>(
@@ -188,12 +187,7 @@ impl<P: Param, Key: Copy + Send + Sync + 'static, G> Body<P> for Pass<ByKernel, 
 where
     G: for<'a> Call<P::Item<'a>, Output: Kernel> + Send + Sync + 'static,
 {
-    pass!();
-
-    fn begin(&mut self, world: &World, moment: Moment) {
-        self.query.begin(world, moment);
-        self.query.declared.check_slices(world, &self.query.plan);
-    }
+    pass!(whole_blocks = true);
 
     unsafe fn run(
         &self,
@@ -215,7 +209,7 @@ where
             let query: &QueryState<KeyOf<K>> =
                 query.downcast_ref().expect("a kernel's terms are fixed");
             // SAFETY: the caller's promise.
-            let grant = unsafe { query.grant::<K::Terms>(world) };
+            let grant: Grant<'_, K::Terms, ()> = unsafe { query.grant(world) };
             grant.runs_in(piece).run_kernel::<K, K::Filter>(world.cpu(), &mut kernel);
         }
 

@@ -1,6 +1,7 @@
 //! Makes entities without knowing their types: from defaults, or as clones of one.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use super::abilities::{Cell, Defaults};
 use super::batch::Fill;
@@ -98,7 +99,7 @@ impl Store {
             for column in table.columns.iter().filter(|column: &&Column| column.disabled.is_some())
             {
                 for to in (0..count).map(|row: usize| table.place(first.add(row))) {
-                    let bits =
+                    let bits: [&[AtomicU64]; 2] =
                         [from, to].map(|place: Place| table.disabled(column.slot, place.chunk));
                     copy_bits(bits[0], from.row, bits[1], to.row, 1);
                 }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::storage::{ComponentId, ComponentInfo, Store, Table, TableId};
+use crate::storage::{ComponentId, ComponentInfo, Location, Store, Table, TableId, Unwind};
 use crate::{Entity, Error, World};
 
 /// What an observer waits for.
@@ -72,7 +72,7 @@ impl World {
     /// A panic of one of the change's drops goes on after the hooks are done.
     #[cold]
     fn settle_with(&mut self, settler: fn(&mut World)) {
-        let held = self.store.take_held();
+        let held: Unwind = self.store.take_held();
         settler(self);
         held.resume();
     }
@@ -144,7 +144,7 @@ impl World {
         insert: impl FnOnce(&mut Store) -> Result<(), E>,
     ) -> Result<(), E> {
         let before: Option<TableId> = match self.is_observed() {
-            true => self.store.locate(entity).ok().map(|at: crate::storage::Location| at.table),
+            true => self.store.locate(entity).ok().map(|at: Location| at.table),
             false => None,
         };
         insert(&mut self.store)?;

@@ -9,6 +9,7 @@ mod outputs;
 mod params;
 mod run;
 mod terms;
+mod values;
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use harrow_kernels::__private::mask_to_bits;
 use harrow_kernels::{Lanes, Mask, Simd, Vector};
 
-use super::terms::{At, Values, store_if_any};
+use super::terms::At;
+use super::values::{Values, store_if_any};
 use crate::Mutable;
 
 /// What a kernel gets a reference to for `Option<&T>` or `Option<&mut T>`. Lanes of one block can

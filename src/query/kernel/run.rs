@@ -9,6 +9,7 @@ use super::outputs::Outputs;
 use super::{Kernel, KernelTerms, Lookups, Open};
 use crate::World;
 use crate::query::narrow::Tests;
+use crate::query::plan::Plan;
 use crate::query::runs::{Grant, Rows, Run, Runs};
 use crate::query::split::Split;
 use crate::query::terms::{Access, Fetch};
@@ -55,7 +56,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     /// ```
     ///
     /// # Panics
-    /// As any use of a [`Query`] does, or if a [lookup](LookupLanes) could see what the kernel writes.
+    /// As any use of a [`Query`] does, or if a [lookup](super::LookupLanes) could see what the kernel writes.
     #[inline]
     #[track_caller]
     pub fn run<K: Kernel<Terms = Q>>(self, mut kernel: K) {
@@ -139,7 +140,8 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     #[track_caller]
     fn grant_for<K: Kernel<Terms = Q>>(self) -> Grant<'w, Q, P> {
         // A prepared query's plan serves a kernel that adds no filter.
-        let plan = self.plan.filter(|_: &_| TypeId::of::<K::Filter>() == TypeId::of::<()>());
+        let plan: Option<&Plan<Q::Key>> =
+            self.plan.filter(|_: &_| TypeId::of::<K::Filter>() == TypeId::of::<()>());
         Query { plan, ..self.filter::<K::Filter>() }.grant()
     }
 }

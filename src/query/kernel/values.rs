@@ -1,0 +1,276 @@
+//! The kernel terms for a component's values: plain, optional and lazy.
+
+use std::marker::PhantomData;
+
+use harrow_kernels::__private::{mask_from_bits, zeros};
+use harrow_kernels::{Lanes, Mask, Simd, Vector};
+
+use super::compare::Recorder;
+use super::params::{LazyLanes, OptionLanes};
+use super::terms::{At, KernelTerms};
+use crate::query::terms::{OptionalPtrs, Reference};
+use crate::query::{IncludeDisabled, Lazy};
+use crate::storage::{RawLayout, Writable};
+use crate::{Component, Mutable};
+
+/// The terms that are just one component's values, with the contract of [`KernelTerms`].
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't fetch `{Self}` as an option",
+    note = "use `Option<&T>` or `Option<&mut T>`, of a component that has lanes"
+)]
+pub trait Values: KernelTerms {
+    type Component: Lanes;
+    /// `&X` or `&mut X`, as the term is.
+    type Ref<'a, X: 'static>;
+
+    fn lend<X: 'static>(lanes: &mut X) -> Self::Ref<'_, X>;
+    unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> LanesOf<Self, S>;
+
+    /// Stores every lane, and marks the rows of the bits of `marked`, but not their chunk.
+    #[inline(always)]
+    unsafe fn store_values<S: Simd>(
+        _ptrs: Self::Ptrs,
+        _row: usize,
+        _marked: u32,
+        _lanes: LanesOf<Self, S>,
+    ) {
+    }
+}
+
+type LanesOf<Q, S> = <<Q as Values>::Component as Lanes>::Of<S>;
+
+/// The items of `KernelTerms` for a term that is `Values`.
+macro_rules! values {
+    () => {
+        type Lanes<S: Simd> = LanesOf<Self, S>;
+        type Param<'a, S: Simd> = <Self as Values>::Ref<'a, LanesOf<Self, S>>;
+        const CHUNKED: bool = false;
+
+        #[inline(always)]
+        unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
+            // SAFETY: the same contract.
+            unsafe { Self::load_values::<S>(ptrs, at.row) }
+        }
+
+        #[inline(always)]
+        unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+            Self::lend(lanes)
+        }
+
+        #[inline(always)]
+        unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
+            // SAFETY: the same contract.
+            unsafe { Self::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes) }
+        }
+
+        #[inline(always)]
+        unsafe fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) {
+            // SAFETY: the same contract.
+            unsafe {
+                let new: Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
+                Self::store_values::<S>(
+                    ptrs,
+                    at.row,
+                    0,
+                    Vector::blend(mask_from_bits::<S>(at.skipped), old, new),
+                );
+            }
+        }
+    };
+}
+
+impl<T: Component + Lanes> KernelTerms for &'static T {
+    values!();
+}
+
+impl<T: Component + Lanes> Values for &'static T {
+    type Component = T;
+    type Ref<'a, X: 'static> = &'a X;
+
+    #[inline(always)]
+    fn lend<X: 'static>(lanes: &mut X) -> &X {
+        lanes
+    }
+
+    #[inline(always)]
+    unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> {
+        // SAFETY: the same contract.
+        unsafe { T::Layout::load::<S>(ptrs, row) }
+    }
+}
+
+impl<T: Mutable + Lanes> KernelTerms for &'static mut T {
+    values!();
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        list.push(Recorder::values::<T>());
+    }
+
+    #[inline(always)]
+    unsafe fn enter((_, marks): Self::Ptrs, chunks: usize) {
+        // SAFETY: the run has that many.
+        unsafe { marks.set_chunks(chunks) }
+    }
+}
+
+impl<T: Mutable + Lanes> Values for &'static mut T {
+    type Component = T;
+    type Ref<'a, X: 'static> = &'a mut X;
+
+    #[inline(always)]
+    fn lend<X: 'static>(lanes: &mut X) -> &mut X {
+        lanes
+    }
+
+    #[inline(always)]
+    unsafe fn load_values<S: Simd>((values, _): Self::Ptrs, row: usize) -> T::Of<S> {
+        // SAFETY: the same contract.
+        unsafe { T::Layout::load::<S>(values, row) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_values<S: Simd>(
+        (values, marks): Self::Ptrs,
+        row: usize,
+        marked: u32,
+        lanes: T::Of<S>,
+    ) {
+        // SAFETY: the caller may write the block, and marks only live rows.
+        unsafe {
+            T::Layout::store::<S>(values, row, lanes);
+            if T::ROW_VERSIONS {
+                marks.set_rows(row, marked);
+            }
+        }
+    }
+}
+
+impl<Q: Values + Reference> KernelTerms for IncludeDisabled<Q> {
+    values!();
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        Q::recorders(list);
+    }
+
+    #[inline(always)]
+    unsafe fn enter(ptrs: Q::Ptrs, chunks: usize) {
+        // SAFETY: the same contract.
+        unsafe { Q::enter(ptrs, chunks) }
+    }
+}
+
+impl<Q: Values + Reference> Values for IncludeDisabled<Q> {
+    type Component = <Q as Values>::Component;
+    type Ref<'a, X: 'static> = Q::Ref<'a, X>;
+
+    #[inline(always)]
+    fn lend<X: 'static>(lanes: &mut X) -> Q::Ref<'_, X> {
+        Q::lend(lanes)
+    }
+
+    #[inline(always)]
+    unsafe fn load_values<S: Simd>(ptrs: Q::Ptrs, row: usize) -> LanesOf<Q, S> {
+        // SAFETY: the same contract.
+        unsafe { Q::load_values::<S>(ptrs, row) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_values<S: Simd>(ptrs: Q::Ptrs, row: usize, marked: u32, lanes: LanesOf<Q, S>) {
+        // SAFETY: the same contract.
+        unsafe { Q::store_values::<S>(ptrs, row, marked, lanes) }
+    }
+}
+
+/// Stores some lanes of a chunk's block, and marks the chunk if there are any.
+///
+/// # Safety
+/// As for `KernelTerms::store`.
+#[inline(always)]
+pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(
+    ptrs: Q::Ptrs,
+    at: At,
+    mut lanes: LanesOf<Q, S>,
+) {
+    if at.active::<S>() != 0 {
+        // SAFETY: the same contract.
+        unsafe {
+            if at.skipped != 0 {
+                let old: LanesOf<Q, S> = Q::load_values::<S>(ptrs, at.row);
+                lanes = Vector::blend(mask_from_bits::<S>(at.skipped), old, lanes);
+            }
+            Q::enter(ptrs, 1);
+            Q::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes);
+        }
+    }
+}
+
+impl<Q: Values> KernelTerms for Option<Q> {
+    /// With the lanes that were absent at the load. The body may switch them, or replace the rest.
+    type Lanes<S: Simd> = (OptionLanes<S, Q::Component>, u32);
+    type Param<'a, S: Simd> = Q::Ref<'a, OptionLanes<S, Q::Component>>;
+    const CHUNKED: bool = true;
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        Q::recorders(list);
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(ptrs: Option<OptionalPtrs<Q>>, at: At) -> Self::Lanes<S> {
+        let zeros: LanesOf<Q, S> = zeros::<Q::Component, S>();
+        let Some(ptrs) = ptrs else {
+            return (OptionLanes { value: zeros, present: false.into() }, u32::MAX);
+        };
+        // SAFETY: the same contract.
+        let (value, absent): (LanesOf<Q, S>, u32) =
+            unsafe { (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from(at.row) as u32) };
+        let present: Mask<S> = mask_from_bits(!absent);
+        (OptionLanes { value: Vector::blend(present, value, zeros), present }, absent)
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        Q::lend(&mut lanes.0)
+    }
+
+    #[inline(always)]
+    unsafe fn store<S: Simd>(
+        ptrs: Option<OptionalPtrs<Q>>,
+        at: At,
+        (lanes, absent): Self::Lanes<S>,
+    ) {
+        if let Some(ptrs) = ptrs {
+            // SAFETY: the same contract, for fewer lanes.
+            unsafe { store_if_any::<Q, S>(ptrs.inner, at.skipping::<S>(absent), lanes.value) }
+        }
+    }
+}
+
+macro_rules! lazy {
+    ($([$bound:ident] $inner:ty, $chunked:literal;)*) => {$(
+        impl<T: $bound + Lanes> KernelTerms for Lazy<$inner> {
+            type Lanes<S: Simd> = (Self::Ptrs, At);
+            type Param<'a, S: Simd> = LazyLanes<'a, S, $inner>;
+            const CHUNKED: bool = $chunked;
+
+            fn recorders(list: &mut Vec<Recorder>) {
+                <$inner>::recorders(list);
+            }
+
+            #[inline(always)]
+            unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
+                (ptrs, at)
+            }
+
+            #[inline(always)]
+            unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+                LazyLanes { ptrs: lanes.0, at: lanes.1, block: PhantomData }
+            }
+        }
+    )*};
+}
+
+lazy! {
+    [Component] &'static T, false;
+    [Mutable] &'static mut T, true;
+}
