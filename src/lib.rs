@@ -56,7 +56,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::query::kernel::{Acting, Extracting, Open, Out, bind, drive};
     pub use crate::query::runs::Rows;
-    pub use crate::storage::entity_map::{Field, NoEntities};
+    pub use crate::storage::entity_map::{Field, Inside, NoEntities};
     pub use crate::storage::probe::{Abilities, Lacking, Probe};
 }
 

@@ -15,12 +15,7 @@ fn eager(threads: usize) -> World {
 }
 
 fn schedule<const N: usize>(world: &mut World, systems: [System; N]) -> Schedule {
-    let builder = Schedule::builder();
-    systems
-        .into_iter()
-        .fold(builder, |all, one| all.add(Phase::SIMULATION, one))
-        .build(world)
-        .unwrap()
+    Schedule::builder().add_all(Phase::SIMULATION, systems).build(world).unwrap()
 }
 
 #[test]
@@ -132,4 +127,52 @@ fn a_system_reads_each_removal_once() {
         schedule.run(&mut world, Duration::ZERO);
         assert_eq!(world.resource(), Ok(&vec![entity]));
     }
+}
+
+#[test]
+fn a_slice_is_refused_rows_that_a_kernel_looks_up() {
+    #[kernel]
+    fn peek(me: Entity, others: Lookup<&u32, Without<Tag>>, #[act] _slice: &mut [u32]) {
+        others.get(me);
+    }
+    fn make(tagged: Query<&mut u32, With<Tag>>) -> impl Kernel {
+        peek(tagged.chunks().next().unwrap().into_columns())
+    }
+    let mut world = eager(1);
+    let tagged = world.spawn_n(4, |_| (0_u32, Tag)).unwrap();
+    world.set_enabled::<Tag>(tagged[1], false).unwrap();
+    let mut schedule = schedule(&mut world, [System::kernel("peek", make)]);
+    assert!(
+        panic_of(|| schedule.run(&mut world, Duration::ZERO).len()).contains("only an enable bit")
+    );
+}
+
+#[test]
+fn rows_stay_on_one_thread_if_another_query_can_ask_for_their_versions() {
+    let mut world = eager(4);
+    world.spawn_n(20_000, |_| 0_u32).unwrap();
+    let caller = std::thread::current().id();
+    let system =
+        System::for_each::<&mut u32, (), Query<Entity, With<u32>>>("write", move |mut value, _| {
+            *value = u32::from(std::thread::current().id() == caller);
+        });
+    schedule(&mut world, [system]).run(&mut world, Duration::ZERO);
+    assert_eq!(world.query_ref::<&u32>().iter().sum::<u32>(), 20_000);
+}
+
+#[test]
+fn a_panic_loses_neither_removals_nor_the_event_that_a_condition_saw() {
+    let mut world = eager(1);
+    let entity = world.spawn(Tag);
+    let note = |gone: &mut Removals<Tag>, time: Res<Time>, mut commands: Commands| {
+        gone.read().iter().for_each(|entity| _ = commands.spawn(entity.to_bits()));
+        assert!(time.frame() > 1);
+    };
+    let system = System::new("note", note).run_if(|events: EventReader<u8>| !events.is_empty());
+    let mut schedule = schedule(&mut world, [system]);
+    world.despawn(entity).unwrap();
+    world.event_writer().send(0_u8);
+    panic_of(|| schedule.run(&mut world, Duration::ZERO).len());
+    schedule.run(&mut world, Duration::ZERO);
+    assert_eq!(world.query_ref::<&u64>().single(), Ok(&entity.to_bits()));
 }

@@ -12,6 +12,7 @@ struct Nested {
     slots: HashMap<u8, Option<Entity>>,
     pairs: BTreeMap<Entity, Vec<(String, Entity)>>,
     deep: Option<Box<[((u8, Entity), [Entity; 1])]>>,
+    maybe: Option<BTreeMap<Entity, Entity>>,
     plain: Vec<f32>,
 }
 
@@ -21,6 +22,7 @@ fn nested(id: Entity) -> Nested {
         slots: [(1, Some(id))].into(),
         pairs: [(id, vec![("a".to_owned(), id)])].into(),
         deep: Some(Box::new([((2, id), [id])])),
+        maybe: Some([(id, id)].into()),
         plain: vec![3.0],
     }
 }
@@ -40,5 +42,20 @@ fn every_id_in_a_nested_field_is_mapped_once() {
         visits += 1;
         id
     });
-    assert_eq!(visits, 6);
+    assert_eq!(visits, 8);
+}
+
+#[test]
+fn a_type_that_only_shares_a_name_with_a_container_is_mapped_as_itself() {
+    const SIZE: usize = 1;
+    #[derive(MapEntities)]
+    struct Vec<const N: usize>([Entity; N]);
+    type Box<T> = std::boxed::Box<std::sync::Mutex<T>>;
+    #[derive(Component, MapEntities)]
+    struct Odd(Vec<SIZE>, Box<(u8, u8)>, std::boxed::Box<dyn Send + Sync>);
+
+    let id = World::new().spawn(());
+    let mut odd = Odd(Vec([Entity::DANGLING]), Box::default(), std::boxed::Box::new(()));
+    odd.map_entities(&mut |_| id);
+    assert_eq!(odd.0.0, [id]);
 }

@@ -36,32 +36,29 @@ pub(crate) fn map_fields(input: &DeriveInput) -> Tokens {
 /// The statements that map `name`, a `&mut` of `ty`. A trait can't say "the members that have it", so
 /// tuples and the values of maps are found by their syntax.
 fn visit(name: &Ident, ty: &Type) -> Tokens {
-    let field: Tokens = quote!(::harrow_ecs::__private::Field(&mut *#name));
+    let whole: Tokens = quote!(::harrow_ecs::__private::Field(&mut *#name).try_map(map););
+    // It names no type, so it compiles whatever the syntax turns out to mean.
+    let inside = |(place, inner): (usize, &Type)| -> Tokens {
+        let visits: Tokens = visit(name, inner);
+        quote!(::harrow_ecs::__private::Inside::<_, #place>(&mut *#name).each_inner(|#name| { #visits }))
+    };
     let (inner, is_map): (Option<&Type>, bool) = match ty {
         Type::Group(group) => return visit(name, &group.elem),
+        Type::Paren(paren) => return visit(name, &paren.elem),
         Type::Tuple(tuple) => {
-            let names: Vec<Ident> = (0..tuple.elems.len())
-                .map(|index: usize| format_ident!("{name}_{index}"))
-                .collect();
-            let visits =
-                names.iter().zip(&tuple.elems).map(|(name, ty): (&Ident, &Type)| visit(name, ty));
-            return quote!({ let (#(#names,)*) = #name; #(#visits)* });
+            let members = tuple.elems.iter().enumerate().map(inside);
+            return quote!(#(#members;)*);
         }
         Type::Array(array) => (Some(&array.elem), false),
         Type::Slice(slice) => (Some(&slice.elem), false),
         Type::Path(path) => path.path.segments.last().map_or((None, false), contents),
         _ => (None, false),
     };
-    let Some(inner) = inner.filter(|inner: &&Type| !matches!(inner, Type::TraitObject(_))) else {
-        return quote!(#field.try_map(map););
-    };
-    let visits: Tokens = visit(name, inner);
-    let descend: Tokens = quote!(#field.each_inner(|#name: &mut #inner| { #visits }););
-    // The trait maps only the keys of a map.
-    if is_map {
-        quote!(#field.try_map(map); #descend)
-    } else {
-        quote!(if !#field.try_map(map) { #descend })
+    match inner.map(|inner: &Type| inside((0, inner))) {
+        None => whole,
+        // The trait maps the keys of a map.
+        Some(values) if is_map => quote!(#whole #values;),
+        Some(contents) => quote!(if !#contents { #whole }),
     }
 }
 

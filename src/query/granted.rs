@@ -27,23 +27,21 @@ pub struct Granted<'w> {
 /// What a system said about one of its queries.
 pub struct Declared {
     pub(crate) facts: Vec<Fact>,
-    /// Its other queries that only filters keep from aliasing this one.
+    /// Its other queries that could see what this one writes, or the other way round, in a table that
+    /// they share.
     pub(crate) rivals: Vec<Rival>,
-    /// Whether this one and another see each other's marks, so that the order of rows matters.
-    pub(crate) in_order: bool,
 }
 
 #[derive(Clone)]
 pub(crate) struct Rival {
     pub(crate) condition: Condition,
-    /// Whether it gives references. A kernel's lookup only copies.
-    pub(crate) borrows: bool,
+    /// Whether only filters keep the two from aliasing. Then they have no row in common, but in a
+    /// table that they share, a slice or a block of lanes covers rows of both.
+    pub(crate) aliases: bool,
 }
 
 impl Rival {
-    /// Whether enable bits alone keep it from the plan in some table. Then they have no row in common,
-    /// but a slice or a block of lanes covers rows of both.
-    pub(crate) fn shares_a_table<Key: Copy + Send + Sync + 'static>(
+    fn shares_a_table<Key: Copy + Send + Sync + 'static>(
         &self,
         world: &World,
         plan: &Plan<Key>,
@@ -57,6 +55,15 @@ impl Rival {
 }
 
 impl Declared {
+    /// Whether the query's rows give the same result in any order just now.
+    pub(crate) fn may_split<Key: Copy + Send + Sync + 'static>(
+        &self,
+        world: &World,
+        plan: &Plan<Key>,
+    ) -> bool {
+        !self.rivals.iter().any(|rival: &Rival| rival.shares_a_table(world, plan))
+    }
+
     /// Panics unless the query may use whole chunks or blocks of lanes.
     #[track_caller]
     pub(crate) fn check_slices<Key: Copy + Send + Sync + 'static>(
@@ -68,7 +75,7 @@ impl Declared {
             !self
                 .rivals
                 .iter()
-                .any(|rival: &Rival| rival.borrows && rival.shares_a_table(world, plan)),
+                .any(|rival: &Rival| rival.aliases && rival.shares_a_table(world, plan)),
             "the chunks of one query would overlap another query of this system, from which only an enable bit keeps them apart; go entity by entity, or use two systems"
         );
     }

@@ -80,12 +80,13 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         writer: &mut R,
         work: impl Fn(Runs<'_, Q, &P>, &R::Shared, &mut R::Part) + Sync,
     ) {
-        let in_order: bool =
-            self.world.declared().is_some_and(|declared: &Declared| declared.in_order);
+        let declared: Option<&Declared> = self.world.declared();
         let grant: Grant<'w, Q, P> = self.grant();
         let world: &World = grant.world;
+        let parallel: bool =
+            declared.is_none_or(|declared: &Declared| declared.may_split(world, grant.plan));
         let mut split: Split = Split::default();
-        split.cut(world, grant.plan.tables(), !in_order);
+        split.cut(world, grant.plan.tables(), parallel);
         let writer: ParallelWriter<'_, R> = writer.parallel();
         world.threads.run(split.tasks(), &|task: usize| {
             writer.write_part(task as u64, |shared: &R::Shared, part: &mut R::Part| {

@@ -61,10 +61,12 @@ struct QueryUse {
     accesses: Vec<Access>,
     condition: Condition,
     uses: Vec<Use>,
+    /// The bits and the versions of whatever it names, which a chunk of it can be asked for.
+    named: Vec<Use>,
     own_rows: bool,
+    /// It is false for a kernel's lookup.
     borrows: bool,
     rivals: Vec<Rival>,
-    in_order: bool,
 }
 
 /// What a system's parameters declare while the schedule is built.
@@ -158,7 +160,7 @@ impl<'a> Setup<'a> {
         if let Some(access) = Access::first_alias(&accesses) {
             return Err(self.refuse(access.label));
         }
-        let mut uses: Vec<Use> = Vec::new();
+        let (mut uses, mut named): (Vec<Use>, Vec<Use>) = (Vec::new(), Vec::new());
         for &Access { name, label, bits, writes } in &accesses {
             // An optional term reads the bits, and a switch marks the values as changed.
             uses.push(Use { thing: Thing::Bits(name), label, writes: writes && bits, own_rows });
@@ -174,13 +176,13 @@ impl<'a> Setup<'a> {
         }
         for fact in condition.leaves() {
             self.needs_cursor |= fact.needs_cursor();
-            // A chunk can be asked for the bits and the versions of whatever its query names.
+
             for thing in fact
                 .name()
                 .into_iter()
                 .flat_map(|name: Name| [Thing::Bits(name), Thing::Values(name)])
             {
-                self.uses.push(Use { thing, label: "", writes: false, own_rows });
+                named.push(Use { thing, label: "", writes: false, own_rows });
             }
             let thing: Thing = match fact {
                 Fact::Enabled(name) => Thing::Bits(name),
@@ -189,15 +191,15 @@ impl<'a> Setup<'a> {
             };
             uses.push(Use { thing, label: "", writes: false, own_rows });
         }
-        self.uses.extend(&uses);
+        self.uses.extend(uses.iter().chain(&named));
         self.queries.push(QueryUse {
             accesses,
             condition,
             uses,
+            named,
             own_rows,
             borrows: true,
             rivals: Vec::new(),
-            in_order: false,
         });
         Ok(self.queries.len() - 1)
     }
@@ -213,37 +215,51 @@ impl<'a> Setup<'a> {
             .map(|access: &Access| access.name)
             .collect();
         for second in 0..self.queries.len() {
-            for first in 0..second {
-                let (a, b): (&QueryUse, &QueryUse) = (&self.queries[first], &self.queries[second]);
-                let seen: Option<&'static str> = a.uses.iter().find_map(|one: &Use| {
-                    b.uses.iter().find_map(|other: &Use| one.conflict(other))
-                });
-                let aliased =
-                    |one: &&Access| b.accesses.iter().any(|other: &Access| one.aliases(other));
-                let shared: Option<&'static str> = match a.own_rows || b.own_rows {
-                    true => seen,
-                    false => a.accesses.iter().find(aliased).map(|access: &Access| access.label),
-                };
-                if let Some(what) = shared
-                    && a.condition.overlaps(&b.condition, &switched)
-                {
-                    return Err(self.refuse(what));
-                }
-                for (own, other) in [(first, second), (second, first)] {
-                    let QueryUse { condition, borrows, .. }: &QueryUse = &self.queries[other];
-                    let rival: Rival = Rival { condition: condition.clone(), borrows: *borrows };
-                    self.queries[own].rivals.extend(shared.map(|_: &str| rival));
-                    self.queries[own].in_order |= seen.is_some();
-                }
-            }
+            (0..second).try_for_each(|first: usize| self.check_pair(first, second, &switched))?;
+        }
+        Ok(())
+    }
+
+    fn check_pair(
+        &mut self,
+        first: usize,
+        second: usize,
+        switched: &[Name],
+    ) -> Result<(), ScheduleError> {
+        let conflict = |a: &[Use], b: &[Use]| -> Option<&'static str> {
+            a.iter().find_map(|one: &Use| b.iter().find_map(|other: &Use| one.conflict(other)))
+        };
+        let (a, b): (&QueryUse, &QueryUse) = (&self.queries[first], &self.queries[second]);
+        let seen: Option<&'static str> = conflict(&a.uses, &b.uses);
+        let can_ask = |one: &QueryUse, other: &QueryUse| {
+            one.borrows && conflict(&one.named, &other.uses).is_some()
+        };
+        if seen.is_none() && !can_ask(a, b) && !can_ask(b, a) {
+            return Ok(());
+        }
+        let aliased = |one: &&Access| b.accesses.iter().any(|other: &Access| one.aliases(other));
+        let shared: Option<&'static str> = match a.own_rows || b.own_rows {
+            true => seen,
+            false => a.accesses.iter().find(aliased).map(|access: &Access| access.label),
+        };
+        let overlaps: bool = a.condition.overlaps(&b.condition, switched);
+        if overlaps && let Some(what) = shared {
+            return Err(self.refuse(what));
+        }
+        for (own, other) in [(first, second), (second, first)] {
+            let QueryUse { condition, borrows, .. }: &QueryUse = &self.queries[other];
+            // A kernel's lookup only copies, which its own blocks don't mind, but a slice would.
+            let aliases: bool = shared.is_some() && (*borrows || !self.queries[own].own_rows);
+            let rival: Rival = Rival { condition: condition.clone(), aliases };
+            self.queries[own].rivals.push(rival);
         }
         Ok(())
     }
 
     /// The queries have been checked.
     pub(super) fn declared(&self, query: usize) -> Declared {
-        let QueryUse { condition, rivals, in_order, .. }: &QueryUse = &self.queries[query];
-        Declared { facts: condition.leaves(), rivals: rivals.clone(), in_order: *in_order }
+        let QueryUse { condition, rivals, .. }: &QueryUse = &self.queries[query];
+        Declared { facts: condition.leaves(), rivals: rivals.clone() }
     }
 
     /// What it writes or records, if anything.

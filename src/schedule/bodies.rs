@@ -8,7 +8,6 @@ use super::access::Setup;
 use super::function::{Call, CallMut};
 use super::params::{Alone, Moment, Param, Provide, QueryState};
 use crate::query::condition::Condition;
-use crate::query::granted::Rival;
 use crate::query::kernel::Lookups;
 use crate::query::runs::{Grant, Runs};
 use crate::query::split::Piece;
@@ -93,12 +92,7 @@ macro_rules! pass {
 
         fn tables(&self, world: &World, list: &mut Vec<TableId>) -> bool {
             list.extend(self.query.plan.tables());
-            !self
-                .query
-                .declared
-                .rivals
-                .iter()
-                .any(|rival: &Rival| rival.shares_a_table(world, &self.query.plan))
+            self.query.declared.may_split(world, &self.query.plan)
         }
     };
 }

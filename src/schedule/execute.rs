@@ -60,8 +60,9 @@ impl Gates {
         closed
     }
 
-    pub(super) fn recover(&mut self) {
-        self.0.iter_mut().for_each(|(test, _): &mut (Box<dyn Test>, bool)| test.recover());
+    /// With `undo`, all have just held, and see the same changes and events again.
+    pub(super) fn recover(&mut self, undo: bool) {
+        self.0.iter_mut().for_each(|(test, _): &mut (Box<dyn Test>, bool)| _ = test.recover(undo));
     }
 }
 

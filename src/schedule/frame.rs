@@ -57,7 +57,7 @@ impl Schedule {
     ///
     /// # Panics
     /// If it was built for another world, or a system panics. Then the message names the system. The
-    /// rest of the frame is not run, and both the world and the schedule can be used again. That
+    /// frame ends there, though a later system that doesn't conflict with it may have run, and both the world and the schedule can be used again. That
     /// system, and any that was fused with it or ran beside it, keeps what it has written, loses what
     /// it had recorded, and sees the same changes and events in its next run.
     #[track_caller]
@@ -107,12 +107,11 @@ impl<H> Schedule<H> {
         outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| {
             for node in &mut self.nodes {
                 node.is_running = false;
-                node.runnable.recover();
-                node.gates.recover();
+                node.gates.recover(node.runnable.recover(false));
             }
             for (_, step) in &mut self.steps {
                 if let Step::Exclusive { gates, .. } = step {
-                    gates.recover();
+                    gates.recover(false);
                 }
             }
             panic::resume_unwind(payload)

@@ -30,7 +30,8 @@ pub(super) trait Runnable: Send + Sync {
     fn sync(&mut self, world: &mut World, name: &str, skipped: &mut Vec<Skipped>);
     fn rest(&mut self, world: &World);
     /// Drops what a run that didn't end had recorded, and lets the next see its changes and events.
-    fn recover(&mut self);
+    /// With `undo`, the last run counts as one that didn't end. It returns whether one did so count.
+    fn recover(&mut self, undo: bool) -> bool;
 }
 
 /// A run condition.
@@ -121,13 +122,14 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
         P::rest(&mut self.state, world);
     }
 
-    fn recover(&mut self) {
+    fn recover(&mut self, undo: bool) -> bool {
         self.tasks.fill_with(Task::default);
-        let unfinished: bool = std::mem::take(&mut self.unfinished);
+        let unfinished: bool = std::mem::take(&mut self.unfinished) || undo;
         if unfinished && let Some([cursor, before]) = &mut self.cursors {
             cursor.clone_from(before);
         }
         P::recover(&mut self.state, unfinished);
+        unfinished
     }
 }
 

@@ -4,14 +4,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
+use std::iter;
 
-use super::Entity;
+use super::{Entity, for_tuples};
 
 /// A value whose entity ids can be replaced, as a command buffer does with its placeholders.
 ///
 /// `#[derive(Component)]` finds by itself the fields that have this trait, and what has it inside
-/// tuples, arrays, `Option`, `Box` and the collections of `std`. It can't see through a generic
-/// parameter, a type alias of a tuple or a map, or `repr(packed)`, and of the types that are
+/// tuples, arrays, `Option`, `Box`, `Vec`, `VecDeque`, and the maps and sets of `std`. It can't see through a generic
+/// parameter, an alias of a tuple or a map, a tuple that is a key, or `repr(packed)`, and of the types that are
 /// components already it maps only `Vec<Entity>`. Derive the trait for a struct or
 /// an enum inside a component. If the component itself
 /// implements it, that is used in place of its fields.
@@ -110,42 +111,59 @@ impl<T: MapEntities + ?Sized> Field<'_, T> {
     }
 }
 
-/// A container whose contents the derive can go into.
-pub trait Holds {
+/// A container whose contents the derive can go into, or a tuple with a member `N`.
+pub trait Holds<const N: usize> {
     type Inner: ?Sized;
     fn each(&mut self, visit: impl FnMut(&mut Self::Inner));
 }
 
 macro_rules! holds {
-    ($([$($generics:tt)*] $ty:ty, |$this:ident| $inner:expr;)*) => {$(
-        impl<$($generics)*> Holds for $ty {
-            type Inner = T;
+    ($([$($generics:tt)*] $ty:ty, $place:tt: $inner:ty, |$this:ident| $all:expr;)*) => {$(
+        impl<$($generics)*> Holds<$place> for $ty {
+            type Inner = $inner;
 
             #[inline]
-            fn each(&mut self, visit: impl FnMut(&mut T)) {
+            fn each(&mut self, visit: impl FnMut(&mut $inner)) {
                 let $this: &mut Self = self;
-                $inner.for_each(visit);
+                $all.for_each(visit);
             }
         }
     )*};
 }
 
 holds! {
-    [T] Option<T>, |all| all.iter_mut();
-    [T] [T], |all| all.iter_mut();
-    [T, const N: usize] [T; N], |all| all.iter_mut();
-    [T] Vec<T>, |all| all.iter_mut();
-    [T] VecDeque<T>, |all| all.iter_mut();
-    [T: ?Sized] Box<T>, |one| std::iter::once(&mut **one);
-    [K, T] BTreeMap<K, T>, |map| map.values_mut();
-    [K, T, H] HashMap<K, T, H>, |map| map.values_mut();
+    [T] Option<T>, 0: T, |all| all.iter_mut();
+    [T] [T], 0: T, |all| all.iter_mut();
+    [T, const N: usize] [T; N], 0: T, |all| all.iter_mut();
+    [T] Vec<T>, 0: T, |all| all.iter_mut();
+    [T] VecDeque<T>, 0: T, |all| all.iter_mut();
+    [T: ?Sized] Box<T>, 0: T, |one| iter::once(&mut **one);
+    [K, T] BTreeMap<K, T>, 0: T, |map| map.values_mut();
+    [K, T, H] HashMap<K, T, H>, 0: T, |map| map.values_mut();
 }
 
-impl<C: Holds + ?Sized> Field<'_, C> {
-    /// Visits what it holds.
+macro_rules! tuple {
+    (@member [$($all:ident)*] $name:ident $index:tt) => {
+        holds!([$($all),*] ($($all,)*), $index: $name, |tuple| iter::once(&mut tuple.$index););
+    };
+    (@members $all:tt $($name:ident $index:tt)*) => {
+        $(tuple!(@member $all $name $index);)*
+    };
+    ($($name:ident $index:tt)*) => {
+        tuple!(@members [$($name)*] $($name $index)*);
+    };
+}
+for_tuples!(tuple);
+
+/// As [`Field`], to go inside.
+pub struct Inside<'a, T: ?Sized, const N: usize>(pub &'a mut T);
+
+impl<C: Holds<N> + ?Sized, const N: usize> Inside<'_, C, N> {
+    /// Visits what it holds, and returns true.
     #[inline]
-    pub fn each_inner(self, visit: impl FnMut(&mut C::Inner)) {
+    pub fn each_inner(self, visit: impl FnMut(&mut C::Inner)) -> bool {
         self.0.each(visit);
+        true
     }
 }
 
@@ -157,9 +175,12 @@ pub trait NoEntities: Sized {
         false
     }
 
-    /// Visits nothing.
+    /// Returns false.
     #[inline(always)]
-    fn each_inner<T: ?Sized>(self, _: impl FnMut(&mut T)) {}
+    fn each_inner(self, _: impl FnMut(&mut ())) -> bool {
+        false
+    }
 }
 
 impl<T: ?Sized> NoEntities for Field<'_, T> {}
+impl<T: ?Sized, const N: usize> NoEntities for Inside<'_, T, N> {}

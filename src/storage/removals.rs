@@ -42,6 +42,16 @@ impl<T> Removals<T> {
         std::mem::swap(&mut self.taken, &mut lock(&self.queue));
         &self.taken
     }
+
+    /// Forgets what the last call gave.
+    pub(crate) fn commit(&mut self) {
+        self.taken.clear();
+    }
+
+    /// Has the next call give again what the last one gave since `commit`.
+    pub(crate) fn unread(&mut self) {
+        lock(&self.queue).splice(..0, self.taken.drain(..));
+    }
 }
 
 impl<T> fmt::Debug for Removals<T> {

@@ -136,4 +136,17 @@ impl<T: Component> Provide for &mut Removals<T> {
         // SAFETY: the parameter is serial.
         unsafe { state.get() }
     }
+
+    fn gather(state: &mut Self::State, (): &mut (), _: &mut World) {
+        state.get_mut().commit();
+    }
+
+    fn rest(state: &mut Self::State, _: &World) {
+        state.get_mut().read();
+        state.get_mut().commit();
+    }
+
+    fn recover(state: &mut Self::State, _: bool) {
+        state.get_mut().unread();
+    }
 }
