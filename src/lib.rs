@@ -5,6 +5,7 @@ extern crate self as harrow_ecs;
 pub mod command;
 mod memory;
 pub mod query;
+pub mod relation;
 pub mod schedule;
 pub mod storage;
 pub mod testing;
@@ -45,6 +46,11 @@ pub mod prelude {
         Added, AnyOf, Changed, Disabled, Enabled, Extractor, IncludeDisabled, Item, Lazy, Lookup,
         OfChunk, OneOf, Or, Query, With, Without, Writer,
     };
+    pub use crate::relation::{
+        ChildOf, Link, OfParent, Relations, WithSource, WithTarget, WithoutSource, WithoutTarget,
+    };
+    #[cfg(feature = "glam")]
+    pub use crate::relation::{Transform, WorldTransform};
     pub use crate::schedule::{
         Local, Phase, Res, ResMut, Schedule, State, SyncPoint, System, Time,
     };

@@ -16,7 +16,8 @@ use crate::dispatch::marker;
 use crate::helper::{self, check_plain, ends_with, generic_arguments, level_parameter, name_of};
 
 /// The terms that aren't references.
-const TERMS: [&str; 5] = ["Entity", "Option", "IncludeDisabled", "Lazy", "OfChunk"];
+const TERMS: [&str; 7] =
+    ["Entity", "Option", "IncludeDisabled", "Lazy", "OfChunk", "OfParent", "OfTarget"];
 
 /// What a parameter is for.
 enum Role {

@@ -187,7 +187,7 @@ impl Commands<'_> {
     }
 
     #[inline]
-    fn spawning(
+    pub(crate) fn spawning(
         &mut self,
         name: impl Name,
         mut spawn: impl FnMut(&mut World, &Playback) -> Result<Entity, Error> + Send + 'static,
@@ -203,6 +203,19 @@ impl Commands<'_> {
         placeholder
     }
 
+    /// A command of any other kind.
+    #[inline]
+    pub(crate) fn plain(
+        &mut self,
+        name: impl Name,
+        mut change: impl FnMut(&mut World, &Playback) -> Result<(), Error> + Send + 'static,
+    ) {
+        self.list.push(move |world: &mut World, playback: &mut Playback| {
+            let outcome: Result<(), Error> = change(world, playback);
+            playback.report(name(), outcome);
+        });
+    }
+
     #[inline]
     fn with_value<B: Bundle>(
         &mut self,
@@ -212,11 +225,9 @@ impl Commands<'_> {
         change: impl Fn(Aimed<'_>, B) -> Result<(), Error> + Send + 'static,
     ) {
         let mut held: Option<B> = Some(bundle);
-        self.list.push(move |world: &mut World, playback: &mut Playback| {
-            let bundle: Result<B, Error> = playback.value(&mut held, world);
-            let outcome: Result<(), Error> =
-                bundle.and_then(|bundle: B| change(target.aim(world, playback)?, bundle));
-            playback.report(name(), outcome);
+        self.plain(name, move |world: &mut World, playback: &Playback| {
+            let bundle: B = playback.value(&mut held, world)?;
+            change(target.aim(world, playback)?, bundle)
         });
     }
 
@@ -227,14 +238,13 @@ impl Commands<'_> {
         target: impl Target,
         change: impl Fn(Aimed<'_>) -> Result<(), Error> + Send + 'static,
     ) {
-        self.list.push(move |world: &mut World, playback: &mut Playback| {
-            let outcome: Result<(), Error> = target.aim(world, playback).and_then(&change);
-            playback.report(name(), outcome);
+        self.plain(name, move |world: &mut World, playback: &Playback| {
+            change(target.aim(world, playback)?)
         });
     }
 
     #[inline]
-    fn each(
+    pub(crate) fn each(
         &mut self,
         name: impl Name,
         target: impl Target,
@@ -245,7 +255,7 @@ impl Commands<'_> {
 }
 
 /// A command's name as a closure, which takes no room in the list.
-trait Name: Fn() -> &'static str + Send + 'static {}
+pub(crate) trait Name: Fn() -> &'static str + Send + 'static {}
 
 impl<F: Fn() -> &'static str + Send + 'static> Name for F {}
 

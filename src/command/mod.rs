@@ -33,4 +33,5 @@ pub use commands::Commands;
 pub use events::{EventCursor, EventReader, EventWriter};
 pub use observers::ObserverId;
 pub use playback::{Playback, Skipped};
+pub(crate) use target::Aimed;
 pub use target::{All, Target, all};

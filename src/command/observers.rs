@@ -8,7 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::{CommandBuffer, Commands, Skipped};
 use crate::storage::Map;
-use crate::world::hooks::Hooks;
+use crate::world::hooks::{Hooks, Subject};
 use crate::{Component, ComponentId, Entity, Error, On, World};
 
 /// How often the commands of observers may trigger observers in turn.
@@ -20,7 +20,7 @@ const MOST_SKIPPED: usize = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ObserverId(u64, usize);
 
-type Callback = Box<dyn FnMut(&World, Entity, Commands<'_>) + Send + Sync>;
+type Callback = Box<dyn FnMut(&World, (Entity, Entity), Commands<'_>) + Send + Sync>;
 
 /// The commands of the observers of one change, and which of them recorded any.
 #[derive(Default)]
@@ -33,7 +33,7 @@ struct Pending {
 struct Observers {
     names: Vec<Cow<'static, str>>,
     /// In the order in which they were added, each with its number.
-    waiting: Map<(ComponentId, On), Vec<(usize, Callback)>>,
+    waiting: Map<(Subject, On), Vec<(usize, Callback)>>,
     pending: Pending,
     spare: Vec<Pending>,
     /// The recorders of each buffer that is being played, outermost first.
@@ -47,11 +47,11 @@ struct Observers {
 }
 
 impl Hooks for Observers {
-    fn notify(&mut self, world: &World, on: On, component: ComponentId, entity: Entity) {
+    fn notify(&mut self, world: &World, on: On, subject: Subject, ends: (Entity, Entity)) {
         let Pending { buffer, recorders }: &mut Pending = &mut self.pending;
-        for (number, callback) in self.waiting.get_mut(&(component, on)).into_iter().flatten() {
+        for (number, callback) in self.waiting.get_mut(&(subject, on)).into_iter().flatten() {
             let before: usize = buffer.len();
-            callback(world, entity, buffer.record().expect("a pending buffer has not been played"));
+            callback(world, ends, buffer.record().expect("a pending buffer has not been played"));
             if buffer.len() > before && !recorders.contains(number) {
                 recorders.push(*number);
             }
@@ -181,15 +181,29 @@ impl World {
         component: ComponentId,
         on: On,
         name: impl Into<Cow<'static, str>>,
-        observer: impl FnMut(&World, Entity, Commands<'_>) + Send + Sync + 'static,
+        mut observer: impl FnMut(&World, Entity, Commands<'_>) + Send + Sync + 'static,
     ) -> Result<ObserverId, Error> {
         self.store.components.get(component)?;
+        let callback =
+            move |world: &World, (entity, _): (Entity, Entity), commands: Commands<'_>| {
+                observer(world, entity, commands);
+            };
+        Ok(self.add_observer(Subject::Component(component), on, name.into(), Box::new(callback)))
+    }
+
+    pub(crate) fn add_observer(
+        &mut self,
+        subject: Subject,
+        on: On,
+        name: Cow<'static, str>,
+        callback: Callback,
+    ) -> ObserverId {
         self.hooks_or(|| Box::<Observers>::default());
         let world: u64 = self.id;
         let all: &mut Observers = observers(self).expect("they were just added");
-        all.waiting.entry((component, on)).or_default().push((all.names.len(), Box::new(observer)));
-        all.names.push(name.into());
-        Ok(ObserverId(world, all.names.len() - 1))
+        all.waiting.entry((subject, on)).or_default().push((all.names.len(), callback));
+        all.names.push(name);
+        ObserverId(world, all.names.len() - 1)
     }
 
     /// Drops an observer, and returns whether this world had it.

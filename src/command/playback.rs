@@ -63,7 +63,7 @@ impl Playback {
     }
 
     #[inline]
-    pub(super) fn real(&self, entity: Entity) -> Entity {
+    pub(crate) fn real(&self, entity: Entity) -> Entity {
         self.resolve(entity).unwrap_or(Entity::DANGLING)
     }
 
@@ -81,7 +81,7 @@ impl Playback {
 
     /// A command's value, or a clone of it, with real ids in place of placeholders.
     #[inline]
-    pub(super) fn value<B: Bundle>(
+    pub(crate) fn value<B: Bundle>(
         &self,
         held: &mut Option<B>,
         world: &mut World,

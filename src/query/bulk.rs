@@ -14,7 +14,8 @@ use crate::{Bundle, Error, Refused, World};
 /// added to their new tables in the query's order. Then, in each table that they left, the last rows
 /// fill the gaps, in order. If a component's `Drop` panics, the change is still made whole.
 impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
-    /// Despawns every match, and returns how many there were.
+    /// Despawns every match, and then [what goes with them](World::despawn). It returns how many
+    /// matches there were.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;

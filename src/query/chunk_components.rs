@@ -51,7 +51,7 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
     /// ```
     ///
     /// # Panics
-    /// If the query has an `OfChunk` term.
+    /// If the query has an `OfChunk`, `OfParent` or `OfTarget` term.
     #[track_caller]
     pub fn update_chunk_component<C: Send + Sync + 'static>(
         self,
@@ -94,6 +94,11 @@ fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
     mut derive: impl FnMut(QueryChunk<'_, Q>) -> C,
 ) -> Vec<Update<C>> {
     let Grant { world, plan, window, tests }: Grant<'_, Q, P> = grant;
+    assert!(
+        !plan.remote,
+        "the chunk component `{}` can't come from a parent or a target, whose changes it wouldn't see; derive it from the chunk's own columns",
+        type_name::<C>()
+    );
     let names: &[Name] = &plan.names;
     // Most tables have nothing to do, and one scan of their versions is cheaper than a walk.
     let has_work = |table: &Table| -> bool {

@@ -10,7 +10,7 @@ use super::sieve::RowMask;
 use super::view::Borrow;
 use super::{ChunkItem, Filter, Narrowing, Query, Terms};
 use crate::storage::{Bits, Span};
-use crate::{Component, Entity};
+use crate::{Component, Entity, World};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The chunks in which an entity matches. They don't overlap, so they can be kept, or sent to
@@ -34,7 +34,14 @@ impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
     /// The last run, which is one chunk.
     #[inline(always)]
     pub(super) fn chunk(&mut self, Run { key, span, .. }: Run<'w, Q>) -> QueryChunk<'w, Q> {
-        QueryChunk { key, span, window: self.window, mask: self.take_mask(), terms: PhantomData }
+        QueryChunk {
+            world: self.world,
+            key,
+            span,
+            window: self.window,
+            mask: self.take_mask(),
+            terms: PhantomData,
+        }
     }
 }
 
@@ -62,6 +69,7 @@ impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
 /// }
 /// ```
 pub struct QueryChunk<'w, Q: Terms> {
+    world: &'w World,
     key: Q::Key,
     span: Span<'w>,
     window: Window,
@@ -141,7 +149,9 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     #[inline(always)]
     unsafe fn fetch<'a>(&self) -> ChunkItem<'a, Q> {
         // SAFETY: this handle alone has the accesses of `Q` to these rows.
-        unsafe { Q::columns(Q::ptrs(self.key, self.span, self.window.now), self.span.len) }
+        unsafe {
+            Q::columns(Q::ptrs(self.key, self.span, self.window.on(self.world)), self.span.len)
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::any::TypeId;
 
-use crate::storage::{ComponentId, Slot, Table, Track};
+use crate::storage::{ComponentId, Side, Slot, Table, Track};
 
 /// A component, which a world may not have met yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,8 @@ pub enum Fact {
     Changed(Name),
     Added(Name),
     RowsChanged,
+    /// It has such an edge of this kind.
+    Related(TypeId, Side),
 }
 
 impl Fact {
@@ -41,19 +43,20 @@ impl Fact {
         match self {
             Fact::Present(name) | Fact::Enabled(name) => Some(name),
             Fact::Changed(name) | Fact::Added(name) => Some(name),
-            Fact::RowsChanged => None,
+            Fact::RowsChanged | Fact::Related(..) => None,
         }
     }
 
     /// Whether it is about versions. Such a fact is never under `Not` or `One`.
     pub(crate) fn needs_cursor(self) -> bool {
-        !matches!(self, Fact::Present(_) | Fact::Enabled(_))
+        matches!(self, Fact::Changed(_) | Fact::Added(_) | Fact::RowsChanged)
     }
 
     /// What is left to ask of a row of `table`.
     pub(crate) fn in_table(self, table: &Table) -> Condition<Check> {
         match (self, self.name().and_then(|name: Name| name.find(table))) {
             (Fact::RowsChanged, _) => Condition::Is(Check::After(Track::Rows)),
+            (Fact::Related(kind, side), _) => Condition::Is(Check::Related(kind, side)),
             (_, None) => Condition::Always(false),
             (Fact::Enabled(_), Some(slot)) if table.info(slot).is_switchable() => {
                 Condition::Is(Check::Enabled(slot))
@@ -70,6 +73,7 @@ impl Fact {
 pub(crate) enum Check {
     Enabled(Slot),
     After(Track),
+    Related(TypeId, Side),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,6 +120,7 @@ impl Condition {
                     let bit: Unknown = Unknown::Bit(name, later && switched.contains(&name));
                     All(vec![Is(Unknown::Present(name)), Is(bit)])
                 }
+                Fact::Related(kind, side) => Is(Unknown::Related(kind, side)),
                 _ => Always(true),
             }
         };
@@ -130,6 +135,7 @@ enum Unknown {
     Present(Name),
     /// The enable bit, now or later.
     Bit(Name, bool),
+    Related(TypeId, Side),
 }
 
 impl<Leaf: Copy + PartialEq> Condition<Leaf> {
@@ -202,7 +208,7 @@ impl<Leaf: Copy + PartialEq> Condition<Leaf> {
         }
     }
 
-    fn negated(self) -> Self {
+    pub(crate) fn negated(self) -> Self {
         match self {
             Always(value) => Always(!value),
             other => Not(Box::new(other)),

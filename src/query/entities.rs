@@ -74,7 +74,7 @@ impl<Q: Terms, P: Narrowing> Runs<'_, Q, P> {
     pub(crate) fn for_each(mut self, cpu: Cpu, mut each: impl FnMut(Item<'_, Q>)) {
         while let Some(Run { key, span, .. }) = self.next(Q::BY_CHUNK) {
             // SAFETY: the key is that of the span's table.
-            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, self.window.now) };
+            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, self.window.on(self.world)) };
             for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: self.off() }, &mut each);
         }
     }
@@ -174,7 +174,7 @@ impl<Q: Terms, P: Narrowing> Iter<'_, Q, P> {
         }
         let Run { key, span, .. }: Run<'_, Q> = self.runs.next(Q::BY_CHUNK)?;
         // SAFETY: the key is that of the span's table.
-        self.ptrs.write(unsafe { Q::ptrs(key, span, self.runs.window.now) });
+        self.ptrs.write(unsafe { Q::ptrs(key, span, self.runs.window.on(self.runs.world)) });
         ((self.row, self.end), self.len) = (first_range(self.runs.off(), span.len), span.len);
         Some(())
     }

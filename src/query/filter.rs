@@ -16,6 +16,7 @@ use crate::storage::for_tuples;
 /// | [`AnyOf<(A, B)>`](AnyOf), [`OneOf<(A, B)>`](OneOf) | has at least one of them, or exactly one |
 /// | [`Or<(F, G)>`](Or) | passes at least one of those filters |
 /// | [`Disabled<T>`] | has a `T` that is disabled |
+/// | [`WithTarget<R>`](crate::relation::WithTarget), [`WithSource<R>`](crate::relation::WithSource) and their opposites | has, or lacks, such a relation |
 /// | [`Changed<T>`], [`Added<T>`], [`RowsChanged`] | may have changed since a [`Cursor`](crate::Cursor) |
 ///
 /// ```

@@ -76,7 +76,7 @@ impl Declared {
                 .rivals
                 .iter()
                 .any(|rival: &Rival| rival.aliases && rival.shares_a_table(world, plan)),
-            "the chunks of one query would overlap another query of this system, from which only an enable bit keeps them apart; go entity by entity, or use two systems"
+            "the chunks of one query would overlap another query of this system, from which only an enable bit or a relation keeps them apart; go entity by entity, or use two systems"
         );
     }
 

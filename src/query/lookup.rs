@@ -73,7 +73,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
 pub struct Lookup<'w, Q: Terms, F: Filter = (), P = ()> {
-    grant: Grant<'w, Q, P>,
+    pub(crate) grant: Grant<'w, Q, P>,
     filter: PhantomData<fn(F) -> F>,
 }
 
@@ -174,13 +174,13 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
             self.world.store.slab_at(location)
         };
         // SAFETY: the caller's promise.
-        unsafe { Q::item(Q::ptrs(key, span, self.window.now), row) }
+        unsafe { Q::item(Q::ptrs(key, span, self.window.on(self.world)), row) }
     }
 
     /// # Safety
     /// While the result lives, the world stays borrowed, and nothing else uses what it writes.
     #[inline(always)]
-    pub(super) unsafe fn item<'a>(&self, entity: Entity) -> Result<Item<'a, Q>, Error> {
+    pub(crate) unsafe fn item<'a>(&self, entity: Entity) -> Result<Item<'a, Q>, Error> {
         // SAFETY: the same contract.
         Ok(unsafe { self.item_at(self.find(entity)?) })
     }
@@ -218,5 +218,7 @@ fn passes(
     let (chunk, row): (Span<'_>, usize) = store.chunk_at(location);
     tests.admits_table(chunk.table)
         && tests.admits_chunk(chunk)
-        && residual.is_none_or(|residual: &Condition<Check>| residual.holds(chunk, row, since))
+        && residual.is_none_or(|residual: &Condition<Check>| {
+            residual.holds(chunk, row, (&store.graphs, since))
+        })
 }

@@ -38,7 +38,7 @@ mod chunks;
 pub(crate) mod condition;
 mod entities;
 mod extract;
-mod filter;
+pub(crate) mod filter;
 pub(crate) mod granted;
 pub(crate) mod kernel;
 mod lookup;
@@ -53,7 +53,7 @@ pub(crate) mod selection;
 mod sieve;
 pub(crate) mod split;
 pub(crate) mod terms;
-mod view;
+pub(crate) mod view;
 pub(crate) mod writer;
 
 pub use chunks::QueryChunk;

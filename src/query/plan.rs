@@ -29,6 +29,8 @@ pub struct Plan<Key> {
     /// Every component that it fetches, and then every other that it asks about.
     pub(crate) names: Vec<Name>,
     pub(crate) needs_cursor: bool,
+    /// Whether a term reads other entities.
+    pub(crate) remote: bool,
     key: fn(&Table) -> Option<Key>,
     pub(crate) matched: Vec<Matched<Key>>,
     /// For a table that is not empty, its place in `matched`, or a number past the end of that.
@@ -47,7 +49,8 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
         let accesses: Vec<Access> = Access::of::<Q>();
         Access::refuse_aliasing(&accesses);
         let fetched: Vec<Name> = accesses.iter().map(|access: &Access| access.name).collect();
-        Plan::new(condition_of::<Q, F>(), fetched, Q::key)
+        let remote: bool = accesses.iter().any(|access: &Access| access.remote);
+        Plan { remote, ..Plan::new(condition_of::<Q, F>(), fetched, Q::key) }
     }
 
     pub(crate) fn new(
@@ -66,6 +69,7 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
             condition,
             names,
             needs_cursor,
+            remote: false,
             key,
             matched: Vec::new(),
             places: Vec::new(),

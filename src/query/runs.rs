@@ -13,10 +13,10 @@ use super::Terms;
 use super::condition::{Check, Condition};
 use super::narrow::{Erased, Tests};
 use super::plan::{Matched, Plan};
-use super::sieve::RowMask;
+use super::sieve::{Context, RowMask};
 use super::split::Piece;
 use crate::World;
-use crate::storage::{Bits, Span, Table, TableId, Version, Walk};
+use crate::storage::{Bits, Span, Store, Table, TableId, Version, Walk};
 
 /// The times of one use of a query.
 #[derive(Clone, Copy)]
@@ -25,6 +25,20 @@ pub struct Window {
     pub(crate) since: Version,
     /// What its writes are marked with.
     pub(crate) now: Version,
+}
+
+/// What a term needs to know of one use of a query.
+#[derive(Clone, Copy)]
+pub struct Visit<'w> {
+    pub(crate) store: &'w Store,
+    pub(crate) now: Version,
+}
+
+impl Window {
+    #[inline(always)]
+    pub(crate) fn on(self, world: &World) -> Visit<'_> {
+        Visit { store: &world.store, now: self.now }
+    }
 }
 
 /// The right to use each row that a plan matches once, as `Q` says, for `'w`. The plan is fresh for
@@ -59,7 +73,7 @@ fn sift<'w>(
     walk: &mut Walk<'w>,
     candidates: &mut u64,
     (residual, tests): (Option<&Condition<Check>>, Erased<'_>),
-    since: Version,
+    context: Context<'_>,
     mask: &mut RowMask,
 ) -> Option<Span<'w>> {
     mask.clear();
@@ -67,7 +81,7 @@ fn sift<'w>(
         if let Some(residual) = residual {
             let index: usize = walk.chunk() % 64;
             if index == 0 {
-                *candidates = residual.candidates(table, walk.chunk(), since);
+                *candidates = residual.candidates(table, walk.chunk(), context.1);
             }
             let ruled_out: usize = (*candidates >> index).trailing_zeros() as usize;
             if ruled_out > 0 {
@@ -77,7 +91,8 @@ fn sift<'w>(
         }
         let chunk: Span<'w> = walk.take_chunks(table, 1);
         if tests.admits_chunk(chunk)
-            && residual.is_none_or(|residual: &Condition<Check>| residual.sift(chunk, since, mask))
+            && residual
+                .is_none_or(|residual: &Condition<Check>| residual.sift(chunk, context, mask))
         {
             return Some(chunk);
         }
@@ -163,8 +178,13 @@ impl<'w, Q: Terms, P: Tests> Runs<'w, Q, P> {
                 filters => {
                     let (mut walk, mut candidates): (Walk<'w>, u64) = (self.walk, self.candidates);
                     let mut mask: RowMask = mem::take(&mut self.mask);
-                    let span: Option<Span<'w>> =
-                        sift(&mut walk, &mut candidates, filters, self.window.since, &mut mask);
+                    let span: Option<Span<'w>> = sift(
+                        &mut walk,
+                        &mut candidates,
+                        filters,
+                        (&self.world.store.graphs, self.window.since),
+                        &mut mask,
+                    );
                     (self.walk, self.candidates) = (walk, candidates);
                     mem::forget(mem::replace(&mut self.mask, mask));
                     let Some(span) = span else { continue };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::runs::{Grant, Run, Runs};
 use super::{Narrowing, Terms};
-use crate::storage::{ComponentInfo, Location, Rows, TableId};
+use crate::storage::{ComponentInfo, Location, Members, Rows, TableId};
 use crate::{Bundle, Entity, Error, Refused, World};
 
 /// Some live rows of a world, in a query's order.
@@ -22,7 +22,7 @@ pub(super) fn list_rows<Q: Terms, P: Narrowing>(
     let mut runs: Runs<'_, Q, P> = grant.runs();
     while let Some(Run { table, key, span }) = runs.next(true) {
         // SAFETY: the key is that of the span's table.
-        let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, runs.window.now) };
+        let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, runs.window.on(runs.world)) };
         let first: usize = span.table.first_row(span);
         for rows in runs.bits(span).ranges() {
             list.push(Rows { table, range: first + rows.start..first + rows.end });
@@ -68,10 +68,13 @@ impl<'w> Selection<'w> {
     }
 
     pub(crate) fn despawn(self) -> usize {
-        let (count, observed): (usize, Vec<Entity>) = (self.len(), self.observed());
-        self.world.tell_despawning(&observed);
+        let count: usize = self.len();
+        let may_spread: bool = self.world.is_observed() || self.world.store.graphs.any();
+        let entities: Vec<Entity> = if may_spread { self.entities() } else { Vec::new() };
+        let doomed: Members = self.world.doom(&entities);
         // SAFETY: the list is of live rows, as a query gives them.
-        unsafe { self.world.store.despawn_rows(&self.list) };
+        unsafe { self.world.store.despawn_rows(&self.list, &doomed.list[entities.len()..]) };
+        self.world.store.graphs.recycle(doomed);
         self.world.settle();
         count
     }

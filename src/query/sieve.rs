@@ -9,11 +9,14 @@ use std::{array, mem};
 
 use super::condition::Check;
 use super::condition::Condition::{self, All, Always, Any, Is, Not, One};
-use crate::storage::{Span, Table, Version, low_bits, word_of};
+use crate::storage::{Entity, Graph, Graphs, Span, Table, Version, low_bits, word_of};
 
 /// The words that are worked out at once: a default chunk of 32-byte rows.
 const WORDS: usize = 8;
 type Words = [u64; WORDS];
+
+/// What a check needs beside the chunk: the relations, and the time that changes are counted from.
+pub(super) type Context<'a> = (&'a Graphs, Version);
 
 fn zip(a: Words, b: Words, join: impl Fn(u64, u64) -> u64) -> Words {
     array::from_fn(|index: usize| join(a[index], b[index]))
@@ -32,12 +35,13 @@ impl Condition<Check> {
     }
 
     /// Whether one row of a chunk passes.
-    pub(super) fn holds(&self, chunk: Span<'_>, row: usize, since: Version) -> bool {
-        let holds = |member: &Self| -> bool { member.holds(chunk, row, since) };
+    pub(super) fn holds(&self, chunk: Span<'_>, row: usize, (graphs, since): Context<'_>) -> bool {
+        let holds = |member: &Self| -> bool { member.holds(chunk, row, (graphs, since)) };
         match self {
             Always(value) => *value,
             Is(Check::Enabled(slot)) => chunk.enabled(*slot).get(row),
             Is(Check::After(track)) => chunk.row_is_after(*track, row, since),
+            Is(Check::Related(kind, side)) => graphs.get(*kind).has(chunk.entities()[row], *side),
             Not(inner) => !holds(inner),
             All(members) => members.iter().all(holds),
             Any(members) => members.iter().any(holds),
@@ -46,8 +50,8 @@ impl Condition<Check> {
     }
 
     /// The rows of a chunk that pass, from word `first` on. The bits past its end mean nothing.
-    fn words(&self, chunk: Span<'_>, first: usize, since: Version) -> Words {
-        let of = |member: &Self| -> Words { member.words(chunk, first, since) };
+    fn words(&self, chunk: Span<'_>, first: usize, (graphs, since): Context<'_>) -> Words {
+        let of = |member: &Self| -> Words { member.words(chunk, first, (graphs, since)) };
         let and = |a: Words, b: Words| -> Words { zip(a, b, |a: u64, b: u64| a & b) };
         let or = |a: Words, b: Words| -> Words { zip(a, b, |a: u64, b: u64| a | b) };
         let not = |a: Words| -> Words { a.map(|word: u64| !word) };
@@ -66,6 +70,15 @@ impl Condition<Check> {
                 }
                 None => all,
             },
+            Is(Check::Related(kind, side)) => {
+                let graph: &Graph = graphs.get(*kind);
+                let push =
+                    |bits: u64, entity: &Entity| bits + bits + u64::from(graph.has(*entity, *side));
+                let mut words = chunk.entities().chunks(64).skip(first);
+                array::from_fn(|_: usize| {
+                    words.next().unwrap_or_default().iter().rev().fold(0, push)
+                })
+            }
             Not(inner) => not(of(inner)),
             All(members) => members.iter().map(of).fold(all, and),
             Any(members) => members.iter().map(of).fold(none, or),
@@ -93,14 +106,19 @@ impl Condition<Check> {
     }
 
     /// Sets `mask` for a chunk, and returns whether any row passes.
-    pub(super) fn sift(&self, chunk: Span<'_>, since: Version, mask: &mut RowMask) -> bool {
+    pub(super) fn sift(
+        &self,
+        chunk: Span<'_>,
+        (graphs, since): Context<'_>,
+        mask: &mut RowMask,
+    ) -> bool {
         mask.clear();
         if self.plainly_holds(chunk) {
             return true;
         }
         let mut any: u64 = 0;
         for first in (0..chunk.len.div_ceil(64)).step_by(WORDS) {
-            let words: Words = self.words(chunk, first, since);
+            let words: Words = self.words(chunk, first, (graphs, since));
             for (index, on) in (first..chunk.len.div_ceil(64)).zip(words) {
                 let live: u64 = low_bits(chunk.len - 64 * index);
                 any |= on & live;

@@ -153,15 +153,20 @@ impl<'a> Setup<'a> {
 
     fn add_query(
         &mut self,
-        accesses: Vec<Access>,
+        mut accesses: Vec<Access>,
         condition: Condition,
         own_rows: bool,
     ) -> Result<usize, ScheduleError> {
         if let Some(access) = Access::first_alias(&accesses) {
             return Err(self.refuse(access.label));
         }
+        // No filter says which entities a remote term reads, so it counts as a query of its own.
+        for access in accesses.extract_if(.., |access: &mut Access| access.remote) {
+            let condition: Condition = Condition::with(access.name);
+            self.add_query(vec![Access { remote: false, ..access }], condition, false)?;
+        }
         let (mut uses, mut named): (Vec<Use>, Vec<Use>) = (Vec::new(), Vec::new());
-        for &Access { name, label, bits, writes } in &accesses {
+        for &Access { name, label, bits, writes, .. } in &accesses {
             // An optional term reads the bits, and a switch marks the values as changed.
             uses.push(Use { thing: Thing::Bits(name), label, writes: writes && bits, own_rows });
             uses.extend((writes || !bits).then_some(Use {
@@ -187,7 +192,7 @@ impl<'a> Setup<'a> {
             let thing: Thing = match fact {
                 Fact::Enabled(name) => Thing::Bits(name),
                 Fact::Changed(name) | Fact::Added(name) => Thing::Values(name),
-                Fact::Present(_) | Fact::RowsChanged => continue,
+                Fact::Present(_) | Fact::RowsChanged | Fact::Related(..) => continue,
             };
             uses.push(Use { thing, label: "", writes: false, own_rows });
         }

@@ -33,7 +33,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod access;
+pub(crate) mod access;
 mod bodies;
 mod builder;
 mod error;
@@ -42,7 +42,7 @@ mod explain;
 mod frame;
 mod function;
 mod order;
-mod params;
+pub(crate) mod params;
 mod phase;
 mod plan;
 mod runnable;

@@ -1,5 +1,5 @@
-//! What the world can do with a component without knowing its type: clone it, make its default, and
-//! show its bytes.
+//! What the world can do with a component without knowing its type: clone it, make its default,
+//! replace the ids in it, and show its bytes.
 
 use std::marker::PhantomData;
 
@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::dropping::{Unwind, drop_values};
 use super::shared::{SharedValue, SharedValues};
-use super::{Component, Entity, Error, Ptrs, RawLayout, Store, Strips};
+use super::{Component, Entity, Error, Ptrs, RawLayout, Slot, Span, Store, Strips};
 
 /// One row of one column.
 #[derive(Clone, Copy)]
@@ -20,6 +20,26 @@ pub(super) struct Cell {
 /// Writes this many clones of the first cell's value, from the second cell on. If it panics, it
 /// leaves none.
 pub(super) type CloneFn = unsafe fn(Cell, Cell, usize);
+
+/// Replaces the ids inside a component that the entity has. It marks nothing unless that is shared.
+pub(super) type Remap =
+    fn(&mut Store, Entity, &mut dyn FnMut(Entity) -> Entity) -> Result<(), Error>;
+
+pub(super) fn remap<T: Component>(
+    store: &mut Store,
+    entity: Entity,
+    map: &mut dyn FnMut(Entity) -> Entity,
+) -> Result<(), Error> {
+    let (span, row): (Span<'_>, usize) = store.slab_at(store.locate(entity)?);
+    let slot: Slot = span.table.require::<T>(entity)?;
+    // SAFETY: the row is live in a column of `T`, and the store is borrowed mutably.
+    let other: Option<T> = unsafe {
+        T::Layout::edit(T::Layout::ptrs(span.strips, slot.strip, row), |value: &mut T| {
+            value.map_ids(map)
+        })
+    };
+    other.map_or(Ok(()), |value: T| Ok(store.insert(entity, value, false)?))
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Defaults {

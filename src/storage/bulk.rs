@@ -51,19 +51,24 @@ impl Store {
         self.prepare_moves(&moves).map(|_: Vec<Rows>| ())
     }
 
-    pub(crate) unsafe fn despawn_rows(&mut self, list: &[Rows]) {
+    /// It despawns the entities of `then` after them.
+    pub(crate) unsafe fn despawn_rows(&mut self, list: &[Rows], then: &[Entity]) {
         let mut unwind: Unwind = Unwind::default();
         for rows in list {
             let (table, at): (&Table, Position) =
                 (&self.tables[rows.table], self.start_of(rows).position);
             let entities: &[Entity] = table.entities_at(at, rows.range.len());
             self.watchers.report(entities, table, None);
+            if self.graphs.any() {
+                entities.iter().for_each(|entity: &Entity| self.graphs.isolate(*entity));
+            }
             entities.iter().for_each(|entity: &Entity| self.entities.release(entity.index()));
             // SAFETY: the rows are live, no drop unwinds, and the gaps are closed below.
             unsafe { table.drop_rows(at, entities.len(), |_: ComponentId| true, &mut unwind) };
         }
         // SAFETY: their values are gone.
         unsafe { self.close_gaps(list) };
+        self.despawn_live(then, &mut unwind);
         self.finish(unwind);
     }
 

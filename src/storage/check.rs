@@ -2,12 +2,15 @@
 
 use super::entities::Location;
 use super::rows::Position;
-use super::{Store, Table, TableId, geometry};
+use super::{Entity, Store, Table, TableId, geometry};
 
 impl Store {
     pub(crate) fn check(&self) {
         self.arena.check();
         self.entities.check();
+        for (_, graph) in self.graphs.iter() {
+            graph.check(|entity: Entity| self.locate(entity).is_ok());
+        }
         let order: Vec<TableId> = self.tables.since(0).collect();
         assert!(
             order.is_sorted_by_key(|id: &TableId| self.tables.stamp(*id)),

@@ -32,6 +32,20 @@ impl Drop for Partial<'_> {
     }
 }
 
+impl Table {
+    pub(super) fn check_clone(&self) -> Result<(), Error> {
+        let is_bytes = |info: &ComponentInfo| -> bool {
+            info.is_split() || info.is_shared() || info.type_id.is_none()
+        };
+        let lacks =
+            |info: &&ComponentInfo| -> bool { !is_bytes(info) && info.clone.get().is_none() };
+        if let Some(info) = self.components().find(lacks) {
+            return Err(Error::NotClone { component: info.label() });
+        }
+        Ok(())
+    }
+}
+
 impl Store {
     /// The component with its default, if that is shared.
     pub(super) fn default_member(&mut self, id: ComponentId) -> Result<Member, Error> {
@@ -68,20 +82,13 @@ impl Store {
         unsafe { self.spawn_erased(table, count, write, |_: &Table, _: Position, _: usize| {}) }
     }
 
-    pub(crate) fn spawn_clones(
+    pub(super) fn spawn_clones(
         &mut self,
         entity: Entity,
         count: usize,
     ) -> Result<Vec<Entity>, Error> {
         let Location { table, position }: Location = self.entities.locate(entity)?;
-        let is_bytes = |info: &ComponentInfo| -> bool {
-            info.is_split() || info.is_shared() || info.type_id.is_none()
-        };
-        let lacks =
-            |info: &&ComponentInfo| -> bool { !is_bytes(info) && info.clone.get().is_none() };
-        if let Some(info) = self.tables[table].components().find(lacks) {
-            return Err(Error::NotClone { component: info.label() });
-        }
+        self.tables[table].check_clone()?;
         let write = |table: &Table, column: &Column, to: Cell, count: usize| {
             let strips: Strips = table.strips(position.slab());
             let from: Cell = Cell { strips, strip: to.strip, row: position.row() };

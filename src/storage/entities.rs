@@ -47,6 +47,10 @@ impl Entities {
         self.slots.len() - self.free - self.retired
     }
 
+    pub(super) fn slots(&self) -> usize {
+        self.slots.len()
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.slots.capacity() * size_of::<Slot>()
     }

@@ -88,6 +88,32 @@ pub enum Error {
     /// The columns of a batch differ in length.
     #[error("the column of `{component}` has {len} values, but the first column has {expected}")]
     UnevenColumns { component: &'static str, len: usize, expected: usize },
+    /// An entity would be its own ancestor.
+    #[error(
+        "{child} can't go below {parent} in `{relation}`, because it would be its own ancestor; detach the lower one first"
+    )]
+    Cycle { child: Entity, parent: Entity, relation: &'static str },
+    /// A symmetric relation was given one entity twice.
+    #[error("`{relation}` is symmetric, so it can't link {entity} to itself; give two entities")]
+    LinkToSelf { entity: Entity, relation: &'static str },
+    /// A place among some children is past their end.
+    #[error(
+        "{parent} has {len} other children, so there is no place {index}; give one from 0 to {len}"
+    )]
+    ChildIndex { parent: Entity, index: usize, len: usize },
+    /// A new order is not of just the children that there are.
+    #[error(
+        "the new order of the children of {parent} is wrong about {child}; list each child once, and nothing else"
+    )]
+    NotTheChildren { parent: Entity, child: Entity },
+    /// An id is not that of one of an entity's instances.
+    #[error(
+        "entity {owner} has no `{component}` with the id {id}; it was removed, or is another's"
+    )]
+    NoSuchInstance { owner: Entity, id: Entity, component: &'static str },
+    /// A kind of relation holds 2³¹ − 1 edges.
+    #[error("`{relation}` has no room for more edges; spread them over more kinds")]
+    TooManyEdges { relation: &'static str },
     /// A buffer for a single playback was played again.
     #[error("this command buffer has been played; clear it, or make it with `Policy::Multiple`")]
     AlreadyPlayed,

@@ -77,6 +77,8 @@ pub trait RawLayout<T>: 'static {
     unsafe fn write_all(ptrs: Self::Ptrs, values: *const T, count: usize);
     unsafe fn borrow<'a>(ptrs: Self::Ptrs, row: usize) -> Self::Borrowed<'a>;
     unsafe fn slices<'a>(ptrs: Self::Ptrs, len: usize) -> Self::Slices<'a>;
+    /// Changes the first row. If the layout is shared it changes a clone, and returns that if it differs.
+    unsafe fn edit(ptrs: Self::Ptrs, change: impl FnOnce(&mut T)) -> Option<T>;
 
     /// The 16 rows from `row`, copied to `stage` if `STAGED`. There the optimiser can see that the
     /// fields don't overlap.
@@ -147,6 +149,10 @@ impl<T: 'static> RawLayout<T> for Whole {
         read[](ptrs: *mut T, row: usize) -> T = ptrs.add(row).read();
         write[](ptrs: *mut T, row: usize, value: T) -> () = ptrs.add(row).write(value);
         write_all[](ptrs: *mut T, values: *const T, count: usize) -> () = ptrs.copy_from_nonoverlapping(values, count);
+        edit[](ptrs: *mut T, change: impl FnOnce(&mut T)) -> Option<T> = {
+            change(&mut *ptrs);
+            None
+        };
         borrow['a](ptrs: *mut T, row: usize) -> Self::Borrowed<'a> = &*row_of(ptrs, row);
         slices['a](ptrs: *mut T, len: usize) -> Self::Slices<'a> = Read::slice(ptrs, len);
         stage[](ptrs: *mut T, row: usize, _stage: &mut MaybeUninit<()>) -> *mut T = ptrs.add(row);
@@ -182,6 +188,11 @@ impl<T: Clone + Eq + Hash + Send + Sync + 'static> RawLayout<T> for Shared {
     forward! {
         ptrs[](strips: Strips, first: u32, _row: usize) -> *const T = strips.get(first).cast::<T>();
         read[](ptrs: *const T, _row: usize) -> T = (*ptrs).clone();
+        edit[](ptrs: *const T, change: impl FnOnce(&mut T)) -> Option<T> = {
+            let mut value: T = (*ptrs).clone();
+            change(&mut value);
+            (value != *ptrs).then_some(value)
+        };
         borrow['a](ptrs: *const T, _row: usize) -> Self::Borrowed<'a> = &*ptrs;
         slices['a](ptrs: *const T, _len: usize) -> Self::Slices<'a> = &*ptrs;
         load[S: Simd](ptrs: *const T, _row: usize) -> T::Of<S> where T: Lanes = (*ptrs).to_lanes();
@@ -239,6 +250,10 @@ impl<T: Lanes> RawLayout<T> for Split {
         write[](ptrs: T::Ptrs, row: usize, value: T) -> () = T::write(ptrs, row, value);
         write_all[](ptrs: T::Ptrs, values: *const T, count: usize) -> () = for row in 0..count {
             T::write(ptrs, row, values.add(row).read());
+        };
+        edit[](ptrs: T::Ptrs, change: impl FnOnce(&mut T)) -> Option<T> = {
+            change(&mut WriteBack::new(ptrs, 0));
+            None
         };
         borrow['a](ptrs: T::Ptrs, row: usize) -> Self::Borrowed<'a> = Ref(T::read(ptrs, row), PhantomData);
         slices['a](ptrs: T::Ptrs, len: usize) -> Self::Slices<'a> = T::slices::<Read<'a>>(ptrs, len);

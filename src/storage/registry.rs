@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use harrow_kernels::__private::FieldInfo;
 
-use super::abilities::{Abilities, CloneFn, Defaults};
+use super::abilities::{Abilities, CloneFn, Defaults, Remap, remap};
 use super::dropping::{DropFn, drop_values};
 use super::{Component, Error, Map, RawLayout};
 use crate::memory::HUGE_PAGE;
@@ -40,6 +40,7 @@ pub struct ComponentInfo {
     pub(super) strips: Box<[Strip]>,
     /// Only a whole component can have one.
     pub(super) drop: Option<DropFn>,
+    pub(super) remap: Option<Remap>,
     // These change only through `&mut World`, and are never taken back.
     pub(super) clone: OnceLock<CloneFn>,
     /// The same as a `fn(&T) -> T`.
@@ -135,6 +136,7 @@ impl ComponentInfo {
             row_versions: false,
             strips: Box::new([Strip { element: layout, offset: 0 }]),
             drop: None,
+            remap: None,
             clone: OnceLock::new(),
             clone_value: OnceLock::new(),
             default: OnceLock::new(),
@@ -147,6 +149,7 @@ impl ComponentInfo {
         let mut info: ComponentInfo = ComponentInfo {
             type_id: Some(TypeId::of::<T>()),
             row_versions: T::ROW_VERSIONS,
+            remap: Some(remap::<T>),
             ..ComponentInfo::plain(id, type_name::<T>().into(), alloc::Layout::new::<T>())
         };
         if let Some(fields) = T::Layout::fields() {

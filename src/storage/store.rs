@@ -2,8 +2,7 @@
 //!
 //! Each change first does all that can fail, then moves the values, and holds the panics of the user's
 //! `Drop` until the end. So an error changes nothing, and a panic leaves every table whole.
-//! A live entity's location is
-//! always a row that holds its id.
+//! A live entity's location is always a row that holds its id, and no edge names a dead one.
 
 use std::any::Any;
 use std::sync::{Mutex, PoisonError};
@@ -18,8 +17,8 @@ use super::rows::Position;
 use super::shared::SharedValues;
 use super::versions::Clock;
 use super::{
-    Borrowed, Bundle, Component, Config, Entity, Error, Marks, Mut, Mutable, Ptrs, RawLayout,
-    Refused, Slot, Span, Strips, Table, TableId, Tables, Version, Writable,
+    Borrowed, Bundle, Component, Config, Entity, Error, Graph, Graphs, Marks, Mut, Mutable, Ptrs,
+    RawLayout, Refused, Slot, Span, Strips, Table, TableId, Tables, Version, Writable,
 };
 use crate::memory::Arena;
 
@@ -30,6 +29,7 @@ pub(crate) struct Store {
     pub(crate) arena: Arena,
     pub(crate) clock: Clock,
     pub(crate) watchers: Watchers,
+    pub(crate) graphs: Graphs,
     pub(super) entities: Entities,
     pub(super) edges: Edges,
     /// After all that refers to them, so that they are dropped from here.
@@ -59,6 +59,7 @@ impl Store {
             edges: Edges::default(),
             clock: Clock::new(),
             watchers: Watchers::default(),
+            graphs: Graphs::default(),
             shared: SharedValues::default(),
             held: None,
             filling: 0,
@@ -95,6 +96,11 @@ impl Store {
             .skip(table.len().saturating_sub(count))
             .copied()
             .collect()
+    }
+
+    /// Every id that it has handed out has a lower index.
+    pub(crate) fn slots(&self) -> usize {
+        self.entities.slots()
     }
 
     pub(crate) fn slot_bytes(&self) -> usize {
@@ -166,6 +172,16 @@ impl Store {
 
     #[inline(always)]
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refused<B>> {
+        self.spawn_then(bundle, |_: &mut Store, _: Entity| {})
+    }
+
+    /// `complete` is part of the change, so it runs even if a `Drop` has panicked.
+    #[inline(always)]
+    pub(crate) fn spawn_then<B: Bundle>(
+        &mut self,
+        bundle: B,
+        complete: impl FnOnce(&mut Store, Entity),
+    ) -> Result<Entity, Refused<B>> {
         let edge: usize = or_refuse!(self.prepare_spawn(&bundle), bundle);
         let edge: &Edge = &self.edges.all[edge];
         let table: &mut Table = &mut self.tables[edge.target];
@@ -184,6 +200,7 @@ impl Store {
             table.mark_spawned(position, 1, now);
         }
         self.tables.resized(edge.target);
+        complete(self, entity);
         self.finish(unwind);
         Ok(entity)
     }
@@ -203,10 +220,20 @@ impl Store {
             self.entities.locate(*entity)?;
         }
         let mut unwind: Unwind = Unwind::default();
+        self.despawn_live(entities, &mut unwind);
+        self.finish(unwind);
+        Ok(())
+    }
+
+    /// Despawns those of `entities` that are alive when their turn comes.
+    #[inline(always)]
+    pub(super) fn despawn_live(&mut self, entities: &[Entity], unwind: &mut Unwind) {
         for entity in entities {
-            // An entity that is listed twice is gone by now.
             let Ok(location) = self.entities.locate(*entity) else { continue };
             self.entities.release(entity.index());
+            if self.graphs.any() {
+                self.graphs.isolate(*entity);
+            }
             if self.watchers.any() {
                 self.watchers.report(&[*entity], &self.tables[location.table], None);
             }
@@ -215,11 +242,9 @@ impl Store {
                 let moved: Option<Entity> = self.tables[location.table]
                     .swap_remove::<true>(location.position, self.clock.now());
                 self.vacated(location, moved);
-                self.tables[location.table].drop_removed(&mut unwind);
+                self.tables[location.table].drop_removed(unwind);
             }
         }
-        self.finish(unwind);
-        Ok(())
     }
 
     pub(crate) fn clear(&mut self) {
@@ -227,6 +252,7 @@ impl Store {
             self.watchers.report(span.entities(), span.table, None);
         }
         self.entities.release_all();
+        self.graphs.iter_mut().for_each(Graph::clear);
         self.drop_rows();
     }
 
@@ -252,6 +278,7 @@ impl Store {
         }
         self.arena.release_unused();
         self.entities.shrink();
+        self.graphs.shrink();
         if self.tables.empty().next().is_some() {
             self.edges = Edges::default();
             self.entities.renumber(&self.tables.drop_empty());

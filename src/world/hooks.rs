@@ -1,13 +1,14 @@
 //! Tells a later module of each structural change. A world that has none tests one pointer.
 
-use std::any::Any;
-use std::collections::HashSet;
+use std::any::{Any, TypeId};
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::storage::{ComponentId, ComponentInfo, Location, Store, Table, TableId, Unwind};
+use crate::storage::{
+    ComponentId, ComponentInfo, Location, Members, Rules, Store, Table, TableId, Unwind,
+};
 use crate::{Entity, Error, World};
 
-/// What an observer waits for.
+/// What an observer waits for. [`World::observe_relation`] says what each means for an edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum On {
@@ -21,8 +22,19 @@ pub enum On {
     Despawn,
 }
 
+/// What comes or goes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Subject {
+    Component(ComponentId),
+    Relation(TypeId),
+}
+
+/// Tells the hooks of one change, as `Hooks::notify` does.
+pub(crate) type Notify<'a> = &'a mut dyn FnMut(On, Subject, (Entity, Entity));
+
 pub(crate) trait Hooks: Any + Send + Sync {
-    fn notify(&mut self, world: &World, on: On, component: ComponentId, entity: Entity);
+    /// `ends` are an edge's source and target, or a component's entity twice.
+    fn notify(&mut self, world: &World, on: On, subject: Subject, ends: (Entity, Entity));
     /// An observer has panicked, so the change may never be complete.
     fn forget(&mut self);
     /// What to call once the change is complete.
@@ -45,13 +57,21 @@ impl World {
         on: On,
         chosen: impl Fn(&World, &ComponentInfo) -> bool,
     ) {
-        let Some(mut hooks) = self.hooks.take() else { return };
-        let outcome: std::thread::Result<()> = panic::catch_unwind(AssertUnwindSafe(|| {
-            for info in self.store.table_of(entity).into_iter().flat_map(Table::components) {
-                if chosen(self, info) {
-                    hooks.notify(self, on, info.id(), entity);
+        self.with_hooks(|world: &World, notify: Notify<'_>| {
+            for info in world.store.table_of(entity).into_iter().flat_map(Table::components) {
+                if chosen(world, info) {
+                    notify(on, Subject::Component(info.id()), (entity, entity));
                 }
             }
+        });
+    }
+
+    pub(super) fn with_hooks(&mut self, tell: impl FnOnce(&World, Notify<'_>)) {
+        let Some(mut hooks) = self.hooks.take() else { return };
+        let outcome: std::thread::Result<()> = panic::catch_unwind(AssertUnwindSafe(|| {
+            tell(self, &mut |on: On, subject: Subject, ends: (Entity, Entity)| {
+                hooks.notify(self, on, subject, ends);
+            });
         }));
         if outcome.is_err() {
             self.hooks.insert(hooks).forget();
@@ -83,7 +103,7 @@ impl World {
     }
 
     #[inline]
-    pub(super) fn spawned(&mut self, entities: &[Entity]) {
+    pub(crate) fn spawned(&mut self, entities: &[Entity]) {
         if self.is_observed() {
             self.tell_spawned(entities);
         }
@@ -94,6 +114,11 @@ impl World {
         for entity in entities {
             self.notify(*entity, On::Add, |_: &World, _: &ComponentInfo| true);
             self.notify(*entity, On::Set, |_: &World, _: &ComponentInfo| true);
+        }
+        if self.store.graphs.any() {
+            let members: Members = self.store.graphs.closure(entities, |_: Rules| false);
+            self.notify_edges_of(&members, &[On::Add, On::Set]);
+            self.store.graphs.recycle(members);
         }
         self.settle();
     }
@@ -178,18 +203,9 @@ impl World {
         self.notify(entity, On::Remove, |_: &World, info: &ComponentInfo| chosen(info));
     }
 
-    /// It tells of none if one is dead, and of each once.
     #[cold]
-    pub(crate) fn tell_despawning(&mut self, entities: &[Entity]) {
-        if !entities.iter().all(|entity: &Entity| self.contains(*entity)) {
-            return;
-        }
-        let mut seen: HashSet<Entity, foldhash::fast::FixedState> = HashSet::default();
-        for entity in entities {
-            if entities.len() == 1 || seen.insert(*entity) {
-                self.notify(*entity, On::Despawn, |_: &World, _: &ComponentInfo| true);
-                self.tell_removing(*entity, &|_: &ComponentInfo| true);
-            }
-        }
+    pub(super) fn tell_despawning(&mut self, entity: Entity) {
+        self.notify(entity, On::Despawn, |_: &World, _: &ComponentInfo| true);
+        self.tell_removing(entity, &|_: &ComponentInfo| true);
     }
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod cursor;
+mod edges;
 pub(crate) mod hooks;
 mod report;
 pub(crate) mod resources;

@@ -1,10 +1,11 @@
 //! What a world holds and how well it fills its memory.
 
+use std::any::TypeId;
 use std::fmt;
 
 use harrow_kernels::Level;
 
-use crate::storage::{ComponentInfo, Table};
+use crate::storage::{ComponentInfo, Graph, Table};
 use crate::{PageKind, World};
 
 /// A world's tables and memory. Print it to read it.
@@ -23,6 +24,10 @@ pub struct Report {
     pub slab_bytes: usize,
     /// The bytes that map ids to rows.
     pub slot_bytes: usize,
+    /// The edges of all relations.
+    pub edges: usize,
+    /// The bytes that hold those.
+    pub edge_bytes: usize,
     /// The bytes that are held for slabs, used or not, on each kind of page.
     pub pages: Vec<(PageKind, usize)>,
 }
@@ -69,6 +74,7 @@ impl World {
                 bytes: table.bytes(),
             }
         };
+        let graphs = || self.store.graphs.iter().map(|(_, graph): (TypeId, &Graph)| graph);
         Report {
             level: self.cpu().level(),
             entities: self.len(),
@@ -76,6 +82,8 @@ impl World {
             empty_tables: self.store.tables.empty().count(),
             slab_bytes: self.store.arena.used(),
             slot_bytes: self.store.slot_bytes(),
+            edges: graphs().map(Graph::len).sum(),
+            edge_bytes: graphs().map(Graph::bytes).sum(),
             pages: self.store.arena.held(),
         }
     }
@@ -100,6 +108,9 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "level     {}", self.level)?;
         writeln!(f, "entities  {}, with {} of slots", self.entities, size(self.slot_bytes))?;
+        if self.edge_bytes > 0 {
+            writeln!(f, "edges     {}, in {}", self.edges, size(self.edge_bytes))?;
+        }
         writeln!(f, "tables    {}, and {} empty", self.tables.len(), self.empty_tables)?;
         write!(f, "slabs     {}", size(self.slab_bytes))?;
         for (index, (kind, bytes)) in self.pages.iter().enumerate() {

@@ -4,7 +4,7 @@ use std::iter::Chain;
 use std::sync::Mutex;
 use std::vec;
 
-use crate::storage::{Chunk, Columns, Store, Table, Unfinished};
+use crate::storage::{Chunk, Columns, Members, Store, Table, Unfinished};
 use crate::{Bundle, Entity, Error, Refused, World};
 
 /// If a component's `Drop` panics in one of these, the change is still made whole, every other value
@@ -98,14 +98,18 @@ impl World {
 
     /// Makes an entity with a clone of each component of `prefab`, and the same enable bits.
     ///
+    /// Its descendants and instances are cloned with it, and so are the [relations](crate::relation)
+    /// among all those. An id in a component that names one of them [becomes](crate::MapEntities) that of
+    /// its clone. The new entity has no parent.
+    ///
     /// # Errors
     /// As for [`spawn_clones`](Self::spawn_clones).
     pub fn spawn_clone(&mut self, prefab: Entity) -> Result<Entity, Error> {
         Ok(self.spawn_clones(prefab, 1)?[0])
     }
 
-    /// Makes `count` clones of `prefab`, a column at a time, and returns their ids. If a `Clone`
-    /// panics, some of them may stay, each whole.
+    /// Makes `count` such clones of `prefab`, a column at a time, and returns their ids. If a `Clone`
+    /// panics, none stays.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
@@ -117,10 +121,13 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If `prefab` is dead or has a component that can't be cloned, or memory or ids run out. Then
-    /// none is made.
+    /// If `prefab` is dead, it or a part of it has a component that can't be cloned, or memory or ids
+    /// run out. Then none is made.
     pub fn spawn_clones(&mut self, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-        self.spawning_all(|store: &mut Store| store.spawn_clones(prefab, count))
+        let mut made: Vec<Entity> = self.store.spawn_prefab(prefab, count)?;
+        self.spawned(&made);
+        made.truncate(count);
+        Ok(made)
     }
 
     /// Adds components to an entity, replacing those that it has already. All of them are then enabled.
@@ -160,6 +167,9 @@ impl World {
 
     /// Ends an entity and drops its components. The last row of its table takes its place.
     ///
+    /// Its [relations](crate::relation) go too, and so do its descendants, its instances, and every
+    /// other source that is despawned with its target.
+    ///
     /// # Errors
     /// If the entity is dead.
     #[inline]
@@ -167,15 +177,24 @@ impl World {
         self.despawn_batch(&[entity])
     }
 
-    /// Despawns each of `entities`, in order. One may be listed more than once.
+    /// Despawns each of `entities`, in order, and then what goes with them, nearest first. One may be
+    /// listed more than once.
     ///
     /// # Errors
     /// If any is dead. Then none is despawned.
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> Result<(), Error> {
-        if self.is_observed() {
-            self.tell_despawning(entities);
+        if self.is_observed() || self.store.graphs.any() {
+            return self.despawn_with_dependants(entities);
         }
-        self.store.despawn(entities)?;
+        self.store.despawn(entities)
+    }
+
+    #[inline(never)]
+    fn despawn_with_dependants(&mut self, entities: &[Entity]) -> Result<(), Error> {
+        entities.iter().try_for_each(|entity: &Entity| self.store.locate(*entity).map(drop))?;
+        let doomed: Members = self.doom(entities);
+        self.store.despawn(&doomed.list)?;
+        self.store.graphs.recycle(doomed);
         self.settle();
         Ok(())
     }
@@ -184,12 +203,9 @@ impl World {
     pub fn clear(&mut self) {
         if self.is_observed() {
             let chunks = self.tables().flat_map(Table::chunks);
-            self.tell_despawning(
-                &chunks
-                    .flat_map(|chunk: Chunk<'_>| chunk.entities())
-                    .copied()
-                    .collect::<Vec<Entity>>(),
-            );
+            let all: Vec<Entity> =
+                chunks.flat_map(|chunk: Chunk<'_>| chunk.entities()).copied().collect();
+            self.doom(&all);
         }
         self.store.clear();
         self.settle();

@@ -8,14 +8,14 @@ mod lookups;
 mod outputs;
 mod params;
 mod run;
-mod terms;
+pub(crate) mod terms;
 mod values;
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use harrow_kernels::__private::{all_lanes, block_at, block_without};
+use harrow_kernels::__private::all_lanes;
 use harrow_kernels::{Block, Cpu, Simd};
 
 use super::Filter;
@@ -181,7 +181,7 @@ pub fn drive<S: Simd, Q: KernelTerms, R: Outputs>(
             }
             while row < end {
                 let at: At = At { row, remaining: end - row, skipped };
-                let block: Block<S> = block_without(block_at(row, at.remaining as i32), skipped);
+                let block: Block<S> = at.block();
                 let mut lanes: Q::Lanes<S> = Q::load::<S>(ptrs, at);
                 body(Q::param::<S>(&mut lanes), block, outputs.at(block));
                 Q::store::<S>(ptrs, at, lanes);

@@ -33,7 +33,7 @@ use crate::Mutable;
 pub struct OptionLanes<S: Simd, T: Lanes> {
     /// The component. A lane that has none starts as zeros, and is not stored.
     pub value: T::Of<S>,
-    pub(super) present: Mask<S>,
+    pub(crate) present: Mask<S>,
 }
 
 impl<S: Simd, T: Lanes> OptionLanes<S, T> {

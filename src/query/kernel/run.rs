@@ -165,7 +165,7 @@ impl<Q: KernelTerms, P: Tests> Runs<'_, Q, P> {
             // SAFETY: the key is that of the span's table, which has that many chunks, and the runs
             // give the accesses of `Q`.
             let ptrs: Q::Ptrs = unsafe {
-                let ptrs: Q::Ptrs = <Q as Fetch>::ptrs(key, span, self.window.now);
+                let ptrs: Q::Ptrs = <Q as Fetch>::ptrs(key, span, self.window.on(self.world));
                 // Most runs are one chunk, and a constant count needs no loop.
                 if is_one {
                     Q::enter(ptrs, 1);

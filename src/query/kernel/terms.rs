@@ -3,8 +3,10 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use harrow_kernels::__private::{all_lanes, load_whole, mask_from_bits, mask_to_bits};
-use harrow_kernels::{Mask, Simd};
+use harrow_kernels::__private::{
+    all_lanes, block_at, block_without, load_whole, mask_from_bits, mask_to_bits,
+};
+use harrow_kernels::{Block, Mask, Simd};
 
 use super::compare::Recorder;
 use crate::query::terms::Fetch;
@@ -27,6 +29,11 @@ impl At {
     #[inline(always)]
     pub(super) fn active<S: Simd>(self) -> u32 {
         low_bits(self.remaining) as u32 & all_lanes::<S>() & !self.skipped
+    }
+
+    #[inline(always)]
+    pub(crate) fn block<S: Simd>(self) -> Block<S> {
+        block_without(block_at(self.row, self.remaining as i32), self.skipped)
     }
 
     #[inline(always)]

@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicU64;
 
 use super::{Access, Fetch, NeverWrites, Terms};
 use crate::query::condition::{Condition, Fact, Name};
+use crate::query::runs::Visit;
 use crate::storage::{
-    Borrowed, Marks, Ptrs, RawLayout, Slices, SlicesMut, Slot, Span, Table, Version, Writable,
-    word_of,
+    Borrowed, Marks, Ptrs, RawLayout, Slices, SlicesMut, Slot, Span, Table, Writable, word_of,
 };
 use crate::{Component, Mut, Mutable};
 
@@ -56,9 +56,9 @@ macro_rules! items_of {
         }
 
         #[inline(always)]
-        unsafe fn ptrs(slot: Slot, span: Span<'_>, now: Version) -> Self::Ptrs {
+        unsafe fn ptrs(slot: Slot, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
             // SAFETY: the same contract.
-            unsafe { <$inner>::ptrs(slot, span, now) }
+            unsafe { <$inner>::ptrs(slot, span, visit) }
         }
 
         #[inline(always)]
@@ -106,7 +106,7 @@ impl<T: Component> Fetch for &T {
     needs_enabled!(T);
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, _: Version) -> Ptrs<T> {
+    unsafe fn ptrs(slot: Slot, span: Span<'_>, _: Visit<'_>) -> Ptrs<T> {
         // SAFETY: the slot is that of `T` in the span's table.
         unsafe { T::Layout::ptrs(span.strips, slot.strip, span.start) }
     }
@@ -160,9 +160,11 @@ impl<T: Mutable> Fetch for &mut T {
     needs_enabled!(T);
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, now: Version) -> Self::Ptrs {
+    unsafe fn ptrs(slot: Slot, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
         // SAFETY: the slot is that of `T` in the span's table.
-        unsafe { (<&T>::ptrs(slot, span, now), Marks::new(span, slot, T::ROW_VERSIONS, now)) }
+        unsafe {
+            (<&T>::ptrs(slot, span, visit), Marks::new(span, slot, T::ROW_VERSIONS, visit.now))
+        }
     }
 
     #[inline(always)]

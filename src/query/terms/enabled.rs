@@ -5,9 +5,8 @@ use std::sync::atomic::AtomicU64;
 
 use super::{Access, Fetch, NeverWrites, Terms};
 use crate::query::condition::{Condition, Fact, Name};
-use crate::storage::{
-    Bits, BitsMut, ComponentId, Marks, Slot, Span, Switch, Table, Version, word_of,
-};
+use crate::query::runs::Visit;
+use crate::storage::{Bits, BitsMut, ComponentId, Marks, Slot, Span, Switch, Table, word_of};
 use crate::{Component, World};
 
 /// The enable bit of `T`, as the term `&Enabled<T>` or `&mut Enabled<T>`. Either matches every entity
@@ -59,7 +58,7 @@ impl<T: Component> Fetch for &Enabled<T> {
     }
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, _: Version) -> Self::Ptrs {
+    unsafe fn ptrs(slot: Slot, span: Span<'_>, _: Visit<'_>) -> Self::Ptrs {
         span.enabled(slot).off
     }
 
@@ -107,9 +106,9 @@ impl<T: Component> Fetch for &mut Enabled<T> {
     }
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, now: Version) -> Self::Ptrs {
+    unsafe fn ptrs(slot: Slot, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
         // SAFETY: the slot is that of `T` in the span's table.
-        (span.enabled(slot).off, unsafe { Marks::new(span, slot, T::ROW_VERSIONS, now) })
+        (span.enabled(slot).off, unsafe { Marks::new(span, slot, T::ROW_VERSIONS, visit.now) })
     }
 
     #[inline(always)]

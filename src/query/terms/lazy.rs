@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use super::component::{items_of, needs_enabled};
 use super::{Access, Fetch, NeverWrites, Terms};
 use crate::query::condition::{Condition, Name};
-use crate::storage::{Marks, Ptrs, Slices, SlicesMut, Slot, Span, Table, Version, word_of};
+use crate::query::runs::Visit;
+use crate::storage::{Marks, Ptrs, Slices, SlicesMut, Slot, Span, Table, word_of};
 use crate::{Component, Mutable};
 
 /// The term `&T` or `&mut T`, but neither loaded nor marked as changed until the code asks for it.

@@ -11,7 +11,8 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::condition::{Condition, Name};
-use crate::storage::{Span, Table, Tuple, Version, for_tuples};
+use crate::query::runs::Visit;
+use crate::storage::{Span, Table, Tuple, for_tuples};
 use crate::{Entity, World};
 pub use component::IncludeDisabled;
 pub(super) use component::Reference;
@@ -33,6 +34,7 @@ pub(super) use optional::OptionalPtrs;
 /// | [`IncludeDisabled<Q>`] | As `Q` | As `Q` |
 /// | [`Lazy<Q>`] | As `Q` | As `&T`, or a [`LazyColumn`] for `&mut T` |
 /// | [`OfChunk<C>`] | `Option<&C>` | `Option<&C>` |
+/// | [`OfParent<T>`](crate::relation::OfParent), [`OfTarget<R, T>`](crate::relation::OfTarget) | An `Option` of what `&T` gives | A [`TargetColumn`](crate::relation::TargetColumn) |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can fetch",
     note = "use `&T`, `&mut T`, `Option<&T>`, `Entity` or a tuple of those; `With` and `Without` go in `.filter::<…>()`"
@@ -68,11 +70,13 @@ pub struct Access {
     /// Whether it is of the enable bits, and not of the values.
     pub(crate) bits: bool,
     pub(crate) writes: bool,
+    /// Whether it is of other entities than those that match, whatever the filter.
+    pub(crate) remote: bool,
 }
 
 impl Access {
-    fn to<T: 'static>(bits: bool, writes: bool) -> Access {
-        Access { name: Name::of::<T>(), label: type_name::<T>(), bits, writes }
+    pub(crate) fn to<T: 'static>(bits: bool, writes: bool) -> Access {
+        Access { name: Name::of::<T>(), label: type_name::<T>(), bits, writes, remote: false }
     }
 
     pub(crate) fn of<Q: Fetch>() -> Vec<Access> {
@@ -96,6 +100,11 @@ impl Access {
     #[track_caller]
     pub(crate) fn refuse_aliasing(accesses: &[Access]) {
         if let Some(access) = Access::first_alias(accesses) {
+            assert!(
+                !accesses.iter().any(|other: &Access| other.remote && other.name == access.name),
+                "a query or kernel writes `{}` and also reads that of a parent or a target, so the result would depend on the order; walk the relation, or read from another component",
+                access.label
+            );
             panic!(
                 "a query or kernel writes {}`{}` and also uses it a second time; keep only one `&mut`",
                 if access.bits { "the enable bit of " } else { "" },
@@ -151,7 +160,7 @@ pub trait Fetch {
         0
     }
 
-    unsafe fn ptrs(key: Self::Key, span: Span<'_>, now: Version) -> Self::Ptrs;
+    unsafe fn ptrs(key: Self::Key, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs;
     unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w>;
     /// The span is one chunk, of `len` rows.
     unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize) -> Self::Columns<'w>;
@@ -202,7 +211,7 @@ impl Fetch for Entity {
     }
 
     #[inline(always)]
-    unsafe fn ptrs((): (), span: Span<'_>, _: Version) -> *const Entity {
+    unsafe fn ptrs((): (), span: Span<'_>, _: Visit<'_>) -> *const Entity {
         // SAFETY: the span's rows are live.
         unsafe { span.strips.ids(span.start) }
     }
@@ -265,9 +274,9 @@ macro_rules! tuple {
             }
 
             #[inline(always)]
-            unsafe fn ptrs(key: Self::Key, span: Span<'_>, now: Version) -> Self::Ptrs {
+            unsafe fn ptrs(key: Self::Key, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
                 // SAFETY: the same contract, for each member.
-                unsafe { ($($name::ptrs(key.$index, span, now),)*) }
+                unsafe { ($($name::ptrs(key.$index, span, visit),)*) }
             }
 
             #[inline(always)]

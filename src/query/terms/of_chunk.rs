@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::{Fetch, NeverWrites, Terms};
-use crate::storage::{Span, Table, Version};
+use crate::query::runs::Visit;
+use crate::storage::{Span, Table};
 
 /// The chunk component `C` of the entity's chunk. It matches every entity, and gives `None` if the
 /// value is missing or out of date.
@@ -31,7 +32,7 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
     }
 
     #[inline(always)]
-    unsafe fn ptrs((): (), span: Span<'_>, _: Version) -> *const C {
+    unsafe fn ptrs((): (), span: Span<'_>, _: Visit<'_>) -> *const C {
         span.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref)
     }
 

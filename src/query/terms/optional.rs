@@ -2,7 +2,8 @@
 
 use super::{Access, Fetch, NeverWrites, Terms};
 use crate::World;
-use crate::storage::{Span, Table, Version};
+use crate::query::runs::Visit;
+use crate::storage::{Span, Table};
 
 impl<Q: Terms> Terms for Option<Q> {}
 impl<Q: NeverWrites> NeverWrites for Option<Q> {}
@@ -61,11 +62,11 @@ impl<Q: Terms> Fetch for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn ptrs(key: Self::Key, span: Span<'_>, now: Version) -> Self::Ptrs {
+    unsafe fn ptrs(key: Self::Key, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
         let (key, switchable): (Q::Key, bool) = key?;
         Some(OptionalPtrs {
             // SAFETY: the same contract.
-            inner: unsafe { Q::ptrs(key, span, now) },
+            inner: unsafe { Q::ptrs(key, span, visit) },
             switchable: switchable.then_some((key, span.table, span.chunk)),
         })
     }

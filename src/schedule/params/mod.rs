@@ -23,6 +23,7 @@ pub use resource::{Res, ResMut};
 /// | parameter | gives | in parallel |
 /// |---|---|---|
 /// | [`Query<Q, F>`](crate::Query), [`Lookup<Q, F>`](crate::query::Lookup) | Entities, with changes counted from the system's last run | If it only reads |
+/// | [`Relations<R>`](crate::relation::Relations) | The edges of a relation | Yes |
 /// | [`Res<T>`], [`ResMut<T>`] | A resource. The system panics if there is none, unless it takes an `Option`. | Only `Res` |
 /// | [`Commands`](crate::Commands) | The system's buffer, played at its sync point | Yes |
 /// | [`EventWriter<E>`](crate::EventWriter), [`EventReader<E>`](crate::command::EventReader) | Events | Yes |

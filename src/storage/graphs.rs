@@ -1,0 +1,136 @@
+//! A world's graphs, one for each kind of relation, and the entities that hang on others through them.
+
+#![forbid(unsafe_code)]
+
+use std::any::TypeId;
+
+use super::graph::{Graph, Rules, Side};
+use super::{Entity, Map};
+
+/// A kind of relation.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub(crate) id: TypeId,
+    pub(crate) name: &'static str,
+    pub(crate) rules: Rules,
+}
+
+#[derive(Default)]
+pub(crate) struct Graphs {
+    /// In the order of their names, so that it doesn't show which was used first.
+    all: Vec<(TypeId, Graph)>,
+    places: Map<TypeId, usize>,
+    /// It is empty between uses.
+    spare: Members,
+}
+
+/// Stands for each kind that a world has never used.
+static EMPTY: Graph =
+    Graph::new("", Rules { symmetric: false, one_target: true, acyclic: true, dependent: false });
+
+impl Graphs {
+    #[inline(always)]
+    pub(crate) fn any(&self) -> bool {
+        !self.all.is_empty()
+    }
+
+    /// A graph with no edges.
+    #[inline(always)]
+    pub(crate) fn none() -> &'static Graph {
+        &EMPTY
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, kind: TypeId) -> &Graph {
+        self.places.get(&kind).map_or(&EMPTY, |place: &usize| &self.all[*place].1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_or_add(&mut self, kind: Kind) -> &mut Graph {
+        let place: usize = match self.places.get(&kind.id) {
+            Some(place) => *place,
+            None => self.add(kind),
+        };
+        &mut self.all[place].1
+    }
+
+    #[cold]
+    fn add(&mut self, Kind { id, name, rules }: Kind) -> usize {
+        let place: usize =
+            self.all.partition_point(|(_, graph): &(TypeId, Graph)| graph.name <= name);
+        self.all.insert(place, (id, Graph::new(name, rules)));
+        self.places = self.iter().map(|(id, _): (TypeId, &Graph)| id).zip(0..).collect();
+        place
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (TypeId, &Graph)> {
+        self.all.iter().map(|(id, graph): &(TypeId, Graph)| (*id, graph))
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Graph> {
+        self.all.iter_mut().map(|(_, graph): &mut (TypeId, Graph)| graph)
+    }
+
+    /// Removes every edge of a live entity.
+    #[inline(never)]
+    pub(super) fn isolate(&mut self, entity: Entity) {
+        self.iter_mut().for_each(|graph: &mut Graph| graph.isolate(entity));
+    }
+
+    /// Some live entities, each once, and then their sources through the kinds that are `followed`,
+    /// nearest first. Give the result to [`recycle`](Self::recycle).
+    pub(crate) fn closure(&mut self, entities: &[Entity], followed: fn(Rules) -> bool) -> Members {
+        let mut members: Members = std::mem::take(&mut self.spare);
+        entities.iter().for_each(|entity: &Entity| members.insert(*entity));
+        let mut done: usize = 0;
+        while let Some(&entity) = members.list.get(done) {
+            for (_, graph) in
+                self.all.iter().filter(|(_, graph): &&(TypeId, Graph)| followed(graph.rules))
+            {
+                graph
+                    .neighbours(entity, Side::Sources)
+                    .for_each(|source: Entity| members.insert(source));
+            }
+            done += 1;
+        }
+        members
+    }
+
+    pub(crate) fn recycle(&mut self, mut members: Members) {
+        for entity in members.list.drain(..) {
+            members.bits[entity.index() as usize / 64] = 0;
+        }
+        self.spare = members;
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.iter_mut().for_each(Graph::shrink);
+        self.spare = Members::default();
+    }
+}
+
+/// A set of live entities, in the order in which they joined it.
+#[derive(Default)]
+pub(crate) struct Members {
+    pub(crate) list: Vec<Entity>,
+    /// One for each slot.
+    bits: Vec<u64>,
+}
+
+impl Members {
+    #[inline]
+    pub(crate) fn contains(&self, entity: Entity) -> bool {
+        let slot: usize = entity.index() as usize;
+        self.bits.get(slot / 64).is_some_and(|word: &u64| word >> (slot % 64) & 1 != 0)
+    }
+
+    #[inline]
+    fn insert(&mut self, entity: Entity) {
+        if !self.contains(entity) {
+            let slot: usize = entity.index() as usize;
+            self.bits.resize(self.bits.len().max(slot / 64 + 1), 0);
+            self.bits[slot / 64] |= 1 << (slot % 64);
+            self.list.push(entity);
+        }
+    }
+}
