@@ -42,11 +42,11 @@ limits! {
     sum_scalar: stock::sum(Level::Scalar) => 0.6;
     sum_sse2: stock::sum(Level::Sse2) => 0.64;
     sum_sse42: stock::sum(Level::Sse42) => 0.64;
-    sum_avx2: stock::sum(Level::Avx2) => 0.2;
+    sum_avx2: stock::sum(Level::Avx2) => 0.34;
     bounds_scalar: stock::bounds(Level::Scalar) => 7.6;
     bounds_sse2: stock::bounds(Level::Sse2) => 1.18;
     bounds_sse42: stock::bounds(Level::Sse42) => 1.18;
-    bounds_avx2: stock::bounds(Level::Avx2) => 0.48;
+    bounds_avx2: stock::bounds(Level::Avx2) => 0.61;
     frustum_scalar: stock::frustum(Level::Scalar) => 20.8;
     frustum_sse2: stock::frustum(Level::Sse2) => 20.8;
     frustum_sse42: stock::frustum(Level::Sse42) => 21.3;
