@@ -1,4 +1,6 @@
 #![doc = include_str!("../README.md")]
+// The lower modules have their halves of snapshots and files in any case.
+#![cfg_attr(not(feature = "save"), allow(dead_code, unused_imports))]
 
 extern crate self as harrow_ecs;
 
@@ -6,6 +8,8 @@ pub mod command;
 mod memory;
 pub mod query;
 pub mod relation;
+#[cfg(feature = "save")]
+pub mod save;
 pub mod schedule;
 pub mod storage;
 pub mod testing;
@@ -26,7 +30,7 @@ pub use rayon;
 pub use schedule::{Schedule, System};
 pub use storage::{
     Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, MapEntities, Mut, Mutable,
-    Ref, Refused,
+    Ref, Refused, StableId,
 };
 pub use world::{Cursor, On, Report, TableReport, World};
 

@@ -4,6 +4,8 @@
 
 use crate::World;
 pub use crate::query::kernel::compare::{Mismatch, compare_levels};
+#[cfg(feature = "save")]
+pub use crate::save::desync::repeat_tick;
 
 /// Checks that the world's ids, tables and memory agree with each other. It visits every row.
 ///

@@ -2,11 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use crate::World;
 use crate::query::writer::Parted;
@@ -20,7 +21,60 @@ pub(crate) struct Events<E> {
     readers: Vec<Arc<AtomicU64>>,
 }
 
+/// The resource that lists each type of `Events`, with a way to drop them all.
+#[derive(Clone, Default)]
+pub(crate) struct EventTypes(pub(crate) Vec<(TypeId, fn(&mut World))>);
+
+/// The events that some reader had not had at some time.
+pub(crate) struct Unread<E> {
+    items: Vec<E>,
+    /// How many of them each reader had.
+    readers: Vec<(Weak<AtomicU64>, u64)>,
+}
+
+impl<E: Clone> Clone for Unread<E> {
+    fn clone(&self) -> Self {
+        Unread { items: self.items.clone(), readers: self.readers.clone() }
+    }
+}
+
+impl<E> Default for Unread<E> {
+    fn default() -> Self {
+        Unread { items: Vec::new(), readers: Vec::new() }
+    }
+}
+
 impl<E> Events<E> {
+    pub(crate) fn unread(&self) -> Unread<E>
+    where
+        E: Clone,
+    {
+        let live =
+            || self.readers.iter().filter(|reader: &&Arc<AtomicU64>| Arc::strong_count(reader) > 1);
+        let next = |reader: &Arc<AtomicU64>| -> u64 { reader.load(Ordering::Relaxed) };
+        let first: u64 = live().map(next).min().unwrap_or(self.end());
+        Unread {
+            items: self.items[(first - self.first) as usize..].to_vec(),
+            readers: live()
+                .map(|reader: &Arc<AtomicU64>| (Arc::downgrade(reader), next(reader) - first))
+                .collect(),
+        }
+    }
+
+    /// It returns the events that it had. A reader that has come since gets none of the old ones.
+    pub(crate) fn rewind(&mut self, Unread { items, readers }: Unread<E>) -> Vec<E> {
+        self.first = 0;
+        self.readers.iter().for_each(|reader: &Arc<AtomicU64>| {
+            reader.store(items.len() as u64, Ordering::Relaxed)
+        });
+        for (reader, next) in readers {
+            if let Some(reader) = reader.upgrade() {
+                reader.store(next, Ordering::Relaxed);
+            }
+        }
+        std::mem::replace(&mut self.items, items)
+    }
+
     fn end(&self) -> u64 {
         self.first + self.items.len() as u64
     }
@@ -160,9 +214,12 @@ impl<E> EventCursor<E> {
 
 /// An event that is sent while there is no reader is never read.
 impl World {
-    fn events_mut<E: Send + Sync + 'static>(&mut self) -> &mut Events<E> {
+    pub(crate) fn events_mut<E: Send + Sync + 'static>(&mut self) -> &mut Events<E> {
         if self.resource::<Events<E>>().is_err() {
             self.insert_resource(Events::<E> { items: Vec::new(), first: 0, readers: Vec::new() });
+            let clear: fn(&mut World) =
+                |world: &mut World| drop(world.events_mut::<E>().rewind(Unread::default()));
+            self.resource_or_default::<EventTypes>().0.push((TypeId::of::<Events<E>>(), clear));
         }
         self.resource_mut().expect("it was just inserted")
     }

@@ -128,8 +128,12 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 
     /// To a filter on changes, everything has changed.
     pub(crate) fn since_ever(self) -> Self {
-        let window: Window =
-            Window { since: Version::default(), now: self.world.world().store.clock.now() };
+        self.after(Version::default())
+    }
+
+    /// Changes count from a time, with no cursor to move.
+    pub(crate) fn after(self, since: Version) -> Self {
+        let window: Window = Window { since, now: self.world.world().store.clock.now() };
         Query { reader: Reader::Fixed(window), ..self }
     }
 

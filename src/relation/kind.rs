@@ -51,7 +51,7 @@ pub enum OnTargetDespawn {
 }
 
 #[inline(always)]
-pub(super) fn kind<R: Relation>() -> Kind {
+pub(crate) fn kind<R: Relation>() -> Kind {
     let dependent: bool = matches!(R::ON_TARGET_DESPAWN, OnTargetDespawn::DespawnSource);
     let rules: Rules = Rules { dependent, ..<R::Shape as Allows>::RULES };
     Kind { id: TypeId::of::<R>(), name: type_name::<R>(), rules }

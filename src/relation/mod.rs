@@ -34,7 +34,10 @@ mod transform;
 mod walk;
 
 pub use filters::{WithSource, WithTarget, WithoutSource, WithoutTarget};
+pub(crate) use kind::kind;
 pub use kind::{ChildOf, Link, OnTargetDespawn, OwnedBy, Relation, shape};
+#[cfg(feature = "glam")]
+pub(crate) use propagate::{Propagated, Propagation};
 pub use terms::{OfParent, OfTarget, TargetColumn};
 #[cfg(feature = "glam")]
 pub use transform::{Transform, TransformLanes, WorldTransform, WorldTransformLanes};

@@ -77,9 +77,12 @@ impl Marks {
     }
 }
 
-/// What a world keeps between runs.
-struct Propagation {
-    cursor: Cursor,
+/// The resource that says how far the changes have been propagated. A rollback takes it back.
+#[derive(Clone, Default)]
+pub(crate) struct Propagated(Cursor);
+
+/// The rest of what a world keeps between runs.
+pub(crate) struct Propagation {
     removals: Removals<Transform>,
     changed: Vec<Entity>,
     search: Search,
@@ -223,7 +226,8 @@ fn place(
 
 impl Propagation {
     fn run(&mut self, world: &mut World) {
-        self.find_changes(world);
+        let mut cursor: Cursor = world.resource_or_default::<Propagated>().0.clone();
+        self.find_changes(world, &mut cursor);
         let search: &mut Search = &mut self.search;
         search.stale.reset(world.store.slots());
         search.branches.reset(world.store.slots());
@@ -251,21 +255,22 @@ impl Propagation {
             }
         }
         // Its own writes are no changes to the next run.
-        self.cursor.advance(world);
+        cursor.advance(world);
+        world.resource_or_default::<Propagated>().0 = cursor;
     }
 
     /// Lists the live entities whose own part in a product may have changed.
-    fn find_changes(&mut self, world: &mut World) {
+    fn find_changes(&mut self, world: &mut World, cursor: &mut Cursor) {
         self.changed.clear();
         if !world.store.graphs.get_or_add(kind::<ChildOf>()).read_journal(&mut self.changed) {
-            self.cursor = Cursor::new();
+            *cursor = Cursor::new();
         }
         self.changed.extend(self.removals.read());
         self.changed.retain(|entity: &Entity| world.contains(*entity));
         let touched = world
             .query_ref::<Entity>()
             .filter::<Or<(Touched<Transform>, Touched<WorldTransform>)>>();
-        touched.since(&mut self.cursor).iter().for_each(|entity: Entity| self.changed.push(entity));
+        touched.since(cursor).iter().for_each(|entity: Entity| self.changed.push(entity));
     }
 }
 
@@ -288,7 +293,6 @@ impl World {
         if self.resource::<Propagation>().is_err() {
             let removals: Removals<Transform> = self.removals();
             self.insert_resource(Propagation {
-                cursor: Cursor::new(),
                 removals,
                 changed: Vec::new(),
                 search: Search::default(),

@@ -12,6 +12,7 @@ use crate::kernels::Lanes;
 /// [`World::propagate_transforms`](crate::World::propagate_transforms) turns these into
 /// [`WorldTransform`]s. An entity that has none, or a disabled one, is where its parent is.
 #[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[harrow(split, row_versions)]
 pub struct Transform {
     /// The offset from the parent.

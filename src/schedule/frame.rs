@@ -9,6 +9,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 use super::execute::{Gates, Node, Segment, blame, span};
+use super::leftovers::Leftovers;
 use super::params::Awaited;
 use super::state::Stage;
 use super::system::Exclusive;
@@ -45,6 +46,7 @@ pub struct Schedule<H = ()> {
     /// The length of a tick, and the most for one frame.
     pub(super) step: Option<(Duration, u32)>,
     pub(super) skipped: Vec<Skipped>,
+    pub(super) leftovers: Leftovers,
 }
 
 impl Schedule {
@@ -67,10 +69,7 @@ impl Schedule {
 }
 
 fn time(world: &mut World) -> &mut Time {
-    if world.resource::<Time>().is_err() {
-        world.insert_resource(Time::default());
-    }
-    world.resource_mut().expect("it was just inserted")
+    world.resource_or_default()
 }
 
 impl<H> Schedule<H> {
@@ -97,13 +96,42 @@ impl<H> Schedule<H> {
     /// As for [`run`](Schedule::run).
     #[track_caller]
     pub fn run_with(&mut self, world: &mut World, host: &mut H, elapsed: Duration) -> &[Skipped] {
+        self.guarded(world, |this: &mut Self, world: &mut World| this.frame(world, host, elapsed))
+    }
+
+    /// Plays the systems' commands that wait for a sync point of the next frame, as those from the
+    /// presentation do. A snapshot can't be taken while any wait. It returns those that were skipped.
+    ///
+    /// # Panics
+    /// As for [`run`](Schedule::run).
+    #[track_caller]
+    pub fn flush(&mut self, world: &mut World) -> &[Skipped] {
+        self.guarded(world, |this: &mut Self, world: &mut World| {
+            for node in &this.leftovers.nodes {
+                let Node { name, runnable, .. }: &mut Node = &mut this.nodes[*node];
+                if let Some(buffer) = runnable.buffer() {
+                    blame(name, || buffer.flush(world, name, &mut this.skipped));
+                }
+            }
+        })
+    }
+
+    #[track_caller]
+    fn guarded(
+        &mut self,
+        world: &mut World,
+        work: impl FnOnce(&mut Self, &mut World),
+    ) -> &[Skipped] {
         assert!(
             self.world == world.id,
             "this schedule was built for another world; build one for each"
         );
         self.skipped.clear();
+        self.leftovers.begin(&mut self.nodes);
         let outcome: std::thread::Result<()> =
-            panic::catch_unwind(AssertUnwindSafe(|| self.frame(world, host, elapsed)));
+            panic::catch_unwind(AssertUnwindSafe(|| work(self, world)));
+        self.leftovers.end(&mut self.nodes);
+
         outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| {
             for node in &mut self.nodes {
                 node.is_running = false;
@@ -180,6 +208,7 @@ impl<H> Schedule<H> {
                             self.world == world.id,
                             "it replaced the world, which a schedule can't follow"
                         );
+                        self.leftovers.begin(&mut self.nodes);
                     }
                 }),
                 Step::Sync(Playing { name, nodes, producers }) => {

@@ -41,6 +41,7 @@ mod execute;
 mod explain;
 mod frame;
 mod function;
+pub(crate) mod leftovers;
 mod order;
 pub(crate) mod params;
 mod phase;

@@ -9,6 +9,7 @@ use super::builder::Part;
 use super::execute::{Gates, Node, Segment, Unit, Wave};
 use super::explain::Apart;
 use super::frame::{Playing, Schedule, Step};
+use super::leftovers::Leftovers;
 use super::runnable::{Runnable, Test};
 use super::state::Stage;
 use super::system::{Declare, Gate, Work};
@@ -157,7 +158,7 @@ impl<H> Planner<H> {
 
     pub(super) fn finish(
         mut self,
-        world: &World,
+        world: &mut World,
         states: Vec<fn(&mut World, Stage)>,
         step: Option<(Duration, u32)>,
     ) -> Result<Schedule<H>, ScheduleError> {
@@ -188,7 +189,12 @@ impl<H> Planner<H> {
                 segment.waves = waves(&segment.units, &self.facts);
             }
         }
+        let played = self.steps.iter().flat_map(|(_, step): &(Phase, Step<H>)| match step {
+            Step::Sync(playing) => &playing.nodes[..],
+            _ => &[],
+        });
         Ok(Schedule {
+            leftovers: Leftovers::new(world, played.copied().collect()),
             world: world.id,
             nodes: self.nodes,
             steps: self.steps,

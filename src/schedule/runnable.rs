@@ -7,8 +7,8 @@ use super::params::{Alone, Moment, Param};
 use crate::command::Skipped;
 use crate::query::runs::Window;
 use crate::query::split::Piece;
-use crate::storage::{TableId, Version};
-use crate::{Cursor, World};
+use crate::storage::{Bookmark, TableId, Version};
+use crate::{CommandBuffer, World};
 
 /// One run is `begin`, `spread`, `run` for each task's pieces, and `end`. The world is the one that it
 /// was declared in.
@@ -28,6 +28,7 @@ pub(super) trait Runnable: Send + Sync {
     /// A whole run, on this thread.
     fn run_alone(&mut self, world: &mut World, count: u64);
     fn sync(&mut self, world: &mut World, name: &str, skipped: &mut Vec<Skipped>);
+    fn buffer(&mut self) -> Option<&mut CommandBuffer>;
     fn rest(&mut self, world: &World);
     /// Drops what a run that didn't end had recorded, and lets the next see its changes and events.
     /// With `undo`, the last run counts as one that didn't end. It returns whether one did so count.
@@ -52,7 +53,7 @@ pub(super) struct Bound<P: Param, B> {
     /// How many of them the current run uses.
     used: usize,
     /// If a query of it asks about changes: where it is, and where it was before this run.
-    cursors: Option<[Cursor; 2]>,
+    cursors: Option<(Bookmark, Version)>,
     /// Whether it has begun and not ended.
     unfinished: bool,
 }
@@ -64,7 +65,8 @@ impl<P: Param, B: Body<P>> Bound<P, B> {
         setup.check_queries()?;
         P::finish(&mut state, setup);
         body.finish(setup);
-        let cursors: Option<[Cursor; 2]> = setup.needs_cursor.then(Default::default);
+        let cursors: Option<(Bookmark, Version)> =
+            setup.needs_cursor.then(|| (setup.world.store.clock.bookmark(), Version::default()));
         Ok(Bound { state, body, tasks: vec![Task::default()], used: 1, cursors, unfinished: false })
     }
 }
@@ -73,9 +75,10 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
     #[inline(always)]
     fn begin(&mut self, world: &mut World, count: u64) {
         let window: Window = match &mut self.cursors {
-            Some([cursor, before]) => {
-                before.clone_from(cursor);
-                Window { since: cursor.advance(world), now: cursor.seen() }
+            Some((bookmark, before)) => {
+                let now: Version = world.store.clock.tick();
+                *before = bookmark.replace(now);
+                Window { since: *before, now }
             }
             None => Window { since: Version::default(), now: world.store.clock.now() },
         };
@@ -118,6 +121,10 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
         P::sync(&mut self.state, world, name, skipped);
     }
 
+    fn buffer(&mut self) -> Option<&mut CommandBuffer> {
+        P::buffer(&mut self.state)
+    }
+
     fn rest(&mut self, world: &World) {
         P::rest(&mut self.state, world);
     }
@@ -125,8 +132,8 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
     fn recover(&mut self, undo: bool) -> bool {
         self.tasks.fill_with(Task::default);
         let unfinished: bool = std::mem::take(&mut self.unfinished) || undo;
-        if unfinished && let Some([cursor, before]) = &mut self.cursors {
-            cursor.clone_from(before);
+        if unfinished && let Some((bookmark, before)) = &mut self.cursors {
+            bookmark.replace(*before);
         }
         P::recover(&mut self.state, unfinished);
         unfinished

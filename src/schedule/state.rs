@@ -76,6 +76,36 @@ impl<S> State<S> {
     }
 }
 
+/// A state in a file.
+#[cfg(feature = "save")]
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Written<S> {
+    current: S,
+    next: Option<S>,
+    /// Whether the enter systems of its first value have run.
+    started: bool,
+}
+
+#[cfg(feature = "save")]
+impl<S: serde::Serialize> serde::Serialize for State<S> {
+    fn serialize<W: serde::Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
+        let next: Option<&S> = match &self.change {
+            Change::Exiting(next) => Some(next),
+            _ => self.next.as_ref(),
+        };
+        Written { current: &self.current, next, started: !matches!(self.change, Change::Unborn) }
+            .serialize(serializer)
+    }
+}
+
+#[cfg(feature = "save")]
+impl<'de, S: serde::Deserialize<'de>> serde::Deserialize<'de> for State<S> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Written { current, next, started }: Written<S> = Written::deserialize(deserializer)?;
+        Ok(State { current, next, change: if started { Change::None } else { Change::Unborn } })
+    }
+}
+
 /// One step of a change of state.
 #[derive(Clone, Copy)]
 pub(super) enum Stage {

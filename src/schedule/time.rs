@@ -7,11 +7,11 @@ use std::time::Duration;
 /// The resource that a schedule keeps the time in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Time {
-    pub(super) frame: u64,
-    pub(super) tick: u64,
-    pub(super) delta: Duration,
-    pub(super) remainder: Duration,
-    pub(super) step: Option<Duration>,
+    pub(crate) frame: u64,
+    pub(crate) tick: u64,
+    pub(crate) delta: Duration,
+    pub(crate) remainder: Duration,
+    pub(crate) step: Option<Duration>,
 }
 
 impl Time {

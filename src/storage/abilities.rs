@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::dropping::{Unwind, drop_values};
 use super::shared::{SharedValue, SharedValues};
-use super::{Component, Entity, Error, Ptrs, RawLayout, Slot, Span, Store, Strips};
+use super::{Component, Entity, Error, Ptrs, RawLayout, Slot, Span, Staged, Store, Strips};
 
 /// One row of one column.
 #[derive(Clone, Copy)]
@@ -42,6 +42,13 @@ pub(super) fn remap<T: Component>(
 }
 
 #[derive(Clone, Copy, Debug)]
+pub(super) struct Clones {
+    pub(super) fill: CloneFn,
+    pub(super) gather: unsafe fn(Cell, usize) -> Staged,
+    pub(super) duplicate: fn(&Staged) -> Staged,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Defaults {
     /// Writes this many defaults, from the cell on. If it panics, it leaves none.
     pub(super) fill: unsafe fn(Cell, usize),
@@ -53,22 +60,35 @@ pub(super) struct Defaults {
 /// The functions of `T`. Each can be made only for a type that has its trait.
 #[allow(clippy::type_complexity)]
 pub struct Abilities<T> {
-    pub(super) clone: Option<(CloneFn, fn(&T) -> T)>,
+    pub(super) clone: Option<(Clones, fn(&T) -> T)>,
     pub(super) default: Option<Defaults>,
     pub(super) pod: bool,
+    pub(super) copy: bool,
     ty: PhantomData<fn(T) -> T>,
 }
 
 impl<T: Component> Abilities<T> {
     pub(crate) fn none() -> Self {
-        Self { clone: None, default: None, pod: false, ty: PhantomData }
+        Self { clone: None, default: None, pod: false, copy: false, ty: PhantomData }
     }
 
     pub(crate) fn with_clone(self) -> Self
     where
         T: Clone,
     {
-        Self { clone: Some((fill_clones::<T>, T::clone)), ..self }
+        let clones: Clones = Clones {
+            fill: fill_clones::<T>,
+            gather: Staged::gather::<T>,
+            duplicate: Staged::duplicate::<T>,
+        };
+        Self { clone: Some((clones, T::clone)), ..self }
+    }
+
+    pub(crate) fn with_copy(self) -> Self
+    where
+        T: Copy,
+    {
+        Self { copy: true, ..self }
     }
 
     pub(crate) fn with_default(self) -> Self
@@ -91,7 +111,7 @@ impl<T: Component> Abilities<T> {
     where
         T: Pod,
     {
-        Self { pod: !T::Layout::SHARED, ..self }
+        Self { pod: !T::Layout::SHARED, ..self.with_copy() }
     }
 }
 
@@ -192,6 +212,7 @@ pub(crate) mod probe {
 
     probes! {
         Clone: try_clone, with_clone;
+        Copy: try_copy, with_copy;
         Default: try_default, with_default;
         Pod: try_pod, with_pod;
     }
@@ -206,6 +227,11 @@ macro_rules! __abilities {
     () => {{
         #[allow(unused_imports)]
         use $crate::__private::Lacking as _;
-        $crate::__private::Probe::<Self>::start().try_clone().try_default().try_pod().finish()
+        $crate::__private::Probe::<Self>::start()
+            .try_clone()
+            .try_copy()
+            .try_default()
+            .try_pod()
+            .finish()
     }};
 }

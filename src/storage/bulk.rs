@@ -55,13 +55,15 @@ impl Store {
     pub(crate) unsafe fn despawn_rows(&mut self, list: &[Rows], then: &[Entity]) {
         let mut unwind: Unwind = Unwind::default();
         for rows in list {
+            if self.keeps_aside() {
+                (0..rows.range.len())
+                    .for_each(|row: usize| self.drop_aside(self.entities_of(rows)[row]));
+            }
             let (table, at): (&Table, Position) =
                 (&self.tables[rows.table], self.start_of(rows).position);
             let entities: &[Entity] = table.entities_at(at, rows.range.len());
             self.watchers.report(entities, table, None);
-            if self.graphs.any() {
-                entities.iter().for_each(|entity: &Entity| self.graphs.isolate(*entity));
-            }
+
             entities.iter().for_each(|entity: &Entity| self.entities.release(entity.index()));
             // SAFETY: the rows are live, no drop unwinds, and the gaps are closed below.
             unsafe { table.drop_rows(at, entities.len(), |_: ComponentId| true, &mut unwind) };

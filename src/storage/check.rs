@@ -8,6 +8,7 @@ impl Store {
     pub(crate) fn check(&self) {
         self.arena.check();
         self.entities.check();
+        self.check_stable_ids();
         for (_, graph) in self.graphs.iter() {
             graph.check(|entity: Entity| self.locate(entity).is_ok());
         }

@@ -1,7 +1,7 @@
 //! A chunk's columns as aligned slices, found by type.
 
 use super::{
-    Bits, Component, Entity, Marks, Mutable, RawLayout, Slices, SlicesMut, Slot, Span, Store,
+    Bits, Component, Entity, Marks, Mutable, Ptrs, RawLayout, Slices, SlicesMut, Slot, Span, Store,
     Table, Track, Version, Writable,
 };
 
@@ -89,6 +89,23 @@ impl ChunkMut<'_> {
 }
 
 impl Table {
+    /// Calls `each` on every row's `T`, if it has that, until one fails. The world is borrowed for reading.
+    #[inline(always)]
+    pub(crate) fn try_each_value<T: Component, E>(
+        &self,
+        mut each: impl FnMut(&T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(slot) = self.find::<T>() else { return Ok(()) };
+        for span in self.slab_spans() {
+            // SAFETY: the rows are live in a column of `T`, which nothing writes during the borrow.
+            unsafe {
+                let ptrs: Ptrs<T> = T::Layout::ptrs(span.strips, slot.strip, 0);
+                (0..span.len).try_for_each(|row: usize| each(&T::Layout::borrow(ptrs, row)))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Its chunks, in the order of their rows.
     pub fn chunks(&self) -> impl Iterator<Item = Chunk<'_>> {
         self.chunk_spans().map(Chunk)

@@ -34,12 +34,7 @@ impl Drop for Partial<'_> {
 
 impl Table {
     pub(super) fn check_clone(&self) -> Result<(), Error> {
-        let is_bytes = |info: &ComponentInfo| -> bool {
-            info.is_split() || info.is_shared() || info.type_id.is_none()
-        };
-        let lacks =
-            |info: &&ComponentInfo| -> bool { !is_bytes(info) && info.clone.get().is_none() };
-        if let Some(info) = self.components().find(lacks) {
+        if let Some(info) = self.components().find(|info: &&ComponentInfo| !info.can_clone()) {
             return Err(Error::NotClone { component: info.label() });
         }
         Ok(())
@@ -95,8 +90,8 @@ impl Store {
             // SAFETY: the source row is live and the others are new, in one column. Without a
             // function, its values are `Copy` or have no bytes.
             unsafe {
-                match column.info().clone.get() {
-                    Some(clone) => clone(from, to, count),
+                match column.info().clones.get() {
+                    Some(clones) => (clones.fill)(from, to, count),
                     None => repeat_bytes(column.info(), from, to, count),
                 }
             }

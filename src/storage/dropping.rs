@@ -15,7 +15,7 @@ pub struct Unwind(Vec<Box<dyn Any + Send>>);
 impl Unwind {
     /// Drops `value` now, and holds its panic.
     #[inline(always)]
-    pub(super) fn discard<T>(&mut self, value: T) {
+    pub(crate) fn discard<T>(&mut self, value: T) {
         if std::mem::needs_drop::<T>()
             && let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| drop(value)))
         {
@@ -23,7 +23,7 @@ impl Unwind {
         }
     }
 
-    pub(super) fn append(&mut self, mut later: Unwind) {
+    pub(crate) fn append(&mut self, mut later: Unwind) {
         self.0.append(&mut later.0);
     }
 

@@ -7,7 +7,7 @@ use std::{fmt, io};
 
 use harrow_kernels::LevelError;
 
-use super::{ComponentId, Entity};
+use super::{ComponentId, Entity, StableId};
 use crate::memory::Exhausted;
 
 /// Why a world refused an operation. The world is as it was.
@@ -114,6 +114,12 @@ pub enum Error {
     /// A kind of relation holds 2³¹ − 1 edges.
     #[error("`{relation}` has no room for more edges; spread them over more kinds")]
     TooManyEdges { relation: &'static str },
+    /// Another entity has the stable id.
+    #[error("entity {holder} has the stable id {id} already; give each entity its own")]
+    StableIdTaken { id: StableId, holder: Entity },
+    /// Some text is not a stable id.
+    #[error("{text:?} is not a stable id; one is 32 hex digits")]
+    BadStableId { text: String },
     /// A buffer for a single playback was played again.
     #[error("this command buffer has been played; clear it, or make it with `Policy::Multiple`")]
     AlreadyPlayed,

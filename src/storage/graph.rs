@@ -27,6 +27,19 @@ pub struct Rules {
     pub(crate) dependent: bool,
 }
 
+impl std::fmt::Display for Rules {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Rules { acyclic: true, .. } => "a tree",
+            Rules { symmetric: false, one_target: true, .. } => "one target",
+            Rules { symmetric: false, .. } => "many targets",
+            Rules { one_target: true, .. } => "pairs",
+            _ => "symmetric",
+        })?;
+        f.write_str(if self.dependent { ", despawning sources" } else { "" })
+    }
+}
+
 /// One of an entity's two lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -43,9 +56,12 @@ pub(super) struct Half {
     pub(super) next: u32,
 }
 
+#[derive(Clone)]
 pub struct Graph {
     pub(crate) name: &'static str,
     pub(crate) rules: Rules,
+    /// It grows with each change, and never goes back.
+    pub(crate) edition: u64,
     /// For each slot, the first half of each list.
     firsts: Vec<[u32; 2]>,
     /// The source's half of an edge is even.
@@ -61,10 +77,11 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub(super) const fn new(name: &'static str, rules: Rules) -> Graph {
+    pub(crate) const fn new(name: &'static str, rules: Rules) -> Graph {
         Graph {
             name,
             rules,
+            edition: 0,
             firsts: Vec::new(),
             halves: Vec::new(),
             first_free: NONE,
@@ -238,6 +255,7 @@ impl Graph {
             half.expect("the caller found the edge")
         };
         let (half, next): (u32, Option<u32>) = (half_of(other), before.map(half_of));
+        self.edition += 1;
         self.detach(owner, side, half);
         let Some(next) = next else { return self.append(owner, side, half) };
         let previous: u32 = std::mem::replace(&mut self.halves[next as usize].previous, half);
@@ -284,6 +302,7 @@ impl Graph {
 
     #[inline(always)]
     fn note(&mut self, source: Entity) {
+        self.edition += 1;
         match &mut self.journal {
             Some(journal) if journal.len() < self.firsts.len() => journal.push(source),
             Some(_) => self.journal = None,
@@ -296,12 +315,24 @@ impl Graph {
     #[cfg(feature = "glam")]
     pub(crate) fn read_journal(&mut self, changed: &mut Vec<Entity>) -> bool {
         let is_known: bool = self.journal.is_some();
+        self.edition += u64::from(
+            self.journal.as_ref().is_none_or(|journal: &Vec<Entity>| !journal.is_empty()),
+        );
         changed.append(self.journal.get_or_insert_default());
         is_known
     }
 
+    /// Takes the state of an earlier clone of it.
+    pub(super) fn rewind(&mut self, old: &Graph) {
+        if self.edition != old.edition {
+            *self = Graph { edition: self.edition + 1, ..old.clone() };
+        }
+    }
+
+    /// It keeps its room.
     pub(super) fn clear(&mut self) {
-        self.firsts.clear();
+        self.edition += 1;
+        self.firsts.fill([NONE; 2]);
         self.halves.clear();
         self.by_slots.clear();
         (self.first_free, self.len, self.journal) = (NONE, 0, None);

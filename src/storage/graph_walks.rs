@@ -117,7 +117,7 @@ impl Graph {
     }
 
     /// The entities that have such a list, in the order of their slots.
-    fn owners(&self, side: Side) -> impl Iterator<Item = Entity> {
+    pub(crate) fn owners(&self, side: Side) -> impl Iterator<Item = Entity> {
         let firsts = (0..self.slots()).map(move |slot: u32| self.first(slot, side));
         firsts.filter(|first: &u32| *first != NONE).map(|first: u32| self.owner(first))
     }

@@ -71,8 +71,11 @@ impl Graphs {
         self.all.iter_mut().map(|(_, graph): &mut (TypeId, Graph)| graph)
     }
 
+    pub(super) fn kinds_mut(&mut self) -> impl Iterator<Item = (TypeId, &mut Graph)> {
+        self.all.iter_mut().map(|(id, graph): &mut (TypeId, Graph)| (*id, graph))
+    }
+
     /// Removes every edge of a live entity.
-    #[inline(never)]
     pub(super) fn isolate(&mut self, entity: Entity) {
         self.iter_mut().for_each(|graph: &mut Graph| graph.isolate(entity));
     }

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use harrow_kernels::__private::FieldInfo;
 
-use super::abilities::{Abilities, CloneFn, Defaults, Remap, remap};
+use super::abilities::{Abilities, Clones, Defaults, Remap, remap};
 use super::dropping::{DropFn, drop_values};
 use super::{Component, Error, Map, RawLayout};
 use crate::memory::HUGE_PAGE;
@@ -32,7 +32,7 @@ pub struct ComponentInfo {
     id: ComponentId,
     name: Cow<'static, str>,
     /// A runtime component has none. Its default is zeros, and it is cloned as bytes.
-    pub(super) type_id: Option<TypeId>,
+    pub(crate) type_id: Option<TypeId>,
     layout: alloc::Layout,
     split: bool,
     shared: bool,
@@ -42,11 +42,12 @@ pub struct ComponentInfo {
     pub(super) drop: Option<DropFn>,
     pub(super) remap: Option<Remap>,
     // These change only through `&mut World`, and are never taken back.
-    pub(super) clone: OnceLock<CloneFn>,
+    pub(super) clones: OnceLock<Clones>,
     /// The same as a `fn(&T) -> T`.
     clone_value: OnceLock<Box<dyn Any + Send + Sync>>,
     pub(super) default: OnceLock<Defaults>,
     pod: AtomicBool,
+    copy: AtomicBool,
     switchable: AtomicBool,
 }
 
@@ -97,6 +98,15 @@ impl ComponentInfo {
         if self.is_pod() { Ok(()) } else { Err(Error::NotPod { component: self.label() }) }
     }
 
+    /// Whether a copy of the bytes of its rows is a copy of their values.
+    pub(super) fn is_bytes(&self) -> bool {
+        self.split || self.shared || self.type_id.is_none() || self.copy.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn can_clone(&self) -> bool {
+        self.is_bytes() || self.clones.get().is_some()
+    }
+
     /// A clone of a value of this component.
     pub(super) fn clone_of<T: 'static>(&self, value: &T) -> Result<T, Error> {
         match self
@@ -137,7 +147,8 @@ impl ComponentInfo {
             strips: Box::new([Strip { element: layout, offset: 0 }]),
             drop: None,
             remap: None,
-            clone: OnceLock::new(),
+            clones: OnceLock::new(),
+            copy: AtomicBool::new(false),
             clone_value: OnceLock::new(),
             default: OnceLock::new(),
             pod: AtomicBool::new(false),
@@ -171,12 +182,13 @@ impl ComponentInfo {
     /// It must be the info of `T`.
     fn learn<T: Component>(&self, abilities: Abilities<T>) {
         if let Some((clone, clone_value)) = abilities.clone {
-            self.clone.get_or_init(|| clone);
+            self.clones.get_or_init(|| clone);
             self.clone_value.get_or_init(|| Box::new(clone_value));
         }
         if let Some(default) = abilities.default {
             self.default.get_or_init(|| default);
         }
+        self.copy.fetch_or(abilities.copy, Ordering::Relaxed);
         self.pod.fetch_or(abilities.pod, Ordering::Relaxed);
     }
 }

@@ -4,7 +4,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::{ComponentId, Entity, Table};
 
@@ -64,7 +64,30 @@ impl<T> fmt::Debug for Removals<T> {
 #[derive(Default)]
 pub(crate) struct Watchers(Vec<(ComponentId, Queue)>);
 
+/// What each reader had not read at some time.
+pub(super) struct Unread(Vec<(Weak<Mutex<Vec<Entity>>>, Vec<Entity>)>);
+
 impl Watchers {
+    pub(super) fn unread(&self) -> Unread {
+        Unread(
+            self.0
+                .iter()
+                .map(|(_, queue): &(ComponentId, Queue)| {
+                    (Arc::downgrade(queue), lock(queue).clone())
+                })
+                .collect(),
+        )
+    }
+
+    pub(super) fn rewind(&mut self, Unread(old): &Unread) {
+        self.0.iter().for_each(|(_, queue): &(ComponentId, Queue)| lock(queue).clear());
+        for (queue, entities) in old {
+            if let Some(queue) = queue.upgrade() {
+                lock(&queue).extend(entities);
+            }
+        }
+    }
+
     pub(crate) fn add<T>(&mut self, id: ComponentId) -> Removals<T> {
         let queue: Queue = Queue::default();
         self.0.push((id, Arc::clone(&queue)));

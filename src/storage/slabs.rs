@@ -5,7 +5,7 @@
 use std::iter;
 
 use super::rows::{Place, Position};
-use super::{Error, Span, Strips, Table, geometry};
+use super::{Entity, Error, Span, Strips, Table, geometry};
 use crate::memory::{Allocation, Arena};
 
 pub(super) struct Slab {
@@ -95,6 +95,11 @@ impl Table {
     pub(crate) fn slab_spans(&self) -> impl Iterator<Item = Span<'_>> {
         let mut walk: Walk<'_> = Walk::new(self);
         iter::from_fn(move || walk.table().map(|table: &Table| walk.take_slab(table)))
+    }
+
+    /// The entity of each row.
+    pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.slab_spans().flat_map(Span::entities).copied()
     }
 
     pub(crate) fn chunk_spans(&self) -> impl Iterator<Item = Span<'_>> {

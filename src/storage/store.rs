@@ -5,7 +5,7 @@
 //! A live entity's location is always a row that holds its id, and no edge names a dead one.
 
 use std::any::Any;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::dropping::Unwind;
 use super::edge::{Change, Edge, Edges};
@@ -15,10 +15,11 @@ use super::registry::Components;
 use super::removals::Watchers;
 use super::rows::Position;
 use super::shared::SharedValues;
+use super::stable::StableIds;
 use super::versions::Clock;
 use super::{
-    Borrowed, Bundle, Component, Config, Entity, Error, Graph, Graphs, Marks, Mut, Mutable, Ptrs,
-    RawLayout, Refused, Slot, Span, Strips, Table, TableId, Tables, Version, Writable,
+    Borrowed, Bundle, Component, Config, Entity, Error, Graph, Graphs, Image, Marks, Mut, Mutable,
+    Ptrs, RawLayout, Refused, Slot, Span, Strips, Table, TableId, Tables, Version, Writable,
 };
 use crate::memory::Arena;
 
@@ -30,6 +31,11 @@ pub(crate) struct Store {
     pub(crate) clock: Clock,
     pub(crate) watchers: Watchers,
     pub(crate) graphs: Graphs,
+    pub(crate) stable_ids: Arc<StableIds>,
+    /// It is false only if there are none.
+    pub(super) has_stable_ids: bool,
+    /// The last that was made or restored.
+    pub(super) last_image: Weak<Image>,
     pub(super) entities: Entities,
     pub(super) edges: Edges,
     /// After all that refers to them, so that they are dropped from here.
@@ -60,6 +66,9 @@ impl Store {
             clock: Clock::new(),
             watchers: Watchers::default(),
             graphs: Graphs::default(),
+            stable_ids: Arc::default(),
+            has_stable_ids: false,
+            last_image: Weak::new(),
             shared: SharedValues::default(),
             held: None,
             filling: 0,
@@ -101,6 +110,16 @@ impl Store {
     /// Every id that it has handed out has a lower index.
     pub(crate) fn slots(&self) -> usize {
         self.entities.slots()
+    }
+
+    /// The ids that the next `count` entities will get.
+    pub(crate) fn next_ids(&self, count: usize) -> Result<Vec<Entity>, Error> {
+        self.entities.check_room(count).map(|()| self.entities.next_ids(count))
+    }
+
+    /// The id that each free slot will give, in order, and then each retired slot.
+    pub(crate) fn unused_ids(&self) -> Vec<Entity> {
+        self.entities.unused()
     }
 
     pub(crate) fn slot_bytes(&self) -> usize {
@@ -213,6 +232,21 @@ impl Store {
         self.tables.resized(hole.table);
     }
 
+    /// Whether an entity may have something outside the tables.
+    #[inline(always)]
+    pub(super) fn keeps_aside(&self) -> bool {
+        self.graphs.any() || self.has_stable_ids
+    }
+
+    /// Drops that.
+    #[inline(never)]
+    pub(super) fn drop_aside(&mut self, entity: Entity) {
+        self.graphs.isolate(entity);
+        if self.has_stable_ids {
+            self.drop_stable_id(entity);
+        }
+    }
+
     /// Despawns all of `entities`, or none if one is dead.
     #[inline]
     pub(crate) fn despawn(&mut self, entities: &[Entity]) -> Result<(), Error> {
@@ -231,8 +265,8 @@ impl Store {
         for entity in entities {
             let Ok(location) = self.entities.locate(*entity) else { continue };
             self.entities.release(entity.index());
-            if self.graphs.any() {
-                self.graphs.isolate(*entity);
+            if self.keeps_aside() {
+                self.drop_aside(*entity);
             }
             if self.watchers.any() {
                 self.watchers.report(&[*entity], &self.tables[location.table], None);
@@ -248,21 +282,26 @@ impl Store {
     }
 
     pub(crate) fn clear(&mut self) {
+        let mut unwind: Unwind = Unwind::default();
+        self.clear_into(&mut unwind);
+        self.finish(unwind);
+    }
+
+    pub(super) fn clear_into(&mut self, unwind: &mut Unwind) {
         for span in self.tables.occupied().flat_map(Table::slab_spans) {
             self.watchers.report(span.entities(), span.table, None);
         }
         self.entities.release_all();
         self.graphs.iter_mut().for_each(Graph::clear);
-        self.drop_rows();
+        (self.stable_ids, self.has_stable_ids) = (Arc::default(), false);
+        self.drop_rows(unwind);
     }
 
-    fn drop_rows(&mut self) {
-        let mut unwind: Unwind = Unwind::default();
+    fn drop_rows(&mut self, unwind: &mut Unwind) {
         for id in self.tables.since(0).collect::<Vec<TableId>>() {
-            self.tables[id].clear(self.clock.now(), &mut unwind);
+            self.tables[id].drop_from(0, self.clock.now(), unwind);
             self.tables.resized(id);
         }
-        self.finish(unwind);
     }
 
     pub(crate) fn shrink(&mut self) {
@@ -290,7 +329,8 @@ impl Store {
 
 impl Drop for Store {
     fn drop(&mut self) {
-        self.held = None;
-        self.drop_rows();
+        let mut unwind: Unwind = Unwind::default();
+        self.drop_rows(&mut unwind);
+        unwind.resume();
     }
 }

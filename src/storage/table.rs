@@ -17,7 +17,7 @@ use super::column::{Column, Member, Slots};
 use super::dropping::{DropFn, Unwind};
 use super::geometry::Geometry;
 use super::registry::Strip;
-use super::rows::{Position, Span, Strips, copy_value};
+use super::rows::{Position, Strips, copy_value};
 use super::slabs::Slab;
 use super::versions::Versions;
 use super::{Component, ComponentId, ComponentInfo, Config, Entity, Error, Slot, Version};
@@ -287,14 +287,17 @@ impl Table {
         }
     }
 
-    /// Drops every row.
-    pub(super) fn clear(&mut self, now: Version, unwind: &mut Unwind) {
-        for (slab, span) in self.slab_spans().enumerate() {
-            let (at, Span { len, .. }): (Position, Span<'_>) = (Position::new(slab, 0), span);
+    /// Drops the rows from `len` on, if it has any.
+    pub(super) fn drop_from(&mut self, len: usize, now: Version, unwind: &mut Unwind) {
+        let mut row: usize = len;
+        while row < self.len {
+            let at: Position = self.position_of(row);
+            let count: usize = self.slab_span(at.slab()).len - at.row();
             // SAFETY: the rows hold values, no drop unwinds, and they are forgotten below.
-            unsafe { self.drop_rows(at, len, |_: ComponentId| true, unwind) };
+            unsafe { self.drop_rows(at, count, |_: ComponentId| true, unwind) };
+            row += count;
         }
-        self.truncate(0, now);
+        self.truncate(len, now);
     }
 
     /// Drops the values of `count` rows of one slab, in the columns that are `chosen`.

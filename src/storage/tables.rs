@@ -104,6 +104,14 @@ impl Tables {
         }
     }
 
+    /// `order` has each table that is not empty, whatever the list says.
+    pub(super) fn reorder(&mut self, order: &[TableId]) {
+        let listed: Vec<TableId> = self.since(0).collect();
+        let same: usize =
+            listed.iter().zip(order).take_while(|(a, b): &(&TableId, &TableId)| a == b).count();
+        listed[same..].iter().chain(&order[same..]).for_each(|id: &TableId| self.toggle(*id));
+    }
+
     fn toggle(&mut self, id: TableId) {
         self.epoch += 1;
         let link: Link = self.links[id as usize];

@@ -9,6 +9,7 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use super::{Slot, Span, Table};
 
@@ -29,11 +30,50 @@ impl Version {
     }
 }
 
-pub(crate) struct Clock(AtomicU64);
+pub(crate) struct Clock(AtomicU64, Vec<Weak<AtomicU64>>);
+
+/// How far a system has read the changes. The clock knows of it, so that a rollback can take it back.
+pub(crate) struct Bookmark(Arc<AtomicU64>);
+
+impl Bookmark {
+    #[inline]
+    pub(crate) fn replace(&mut self, seen: Version) -> Version {
+        let before: Version = Version(self.0.load(Relaxed));
+        self.0.store(seen.0, Relaxed);
+        before
+    }
+}
+
+/// Where each was at some time.
+pub(super) struct Bookmarks(Vec<(Weak<AtomicU64>, u64)>);
 
 impl Clock {
     pub(super) fn new() -> Clock {
-        Clock(AtomicU64::new(Version::FIRST.0))
+        Clock(AtomicU64::new(Version::FIRST.0), Vec::new())
+    }
+
+    /// A new one, which has seen nothing.
+    pub(crate) fn bookmark(&mut self) -> Bookmark {
+        let bookmark: Bookmark = Bookmark(Arc::default());
+        self.1.retain(|other: &Weak<AtomicU64>| other.strong_count() > 0);
+        self.1.push(Arc::downgrade(&bookmark.0));
+        bookmark
+    }
+
+    pub(super) fn bookmarks(&self) -> Bookmarks {
+        let place = |one: &Weak<AtomicU64>| Some((Weak::clone(one), one.upgrade()?.load(Relaxed)));
+        Bookmarks(self.1.iter().filter_map(place).collect())
+    }
+
+    pub(super) fn rewind_bookmarks(&mut self, Bookmarks(old): &Bookmarks) {
+        let fresh = self.1.iter().map(|one: &Weak<AtomicU64>| (one, 0));
+        for (one, seen) in
+            fresh.chain(old.iter().map(|(one, seen): &(Weak<AtomicU64>, u64)| (one, *seen)))
+        {
+            if let Some(one) = one.upgrade() {
+                one.store(seen, Relaxed);
+            }
+        }
     }
 
     #[inline]

@@ -8,6 +8,7 @@ pub(crate) mod hooks;
 mod report;
 pub(crate) mod resources;
 mod runtime;
+mod stable;
 mod structure;
 mod threads;
 
@@ -61,7 +62,7 @@ pub struct World {
     pub(crate) resources: Resources,
     pub(crate) threads: Threads,
     pub(crate) hooks: Option<Box<dyn Hooks>>,
-    seed: u64,
+    pub(crate) seed: u64,
 }
 
 impl World {

@@ -17,9 +17,18 @@ pub struct Stored<T> {
 pub(crate) struct Resources {
     places: Vec<Option<Box<dyn Any + Send + Sync>>>,
     indices: Map<TypeId, usize>,
+    /// The type of each place.
+    types: Vec<(TypeId, &'static str)>,
 }
 
 impl Resources {
+    /// The types that it has a value of, with their names.
+    pub(crate) fn types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        (0..self.places.len())
+            .filter(|index: &usize| self.places[*index].is_some())
+            .map(|index: usize| self.types[index])
+    }
+
     pub(crate) fn get<T: 'static>(&self) -> Result<&Stored<T>, Error> {
         let find = |index: &usize| self.places[*index].as_ref()?.downcast_ref();
         self.indices.get(&TypeId::of::<T>()).and_then(find).ok_or_else(missing::<T>)
@@ -39,7 +48,10 @@ impl Resources {
     fn put<T: Send + Sync + 'static>(&mut self, stored: Box<Stored<T>>) -> Option<T> {
         let old: Option<Box<Stored<T>>> = self.take().ok();
         let index: usize = *self.indices.entry(TypeId::of::<T>()).or_insert(self.places.len());
-        self.places.resize_with(self.indices.len(), || None);
+        if index == self.places.len() {
+            self.places.push(None);
+            self.types.push((TypeId::of::<T>(), type_name::<T>()));
+        }
         self.places[index] = Some(stored);
         old.map(|old: Box<Stored<T>>| old.value)
     }
@@ -65,6 +77,13 @@ impl World {
     /// ```
     pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
         self.resources.put(Box::new(Stored { value, changed: self.store.clock.now() }))
+    }
+
+    pub(crate) fn resource_or_default<T: Default + Send + Sync + 'static>(&mut self) -> &mut T {
+        if self.resource::<T>().is_err() {
+            self.insert_resource(T::default());
+        }
+        self.resource_mut().expect("it was just inserted")
     }
 
     /// Takes the resource out.

@@ -40,6 +40,15 @@ impl Threads {
         }
     }
 
+    /// Calls `task` on each of the threads.
+    pub(crate) fn on_each(&self, task: &(dyn Fn() + Sync)) {
+        match self {
+            Threads::Caller => task(),
+            Threads::Current => _ = rayon::broadcast(|_: rayon::BroadcastContext<'_>| task()),
+            Threads::Pool(pool) => _ = pool.broadcast(|_: rayon::BroadcastContext<'_>| task()),
+        }
+    }
+
     /// Calls `task` once for each number below `count`. A panic goes on when all have ended.
     pub(crate) fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         fn halve(tasks: std::ops::Range<usize>, task: &(dyn Fn(usize) + Sync)) {
@@ -69,6 +78,10 @@ impl Threads {
 
     pub(crate) fn count(&self) -> usize {
         1
+    }
+
+    pub(crate) fn on_each(&self, task: &(dyn Fn() + Sync)) {
+        task();
     }
 
     pub(crate) fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {

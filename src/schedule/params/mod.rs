@@ -7,10 +7,10 @@ mod resource;
 
 use super::ScheduleError;
 use super::access::Setup;
-use crate::World;
 use crate::command::Skipped;
 use crate::query::runs::Window;
 use crate::storage::{Tuple, for_tuples};
+use crate::{CommandBuffer, World};
 pub(super) use local::Alone;
 pub use local::Local;
 pub(super) use query::QueryState;
@@ -96,6 +96,10 @@ pub trait Provide {
     ) {
     }
 
+    fn buffer(_state: &mut Self::State) -> Option<&mut CommandBuffer> {
+        None
+    }
+
     /// The system is switched off by a state.
     #[inline(always)]
     fn rest(_state: &mut Self::State, _world: &World) {}
@@ -143,6 +147,10 @@ macro_rules! tuple {
             #[inline(always)]
             fn rest(state: &mut Self::State, world: &World) {
                 $($name::rest(&mut state.$index, world);)*
+            }
+
+            fn buffer(state: &mut Self::State) -> Option<&mut CommandBuffer> {
+                None$(.or($name::buffer(&mut state.$index)))*
             }
 
             fn recover(state: &mut Self::State, unfinished: bool) {

@@ -39,6 +39,10 @@ impl Provide for Commands<'_> {
         buffer.flush(world, name, skipped);
     }
 
+    fn buffer(buffer: &mut CommandBuffer) -> Option<&mut CommandBuffer> {
+        Some(buffer)
+    }
+
     fn recover(buffer: &mut CommandBuffer, _: bool) {
         buffer.recover();
     }

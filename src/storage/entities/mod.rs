@@ -4,11 +4,16 @@
 
 #![forbid(unsafe_code)]
 
+mod census;
+mod free;
+
 use std::collections::TryReserveError;
 
 use super::entity::LAST_GENERATION;
 use super::rows::Position;
 use super::{Entity, Error, TableId};
+pub(crate) use census::Census;
+pub(super) use free::FreeSlots;
 
 /// The end of the free stack, and so the one index that is never used.
 const NO_SLOT: u32 = u32::MAX;
@@ -31,20 +36,24 @@ struct Slot {
     link: u32,
 }
 
+impl Slot {
+    const RETIRED: Slot = Slot { generation: LAST_GENERATION + 1, table: NO_TABLE, link: NO_SLOT };
+}
+
 pub(super) struct Entities {
     slots: Vec<Slot>,
     first_free: u32,
     free: usize,
-    retired: usize,
+    retired: Vec<u32>,
 }
 
 impl Entities {
     pub(super) fn new() -> Entities {
-        Entities { slots: Vec::new(), first_free: NO_SLOT, free: 0, retired: 0 }
+        Entities { slots: Vec::new(), first_free: NO_SLOT, free: 0, retired: Vec::new() }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.slots.len() - self.free - self.retired
+        self.slots.len() - self.free - self.retired.len()
     }
 
     pub(super) fn slots(&self) -> usize {
@@ -122,11 +131,16 @@ impl Entities {
         let slot: &mut Slot = &mut self.slots[index as usize];
         *slot = Slot { generation: slot.generation + 1, table: NO_TABLE, link: self.first_free };
         if slot.generation > LAST_GENERATION {
-            self.retired += 1;
+            self.retire(index);
         } else {
             self.first_free = index;
             self.free += 1;
         }
+    }
+
+    #[cold]
+    fn retire(&mut self, index: u32) {
+        self.retired.push(index);
     }
 
     /// Releases every live slot, so that the lowest is reused first.

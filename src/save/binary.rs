@@ -1,0 +1,228 @@
+//! The binary format, as `docs/formats.md` specifies it.
+
+use twox_hash::XxHash3_64;
+
+use super::SaveError;
+use super::document::{Column, Data, Document, Edges, Pair};
+use super::error::Problem;
+use super::outline::{FORMAT, Outline, Saved, unusual_sources};
+use super::plain::Shape;
+use super::schema::{Entry, MOST_NAME};
+use super::value::Node;
+use super::wire::{Input, Put};
+use crate::storage::{Graph, Side, Span, Table};
+use crate::{Entity, StableId};
+
+/// No text starts with this byte, and a transfer that changes line ends breaks the rest.
+pub(super) const MAGIC: &[u8; 8] = b"\x89HRRW\r\n\x1a";
+const PLAIN: u8 = 0;
+const TREES: u8 = 1;
+
+impl Outline<'_> {
+    fn put_type(&self, entry: &Entry, out: &mut Vec<u8>) {
+        out.count(self.types.partition_point(|other: &&Entry| other.name < entry.name));
+    }
+
+    /// The whole file, and its checksum.
+    pub(super) fn to_binary(&self) -> Result<(Vec<u8>, u64), SaveError> {
+        let size = |column: &Saved<'_>| column.codec.shape().map_or(0, |shape: &Shape| shape.size);
+        let rows = |(table, columns): &(&Table, Vec<Saved<'_>>)| {
+            256 + table.len() * (8 + columns.iter().map(size).sum::<usize>())
+        };
+        let unused: Vec<Entity> = self.world.store.unused_ids();
+        let mut out: Vec<u8> = Vec::with_capacity(
+            4096 + 8 * unused.len() + self.tables.iter().map(rows).sum::<usize>(),
+        );
+        out.extend(MAGIC);
+        out.extend(FORMAT.to_le_bytes());
+        out.word(self.world.seed());
+        self.clock.into_iter().for_each(|count: u64| out.word(count));
+        out.count(self.types.len());
+        for entry in &self.types {
+            out.counted(entry.name.as_bytes());
+            out.number(entry.version.into());
+        }
+        out.count(unused.len());
+        out.ids(&unused);
+        out.count(self.tables.len());
+        for (table, columns) in &self.tables {
+            out.count(table.len());
+            table.slab_spans().for_each(|span: Span<'_>| out.ids(span.entities()));
+            out.count(columns.len());
+            columns
+                .iter()
+                .try_for_each(|column: &Saved<'_>| self.put_column(table, column, &mut out))?;
+        }
+        out.count(self.relations.len());
+        for (entry, graph) in &self.relations {
+            self.put_type(entry, &mut out);
+            put_edges(graph, &mut out);
+        }
+        let stable_ids: Vec<(Entity, StableId)> = self.world.store.stable_ids.sorted();
+        out.count(stable_ids.len());
+        for (entity, id) in stable_ids {
+            out.ids(&[entity]);
+            out.extend(id.to_bits().to_le_bytes());
+        }
+        out.count(self.resources.len());
+        for (entry, value) in &self.resources {
+            self.put_type(entry, &mut out);
+            value.put(&mut out);
+        }
+        let checksum: u64 = XxHash3_64::oneshot(&out);
+        out.word(checksum);
+        Ok((out, checksum))
+    }
+
+    fn put_column(
+        &self,
+        table: &Table,
+        column: &Saved<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), SaveError> {
+        self.put_type(column.entry, out);
+        let disabled: Vec<usize> = column.disabled(table);
+        out.count(disabled.len());
+        disabled.into_iter().for_each(|row: usize| out.count(row));
+        let start: usize = out.len();
+        if let Some(shape) = column.codec.shape() {
+            out.push(PLAIN);
+            shape.tree.put(out);
+            let end: usize = out.len() + table.len() * shape.size;
+            if column.codec.pack(self.world, table, column.id, out).is_ok() && out.len() == end {
+                return Ok(());
+            }
+            out.truncate(start);
+        }
+        let mut trees: Vec<u8> = Vec::new();
+        for entity in table.entities() {
+            column.get(self.world, entity)?.put(&mut trees);
+        }
+        out.push(TREES);
+        out.counted(&trees);
+        Ok(())
+    }
+}
+
+fn put_edges(graph: &Graph, out: &mut Vec<u8>) {
+    let (mut targets, mut sources): (Vec<Entity>, Vec<Entity>) = (Vec::new(), Vec::new());
+    for source in graph.owners(Side::Targets) {
+        targets.extend(
+            graph.neighbours(source, Side::Targets).flat_map(|target: Entity| [source, target]),
+        );
+    }
+    for target in graph.owners(Side::Sources) {
+        sources.extend(
+            unusual_sources(graph, target)
+                .into_iter()
+                .flatten()
+                .flat_map(|source: Entity| [target, source]),
+        );
+    }
+    for pairs in [targets, sources] {
+        out.count(pairs.len() / 2);
+        out.ids(&pairs);
+    }
+}
+
+pub(super) fn unknown_format(version: impl std::fmt::Display) -> Problem {
+    Problem::new(format_args!(
+        "the file has format version {version}, but this Harrow reads only {FORMAT}; use a newer program"
+    ))
+}
+
+/// Gives a problem the name of a part of the file.
+fn part<T>(name: impl std::fmt::Display, outcome: Result<T, Problem>) -> Result<T, Problem> {
+    outcome.map_err(|problem: Problem| problem.inside(name))
+}
+
+/// The bytes start with `MAGIC`.
+pub(super) fn read(bytes: &[u8]) -> Result<Document<'_>, Problem> {
+    let damaged =
+        || Problem::new("the file is damaged or cut short: its checksum is wrong; use a backup");
+    let (body, checksum): (&[u8], &[u8; 8]) = bytes.split_last_chunk().ok_or_else(damaged)?;
+    if XxHash3_64::oneshot(body) != u64::from_le_bytes(*checksum) {
+        return Err(damaged());
+    }
+    let mut input: Input<'_> = Input(body);
+    input.bytes(MAGIC.len())?;
+    match u32::from_le_bytes(input.array()?) {
+        FORMAT => {}
+        version => return Err(unknown_format(version)),
+    }
+    let mut document: Document<'_> = Document {
+        seed: Some(input.word()?),
+        clock: [input.word()?, input.word()?, input.word()?],
+        ..Document::default()
+    };
+    let types: Vec<(&str, u32)> = part("types", input.list("types", read_type))?;
+    document.versions =
+        types.iter().map(|(name, version): &(&str, u32)| (name.to_string(), *version)).collect();
+    let name = |input: &mut Input<'_>| -> Result<String, Problem> {
+        Ok(types[input.index(types.len(), "type")?].0.to_owned())
+    };
+    document.unused = part("free", input.ids())?;
+    for table in 0..part("tables", input.count(2, "tables"))? {
+        let ids: Vec<Entity> = part(format_args!("tables[{table}]"), input.ids())?;
+        let columns: Result<Vec<Column<'_>>, Problem> =
+            input.list("columns", |input: &mut Input<'_>| {
+                let name: String = name(input)?;
+                let (disabled, data): (Vec<usize>, Data<'_>) =
+                    part(&name, read_column(input, ids.len()))?;
+                Ok(Column { name, line: 0, disabled, data })
+            });
+        document.columns.push(part(format_args!("tables[{table}]"), columns)?);
+        document.groups.push(ids);
+    }
+    for _ in 0..part("relations", input.count(3, "relations"))? {
+        let name: String = part("relations", name(&mut input))?;
+        let pair =
+            |input: &mut Input<'_>| -> Result<Pair, Problem> { Ok((input.id()?, input.id()?, 0)) };
+        let edges: Edges = Edges {
+            targets: part(&name, input.list("edges", pair))?,
+            sources: part(&name, input.list("edges", pair))?,
+        };
+        if document.relations.insert(name.clone(), edges).is_some() {
+            return part(name, Err(Problem::new("it is in the file twice")));
+        }
+    }
+    let stable_id = |input: &mut Input<'_>| {
+        Ok((input.id()?, StableId::from_bits(u128::from_le_bytes(input.array()?))))
+    };
+    document.stable_ids = part("stable_id", input.list("stable ids", stable_id))?;
+    document.resources = part(
+        "resources",
+        input.list("resources", |input: &mut Input<'_>| Ok((name(input)?, Node::take(input)?))),
+    )?;
+    input.end().map(|()| document)
+}
+
+fn read_type<'a>(input: &mut Input<'a>) -> Result<(&'a str, u32), Problem> {
+    let name: &str = input.text()?;
+    if name.len() > MOST_NAME {
+        return Err(Problem::new(format_args!(
+            "a name has {} bytes, but may have {MOST_NAME}",
+            name.len()
+        )));
+    }
+    Ok((
+        name,
+        u32::try_from(input.number()?)
+            .map_err(|_: _| Problem::new("its version has over 32 bits").inside(name))?,
+    ))
+}
+
+fn read_column<'a>(input: &mut Input<'a>, rows: usize) -> Result<(Vec<usize>, Data<'a>), Problem> {
+    let disabled: Vec<usize> =
+        input.list("disabled rows", |input: &mut Input<'_>| input.index(rows, "row"))?;
+    let data: Data<'a> = match input.byte()? {
+        PLAIN => {
+            let shape: Shape = Shape::new(Node::take(input)?)?;
+            let bytes: &[u8] = input.bytes(rows.saturating_mul(shape.size))?;
+            Data::Plain(shape, bytes)
+        }
+        TREES => Data::Trees(input.counted()?),
+        other => return Err(Problem::new(format_args!("it has the unknown encoding {other}"))),
+    };
+    Ok((disabled, data))
+}

@@ -1,0 +1,296 @@
+//! What is done with the values of a declared type, behind interfaces that don't name it.
+
+use std::any::{Any, type_name};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::document::Data;
+use super::error::Problem;
+use super::plain::{Misfit, Shape, pack, unpack};
+use super::value::{Node, Reading, Value};
+use crate::storage::{ComponentId, Staged, Table, Unwind};
+use crate::{Component, Entity, Error, World};
+
+/// Reads an old version of a `T`. A schema holds it as `dyn Any`.
+pub(super) type Migration<T> = Box<dyn Fn(&Node, &Reading) -> Result<T, Problem> + Send + Sync>;
+
+/// How the values of one type in one file are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(crate) reading: &'a Reading,
+    pub(crate) migration: Option<&'a Arc<dyn Any + Send + Sync>>,
+}
+
+impl Source<'_> {
+    fn read<T: Serialize + DeserializeOwned + 'static>(self, node: &Node) -> Result<T, Problem> {
+        match self.migration {
+            Some(migration) => migration
+                .downcast_ref::<Migration<T>>()
+                .expect("it is of this type")(node, self.reading),
+            None => node.read(self.reading),
+        }
+    }
+}
+
+/// Gives an entity a value that has been read. If it has one, that keeps its enable bit.
+pub(crate) type Give = Box<dyn FnOnce(&mut World, Entity) -> Result<(), Error>>;
+
+pub(crate) trait ComponentCodec: Send + Sync {
+    fn register(&self, world: &mut World) -> Result<ComponentId, Error>;
+    /// What decides where chunks end.
+    fn layout(&self) -> String;
+    /// If it is plain data.
+    fn shape(&self) -> Option<&Shape>;
+    /// Adds the rows of a table that has it, as its shape says.
+    fn pack(
+        &self,
+        world: &World,
+        table: &Table,
+        id: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Misfit>;
+    /// The value of an entity that has it.
+    fn get(&self, world: &World, entity: Entity, id: ComponentId) -> Result<Node, Problem>;
+    fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem>;
+    /// The values of some entities.
+    fn stage(
+        &self,
+        data: &Data<'_>,
+        entities: &[Entity],
+        source: Source<'_>,
+    ) -> Result<Staged, Problem>;
+}
+
+fn give<T: Component>(value: T) -> Give {
+    Box::new(|world: &mut World, entity: Entity| match world.has::<T>(entity) {
+        true => Ok(world.set(entity, value)?),
+        false => Ok(world.insert(entity, value)?),
+    })
+}
+
+fn layout_of<T: Component>() -> String {
+    let layout: &str = type_name::<T::Layout>().rsplit("::").next().unwrap_or_default();
+    format!(
+        "{} bytes, {layout}{}",
+        size_of::<T>(),
+        if T::ROW_VERSIONS { ", row versions" } else { "" }
+    )
+}
+
+/// A component that goes through serde.
+pub(super) struct Typed<T>(pub(super) Option<Shape>, pub(super) PhantomData<fn() -> T>);
+
+impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
+    fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
+        Ok(world.register::<T>().id())
+    }
+
+    fn layout(&self) -> String {
+        layout_of::<T>()
+    }
+
+    fn shape(&self) -> Option<&Shape> {
+        self.0.as_ref()
+    }
+
+    fn pack(
+        &self,
+        _: &World,
+        table: &Table,
+        _: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Misfit> {
+        // In a local, its length can stay in a register.
+        let mut own: Vec<u8> = std::mem::take(out);
+        let outcome: Result<(), Misfit> = table.try_each_value(|value: &T| pack(value, &mut own));
+        *out = own;
+        outcome
+    }
+
+    fn get(&self, world: &World, entity: Entity, _: ComponentId) -> Result<Node, Problem> {
+        Node::of::<T>(&*world.get::<T>(entity).map_err(Problem::new)?)
+    }
+
+    fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem> {
+        source.read::<T>(node).map(give)
+    }
+
+    fn stage(
+        &self,
+        data: &Data<'_>,
+        entities: &[Entity],
+        source: Source<'_>,
+    ) -> Result<Staged, Problem> {
+        let mut values: Vec<T> = Vec::new();
+        if let (Data::Plain(shape, bytes), None) = (data, source.migration)
+            && Some(shape) == self.shape()
+        {
+            values.reserve_exact(entities.len());
+            let row = |row: usize| unpack::<T>(&bytes[row * shape.size..][..shape.size]);
+            if (0..entities.len())
+                .try_for_each(|index: usize| row(index).map(|value: T| values.push(value)))
+                .is_ok()
+            {
+                return Ok(Staged::new(values));
+            }
+            values.clear();
+        }
+        data.each(entities, source, |node: &Node, source: Source<'_>| {
+            source.read(node).map(|value: T| values.push(value))
+        })?;
+        Ok(Staged::new(values))
+    }
+}
+
+/// A component whose value is not kept, and comes back as its default.
+pub(super) struct Derived<T>(pub(super) Shape, pub(super) PhantomData<fn() -> T>);
+
+pub(super) fn defaults<T: Component + Default>(count: usize) -> Staged {
+    Staged::new(std::iter::repeat_with(T::default).take(count).collect())
+}
+
+impl<T: Component + Default> ComponentCodec for Derived<T> {
+    fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
+        Ok(world.register::<T>().id())
+    }
+
+    fn layout(&self) -> String {
+        layout_of::<T>()
+    }
+
+    fn shape(&self) -> Option<&Shape> {
+        Some(&self.0)
+    }
+
+    fn pack(&self, _: &World, _: &Table, _: ComponentId, _: &mut Vec<u8>) -> Result<(), Misfit> {
+        Ok(())
+    }
+
+    fn get(&self, _: &World, _: Entity, _: ComponentId) -> Result<Node, Problem> {
+        Ok(Value::Null.into())
+    }
+
+    fn read(&self, _: &Node, _: Source<'_>) -> Result<Give, Problem> {
+        Ok(give(T::default()))
+    }
+
+    fn stage(&self, _: &Data<'_>, entities: &[Entity], _: Source<'_>) -> Result<Staged, Problem> {
+        Ok(defaults::<T>(entities.len()))
+    }
+}
+
+/// A runtime component.
+pub(super) struct Runtime {
+    pub(super) name: String,
+    pub(super) align: usize,
+    pub(super) shape: Shape,
+}
+
+impl Runtime {
+    fn bytes(&self, node: &Node, source: Source<'_>) -> Result<Vec<u8>, Problem> {
+        let bytes: Vec<u8> = source.read(node)?;
+        match (bytes.len(), self.shape.size) {
+            (given, size) if given == size => Ok(bytes),
+            (given, size) => {
+                Err(Problem::new(format_args!("it has {given} bytes, but should have {size}"))
+                    .on_line(node.line))
+            }
+        }
+    }
+}
+
+impl ComponentCodec for Runtime {
+    fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
+        world.register_runtime(&self.name, self.shape.size, self.align)
+    }
+
+    fn layout(&self) -> String {
+        format!("{} bytes, at run time", self.shape.size)
+    }
+
+    fn shape(&self) -> Option<&Shape> {
+        Some(&self.shape)
+    }
+
+    fn pack(
+        &self,
+        world: &World,
+        table: &Table,
+        id: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Misfit> {
+        table.entities().try_for_each(|entity: Entity| {
+            out.extend_from_slice(&world.get_bytes(entity, id).map_err(|_: Error| Misfit)?);
+            Ok(())
+        })
+    }
+
+    fn get(&self, world: &World, entity: Entity, id: ComponentId) -> Result<Node, Problem> {
+        Ok(Value::Bytes(world.get_bytes(entity, id).map_err(Problem::new)?.into_owned()).into())
+    }
+
+    fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem> {
+        let (bytes, name, align): (Vec<u8>, String, usize) =
+            (self.bytes(node, source)?, self.name.clone(), self.align);
+        Ok(Box::new(move |world: &mut World, entity: Entity| {
+            let id: ComponentId = world.register_runtime(&name, bytes.len(), align)?;
+            match world.is_enabled_by_id(entity, id) {
+                Ok(_) => world.set_bytes(entity, id, &bytes),
+                Err(_) => world.insert_bytes(entity, id, &bytes),
+            }
+        }))
+    }
+
+    fn stage(
+        &self,
+        data: &Data<'_>,
+        entities: &[Entity],
+        source: Source<'_>,
+    ) -> Result<Staged, Problem> {
+        let mut all: Vec<u8> = Vec::new();
+        match data {
+            Data::Plain(shape, bytes) if *shape == self.shape && source.migration.is_none() => {
+                all.extend_from_slice(bytes)
+            }
+            _ => data.each(entities, source, |node: &Node, source: Source<'_>| {
+                self.bytes(node, source).map(|bytes: Vec<u8>| all.extend(bytes))
+            })?,
+        }
+        Ok(Staged::bytes(all, self.shape.size))
+    }
+}
+
+/// A change that has been prepared and can't fail. It holds the panics of what it drops.
+pub(crate) type Change = Box<dyn FnOnce(&mut World, &mut Unwind)>;
+
+/// Sets or removes a resource.
+pub(super) fn replace_resource<T: Send + Sync + 'static>(value: Option<T>) -> Change {
+    Box::new(|world: &mut World, unwind: &mut Unwind| {
+        unwind.discard(match value {
+            Some(value) => world.insert_resource(value),
+            None => world.remove_resource::<T>().ok(),
+        });
+    })
+}
+
+pub(crate) trait ResourceCodec: Send + Sync {
+    fn get(&self, world: &World) -> Option<Result<Node, Problem>>;
+
+    /// Without a value, the change removes it.
+    fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem>;
+}
+
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec
+    for PhantomData<fn() -> T>
+{
+    fn get(&self, world: &World) -> Option<Result<Node, Problem>> {
+        world.resource::<T>().ok().map(Node::of)
+    }
+
+    fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
+        Ok(replace_resource(node.map(|node: &Node| source.read::<T>(node)).transpose()?))
+    }
+}

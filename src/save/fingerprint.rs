@@ -1,0 +1,94 @@
+//! What two programs must agree on before their worlds can stay the same.
+
+use std::collections::BTreeMap;
+use std::hint::black_box;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+use super::Difference;
+use super::schema::{Entry, Role};
+use crate::World;
+
+/// The settings and types on which a world's results depend. Peers in lockstep send theirs to each other,
+/// through serde, and compare them before they start.
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// let ours = World::new().fingerprint();
+/// let theirs = World::with_config(Config::new().chunk_bytes(4096))?.fingerprint();
+/// assert_eq!(ours.diff(&theirs).unwrap().place.field, "chunk_bytes");
+/// # Ok::<(), harrow_ecs::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Fingerprint(pub(crate) BTreeMap<String, String>);
+
+impl Fingerprint {
+    /// The first setting or type in which it differs from another.
+    pub fn diff(&self, other: &Fingerprint) -> Option<Difference> {
+        let key: &String = self
+            .0
+            .keys()
+            .chain(other.0.keys())
+            .filter(|key: &&String| self.0.get(*key) != other.0.get(*key))
+            .min()?;
+        let [ours, theirs]: [String; 2] = [self, other]
+            .map(|all: &Fingerprint| all.0.get(key).map_or("nothing", String::as_str).to_owned());
+        Some(Difference {
+            place: super::Place { field: key.clone(), ..Default::default() },
+            ours,
+            theirs,
+        })
+    }
+}
+
+/// Whether this thread rounds to nearest, and neither makes nor takes subnormals as zero.
+fn has_standard_floats() -> bool {
+    let subnormal: f32 = black_box(f32::MIN_POSITIVE) * black_box(0.5);
+    let near = |step: f32| black_box(black_box(1.0_f32) + black_box(step * f32::EPSILON));
+    black_box(subnormal).to_bits() == 1 << 22
+        && black_box(black_box(f32::from_bits(1 << 22)) * black_box(2.0)).to_bits() == 1 << 23
+        && [near(0.25), near(0.75)] == [1.0, 1.0 + f32::EPSILON]
+}
+
+impl World {
+    /// Its chunk sizes, the name, version and size of each saved type, and whether floats are standard on
+    /// this thread and on its own. A type's size decides where chunks end, and can differ between 32-bit and
+    /// 64-bit targets.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let is_standard: AtomicBool = AtomicBool::new(has_standard_floats());
+        self.threads
+            .on_each(&|| _ = is_standard.fetch_and(has_standard_floats(), Ordering::Relaxed));
+        let floats: &str = if is_standard.into_inner() {
+            "IEEE 754"
+        } else {
+            "flushed to zero, or not rounded to nearest"
+        };
+        let describe = |entry: &Entry| -> (String, String) {
+            let layout: String = match &entry.role {
+                Role::Component(codec) => format!(", {}", codec.layout()),
+                Role::Relation(kind) => format!(", {}", kind.rules),
+                Role::Resource(_) => String::new(),
+            };
+            (
+                format!("{} {}", entry.role.word(), entry.name),
+                format!("version {}{layout}", entry.version),
+            )
+        };
+        let settings: [(&str, String); 3] = [
+            ("chunk_bytes", self.store.config.chunk_bytes.to_string()),
+            ("first_capacity", self.store.config.first_capacity.to_string()),
+            ("floats", floats.to_owned()),
+        ];
+        let types =
+            self.schema().entries().iter().filter(|entry: &&Entry| entry.saved).map(describe);
+        Fingerprint(
+            settings
+                .into_iter()
+                .map(|(key, value): (&str, String)| (key.to_owned(), value))
+                .chain(types)
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,105 @@
+//! Ids through serde, and replacing them on the way.
+//!
+//! The replacement is found through the thread, because serde gives a value no context and may buffer it.
+//! So it reaches every id that is serialised, however deep.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::rc::Rc;
+
+use serde::de::{self, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Entity, StableId};
+
+pub(crate) type Replace = Rc<dyn Fn(Entity) -> Entity>;
+
+thread_local! {
+    static REPLACE: RefCell<Option<Replace>> = const { RefCell::new(None) };
+}
+
+/// While `work` runs, each id that is serialised or deserialised on this thread goes through `replace`.
+pub(crate) fn replacing<T>(replace: Replace, work: impl FnOnce() -> T) -> T {
+    struct Outer(Option<Replace>);
+
+    impl Drop for Outer {
+        fn drop(&mut self) {
+            REPLACE.set(self.0.take());
+        }
+    }
+
+    let _outer: Outer = Outer(REPLACE.replace(Some(replace)));
+    work()
+}
+
+fn replaced(entity: Entity) -> Entity {
+    // A placeholder is dead here, and its bits differ from run to run.
+    if entity.tag().is_some() {
+        return Entity::DANGLING;
+    }
+    let replace = |own: &RefCell<Option<Replace>>| Some(own.borrow().as_ref()?(entity));
+    REPLACE.try_with(replace).ok().flatten().unwrap_or(entity)
+}
+
+/// The inverse of `Display`.
+pub(super) fn parse(text: &str) -> Option<Entity> {
+    let number = |digits: &str| {
+        digits.parse::<u32>().ok().filter(|_: &u32| !digits.starts_with('+')).map(u64::from)
+    };
+    let (index, generation): (&str, &str) = text.split_once('v')?;
+    Entity::from_bits(number(generation)? << 32 | number(index)?)
+}
+
+/// For people it is `"3v1"`, or `"dead"` for [`Entity::DANGLING`]; otherwise it is its bits.
+impl Serialize for Entity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match replaced(*self) {
+            entity if !serializer.is_human_readable() => serializer.serialize_u64(entity.to_bits()),
+            Entity::DANGLING => serializer.serialize_str("dead"),
+            entity => serializer.collect_str(&entity),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Entity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Entity, D::Error> {
+        struct Id;
+
+        impl Visitor<'_> for Id {
+            type Value = Entity;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an entity, such as \"3v1\", or \"dead\"")
+            }
+
+            fn visit_u64<E: de::Error>(self, bits: u64) -> Result<Entity, E> {
+                Entity::from_bits(bits)
+                    .ok_or_else(|| E::invalid_value(Unexpected::Unsigned(bits), &self))
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Entity, E> {
+                let entity: Option<Entity> =
+                    if text == "dead" { Some(Entity::DANGLING) } else { parse(text) };
+                entity.ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
+            }
+        }
+
+        match deserializer.is_human_readable() {
+            true => deserializer.deserialize_any(Id).map(replaced),
+            false => deserializer.deserialize_u64(Id).map(replaced),
+        }
+    }
+}
+
+/// It is its 32 hex digits.
+impl Serialize for StableId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for StableId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<StableId, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}

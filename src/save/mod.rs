@@ -1,0 +1,52 @@
+//! A world as a value: snapshots for rollback, JSON and binary files, and the tools that find desyncs.
+//!
+//! ```
+//! use harrow_ecs::prelude::*;
+//! use harrow_ecs::save::{Load, Schema, Type};
+//!
+//! #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+//! struct Health(u32);
+//!
+//! let schema = Schema::new().with(Type::<Health>::component("health"));
+//! let mut world = World::new();
+//! world.set_schema(&schema)?;
+//! let hero = world.spawn(Health(10));
+//!
+//! let (snapshot, json) = (world.snapshot()?, world.to_json()?);
+//! world.despawn(hero)?;
+//! world.restore(&snapshot)?;
+//! assert_eq!(world.get::<Health>(hero)?.0, 10);
+//!
+//! let mut other = World::new();
+//! other.set_schema(&schema)?;
+//! other.load(json.as_bytes(), Load::world())?;
+//! assert_eq!(other.checksum()?, world.checksum()?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod binary;
+pub(crate) mod codec;
+pub(crate) mod desync;
+mod document;
+pub(crate) mod error;
+mod file;
+mod fingerprint;
+pub(crate) mod ids;
+mod inspect;
+mod json;
+mod load;
+mod outline;
+mod plain;
+pub(crate) mod schema;
+mod snapshot;
+pub(crate) mod value;
+pub(crate) mod wire;
+
+pub use desync::Difference;
+pub use error::{Place, SaveError};
+pub use fingerprint::Fingerprint;
+pub use load::{Load, Loaded};
+pub use schema::{Schema, Type};
+pub use snapshot::{Snapshot, SnapshotRing};

@@ -1,0 +1,462 @@
+//! Makes any value from a tree. It takes a number in whatever form says the same, and its errors have the
+//! line and the path.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::{Serialize, forward_to_deserialize_any};
+
+use super::{MOST_TREE_DEPTH, Node, Value};
+use crate::save::error::Problem;
+
+/// How trees are read.
+#[derive(Default)]
+pub(crate) struct Reading {
+    /// Whether the values were written in their form for machines.
+    pub(crate) compact: bool,
+    /// If unknown fields are skipped, those that were.
+    pub(crate) skipped: Option<Rc<RefCell<BTreeSet<String>>>>,
+}
+
+/// The fields that a type didn't know, each with its error.
+type Strangers = RefCell<Vec<(String, Problem)>>;
+
+impl Node {
+    /// A field that `T` neither reads nor writes is an error, unless those are skipped.
+    pub(crate) fn read<T: Serialize + DeserializeOwned>(
+        &self,
+        reading: &Reading,
+    ) -> Result<T, Problem> {
+        let strangers: Strangers = Strangers::default();
+        let value: T = self.read_with(reading, &strangers)?;
+        if !strangers.borrow().is_empty() {
+            let written: Node = Node::of(&value)?;
+            for (key, problem) in strangers
+                .take()
+                .into_iter()
+                .filter(|(key, _): &(String, Problem)| !written.has_key(key))
+            {
+                let Some(skipped) = &reading.skipped else { return Err(problem) };
+                skipped.borrow_mut().insert(key);
+            }
+        }
+        Ok(value)
+    }
+
+    /// The same, leaving out unknown fields.
+    pub(crate) fn read_part<T: DeserializeOwned>(&self, reading: &Reading) -> Result<T, Problem> {
+        self.read_with(reading, &Strangers::default())
+    }
+
+    fn read_with<T: DeserializeOwned>(
+        &self,
+        reading: &Reading,
+        strangers: &Strangers,
+    ) -> Result<T, Problem> {
+        let reader: Reader<'_> =
+            Reader { node: self, depth: 0, compact: reading.compact, strangers };
+        T::deserialize(reader).map_err(|problem: Problem| problem.on_line(self.line))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    node: &'a Node,
+    depth: usize,
+    compact: bool,
+    strangers: &'a Strangers,
+}
+
+impl<'a> Reader<'a> {
+    /// A type can recurse without going down the tree.
+    fn at(self, node: &'a Node) -> Result<Reader<'a>, Problem> {
+        match self.depth < MOST_TREE_DEPTH {
+            true => Ok(Reader { node, depth: self.depth + 1, ..self }),
+            false => Err(Problem::new("it is nested too deeply")),
+        }
+    }
+
+    /// Reads a member, and gives its place to whatever goes wrong there.
+    fn member<T>(
+        self,
+        node: &'a Node,
+        step: impl Fn() -> String,
+        read: impl FnOnce(Reader<'a>) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let known: usize = self.strangers.borrow().len();
+        let value: T = self
+            .at(node)
+            .and_then(read)
+            .map_err(|problem: Problem| problem.on_line(node.line).inside(step()))?;
+        if self.strangers.borrow().len() > known {
+            let inner: Vec<(String, Problem)> = self.strangers.borrow_mut().split_off(known);
+            let placed = |(key, problem): (String, Problem)| (key, problem.inside(step()));
+            self.strangers.borrow_mut().extend(inner.into_iter().map(placed));
+        }
+        Ok(value)
+    }
+
+    /// The text of a number. Strings count, because JSON's keys are strings.
+    fn digits(self) -> Option<&'a str> {
+        match &self.node.value {
+            Value::Decimal(text) => Some(text),
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    fn integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let whole = |text: &'a str| {
+            text.split_once('.')
+                .filter(|(_, rest): &(&str, &str)| rest.bytes().all(|digit: u8| digit == b'0'))
+        };
+        let float: f64 = match (&self.node.value, self.digits()) {
+            (_, Some(text)) => {
+                match Integer::parse(whole(text).map_or(text, |(whole, _): (&str, &str)| whole)) {
+                    Some(integer) => return integer.visit(visitor),
+                    None => text.parse().unwrap_or(f64::NAN),
+                }
+            }
+            (Value::F32(bits), _) => f32::from_bits(*bits).into(),
+            (Value::F64(bits), _) => f64::from_bits(*bits),
+            _ => f64::NAN,
+        };
+        if float.fract() == 0.0 && float.abs() <= (1_u64 << 53) as f64 {
+            visitor.visit_i64(float as i64)
+        } else {
+            self.deserialize_any(visitor)
+        }
+    }
+
+    fn entries<'de, V: Visitor<'de>>(
+        self,
+        entries: impl Iterator<Item = (&'a Node, &'a Node)>,
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        visitor.visit_map(Entries { reader: self, entries, waiting: None })
+    }
+}
+
+enum Integer {
+    Signed(i128),
+    Unsigned(u128),
+}
+
+impl Integer {
+    fn parse(text: &str) -> Option<Integer> {
+        text.parse().map(Integer::Unsigned).or_else(|_: _| text.parse().map(Integer::Signed)).ok()
+    }
+
+    /// Most visitors take only 64 bits.
+    fn visit<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match self {
+            Integer::Unsigned(value) if value <= u64::MAX.into() => visitor.visit_u64(value as u64),
+            Integer::Unsigned(value) => visitor.visit_u128(value),
+            Integer::Signed(value) if value >= i64::MIN.into() => visitor.visit_i64(value as i64),
+            Integer::Signed(value) => visitor.visit_i128(value),
+        }
+    }
+}
+
+/// Each parses at its own width, because rounding twice can give another float.
+macro_rules! floats {
+    ($($method:ident, $visit:ident, $ty:ty;)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+            match self.digits().and_then(|text: &str| Some((text, text.parse::<$ty>().ok()?))) {
+                Some((text, value)) if value.is_infinite() && text.ends_with(|last: char| last.is_ascii_digit()) => {
+                    Err(Problem::new(format_args!("{text} is too large for an {}; for infinity, write \"inf\"", stringify!($ty))))
+                }
+                Some((_, value)) => visitor.$visit(value),
+                None => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+            self.integer(visitor)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Reader<'_> {
+    type Error = Problem;
+
+    fn is_human_readable(&self) -> bool {
+        !self.compact
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match &self.node.value {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(value) => visitor.visit_bool(*value),
+            Value::Unsigned(value) => visitor.visit_u64(*value),
+            Value::Negative(value) => visitor.visit_i64(*value),
+            Value::F32(bits) => visitor.visit_f32(f32::from_bits(*bits)),
+            Value::F64(bits) => visitor.visit_f64(f64::from_bits(*bits)),
+            Value::Decimal(text) => match (Integer::parse(text), text.parse::<f64>()) {
+                (Some(integer), _) if &**text != "-0" => integer.visit(visitor),
+                (_, Ok(value)) => visitor.visit_f64(value),
+                _ => Err(Problem::new(format_args!("{text:?} is not a number"))),
+            },
+            Value::Text(text) => visitor.visit_str(text),
+            Value::Bytes(bytes) => {
+                let mut rest: Members<'_> = Members { reader: self, len: bytes.len(), next: 0 };
+                visitor.visit_seq(&mut rest).and_then(|value: V::Value| rest.end(value))
+            }
+            Value::List(members) => {
+                let mut rest: Members<'_> = Members { reader: self, len: members.len(), next: 0 };
+                visitor.visit_seq(&mut rest).and_then(|value: V::Value| rest.end(value))
+            }
+            Value::Map(entries) => self
+                .entries(entries.iter().map(|(key, value): &(Node, Node)| (key, value)), visitor),
+            Value::Some(inner) => visitor.visit_some(self.at(inner)?),
+        }
+    }
+
+    floats! {
+        deserialize_f32, visit_f32, f32;
+        deserialize_f64, visit_f64, f64;
+    }
+
+    integers!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
+    integers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match self.digits().and_then(|text: &str| text.parse().ok()) {
+            Some(value) => visitor.visit_bool(value),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match &self.node.value {
+            Value::Bytes(bytes) => visitor.visit_bytes(bytes),
+            Value::List(_) => visitor.visit_byte_buf(serde::Deserialize::deserialize(self)?),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.deserialize_bytes(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match &self.node.value {
+            Value::Null => visitor.visit_none(),
+            Value::Some(inner) => visitor.visit_some(self.at(inner)?),
+            _ => visitor.visit_some(self.at(self.node)?),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        visitor.visit_newtype_struct(self.at(self.node)?)
+    }
+
+    /// In JSON, a map whose keys can't be strings is a list of pairs.
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        fn pair(node: &Node) -> Option<(&Node, &Node)> {
+            let Value::List(pair) = &node.value else { return None };
+            <&[Node; 2]>::try_from(&pair[..]).ok().map(|[key, value]: &[Node; 2]| (key, value))
+        }
+        match &self.node.value {
+            Value::List(pairs) if pairs.iter().all(|node: &Node| pair(node).is_some()) => {
+                self.entries(pairs.iter().filter_map(pair), visitor)
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    /// `null` has no fields, so that a tag can grow some that have defaults.
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        let entries: &[(Node, Node)] = match &self.node.value {
+            Value::Map(entries) => entries,
+            Value::Null => &[],
+            _ => return self.deserialize_any(visitor),
+        };
+        let mut first: Option<Problem> = None;
+        for (key, _) in entries {
+            if let Value::Text(name) = &key.value
+                && !fields.contains(&&**name)
+            {
+                let problem = || {
+                    <Problem as de::Error>::unknown_field(name, fields)
+                        .on_line(key.line)
+                        .inside(name)
+                };
+                first.get_or_insert_with(problem);
+                self.strangers.borrow_mut().push((name.to_string(), problem()));
+            }
+        }
+        // A field that is missing is most likely the one that was misspelt.
+        let outcome: Result<V::Value, Problem> =
+            self.entries(entries.iter().map(|(key, value): &(Node, Node)| (key, value)), visitor);
+        outcome.map_err(|problem: Problem| {
+            first
+                .filter(|_: &Problem| problem.to_string().starts_with("missing field"))
+                .unwrap_or(problem)
+        })
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        static NULL: Node = Node { value: Value::Null, line: 0 };
+        match &self.node.value {
+            Value::Text(_) => {
+                visitor.visit_enum(Variant { reader: self, name: self.node, value: &NULL })
+            }
+            Value::Map(entries) if entries.len() == 1 => visitor.visit_enum(Variant {
+                reader: self,
+                name: &entries[0].0,
+                value: &entries[0].1,
+            }),
+            _ => Err(Problem::new(format_args!(
+                "expected a variant's name, or an object with just that as its key, but found {}",
+                self.node.to_brief()
+            ))),
+        }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        visitor.visit_unit()
+    }
+
+    forward_to_deserialize_any!(char str string unit unit_struct seq tuple tuple_struct identifier);
+}
+
+/// What is left of a list.
+struct Members<'a> {
+    reader: Reader<'a>,
+    len: usize,
+    next: usize,
+}
+
+impl Members<'_> {
+    fn end<T>(self, value: T) -> Result<T, Problem> {
+        match self.next == self.len {
+            true => Ok(value),
+            false => Err(Problem::new(format_args!(
+                "the list has {} members, but should have {}",
+                self.len, self.next
+            ))),
+        }
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for &mut Members<'_> {
+    type Error = Problem;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Problem> {
+        let index: usize = self.next;
+        let byte: Node;
+        let node: &Node = match &self.reader.node.value {
+            Value::List(members) if index < self.len => &members[index],
+            Value::Bytes(bytes) if index < self.len => {
+                byte = Value::Unsigned(bytes[index].into()).into();
+                &byte
+            }
+            _ => return Ok(None),
+        };
+        self.next += 1;
+        self.reader
+            .member(node, || format!("[{index}]"), |reader: Reader<'_>| seed.deserialize(reader))
+            .map(Some)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.len - self.next)
+    }
+}
+
+struct Entries<'a, I> {
+    reader: Reader<'a>,
+    entries: I,
+    waiting: Option<(&'a Node, &'a Node)>,
+}
+
+impl<'de, 'a, I: Iterator<Item = (&'a Node, &'a Node)>> de::MapAccess<'de> for Entries<'a, I> {
+    type Error = Problem;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Problem> {
+        self.waiting = self.entries.next();
+        let Some((key, _)) = self.waiting else { return Ok(None) };
+        self.reader
+            .member(key, || key.as_step(), |reader: Reader<'_>| seed.deserialize(reader))
+            .map(Some)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Problem> {
+        let (key, value): (&Node, &Node) =
+            self.waiting.take().ok_or_else(|| Problem::new("a value was read before its key"))?;
+        self.reader.member(value, || key.as_step(), |reader: Reader<'_>| seed.deserialize(reader))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Variant<'a> {
+    reader: Reader<'a>,
+    name: &'a Node,
+    value: &'a Node,
+}
+
+impl<'a> Variant<'a> {
+    fn read<T>(self, read: impl FnOnce(Reader<'a>) -> Result<T, Problem>) -> Result<T, Problem> {
+        self.reader.member(self.value, || self.name.as_step(), read)
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for Variant<'_> {
+    type Error = Problem;
+    type Variant = Self;
+
+    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), Problem> {
+        Ok((seed.deserialize(Reader { node: self.name, ..self.reader })?, self))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Variant<'_> {
+    type Error = Problem;
+
+    fn unit_variant(self) -> Result<(), Problem> {
+        self.read(serde::Deserialize::deserialize)
+    }
+
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, Problem> {
+        self.read(|reader: Reader<'_>| seed.deserialize(reader))
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Problem> {
+        self.read(|reader: Reader<'_>| reader.deserialize_any(visitor))
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        self.read(|reader: Reader<'_>| reader.deserialize_struct("", fields, visitor))
+    }
+}

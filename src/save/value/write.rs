@@ -1,0 +1,291 @@
+//! Makes a tree from any value.
+
+use std::any::type_name;
+
+use serde::Serialize;
+use serde::ser::{self, Serializer};
+
+use super::{MOST_DEPTH, Node, Value, f32_bits, f64_bits};
+use crate::save::error::Problem;
+
+impl Node {
+    pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Result<Node, Problem> {
+        value.serialize(Writer { depth: 0 })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Writer {
+    depth: usize,
+}
+
+impl Writer {
+    fn inner<T: Serialize + ?Sized>(self, value: &T) -> Result<Node, Problem> {
+        if self.depth >= MOST_DEPTH {
+            return Err(Problem::new(format_args!(
+                "it is nested more than {MOST_DEPTH} deep; flatten it"
+            )));
+        }
+        value.serialize(Writer { depth: self.depth + 1 })
+    }
+
+    /// The map around a variant is a level too.
+    fn gather(self, variant: Option<&'static str>) -> Result<Members, Problem> {
+        let writer: Writer = Writer { depth: self.depth + usize::from(variant.is_some()) };
+        Ok(Members { writer, variant, bytes: Vec::new(), list: Vec::new(), entries: Vec::new() })
+    }
+}
+
+/// Whether a collection's order comes from a hash. Serde doesn't say, but it passes the type along.
+fn is_hashed<I>() -> bool {
+    let outer: &str = type_name::<I>().split('<').next().unwrap_or_default();
+    outer.ends_with("HashMap") || outer.ends_with("HashSet")
+}
+
+macro_rules! scalars {
+    ($($method:ident($($value:tt: $ty:ty),*) = $result:expr;)*) => {$(
+        fn $method(self, $($value: $ty),*) -> Result<Node, Problem> {
+            Ok(Node::from($result))
+        }
+    )*};
+}
+
+fn integer(value: i128) -> Value {
+    match (u64::try_from(value), i64::try_from(value)) {
+        (Ok(value), _) => Value::Unsigned(value),
+        (_, Ok(value)) => Value::Negative(value),
+        _ => Value::Decimal(value.to_string().into()),
+    }
+}
+
+impl Serializer for Writer {
+    type Ok = Node;
+    type Error = Problem;
+    type SerializeSeq = Members;
+    type SerializeTuple = Members;
+    type SerializeTupleStruct = Members;
+    type SerializeTupleVariant = Members;
+    type SerializeMap = Members;
+    type SerializeStruct = Members;
+    type SerializeStructVariant = Members;
+
+    scalars! {
+        serialize_bool(value: bool) = Value::Bool(value);
+        serialize_i8(value: i8) = integer(value.into());
+        serialize_i16(value: i16) = integer(value.into());
+        serialize_i32(value: i32) = integer(value.into());
+        serialize_i64(value: i64) = integer(value.into());
+        serialize_i128(value: i128) = integer(value);
+        serialize_u8(value: u8) = Value::Unsigned(value.into());
+        serialize_u16(value: u16) = Value::Unsigned(value.into());
+        serialize_u32(value: u32) = Value::Unsigned(value.into());
+        serialize_u64(value: u64) = Value::Unsigned(value);
+        serialize_u128(value: u128) = i128::try_from(value).map_or_else(|_: _| Value::Decimal(value.to_string().into()), integer);
+        serialize_f32(value: f32) = Value::F32(f32_bits(value));
+        serialize_f64(value: f64) = Value::F64(f64_bits(value));
+        serialize_char(value: char) = Node::text(value.to_string());
+        serialize_str(value: &str) = Node::text(value.to_owned());
+        serialize_bytes(value: &[u8]) = Value::Bytes(value.to_vec());
+        serialize_none() = Value::Null;
+        serialize_unit() = Value::Null;
+        serialize_unit_struct(_: &'static str) = Value::Null;
+        serialize_unit_variant(_: &'static str, _: u32, variant: &'static str) = Node::text(variant);
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Node, Problem> {
+        let inner: Node = self.inner(value)?;
+        Ok(if matches!(inner.value, Value::Null | Value::Some(_)) {
+            Value::Some(Box::new(inner)).into()
+        } else {
+            inner
+        })
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        value: &T,
+    ) -> Result<Node, Problem> {
+        self.inner(value)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        _: u32,
+        variant: &'static str,
+        value: &T,
+    ) -> Result<Node, Problem> {
+        Ok(Node::map([(
+            variant,
+            self.inner(value).map_err(|problem: Problem| problem.inside(variant))?,
+        )]))
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Members, Problem> {
+        self.gather(None)
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Members, Problem> {
+        self.gather(None)
+    }
+
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Members, Problem> {
+        self.gather(None)
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Members, Problem> {
+        self.gather(Some(variant))
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Members, Problem> {
+        self.gather(None)
+    }
+
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Members, Problem> {
+        self.gather(None)
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Members, Problem> {
+        self.gather(Some(variant))
+    }
+
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, members: I) -> Result<Node, Problem> {
+        let mut all: Members = self.gather(None)?;
+        members.into_iter().try_for_each(|member: I::Item| all.push(&member))?;
+        if is_hashed::<I>() {
+            all.bytes.sort_unstable();
+            all.list.sort_unstable();
+        }
+        all.into_list()
+    }
+
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        entries: I,
+    ) -> Result<Node, Problem> {
+        let mut all: Members = self.gather(None)?;
+        entries
+            .into_iter()
+            .try_for_each(|(key, value): (K, V)| all.insert(self.inner(&key)?, &value))?;
+        if is_hashed::<I>() {
+            all.entries.sort_unstable();
+        }
+        all.into_map()
+    }
+}
+
+/// A list or a map in the making.
+struct Members {
+    writer: Writer,
+    variant: Option<&'static str>,
+    /// The list, for as long as it is only bytes.
+    bytes: Vec<u8>,
+    /// The list after that, or a map's key that waits for its value.
+    list: Vec<Node>,
+    entries: Vec<(Node, Node)>,
+}
+
+impl Members {
+    fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Problem> {
+        let index: usize = self.bytes.len() + self.list.len();
+        let node: Node = self
+            .writer
+            .inner(value)
+            .map_err(|problem: Problem| problem.inside(format_args!("[{index}]")))?;
+        match node.value {
+            Value::Unsigned(byte @ 0..256) if self.list.is_empty() => self.bytes.push(byte as u8),
+            _ => {
+                self.list.extend(
+                    self.bytes.drain(..).map(|byte: u8| Node::from(Value::Unsigned(byte.into()))),
+                );
+                self.list.push(node);
+            }
+        }
+        Ok(())
+    }
+
+    fn insert<T: Serialize + ?Sized>(&mut self, key: Node, value: &T) -> Result<(), Problem> {
+        let value: Node =
+            self.writer.inner(value).map_err(|problem: Problem| problem.inside(key.as_step()))?;
+        self.entries.push((key, value));
+        Ok(())
+    }
+
+    fn into_list(self) -> Result<Node, Problem> {
+        Ok(named(
+            self.variant,
+            if self.list.is_empty() { Value::Bytes(self.bytes) } else { Value::List(self.list) },
+        ))
+    }
+
+    fn into_map(self) -> Result<Node, Problem> {
+        Ok(named(self.variant, Value::Map(self.entries)))
+    }
+}
+
+fn named(variant: Option<&'static str>, value: Value) -> Node {
+    match variant {
+        Some(variant) => Node::map([(variant, value.into())]),
+        None => value.into(),
+    }
+}
+
+macro_rules! members {
+    ($($kind:ident, $method:ident($($key:ident)?), $end:ident, |$this:ident, $value:ident| $add:expr;)*) => {$(
+        impl ser::$kind for Members {
+            type Ok = Node;
+            type Error = Problem;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? $value: &T) -> Result<(), Problem> {
+                let $this: &mut Members = self;
+                $add
+            }
+
+            fn end(self) -> Result<Node, Problem> {
+                self.$end()
+            }
+        }
+    )*};
+}
+
+members! {
+    SerializeSeq, serialize_element(), into_list, |all, value| all.push(value);
+    SerializeTuple, serialize_element(), into_list, |all, value| all.push(value);
+    SerializeTupleStruct, serialize_field(), into_list, |all, value| all.push(value);
+    SerializeTupleVariant, serialize_field(), into_list, |all, value| all.push(value);
+    SerializeStruct, serialize_field(key), into_map, |all, value| all.insert(Node::text(key), value);
+    SerializeStructVariant, serialize_field(key), into_map, |all, value| all.insert(Node::text(key), value);
+}
+
+impl ser::SerializeMap for Members {
+    type Ok = Node;
+    type Error = Problem;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Problem> {
+        self.list.push(self.writer.inner(key)?);
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Problem> {
+        let key: Node =
+            self.list.pop().ok_or_else(|| Problem::new("a value of a map has no key"))?;
+        self.insert(key, value)
+    }
+
+    fn end(self) -> Result<Node, Problem> {
+        self.into_map()
+    }
+}

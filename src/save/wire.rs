@@ -1,0 +1,145 @@
+//! Numbers, ids and text as bytes. A reader checks each count against what is left before it allocates.
+
+use super::error::Problem;
+use crate::Entity;
+
+pub(crate) trait Put {
+    /// Seven bits a byte, lowest first.
+    fn number(&mut self, number: u64);
+    fn word(&mut self, word: u64);
+    fn count(&mut self, count: usize) {
+        self.number(count as u64);
+    }
+    /// With their count.
+    fn counted(&mut self, bytes: &[u8]);
+    /// Without their count.
+    fn ids(&mut self, ids: &[Entity]);
+}
+
+impl Put for Vec<u8> {
+    fn number(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.push(number as u8);
+    }
+
+    fn word(&mut self, word: u64) {
+        self.extend(word.to_le_bytes());
+    }
+
+    fn counted(&mut self, bytes: &[u8]) {
+        self.count(bytes.len());
+        self.extend_from_slice(bytes);
+    }
+
+    fn ids(&mut self, ids: &[Entity]) {
+        self.extend(ids.iter().flat_map(|id: &Entity| id.to_bits().to_le_bytes()));
+    }
+}
+
+/// What is left to read.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Input<'a> {
+    pub(crate) fn bytes(&mut self, count: usize) -> Result<&'a [u8], Problem> {
+        let left: usize = self.0.len();
+        self.0.split_off(..count).ok_or_else(|| {
+            Problem::new(format_args!("{count} bytes should follow, but only {left} do"))
+        })
+    }
+
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], Problem> {
+        Ok(self.bytes(N)?.try_into().expect("there are that many"))
+    }
+
+    pub(crate) fn byte(&mut self) -> Result<u8, Problem> {
+        Ok(self.array::<1>()?[0])
+    }
+
+    pub(crate) fn word(&mut self) -> Result<u64, Problem> {
+        Ok(u64::from_le_bytes(self.array()?))
+    }
+
+    pub(crate) fn number(&mut self) -> Result<u64, Problem> {
+        let mut number: u64 = 0;
+        for shift in (0..64).step_by(7) {
+            let byte: u8 = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 && (shift < 63 || byte < 2) {
+                return Ok(number);
+            }
+        }
+        Err(Problem::new("a number has more than 64 bits"))
+    }
+
+    /// A number below `limit`.
+    pub(crate) fn index(&mut self, limit: usize, what: &str) -> Result<usize, Problem> {
+        match self.number()? {
+            index if index < limit as u64 => Ok(index as usize),
+            index => Err(Problem::new(format_args!(
+                "it names {what} {index}, but there are only {limit}"
+            ))),
+        }
+    }
+
+    /// The count of some things that follow, each of at least `size` bytes.
+    pub(crate) fn count(&mut self, size: usize, what: &str) -> Result<usize, Problem> {
+        match self.number()? {
+            count if count <= (self.0.len() / size) as u64 => Ok(count as usize),
+            count => Err(Problem::new(format_args!(
+                "the count of {what} is {count}, but only {} bytes follow",
+                self.0.len()
+            ))),
+        }
+    }
+
+    /// A count, and then that many things. The list grows only as they are read.
+    pub(crate) fn list<T>(
+        &mut self,
+        what: &str,
+        mut one: impl FnMut(&mut Self) -> Result<T, Problem>,
+    ) -> Result<Vec<T>, Problem> {
+        (0..self.count(1, what)?).map(|_: usize| one(self)).collect()
+    }
+
+    pub(crate) fn counted(&mut self) -> Result<&'a [u8], Problem> {
+        let count: usize = self.count(1, "bytes")?;
+        self.bytes(count)
+    }
+
+    pub(crate) fn text(&mut self) -> Result<&'a str, Problem> {
+        str::from_utf8(self.counted()?)
+            .map_err(|_: std::str::Utf8Error| Problem::new("some text is not UTF-8"))
+    }
+
+    pub(crate) fn id(&mut self) -> Result<Entity, Problem> {
+        Entity::from_bits(self.word()?).ok_or_else(no_generation)
+    }
+
+    /// With their count.
+    pub(crate) fn ids(&mut self) -> Result<Vec<Entity>, Problem> {
+        let count: usize = self.count(8, "ids")?;
+        let mut all_valid: bool = true;
+        let id = |bytes: &[u8; 8]| -> Entity {
+            let id: Option<Entity> = Entity::from_bits(u64::from_le_bytes(*bytes));
+            all_valid &= id.is_some();
+            id.unwrap_or(Entity::DANGLING)
+        };
+        let ids: Vec<Entity> = self.bytes(8 * count)?.as_chunks().0.iter().map(id).collect();
+        if all_valid { Ok(ids) } else { Err(no_generation()) }
+    }
+
+    pub(crate) fn end(self) -> Result<(), Problem> {
+        match self.0.len() {
+            0 => Ok(()),
+            left => Err(Problem::new(format_args!("{left} bytes are left over"))),
+        }
+    }
+}
+
+fn no_generation() -> Problem {
+    Problem::new("an id has the generation 0, which none has")
+}

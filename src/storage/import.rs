@@ -1,0 +1,169 @@
+//! Takes in rows that were read from a file: in place of all the others, or beside them.
+//!
+//! As in `store`, all that can fail comes first.
+
+use std::sync::Arc;
+use std::vec;
+
+use super::abilities::Cell;
+
+use super::column::Member;
+use super::dropping::Unwind;
+use super::edge::refuse_duplicates;
+use super::entities::{Census, Location};
+use super::rows::Position;
+use super::shared::SharedValue;
+use super::{
+    ComponentId, ComponentInfo, Entity, Error, Slot, Staged, Store, Strips, Table, TableId, Version,
+};
+
+/// One column of a group of rows.
+pub(crate) struct Import {
+    pub(crate) component: ComponentId,
+    pub(crate) values: Staged,
+    /// The rows of the group in which it is disabled.
+    pub(crate) disabled: Vec<usize>,
+}
+
+impl Store {
+    /// Takes in the entities of `census`, with the columns of each of its groups. If `replace`, they are
+    /// all that there is and keep their ids. Otherwise they get the next ids, in order.
+    /// It returns the panics of the drops, for the caller to go on with.
+    pub(crate) fn import(
+        &mut self,
+        census: Census,
+        columns: Vec<Vec<Import>>,
+        replace: bool,
+    ) -> Result<Unwind, Error> {
+        assert_eq!(census.groups.len(), columns.len());
+        let runs: Vec<(TableId, usize)> = self.prepare_import(&census, &columns, replace)?;
+        let mut runs: vec::IntoIter<(TableId, usize)> = runs.into_iter();
+        let mut unwind: Unwind = Unwind::default();
+        let Census { groups, entities }: Census = census;
+        if replace {
+            self.clear_into(&mut unwind);
+            self.entities = entities;
+            self.forget_images();
+        }
+        for (mut ids, mut columns) in groups.into_iter().zip(columns) {
+            let mut done: usize = 0;
+            while done < ids.len() {
+                let (table, rows): (TableId, usize) =
+                    runs.next().expect("the runs cover every group");
+                // SAFETY: the table is that of the columns, which fit, and it has room. A census has each
+                // id once, and a slot for each; new ids have room.
+                unsafe { self.append(table, &mut ids[done..done + rows], &mut columns, replace) };
+                done += rows;
+            }
+            for Import { component, values, disabled } in columns {
+                let slot = |table: &Table| Ok(table.slot(component).expect("it is a member"));
+                for row in disabled {
+                    self.set_enabled(ids[row], slot, false).expect("it was just made");
+                }
+                unwind.discard(values);
+            }
+        }
+        Ok(unwind)
+    }
+
+    /// Adds the table of each run of a group's rows, with its length. Shared values part a group.
+    fn find_runs(
+        &mut self,
+        rows: usize,
+        columns: &[Import],
+        runs: &mut Vec<(TableId, usize)>,
+    ) -> Result<(), Error> {
+        let mut members: Vec<Member> = Vec::new();
+        for Import { component, values, disabled } in columns {
+            let info: Arc<ComponentInfo> = Arc::clone(self.components.get(*component)?);
+            assert!(values.fits(&info, rows) && disabled.iter().all(|row: &usize| *row < rows));
+            members.push(Member { shared: None, info });
+        }
+        refuse_duplicates(&members)?;
+        let step: usize = if members.iter().any(|member: &Member| member.info.is_shared()) {
+            1
+        } else {
+            rows.max(1)
+        };
+        for row in (0..rows).step_by(step) {
+            let mut is_new: bool = row == 0;
+            for (member, column) in members.iter_mut().zip(columns) {
+                let shared: Option<SharedValue> = column.values.share(row, &mut self.shared);
+                is_new |= shared != member.shared;
+                member.shared = shared;
+            }
+            if is_new {
+                runs.push((self.tables.find_or_add(members.clone(), &self.config), 0));
+            }
+            runs.last_mut().expect("the first row adds one").1 += step;
+        }
+        Ok(())
+    }
+
+    /// Makes room, and returns the runs of all the groups.
+    fn prepare_import(
+        &mut self,
+        census: &Census,
+        columns: &[Vec<Import>],
+        replace: bool,
+    ) -> Result<Vec<(TableId, usize)>, Error> {
+        let mut runs: Vec<(TableId, usize)> = Vec::new();
+        for (ids, columns) in census.groups.iter().zip(columns) {
+            self.find_runs(ids.len(), columns, &mut runs)?;
+        }
+        let mut needs: Vec<(TableId, usize)> = runs.clone();
+        if replace {
+            // The rows that are there now will be room too.
+            let mut spare: Vec<usize> = self.tables.all.iter().map(Table::len).collect();
+            for (table, rows) in &mut needs {
+                let taken: usize = spare[*table as usize].min(*rows);
+                spare[*table as usize] -= taken;
+                *rows -= taken;
+            }
+        } else {
+            self.entities.reserve(census.len())?;
+        }
+        self.reserve_rows(needs)?;
+        Ok(runs)
+    }
+
+    /// Unless `keep_ids`, it replaces each id with a new one.
+    ///
+    /// # Safety
+    /// As the one caller says.
+    unsafe fn append(
+        &mut self,
+        id: TableId,
+        ids: &mut [Entity],
+        columns: &mut [Import],
+        keep_ids: bool,
+    ) {
+        let (table, now): (&mut Table, Version) = (&mut self.tables[id], self.clock.now());
+        let mut rest: &mut [Entity] = ids;
+        while !rest.is_empty() {
+            let (at, count): (Position, usize) = (table.end(), table.room_at_end().min(rest.len()));
+            let ids: &mut [Entity] = rest.split_off_mut(..count).expect("there are that many");
+            for (row, entity) in ids.iter_mut().enumerate() {
+                let location: Location = Location { table: id, position: at.add(row) };
+                match keep_ids {
+                    true => self.entities.relocate(*entity, location),
+                    false => *entity = self.entities.allocate(location),
+                }
+            }
+            let strips: Strips = table.strips(at.slab());
+            // SAFETY: the rows are free and in one slab. The ids, the columns and the marks are all strips.
+            unsafe {
+                strips.ids(at.row()).copy_from_nonoverlapping(ids.as_ptr(), count);
+                for Import { component, values, .. } in &mut *columns {
+                    let slot: Slot = table.slot(*component).expect("it is a member");
+                    values.move_next(Cell { strips, strip: slot.strip, row: at.row() }, count);
+                }
+                table.commit(count);
+            }
+            if table.needs_marks(now) {
+                table.mark_spawned(at, count, now);
+            }
+        }
+        self.tables.resized(id);
+    }
+}
