@@ -12,3 +12,4 @@ mod operations;
 mod panics;
 mod reads;
 mod scenarios;
+mod systems;
