@@ -31,6 +31,15 @@ impl Checksum {
         self.add(&[position.x, position.y, position.z, value.into()]);
     }
 
+    /// The two ends are known by their positions.
+    pub fn add_edge(&mut self, child: Vec3, parent: Vec3) {
+        self.add_body(child, parent);
+    }
+
+    pub fn add_affine(&mut self, columns: [f32; 12]) {
+        self.add(&columns);
+    }
+
     /// Of two stages of one run. Their order counts.
     pub fn then(self, later: Checksum) -> Checksum {
         Checksum { sum: self.sum.rotate_left(1) ^ later.sum, rows: self.rows + later.rows }

@@ -3,8 +3,9 @@
 //! The forms on slices take each as its own argument, which tells the compiler that they don't
 //! overlap, so that it can vectorise them.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use harrow_ecs::kernels::random::Stream;
+use harrow_ecs::relation::Transform;
 
 use crate::components::{Key, Life, Position, Radius, Velocity, Visible};
 use crate::fountain::DT;
@@ -180,4 +181,12 @@ pub fn look_up<H>(handles: impl IntoIterator<Item = H>, mut get: impl FnMut(H) -
         total += u64::from(get(handle).0.x.to_bits());
     }
     total
+}
+
+/// A node's world transform. glam does the same operations in the same order as Harrow, so the
+/// results can be compared bit for bit.
+#[inline(always)]
+pub fn place(parent: &Affine3A, local: &Transform) -> Affine3A {
+    *parent
+        * Affine3A::from_scale_rotation_translation(local.scale, local.rotation, local.translation)
 }

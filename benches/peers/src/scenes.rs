@@ -1,8 +1,9 @@
 //! The data that each workload starts from, as ready columns. It is the same on every run.
 
 use fastrand::Rng;
-use glam::{Vec3, Vec4};
+use glam::{Quat, Vec3, Vec4};
 use harrow_ecs::kernels::random::Stream;
+use harrow_ecs::relation::Transform;
 use harrow_ecs::{Config, Entity, World};
 
 use crate::components::{Key, Life, Position, Radius, TAGS, Velocity};
@@ -200,5 +201,56 @@ impl Scene for SmallSystems {
     /// A time is for one run of one system.
     fn entities(&self) -> usize {
         self.systems
+    }
+}
+
+/// One tree, whose nodes are spawned level by level, from the root.
+pub struct Tree {
+    /// For each node after the root.
+    pub parents: Vec<u32>,
+    /// A node's only component where no transform is needed, so a peer has little to move.
+    pub positions: Vec<Position>,
+    /// Their scales are uneven, and some are negative.
+    pub locals: Vec<Transform>,
+}
+
+impl Tree {
+    pub fn new(count: u32, fan_out: u32) -> Tree {
+        let mut random: Rng = Rng::with_seed(SEED);
+        let positions: Vec<Position> =
+            (0..count).map(|_: u32| Position(point(&mut random, 10.0))).collect();
+        let local = |position: &Position| -> Transform {
+            let scale: Vec3 = point(&mut random, 0.5);
+            let rotation: Quat = Quat::from_scaled_axis(point(&mut random, 2.0));
+            Transform { translation: position.0, rotation, scale: scale + 0.75 * scale.signum() }
+        };
+        Tree {
+            parents: (1..count).map(|node: u32| (node - 1) / fan_out).collect(),
+            locals: positions.iter().map(local).collect(),
+            positions,
+        }
+    }
+
+    /// Each child with its parent, from a contender's ids in the order of spawning.
+    pub fn edges<Id: Copy>(&self, ids: &[Id]) -> impl Iterator<Item = (Id, Id)> {
+        let parents = self.parents.iter().map(|parent: &u32| ids[*parent as usize]);
+        ids[1..].iter().copied().zip(parents)
+    }
+
+    /// A sum of the ids of all descendants, as if the root's were 0. Every contender counts up by one,
+    /// but not from the same number.
+    pub fn renumber(&self, sum: u64, root: u64) -> u64 {
+        sum.wrapping_sub(root * self.parents.len() as u64)
+    }
+
+    /// The root's translation, which is new in each tick.
+    pub fn root_at(tick: u64) -> Vec3 {
+        Vec3::new(1.0 + tick as f32, 2.0, 3.0)
+    }
+}
+
+impl Scene for Tree {
+    fn entities(&self) -> usize {
+        self.positions.len()
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::contenders::{self, Contender};
 use crate::race::{Mismatch, Row, race};
-use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres};
+use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres, Tree};
 
 const ROUNDS: usize = 30;
 /// For the rows whose turns are long: a million entities to spawn, or as many systems to run.
@@ -11,6 +11,9 @@ const FEW_ROUNDS: usize = 8;
 const FEWEST_ROUNDS: usize = 3;
 /// The entities of a structural row.
 const STRUCTURAL: usize = 100_000;
+/// The entities of a row on a tree, and the children of each parent.
+const NODES: u32 = 100_000;
+const FAN_OUT: u32 = 10;
 
 pub struct Workload {
     pub name: &'static str,
@@ -58,6 +61,9 @@ pub const ALL: &[Workload] = &[
     workload!("command_insert", command_insert, Drops::new(STRUCTURAL), ROUNDS),
     workload!("frame/4m", frame, Drops::new(4_000_000), FEWEST_ROUNDS),
     workload!("schedule", schedule, SmallSystems::new(100, 4), FEW_ROUNDS),
+    workload!("set_parent", set_parent, Tree::new(NODES, FAN_OUT), ROUNDS),
+    workload!("walk", walk, Tree::new(NODES, FAN_OUT), ROUNDS),
+    workload!("propagate", propagate, Tree::new(NODES, FAN_OUT), ROUNDS),
 ];
 
 pub fn names() -> String {

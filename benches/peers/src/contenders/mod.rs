@@ -11,7 +11,7 @@ mod hecs;
 
 use crate::checksum::Checksum;
 use crate::clock::Clock;
-use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres};
+use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres, Tree};
 
 /// In the order of the table's columns.
 pub const ALL: &[Contender] =
@@ -65,4 +65,10 @@ pub struct Contender {
     pub frame: &'static [Way<Drops>],
     /// Runs many systems on one thread, each of which moves the same few bodies.
     pub schedule: &'static [Way<SmallSystems>],
+    /// Gives each node its parent, one call at a time. The nodes are already spawned.
+    pub set_parent: &'static [Way<Tree>],
+    /// Sums the ids of all descendants of the root, in any order.
+    pub walk: &'static [Way<Tree>],
+    /// Moves the root, and recomputes every world transform on one thread.
+    pub propagate: &'static [Way<Tree>],
 }

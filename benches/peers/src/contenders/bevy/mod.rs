@@ -2,6 +2,7 @@
 //!
 //! Every write bypasses change detection, which the other contenders don't pay for either.
 
+mod hierarchy;
 mod queries;
 mod structure;
 mod systems;
@@ -47,6 +48,20 @@ pub const CONTENDER: Contender = Contender {
     schedule: &[
         Way("for_each", systems::schedule_each),
         Way("contiguous slices", systems::schedule_slices),
+    ],
+    set_parent: &[
+        Way("insert ChildOf", hierarchy::set_parent_insert),
+        Way("add_child", hierarchy::set_parent_add_child),
+    ],
+    walk: &[
+        Way("iter_descendants", hierarchy::walk_breadth_first),
+        Way("iter_descendants_depth_first", hierarchy::walk_depth_first),
+        Way("recursion over Children", hierarchy::walk_recursive),
+    ],
+    propagate: &[
+        Way("recursion, a query to read and one to write", hierarchy::propagate_read_write),
+        Way("recursion, a second query only for parents", hierarchy::propagate_has_children),
+        Way("recursion, one query and a stack of children", hierarchy::propagate_one_query),
     ],
 };
 

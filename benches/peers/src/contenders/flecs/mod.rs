@@ -2,6 +2,7 @@
 //!
 //! A query must be dropped before its world, so it is always declared after it.
 
+mod hierarchy;
 mod queries;
 mod structure;
 mod systems;
@@ -35,6 +36,17 @@ pub const CONTENDER: Contender = Contender {
     command_insert: &[Way("deferred set", structure::command_insert)],
     frame: &[Way("each", systems::frame_each), Way("field slices", systems::frame_slices)],
     schedule: &[Way("each", systems::schedule_each), Way("field slices", systems::schedule_slices)],
+    set_parent: &[
+        Way("child_of", hierarchy::set_parent::<false>),
+        Way("deferred child_of", hierarchy::set_parent::<true>),
+    ],
+    walk: &[
+        Way("each_child", hierarchy::walk_recursive::<false>),
+        Way("each_child, OrderedChildren", hierarchy::walk_recursive::<true>),
+        Way("cached query, up", hierarchy::walk_query::<false>),
+        Way("cached query, cascade", hierarchy::walk_query::<true>),
+    ],
+    propagate: &[],
 };
 
 fn spawn_drops(world: &World, drops: &Drops) -> Vec<Entity> {

@@ -16,7 +16,7 @@ fn cached<T: QueryTuple>(world: &World) -> Query<T> {
 
 /// Calls `each` for every table of a query.
 #[inline(always)]
-fn for_tables<T: QueryTuple>(query: &Query<T>, mut each: impl FnMut(&TableIter<'_>)) {
+pub fn for_tables<T: QueryTuple>(query: &Query<T>, mut each: impl FnMut(&TableIter<'_>)) {
     query.run(|mut table: TableIter<'_>| {
         while table.next() {
             each(&table);

@@ -2,6 +2,7 @@
 //!
 //! Passes are vectorised at the CPU's widest level, whatever `HARROW_SIMD` says.
 
+mod hierarchy;
 mod queries;
 mod structure;
 mod systems;
@@ -35,6 +36,9 @@ pub const CONTENDER: Contender = Contender {
     command_insert: &[Way("a list of pairs, then an array of options", structure::command_insert)],
     frame: &[Way("one loop, an array for each field", systems::frame)],
     schedule: &[Way("function pointers", systems::schedule)],
+    set_parent: &[Way("an array of links", hierarchy::set_parent)],
+    walk: &[Way("recursion over ranges of one array", hierarchy::walk)],
+    propagate: &[Way("one loop with glam, parents first", hierarchy::propagate)],
 };
 
 /// The rows of the widest register.

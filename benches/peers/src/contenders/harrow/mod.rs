@@ -1,5 +1,6 @@
 //! Harrow: kernels on split components where any means will do, and whole components elsewhere.
 
+mod hierarchy;
 mod queries;
 mod structure;
 mod systems;
@@ -34,6 +35,12 @@ pub const CONTENDER: Contender = Contender {
     command_insert: &[Way("CommandBuffer", structure::command_insert)],
     frame: &[Way("five kernels, fused", systems::frame)],
     schedule: &[Way("plain functions", systems::schedule)],
+    set_parent: &[Way("set_parent", hierarchy::set_parent)],
+    walk: &[
+        Way("descendants", hierarchy::walk_depth_first),
+        Way("breadth_first", hierarchy::walk_breadth_first),
+    ],
+    propagate: &[Way("propagate_transforms", hierarchy::propagate)],
 };
 
 #[kernel]

@@ -51,6 +51,9 @@ pub const CONTENDER: Contender = Contender {
     ],
     frame: &[Way("for_each", systems::frame_each), Way("archetype slices", systems::frame_slices)],
     schedule: &[],
+    set_parent: &[],
+    walk: &[],
+    propagate: &[],
 };
 
 /// The archetypes that hold entities. In these scenes, each has all the columns that a pass needs.
