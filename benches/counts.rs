@@ -13,7 +13,7 @@ use iai_callgrind::{
     Callgrind, EventKind, LibraryBenchmarkConfig, library_benchmark, library_benchmark_group, main,
 };
 
-use workloads::{ENTITIES, Work, drivers, stock, structure, systems};
+use workloads::{ENTITIES, Work, drivers, relations, stock, structure, systems};
 
 fn at_most(per_entity: f64) -> LibraryBenchmarkConfig {
     let limit: u64 = (per_entity * ENTITIES as f64) as u64;
@@ -72,6 +72,11 @@ limits! {
     lookup: structure::lookup() => 53.0;
     disable: structure::disable() => 105.0;
     command_spawn: structure::command_spawn() => 410.0;
+    set_parent: relations::set_parent() => 320.0;
+    clear_parent_of_10: relations::clear_parent_of_10() => 250.0;
+    clear_parent_of_10k: relations::clear_parent_of_10k() => 250.0;
+    descendants: relations::descendants() => 33.0;
+    propagate: relations::propagate(Level::Avx2) => 165.0;
     empty_call: systems::empty_call() => 5.4;
     // At most 50 more than a call.
     empty_system: systems::empty_system() => 55.0;

@@ -8,7 +8,7 @@ use criterion::{
 };
 use harrow_ecs::kernels::{Cpu, Level};
 
-use workloads::{ENTITIES, Work, drivers, stock, structure, systems};
+use workloads::{ENTITIES, Work, drivers, relations, stock, structure, systems};
 
 /// Each function with its name.
 macro_rules! named {
@@ -44,6 +44,17 @@ fn changes(criterion: &mut Criterion) {
     }
 }
 
+fn hierarchy(criterion: &mut Criterion) {
+    let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, "relations");
+    let propagate: fn() -> Work = || relations::propagate(Cpu::detect().unwrap().level());
+    let others = named!(relations as fn() -> Work: set_parent, clear_parent_of_10, clear_parent_of_10k, descendants);
+    for (name, set_up) in others.into_iter().chain([("propagate", propagate)]) {
+        group.bench_function(name, |bencher: &mut Bencher<'_>| {
+            bencher.iter_batched_ref(set_up, |work: &mut Work| work(), BatchSize::PerIteration);
+        });
+    }
+}
+
 fn calls(criterion: &mut Criterion) {
     let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, "systems");
     for (name, set_up) in named!(systems as fn() -> Work: empty_call, empty_system) {
@@ -52,5 +63,5 @@ fn calls(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, passes, changes, calls);
+criterion_group!(benches, passes, changes, hierarchy, calls);
 criterion_main!(benches);

@@ -1,6 +1,6 @@
 //! The library's own paths, set up once for both the timings and the instruction counts.
 //!
-//! Each function does its set-up and returns the work, which handles [`ENTITIES`] entities or values.
+//! Each workload does its set-up and returns the work, which handles [`ENTITIES`] entities or values.
 
 #[allow(dead_code)]
 #[path = "../../examples/particles/fountain.rs"]
@@ -10,9 +10,11 @@ mod fountain;
 mod plain;
 
 pub mod drivers;
+pub mod relations;
 pub mod stock;
 pub mod structure;
 pub mod systems;
+mod tree;
 
 pub const ENTITIES: usize = 10_000;
 
