@@ -5,7 +5,7 @@
 use std::any::type_name;
 use std::convert::Infallible;
 
-use super::condition::Name;
+use super::condition::{Fact, Name};
 use super::narrow::And;
 use super::runs::{Grant, Runs};
 use super::{Filter, Narrowing, Query, QueryChunk, ReadOnly};
@@ -51,7 +51,7 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
     /// ```
     ///
     /// # Panics
-    /// If the query has an `OfChunk`, `OfParent` or `OfTarget` term.
+    /// If the query has an `OfChunk`, `OfParent` or `OfTarget` term, or filters by a relation.
     #[track_caller]
     pub fn update_chunk_component<C: Send + Sync + 'static>(
         self,
@@ -95,8 +95,8 @@ fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
 ) -> Vec<Update<C>> {
     let Grant { world, plan, window, tests }: Grant<'_, Q, P> = grant;
     assert!(
-        !plan.remote,
-        "the chunk component `{}` can't come from a parent or a target, whose changes it wouldn't see; derive it from the chunk's own columns",
+        !plan.remote && plan.condition.all_leaves(&|fact: Fact| !matches!(fact, Fact::Related(..))),
+        "the chunk component `{}` can't come from a query on relations, whose changes it wouldn't see; derive it from the chunk's own columns",
         type_name::<C>()
     );
     let names: &[Name] = &plan.names;

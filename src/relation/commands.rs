@@ -2,19 +2,21 @@
 
 #![forbid(unsafe_code)]
 
-use super::Relation;
+use std::collections::HashSet;
+
+use super::{ChildOf, Relation, kind};
 use crate::command::{Aimed, Playback, Target};
 use crate::{Commands, Component, Entity, Error, World};
 
 /// Any entity here may be a placeholder. A source may also be [`all`](crate::command::all) that pass a
-/// filter. That leaves out the target itself, and stops at the first that would close a cycle.
+/// filter. That leaves out the target itself, and changes nothing if one of them would close a cycle.
 impl Commands<'_> {
     /// Adds an edge.
     pub fn relate<R: Relation>(&mut self, source: impl Target, target: Entity) {
         self.plain(
             || "relate",
             move |world: &mut World, playback: &Playback| {
-                toward(world, playback, &source, target, World::relate::<R>)
+                toward(world, playback, (&source, target), refuse_cycle::<R>, World::relate::<R>)
             },
         );
     }
@@ -24,7 +26,13 @@ impl Commands<'_> {
         self.plain(
             || "unrelate",
             move |world: &mut World, playback: &Playback| {
-                toward(world, playback, &source, target, World::unrelate::<R>)
+                toward(
+                    world,
+                    playback,
+                    (&source, target),
+                    |_: &World, _: &[Entity], _: Entity| Ok(()),
+                    World::unrelate::<R>,
+                )
             },
         );
     }
@@ -43,7 +51,13 @@ impl Commands<'_> {
         self.plain(
             || "set_parent",
             move |world: &mut World, playback: &Playback| {
-                toward(world, playback, &child, parent, World::set_parent)
+                toward(
+                    world,
+                    playback,
+                    (&child, parent),
+                    refuse_cycle::<ChildOf>,
+                    World::set_parent,
+                )
             },
         );
     }
@@ -58,11 +72,11 @@ impl Commands<'_> {
     }
 
     /// Makes `child` the child of `parent` that has `index` siblings before it.
-    pub fn insert_child(&mut self, parent: Entity, index: usize, child: Entity) {
+    pub fn set_parent_at(&mut self, child: Entity, parent: Entity, index: usize) {
         self.plain(
-            || "insert_child",
+            || "set_parent_at",
             move |world: &mut World, playback: &Playback| {
-                world.insert_child(playback.real(parent), index, playback.real(child))
+                world.set_parent_at(playback.real(child), playback.real(parent), index)
             },
         );
     }
@@ -115,12 +129,27 @@ impl Commands<'_> {
     }
 }
 
-/// Changes the edge from each source to one target.
+fn refuse_cycle<R: Relation>(
+    world: &World,
+    sources: &[Entity],
+    parent: Entity,
+) -> Result<(), Error> {
+    let mut above: HashSet<Entity, foldhash::fast::FixedState> = HashSet::default();
+    if kind::<R>().rules.acyclic {
+        above.extend(world.graph::<R>().ancestors(parent));
+    }
+    match sources.iter().find(|source: &&Entity| above.contains(source)) {
+        Some(&child) => Err(Error::Cycle { child, parent, relation: kind::<R>().name }),
+        None => Ok(()),
+    }
+}
+
+/// Changes the edge from each source to one target. Many sources must first pass `check`.
 fn toward<T>(
     world: &mut World,
     playback: &Playback,
-    sources: &impl Target,
-    target: Entity,
+    (sources, target): (&impl Target, Entity),
+    check: fn(&World, &[Entity], Entity) -> Result<(), Error>,
     change: fn(&mut World, Entity, Entity) -> Result<T, Error>,
 ) -> Result<(), Error> {
     let target: Entity = playback.real(target);
@@ -129,6 +158,7 @@ fn toward<T>(
         Aimed::Many(selection) => {
             let (world, sources): (&mut World, Vec<Entity>) = selection.into_entities();
             world.store.locate(target)?;
+            check(world, &sources, target)?;
             for source in sources {
                 if source != target && world.contains(source) {
                     change(world, source, target)?;

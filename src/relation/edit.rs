@@ -86,7 +86,7 @@ impl World {
     /// let mut world = World::new();
     /// let [menu, load, quit] = ["menu", "load", "quit"].map(|name| world.spawn(name));
     /// world.set_parent(quit, menu)?;
-    /// world.insert_child(menu, 0, load)?;
+    /// world.set_parent_at(load, menu, 0)?;
     /// assert!(world.hierarchy().children(menu).eq([load, quit]));
     /// world.reorder_children(menu, &[quit, load])?;
     /// assert!(world.hierarchy().children(menu).eq([quit, load]));
@@ -95,11 +95,11 @@ impl World {
     ///
     /// # Errors
     /// As for [`set_parent`](Self::set_parent), or if `parent` has fewer than `index` other children.
-    pub fn insert_child(
+    pub fn set_parent_at(
         &mut self,
+        child: Entity,
         parent: Entity,
         index: usize,
-        child: Entity,
     ) -> Result<(), Error> {
         self.store.locate(child)?;
         self.store.locate(parent)?;

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use super::OwnedBy;
 use super::kind::kind;
 use crate::command::ObserverId;
-use crate::storage::{Borrowed, Graph, Store};
+use crate::storage::{Borrowed, Graph, Members, Store};
 use crate::{Commands, Component, Entity, Error, Mut, Mutable, On, Refused, World};
 
 /// Each value, or *instance*, is an entity of its own that is [`OwnedBy`] its owner, and that entity is
@@ -104,17 +104,18 @@ impl World {
         }
     }
 
-    /// Takes one instance from its owner, and returns its value. Its id is dead from then on.
+    /// Takes one instance from its owner, and returns its value. To observers it is a despawn.
     ///
     /// # Errors
     /// If `owner` is dead or has no `T` with this id, or memory runs out.
     pub fn remove_instance<T: Component>(&mut self, owner: Entity, id: Entity) -> Result<T, Error> {
         self.check_instance::<T>(owner, id)?;
-        let value: T = self.remove::<T>(id)?;
-        // An observer of the removal may have despawned it.
-        if self.contains(id) {
-            self.despawn(id)?;
-        }
+        self.store.reserve_removal::<T>(id)?;
+        let doomed: Members = self.doom(&[id]);
+        let value: T = self.store.remove::<T>(id)?;
+        self.store.despawn(&doomed.list)?;
+        self.store.graphs.recycle(doomed);
+        self.settle();
         Ok(value)
     }
 

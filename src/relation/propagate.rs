@@ -262,11 +262,13 @@ impl Propagation {
     /// Lists the live entities whose own part in a product may have changed.
     fn find_changes(&mut self, world: &mut World, cursor: &mut Cursor) {
         self.changed.clear();
-        if !world.store.graphs.get_or_add(kind::<ChildOf>()).read_journal(&mut self.changed) {
-            *cursor = Cursor::new();
-        }
-        self.changed.extend(self.removals.read());
-        self.changed.retain(|entity: &Entity| world.contains(*entity));
+        world.store.graphs.get_or_add(kind::<ChildOf>()).read_journal(&mut self.changed);
+        self.changed.retain_mut(|id: &mut Entity| {
+            world.store.in_slot_of(*id).map(|live: Entity| *id = live).is_some()
+        });
+        self.changed.extend(
+            self.removals.read().iter().filter(|entity: &&Entity| world.contains(**entity)),
+        );
         let touched = world
             .query_ref::<Entity>()
             .filter::<Or<(Touched<Transform>, Touched<WorldTransform>)>>();

@@ -53,7 +53,8 @@ pub struct TargetColumn<'w, T> {
     store: &'w Store,
     graph: &'w Graph,
     entities: &'w [Entity],
-    component: PhantomData<&'w T>,
+    /// It is invariant, or it could read a subtype that its query never declared.
+    component: PhantomData<fn(T) -> T>,
 }
 
 impl<'w, T: Component> TargetColumn<'w, T> {

@@ -76,7 +76,8 @@ pub struct Relations<'w, R, V = Ids> {
     store: &'w Store,
     graph: &'w Graph,
     view: V,
-    kind: PhantomData<fn() -> R>,
+    /// It is invariant, or the graph of one kind could pass for that of a subtype with another shape.
+    kind: PhantomData<fn(R) -> R>,
 }
 
 impl<R> Copy for Relations<'_, R> {}

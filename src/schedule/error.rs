@@ -9,7 +9,7 @@
 pub enum ScheduleError {
     /// A system's parameters would alias.
     #[error(
-        "the system `{system}` writes `{what}` and also uses it a second time; keep one parameter or term for it or, for two queries, keep them apart with `With` and `Without`"
+        "the system `{system}` writes `{what}` and also uses it a second time; keep one parameter or term for it or, for two queries, keep them apart with `With` and `Without` (no filter keeps `OfParent` or `OfTarget` apart)"
     )]
     Conflict { system: String, what: String },
     /// A run condition has a parameter that writes or records.

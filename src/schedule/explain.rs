@@ -7,7 +7,7 @@ use std::fmt;
 use super::execute::{Node, Segment, Unit, Wave};
 use super::frame::{Playing, Step};
 use super::{Label, Phase, Schedule};
-use crate::world::short_name;
+use crate::storage::short_name;
 
 /// Why a system is not fused with those before it.
 pub(super) enum Apart {

@@ -90,11 +90,15 @@ pub enum Error {
     UnevenColumns { component: &'static str, len: usize, expected: usize },
     /// An entity would be its own ancestor.
     #[error(
-        "{child} can't go below {parent} in `{relation}`, because it would be its own ancestor; detach the lower one first"
+        "{child} can't go below {parent} in `{}`, because it would be its own ancestor; choose a parent that is neither it nor below it",
+        short_name(relation)
     )]
     Cycle { child: Entity, parent: Entity, relation: &'static str },
     /// A symmetric relation was given one entity twice.
-    #[error("`{relation}` is symmetric, so it can't link {entity} to itself; give two entities")]
+    #[error(
+        "`{}` is symmetric, so it can't link {entity} to itself; give two entities",
+        short_name(relation)
+    )]
     LinkToSelf { entity: Entity, relation: &'static str },
     /// A place among some children is past their end.
     #[error(
@@ -230,3 +234,9 @@ macro_rules! or_refuse {
     };
 }
 pub(super) use or_refuse;
+
+/// A type's name without the paths of modules.
+pub(crate) fn short_name(name: &str) -> String {
+    let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || c == '_' || c == ':'));
+    pieces.filter_map(|piece: &str| piece.rsplit("::").next()).collect()
+}

@@ -12,7 +12,7 @@ use std::collections::TryReserveError;
 
 use foldhash::fast::FixedState;
 
-use super::{Entity, Error, Map};
+use super::{Entity, Error, Map, Members};
 
 /// In place of a half.
 pub(super) const NONE: u32 = u32::MAX;
@@ -71,9 +71,8 @@ pub struct Graph {
     /// If a source can have many targets, the half in its list for each. A symmetric edge is here
     /// once, from the lower slot.
     by_slots: Map<(u32, u32), u32>,
-    /// If something reads it, the sources that gained or lost an edge. It is dropped when it outgrows
-    /// the graph.
-    journal: Option<Vec<Entity>>,
+    /// If something reads it, the slots of the sources that gained or lost an edge.
+    journal: Option<Members>,
 }
 
 impl Graph {
@@ -303,23 +302,21 @@ impl Graph {
     #[inline(always)]
     fn note(&mut self, source: Entity) {
         self.edition += 1;
-        match &mut self.journal {
-            Some(journal) if journal.len() < self.firsts.len() => journal.push(source),
-            Some(_) => self.journal = None,
-            None => {}
+        if let Some(journal) = &mut self.journal {
+            journal.insert(source);
         }
     }
 
-    /// Adds to `changed` the sources that gained or lost an edge since the last call, some of which may
-    /// be dead. If it returns false they aren't known, as at the first call. There can be one reader.
+    /// Adds to `changed` an id from the slot of each source that gained or lost an edge since the last
+    /// call. There can be one reader.
     #[cfg(feature = "glam")]
-    pub(crate) fn read_journal(&mut self, changed: &mut Vec<Entity>) -> bool {
-        let is_known: bool = self.journal.is_some();
+    pub(crate) fn read_journal(&mut self, changed: &mut Vec<Entity>) {
         self.edition += u64::from(
-            self.journal.as_ref().is_none_or(|journal: &Vec<Entity>| !journal.is_empty()),
+            self.journal.as_ref().is_none_or(|journal: &Members| !journal.list.is_empty()),
         );
-        changed.append(self.journal.get_or_insert_default());
-        is_known
+        let journal: &mut Members = self.journal.get_or_insert_default();
+        changed.extend(&journal.list);
+        journal.clear();
     }
 
     /// Takes the state of an earlier clone of it.
@@ -335,7 +332,8 @@ impl Graph {
         self.firsts.fill([NONE; 2]);
         self.halves.clear();
         self.by_slots.clear();
-        (self.first_free, self.len, self.journal) = (NONE, 0, None);
+        (self.first_free, self.len) = (NONE, 0);
+        self.journal.iter_mut().for_each(Members::clear);
     }
 
     /// Frees the room that no edge uses.

@@ -100,9 +100,7 @@ impl Graphs {
     }
 
     pub(crate) fn recycle(&mut self, mut members: Members) {
-        for entity in members.list.drain(..) {
-            members.bits[entity.index() as usize / 64] = 0;
-        }
+        members.clear();
         self.spare = members;
     }
 
@@ -112,8 +110,8 @@ impl Graphs {
     }
 }
 
-/// A set of live entities, in the order in which they joined it.
-#[derive(Default)]
+/// A set of entities, in the order in which they joined it. It goes by their slots alone.
+#[derive(Clone, Default)]
 pub(crate) struct Members {
     pub(crate) list: Vec<Entity>,
     /// One for each slot.
@@ -127,8 +125,14 @@ impl Members {
         self.bits.get(slot / 64).is_some_and(|word: &u64| word >> (slot % 64) & 1 != 0)
     }
 
+    pub(super) fn clear(&mut self) {
+        for entity in self.list.drain(..) {
+            self.bits[entity.index() as usize / 64] = 0;
+        }
+    }
+
     #[inline]
-    fn insert(&mut self, entity: Entity) {
+    pub(super) fn insert(&mut self, entity: Entity) {
         if !self.contains(entity) {
             let slot: usize = entity.index() as usize;
             self.bits.resize(self.bits.len().max(slot / 64 + 1), 0);

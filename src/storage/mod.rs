@@ -94,6 +94,7 @@ pub(crate) use derived::Derived;
 pub(crate) use dropping::Unwind;
 pub(crate) use enable::{low_bits, next_range, word_of};
 pub(crate) use entities::{Census, Location};
+pub(crate) use error::short_name;
 pub(crate) use graph::{Graph, Rules, Side};
 pub(crate) use graph_walks::{BreadthFirst, DepthFirst};
 pub(crate) use graphs::{Graphs, Kind, Members};

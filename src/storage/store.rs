@@ -112,6 +112,11 @@ impl Store {
         self.entities.slots()
     }
 
+    /// The live entity that has the slot of `id`.
+    pub(crate) fn in_slot_of(&self, id: Entity) -> Option<Entity> {
+        self.entities.in_slot_of(id)
+    }
+
     /// The ids that the next `count` entities will get.
     pub(crate) fn next_ids(&self, count: usize) -> Result<Vec<Entity>, Error> {
         self.entities.check_room(count).map(|()| self.entities.next_ids(count))

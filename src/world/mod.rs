@@ -25,7 +25,7 @@ use crate::{Component, Config, Entity, Error, Mut, Mutable};
 pub use cursor::Cursor;
 use hooks::Hooks;
 pub use hooks::On;
-pub(crate) use report::short_name;
+
 pub use report::{Report, TableReport};
 use resources::Resources;
 use threads::Threads;

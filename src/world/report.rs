@@ -5,7 +5,7 @@ use std::fmt;
 
 use harrow_kernels::Level;
 
-use crate::storage::{ComponentInfo, Graph, Table};
+use crate::storage::{ComponentInfo, Graph, Table, short_name};
 use crate::{PageKind, World};
 
 /// A world's tables and memory. Print it to read it.
@@ -96,12 +96,6 @@ fn size(bytes: usize) -> String {
         2 => format!("{:.1} MiB", bytes as f64 / 1024.0_f64.powi(2)),
         _ => format!("{:.1} GiB", bytes as f64 / 1024.0_f64.powi(3)),
     }
-}
-
-/// A type's name without the paths of modules.
-pub(crate) fn short_name(name: &str) -> String {
-    let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || c == '_' || c == ':'));
-    pieces.filter_map(|piece: &str| piece.rsplit("::").next()).collect()
 }
 
 impl fmt::Display for Report {

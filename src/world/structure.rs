@@ -100,7 +100,11 @@ impl World {
     ///
     /// Its descendants and instances are cloned with it, and so are the [relations](crate::relation)
     /// among all those. An id in a component that names one of them [becomes](crate::MapEntities) that of
-    /// its clone. The new entity has no parent.
+    /// its clone.
+    ///
+    /// A directed edge from one of them to any other entity is copied too, except that the new entity
+    /// itself gets no parent or owner outside. Edges from other entities, and symmetric ones to them, are
+    /// not.
     ///
     /// # Errors
     /// As for [`spawn_clones`](Self::spawn_clones).

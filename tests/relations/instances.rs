@@ -106,7 +106,7 @@ fn observers_hear_of_each_note_with_its_owner_and_id() {
     let copy = notes(&world, clone)[0].0;
     assert_eq!(heard(), [(On::Add, clone, copy, "A"), (On::Set, clone, copy, "A")]);
     world.remove_instance::<Note>(token, a).unwrap();
-    assert_eq!(heard(), [(On::Remove, token, a, "A")]);
+    assert_eq!(heard(), [(On::Despawn, token, a, "A"), (On::Remove, token, a, "A")]);
     world.despawn(clone).unwrap();
     assert_eq!(heard(), [(On::Despawn, clone, copy, "A"), (On::Remove, clone, copy, "A")]);
 }

@@ -179,7 +179,7 @@ fn commands_with_placeholders_give_the_same_world_errors_and_observer_calls() {
 }
 
 #[test]
-fn a_command_on_all_that_pass_a_filter_leaves_out_the_target_and_stops_at_a_cycle() {
+fn a_command_on_all_that_pass_a_filter_leaves_out_the_target_and_changes_nothing_at_a_cycle() {
     let mut world = World::new();
     let [a, b, c, d] = [0_u8; 4].map(|number| world.spawn(number));
     let mut buffer = CommandBuffer::new();
@@ -193,8 +193,9 @@ fn a_command_on_all_that_pass_a_filter_leaves_out_the_target_and_stops_at_a_cycl
     assert!(
         matches!(skipped.error, Error::Cycle { child, parent, .. } if (child, parent) == (b, d))
     );
-    assert_eq!(Vec::from_iter(world.hierarchy().descendants(b)), [(c, 1), (d, 1), (a, 2)]);
+    assert_eq!(Vec::from_iter(world.hierarchy().descendants(b)), [(a, 1), (c, 1), (d, 1)]);
 
+    world.set_parent(a, d).unwrap();
     buffer.clear();
     buffer.record().unwrap().clear_parent(all::<WithoutSource<ChildOf>>());
     buffer.play(&mut world).unwrap();

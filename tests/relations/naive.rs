@@ -114,11 +114,11 @@ impl Naive {
         Ok(targets.len())
     }
 
-    pub fn insert_child(
+    pub fn set_parent_at(
         &mut self,
+        child: Entity,
         parent: Entity,
         index: usize,
-        child: Entity,
     ) -> Result<(), Error> {
         self.alive(&[child, parent])?;
         let mut children = self.sources(CHILD_OF, parent).to_vec();

@@ -122,7 +122,7 @@ impl Operation {
             Operation::SetParent(child, parent) => world.set_parent(child, parent)?,
             Operation::ClearParent(child) => return world.clear_parent(child).map(Outcome::Parent),
             Operation::InsertChild(parent, index, child) => {
-                world.insert_child(parent, index, child)?
+                world.set_parent_at(child, parent, index)?
             }
             Operation::Reorder(parent, ref order) => world.reorder_children(parent, order)?,
             Operation::AddInstance(owner, value) => {
@@ -165,7 +165,7 @@ impl Operation {
                 return naive.unrelate_all(CHILD_OF, child).map(|_| Outcome::Parent(parent));
             }
             Operation::InsertChild(parent, index, child) => {
-                naive.insert_child(parent, index, child)?
+                naive.set_parent_at(child, parent, index)?
             }
             Operation::Reorder(parent, ref order) => naive.reorder_children(parent, order)?,
             Operation::AddInstance(owner, _) => {
@@ -221,7 +221,7 @@ impl Operation {
             Operation::SetParent(child, parent) => commands.set_parent(id(child), id(parent)),
             Operation::ClearParent(child) => commands.clear_parent(id(child)),
             Operation::InsertChild(parent, index, child) => {
-                commands.insert_child(id(parent), index, id(child))
+                commands.set_parent_at(id(child), id(parent), index)
             }
             Operation::Reorder(parent, ref order) => {
                 commands

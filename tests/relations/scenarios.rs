@@ -19,7 +19,7 @@ fn an_entity_cannot_be_its_own_parent_or_the_child_of_its_descendant() {
     for parent in [top, middle, leaf] {
         let cycle = Err(Error::Cycle { child: top, parent, relation: type_name::<ChildOf>() });
         assert_eq!(world.set_parent(top, parent), cycle);
-        assert_eq!(world.insert_child(parent, 0, top), cycle);
+        assert_eq!(world.set_parent_at(top, parent, 0), cycle);
         let below = Vec::from_iter(world.hierarchy().descendants(root));
         assert_eq!(below, [(top, 1), (middle, 2), (leaf, 3), (sibling, 1)]);
     }
@@ -133,7 +133,7 @@ fn changing_edges_moves_no_component_and_marks_none_as_changed() {
         world.set_parent(all[index], all[index / 3]).unwrap();
         world.relate::<Link>(all[index], all[index - 1]).unwrap();
     }
-    world.insert_child(all[0], 0, all[4000]).unwrap();
+    world.set_parent_at(all[4000], all[0], 0).unwrap();
     world.clear_parent(all[7]).unwrap();
     assert_eq!(changed(&world), 0);
     assert!(places(&world) == before);

@@ -98,9 +98,9 @@ impl Scene {
             }
             // Neither another table nor another place among its siblings is a change.
             17 => world.insert(entity, 0_u8).unwrap(),
-            18 => {
-                parent.into_iter().for_each(|parent| world.insert_child(parent, 0, entity).unwrap())
-            }
+            18 => parent
+                .into_iter()
+                .for_each(|parent| world.set_parent_at(entity, parent, 0).unwrap()),
             _ => self.spawn(),
         }
         self.moved.extend(moved.then_some(entity));

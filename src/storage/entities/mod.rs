@@ -74,6 +74,12 @@ impl Entities {
         }
     }
 
+    /// The live entity that has the slot of `id`.
+    pub(super) fn in_slot_of(&self, id: Entity) -> Option<Entity> {
+        let slot: &Slot = self.slots.get(id.index() as usize)?;
+        (slot.table != NO_TABLE).then(|| Entity::new(id.index(), slot.generation))
+    }
+
     /// Makes room for `count` more, and returns how many there is room for.
     #[inline]
     pub(super) fn reserve(&mut self, count: usize) -> Result<usize, Error> {
