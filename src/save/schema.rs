@@ -402,6 +402,6 @@ impl World {
     }
 
     pub(crate) fn schema(&self) -> &Schema {
-        self.resource().unwrap_or_else(|_: crate::Error| &STOCK)
+        self.resource::<Schema>().unwrap_or(&STOCK)
     }
 }
