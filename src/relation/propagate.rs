@@ -11,15 +11,15 @@ use std::marker::PhantomData;
 use glam::Affine3;
 
 use super::kind::kind;
-use super::{ChildOf, Transform, TransformLanes, WorldTransform, WorldTransformLanes};
+use super::{ChildOf, Transform, WorldTransform, WorldTransformLanes};
 use crate::kernels::geometry::Affine3Lanes;
 use crate::kernels::{Active, Mask, U32};
 use crate::query::condition::{Condition, Fact, Name};
 use crate::query::filter::Asks;
-use crate::query::{Filter, IncludeDisabled, Lazy, Lookup, Or};
+use crate::query::{Filter, IncludeDisabled, Lazy, Lookup, Or, Without};
 
 use crate::storage::{Graph, Removals, Side};
-use crate::{Cursor, Entity, Ref, System, World, kernel};
+use crate::{Cursor, Entity, Mut, Ref, System, World, kernel};
 
 /// The kernel looks at every row, so it is used if one in this many is stale.
 const DENSE: usize = 8;
@@ -35,13 +35,6 @@ impl<T: 'static> Asks for Touched<T> {
     }
 }
 
-/// A number for each slot, of which few may be set.
-#[derive(Default)]
-struct Marks {
-    values: Vec<u32>,
-    marked: Vec<Entity>,
-}
-
 /// The marks that aren't the index of a frame.
 const UNMARKED: u32 = u32::MAX;
 /// It has changed, and its descendants are still to be found.
@@ -50,32 +43,6 @@ const PENDING: u32 = u32::MAX - 1;
 const FRESH: u32 = u32::MAX - 2;
 /// The frame that roots are in.
 const ORIGIN: u32 = 0;
-
-impl Marks {
-    fn reset(&mut self, slots: usize) {
-        if self.marked.len() > self.values.len() / DENSE {
-            self.values.clear();
-        } else {
-            self.marked
-                .iter()
-                .for_each(|entity: &Entity| self.values[entity.index() as usize] = UNMARKED);
-        }
-        self.marked.clear();
-        self.values.resize(slots, UNMARKED);
-    }
-
-    #[inline(always)]
-    fn get(&self, entity: Entity) -> u32 {
-        self.values[entity.index() as usize]
-    }
-
-    #[inline(always)]
-    fn set(&mut self, entity: Entity, value: u32) {
-        if std::mem::replace(&mut self.values[entity.index() as usize], value) == UNMARKED {
-            self.marked.push(entity);
-        }
-    }
-}
 
 /// The resource that says how far the changes have been propagated. A rollback takes it back.
 #[derive(Clone, Default)]
@@ -88,14 +55,21 @@ pub(crate) struct Propagation {
     search: Search,
 }
 
+/// Between runs, every slot is unmarked and every list is empty.
 #[derive(Default)]
 struct Search {
     frames: Vec<Affine3>,
-    /// For each stale entity, the frame of its parent.
-    stale: Marks,
-    /// For an entity that has children, its own frame or one of the other marks.
-    branches: Marks,
-    stack: Vec<Entity>,
+    /// By slot: for each stale entity, the frame of its parent.
+    above: Vec<u32>,
+    /// By slot: for an entity that has children, its own frame or one of the other marks.
+    own: Vec<u32>,
+    /// The entities that have one of those.
+    branches: Vec<Entity>,
+    /// The stale entities are these, and the children of `parents`.
+    tops: Vec<Entity>,
+    parents: Vec<Entity>,
+    stale: usize,
+    climbed: Vec<Entity>,
 }
 
 /// What the search reads.
@@ -105,80 +79,90 @@ struct Scene<'w> {
     placed: Lookup<'w, &'static WorldTransform>,
 }
 
+#[inline(always)]
+fn slot(entity: Entity) -> usize {
+    entity.index() as usize
+}
+
 impl Search {
     fn run(&mut self, scene: &Scene<'_>, changed: &[Entity]) {
         for &entity in changed {
             if scene.graph.has(entity, Side::Sources) {
-                self.branches.set(entity, PENDING);
+                self.mark(entity, PENDING);
             }
         }
-        for index in 0..self.branches.marked.len() {
-            let entity: Entity = self.branches.marked[index];
-            if self.branches.get(entity) == PENDING {
+        for index in 0..self.branches.len() {
+            let entity: Entity = self.branches[index];
+            if self.own[slot(entity)] == PENDING {
                 let top: Entity = self.highest_pending(scene.graph, entity);
+                self.add_top(scene, top);
                 self.descend(scene, top);
             }
         }
         for &entity in changed {
-            if self.stale.get(entity) == UNMARKED {
-                let frame: u32 = self.frame_above(scene, entity);
-                self.stale.set(entity, frame);
+            if self.above[slot(entity)] == UNMARKED {
+                self.add_top(scene, entity);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, branch: Entity, mark: u32) {
+        if std::mem::replace(&mut self.own[slot(branch)], mark) == UNMARKED {
+            self.branches.push(branch);
         }
     }
 
     /// It marks the ancestors of the result, so that no later climb passes them again.
     fn highest_pending(&mut self, graph: &Graph, mut top: Entity) -> Entity {
         for ancestor in graph.ancestors(top) {
-            match self.branches.get(ancestor) {
+            match self.own[slot(ancestor)] {
                 PENDING => top = ancestor,
                 UNMARKED => {}
                 _ => break,
             }
         }
         for ancestor in graph.ancestors(top) {
-            if self.branches.get(ancestor) != UNMARKED {
+            if self.own[slot(ancestor)] != UNMARKED {
                 break;
             }
-            self.branches.set(ancestor, FRESH);
+            self.mark(ancestor, FRESH);
         }
         top
     }
 
-    /// Marks `top` and all below it as stale.
-    fn descend(&mut self, scene: &Scene<'_>, top: Entity) {
-        let above: u32 = self.frame_above(scene, top);
-        self.stale.set(top, above);
-        self.stack.push(top);
-        while let Some(parent) = self.stack.pop() {
-            let frame: u32 = self.work_out(scene, parent, self.stale.get(parent));
-            for child in scene.graph.neighbours(parent, Side::Sources) {
-                self.stale.set(child, frame);
-                if scene.graph.has(child, Side::Sources) {
-                    self.stack.push(child);
-                }
-            }
-        }
-    }
-
-    /// The frame of the parent of `entity`, none of whose ancestors is stale.
-    fn frame_above(&mut self, scene: &Scene<'_>, entity: Entity) -> u32 {
+    /// Marks as stale an entity none of whose ancestors is.
+    fn add_top(&mut self, scene: &Scene<'_>, top: Entity) {
         let mut frame: u32 = ORIGIN;
-        for ancestor in scene.graph.ancestors(entity) {
-            if self.branches.get(ancestor) < FRESH {
-                frame = self.branches.get(ancestor);
+        for ancestor in scene.graph.ancestors(top) {
+            if self.own[slot(ancestor)] < FRESH {
+                frame = self.own[slot(ancestor)];
                 break;
             }
             if let Ok(placed) = scene.placed.get(ancestor) {
                 frame = self.add_frame(ancestor, placed.0);
                 break;
             }
-            self.stack.push(ancestor);
+            self.climbed.push(ancestor);
         }
-        while let Some(ancestor) = self.stack.pop() {
+        while let Some(ancestor) = self.climbed.pop() {
             frame = self.work_out(scene, ancestor, frame);
         }
-        frame
+        self.above[slot(top)] = frame;
+        self.tops.push(top);
+        self.stale += 1;
+    }
+
+    /// Marks all that is below a stale entity, a depth at a time.
+    fn descend(&mut self, scene: &Scene<'_>, top: Entity) {
+        let mut done: usize = self.parents.len();
+        self.parents.push(top);
+        while let Some(&parent) = self.parents.get(done) {
+            let frame: u32 = self.work_out(scene, parent, self.above[slot(parent)]);
+            self.stale +=
+                mark_children(scene.graph, parent, frame, &mut self.above, &mut self.parents);
+            done += 1;
+        }
     }
 
     #[inline(always)]
@@ -193,9 +177,57 @@ impl Search {
     fn add_frame(&mut self, entity: Entity, frame: Affine3) -> u32 {
         let index: u32 = self.frames.len() as u32;
         self.frames.push(frame);
-        self.branches.set(entity, index);
+        self.mark(entity, index);
         index
     }
+
+    /// Writes every stale entity, looking at each row.
+    fn place_many(&mut self, world: &mut World) {
+        world.query().par_run(place(&self.above, &self.frames));
+        let bare = world.query::<(Entity, &mut WorldTransform)>().filter::<Without<Transform>>();
+        bare.for_each(|(entity, mut placed): (Entity, Mut<'_, WorldTransform>)| {
+            if let Some(frame) = self.frames.get(self.above[slot(entity)] as usize) {
+                placed.0 = Transform::IDENTITY.within(frame);
+            }
+        });
+        self.above.fill(UNMARKED);
+    }
+
+    /// The same, looking each up.
+    fn place_few(&mut self, world: &mut World) {
+        for parent in &self.parents {
+            self.tops.extend(world.graph::<ChildOf>().neighbours(*parent, Side::Sources));
+        }
+        let mut rows: Lookup<'_, (Option<&Transform>, &mut WorldTransform)> =
+            world.query().lookup();
+        for &entity in &self.tops {
+            let frame: u32 = std::mem::replace(&mut self.above[slot(entity)], UNMARKED);
+            if let Ok((local, mut placed)) = rows.get_mut(entity) {
+                placed.0 = or_identity(local).within(&self.frames[frame as usize]);
+            }
+        }
+    }
+}
+
+/// Gives the children of `parent` its frame, lists those that are parents, and returns how many there
+/// are. As arguments, the slices are known not to overlap.
+#[inline(never)]
+fn mark_children(
+    graph: &Graph,
+    parent: Entity,
+    frame: u32,
+    above: &mut [u32],
+    parents: &mut Vec<Entity>,
+) -> usize {
+    let mut count: usize = 0;
+    for child in graph.neighbours(parent, Side::Sources) {
+        above[slot(child)] = frame;
+        if graph.has(child, Side::Sources) {
+            parents.push(child);
+        }
+        count += 1;
+    }
+    count
 }
 
 #[inline(always)]
@@ -206,20 +238,21 @@ fn or_identity(local: Option<Ref<'_, Transform>>) -> Transform {
 #[kernel]
 fn place(
     entity: Entity,
-    local: Option<&Transform>,
+    local: &Transform,
     placed: Lazy<&mut WorldTransform>,
-    #[uniform] stale: &[u32],
+    #[uniform] above: &[u32],
     #[uniform] frames: &[Affine3],
     active: Active,
 ) {
-    let frame: U32<S> = active.gather(stale, entity.index());
+    let frame: U32<S> = active.gather(above, entity.index());
     let is_stale: Mask<S> = frame.ne(UNMARKED);
     if active.any(is_stale) {
-        let TransformLanes { translation, rotation, scale }: TransformLanes<S> =
-            local.unwrap_or(Transform::IDENTITY);
         let parent: Affine3Lanes<S> = active.gather(frames, is_stale.select(frame, ORIGIN));
-        let own: Affine3Lanes<S> =
-            Affine3Lanes::from_scale_rotation_translation(scale, rotation, translation);
+        let own: Affine3Lanes<S> = Affine3Lanes::from_scale_rotation_translation(
+            local.scale,
+            local.rotation,
+            local.translation,
+        );
         placed.store_where(is_stale, WorldTransformLanes(parent * own));
     }
 }
@@ -229,9 +262,8 @@ impl Propagation {
         let mut cursor: Cursor = world.resource_or_default::<Propagated>().0.clone();
         self.find_changes(world, &mut cursor);
         let search: &mut Search = &mut self.search;
-        search.stale.reset(world.store.slots());
-        search.branches.reset(world.store.slots());
-        search.frames.clear();
+        search.above.resize(world.store.slots(), UNMARKED);
+        search.own.resize(world.store.slots(), UNMARKED);
         search.frames.push(Affine3::IDENTITY);
         let scene: Scene<'_> = Scene {
             graph: world.graph::<ChildOf>(),
@@ -239,21 +271,15 @@ impl Propagation {
             placed: world.query_ref().lookup(),
         };
         search.run(&scene, &self.changed);
-
-        let Search { frames, stale, .. }: &Search = search;
-        if stale.marked.len()
-            > world.query_ref::<IncludeDisabled<&WorldTransform>>().count() / DENSE
-        {
-            world.query().par_run(place(&stale.values, frames));
-        } else {
-            let mut rows: Lookup<'_, (Option<&Transform>, &mut WorldTransform)> =
-                world.query().lookup();
-            for &entity in &stale.marked {
-                if let Ok((local, mut placed)) = rows.get_mut(entity) {
-                    placed.0 = or_identity(local).within(&frames[stale.get(entity) as usize]);
-                }
-            }
+        let rows: usize = world.query_ref::<IncludeDisabled<&WorldTransform>>().count();
+        match std::mem::take(&mut search.stale) > rows / DENSE {
+            true => search.place_many(world),
+            false => search.place_few(world),
         }
+        search.branches.drain(..).for_each(|branch: Entity| search.own[slot(branch)] = UNMARKED);
+        search.frames.clear();
+        search.tops.clear();
+        search.parents.clear();
         // Its own writes are no changes to the next run.
         cursor.advance(world);
         world.resource_or_default::<Propagated>().0 = cursor;

@@ -290,15 +290,24 @@ impl Marks {
         }
     }
 
+    /// Marks `count` rows from `first`, but not their chunk.
+    #[inline(always)]
+    pub(crate) unsafe fn set_range(self, first: usize, count: usize) {
+        if let Some(rows) = self.rows {
+            // SAFETY: the caller's promise.
+            (0..count).for_each(|row: usize| {
+                unsafe { &*rows.add(first + row) }.store(self.now.0, Relaxed)
+            });
+        }
+    }
+
     /// Marks the one chunk, which has `len` rows, and all of those.
     #[inline(always)]
     pub(crate) unsafe fn set_all(self, len: usize) {
         // SAFETY: the caller's promise.
         unsafe {
             self.set_chunks(1);
-            if let Some(rows) = self.rows {
-                (0..len).for_each(|row: usize| (*rows.add(row)).store(self.now.0, Relaxed));
-            }
+            self.set_range(0, len);
         }
     }
 

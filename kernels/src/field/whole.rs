@@ -92,8 +92,16 @@ pub(crate) unsafe fn gather<T: Lanes, S: Simd>(
     table: *const T,
     rows: [u32; MAX_LANES],
 ) -> T::Of<S> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's promise, and each lane's row is copied before it is loaded.
     unsafe {
+        // A wide value moves in a few vector loads, where by lane each field would take two moves.
+        if const { is_words::<T>() && T::WORDS >= 4 } {
+            let mut copies: [MaybeUninit<T>; MAX_LANES] = [MaybeUninit::uninit(); MAX_LANES];
+            for lane in 0..S::LANES {
+                copies[lane].write(*table.add(rows[lane] as usize));
+            }
+            return load_whole::<T, S>(copies.as_ptr().cast());
+        }
         load_by_lane::<T, S>(
             #[inline(always)]
             |lane: usize| table.add(rows[lane] as usize).cast_mut().cast(),

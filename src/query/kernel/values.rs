@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use harrow_kernels::__private::{mask_from_bits, zeros};
+use harrow_kernels::__private::{all_lanes, mask_from_bits, zeros};
 use harrow_kernels::{Lanes, Mask, Simd, Vector};
 
 use super::compare::Recorder;
@@ -139,7 +139,9 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
         // SAFETY: the caller may write the block, and marks only live rows.
         unsafe {
             T::Layout::store::<S>(values, row, lanes);
-            if T::ROW_VERSIONS {
+            if T::ROW_VERSIONS && marked == all_lanes::<S>() {
+                marks.set_range(row, S::LANES);
+            } else if T::ROW_VERSIONS {
                 marks.set_rows(row, marked);
             }
         }
