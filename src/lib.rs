@@ -77,5 +77,7 @@ pub mod __private {
 #[doc = include_str!("../docs/skipping.md")]
 #[doc = include_str!("../docs/commands.md")]
 #[doc = include_str!("../docs/schedule.md")]
+#[doc = include_str!("../docs/relations.md")]
+#[cfg_attr(feature = "save", doc = include_str!("../docs/saves.md"))]
 #[doc = include_str!("../docs/storage.md")]
 struct Manual;

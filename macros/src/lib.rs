@@ -79,6 +79,7 @@ pub fn derive_standalone_lanes(input: TokenStream) -> TokenStream {
 /// | `IncludeDisabled<&T>`, `IncludeDisabled<&mut T>` | as without it |
 /// | `Lazy<&T>`, `Lazy<&mut T>` | `LazyLanes`, which loads and stores on request |
 /// | `OfChunk<C>` | `Option<&C>` |
+/// | `OfParent<T>`, `OfTarget<R, T>` | a reference to `OptionLanes` |
 /// | `Lookup<&T, Filter>` | `LookupLanes`, which reads other entities |
 /// | `Entity` | `EntityLanes<S>` |
 /// | `Active` | the lanes that hold entities: `any`, `all`, `gather` and `map` |
