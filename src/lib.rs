@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
-// The lower modules have their halves of snapshots and files in any case.
-#![cfg_attr(not(feature = "save"), allow(dead_code, unused_imports))]
+// The lower modules have their halves of saves and replication in any case.
+#![cfg_attr(not(feature = "replicate"), allow(dead_code, unused_imports))]
 
 extern crate self as harrow_ecs;
 
@@ -8,6 +8,8 @@ pub mod command;
 mod memory;
 pub mod query;
 pub mod relation;
+#[cfg(feature = "replicate")]
+pub mod replicate;
 #[cfg(feature = "save")]
 pub mod save;
 pub mod schedule;

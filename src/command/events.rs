@@ -23,7 +23,9 @@ pub(crate) struct Events<E> {
 
 /// The resource that lists each type of `Events`, with a way to drop them all.
 #[derive(Clone, Default)]
-pub(crate) struct EventTypes(pub(crate) Vec<(TypeId, fn(&mut World))>);
+pub(crate) struct EventTypes(pub(crate) Vec<(TypeId, Clear)>);
+
+type Clear = fn(&mut World);
 
 /// The events that some reader had not had at some time.
 pub(crate) struct Unread<E> {
@@ -217,7 +219,7 @@ impl World {
     pub(crate) fn events_mut<E: Send + Sync + 'static>(&mut self) -> &mut Events<E> {
         if self.resource::<Events<E>>().is_err() {
             self.insert_resource(Events::<E> { items: Vec::new(), first: 0, readers: Vec::new() });
-            let clear: fn(&mut World) =
+            let clear: Clear =
                 |world: &mut World| drop(world.events_mut::<E>().rewind(Unread::default()));
             self.resource_or_default::<EventTypes>().0.push((TypeId::of::<Events<E>>(), clear));
         }

@@ -192,7 +192,7 @@ impl World {
     }
 
     #[inline(always)]
-    pub(super) fn graph<R: Relation>(&self) -> &Graph {
+    pub(crate) fn graph<R: Relation>(&self) -> &Graph {
         self.store.graphs.get(TypeId::of::<R>())
     }
 }

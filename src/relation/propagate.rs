@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use glam::Affine3;
 
@@ -50,6 +51,8 @@ pub(crate) struct Propagated(Cursor);
 
 /// The rest of what a world keeps between runs.
 pub(crate) struct Propagation {
+    /// What the hierarchy's journal knows it by.
+    reader: Arc<()>,
     removals: Removals<Transform>,
     changed: Vec<Entity>,
     search: Search,
@@ -288,7 +291,11 @@ impl Propagation {
     /// Lists the live entities whose own part in a product may have changed.
     fn find_changes(&mut self, world: &mut World, cursor: &mut Cursor) {
         self.changed.clear();
-        world.store.graphs.get_or_add(kind::<ChildOf>()).read_journal(&mut self.changed);
+        world.store.graphs.get_or_add(kind::<ChildOf>()).read_journal(
+            &self.reader,
+            false,
+            &mut self.changed,
+        );
         self.changed.retain_mut(|id: &mut Entity| {
             world.store.in_slot_of(*id).map(|live: Entity| *id = live).is_some()
         });
@@ -321,6 +328,7 @@ impl World {
         if self.resource::<Propagation>().is_err() {
             let removals: Removals<Transform> = self.removals();
             self.insert_resource(Propagation {
+                reader: Arc::default(),
                 removals,
                 changed: Vec::new(),
                 search: Search::default(),

@@ -11,7 +11,8 @@ use super::document::Data;
 use super::error::Problem;
 use super::plain::{Misfit, Shape, pack, unpack};
 use super::value::{Node, Reading, Value};
-use crate::storage::{ComponentId, Staged, Table, Unwind};
+use super::wire::Input;
+use crate::storage::{ComponentId, Staged, Table, Unwind, Version};
 use crate::{Component, Entity, Error, World};
 
 /// Reads an old version of a `T`. A schema holds it as `dyn Any`.
@@ -55,6 +56,22 @@ pub(crate) trait ComponentCodec: Send + Sync {
     /// The value of an entity that has it.
     fn get(&self, world: &World, entity: Entity, id: ComponentId) -> Result<Node, Problem>;
     fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem>;
+    /// The value of an entity that has it, for a peer that has the same type.
+    fn encode(
+        &self,
+        world: &World,
+        entity: Entity,
+        id: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Problem> {
+        self.get(world, entity, id).map(|node: Node| node.put(out))
+    }
+
+    fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
+        let node: Node = Node::take(&mut input)?;
+        input.end().and_then(|()| self.read(&node, source))
+    }
+
     /// The values of some entities.
     fn stage(
         &self,
@@ -79,6 +96,9 @@ fn layout_of<T: Component>() -> String {
         if T::ROW_VERSIONS { ", row versions" } else { "" }
     )
 }
+
+/// Starts a plain value that is encoded alone. No tree starts with it.
+const PACKED: u8 = 255;
 
 /// A component that goes through serde.
 pub(super) struct Typed<T>(pub(super) Option<Shape>, pub(super) PhantomData<fn() -> T>);
@@ -116,6 +136,37 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
 
     fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem> {
         source.read::<T>(node).map(give)
+    }
+
+    fn encode(
+        &self,
+        world: &World,
+        entity: Entity,
+        id: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Problem> {
+        if let Some(shape) = self.shape() {
+            let start: usize = out.len();
+            out.push(PACKED);
+            if pack::<T>(&*world.get::<T>(entity).map_err(Problem::new)?, out).is_ok()
+                && out.len() == start + 1 + shape.size
+            {
+                return Ok(());
+            }
+            out.truncate(start);
+        }
+        self.get(world, entity, id).map(|node: Node| node.put(out))
+    }
+
+    fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
+        if let (Some(shape), [PACKED, row @ ..]) = (self.shape(), input.0) {
+            let value: Option<T> = unpack::<T>(row).ok().filter(|_: &T| row.len() == shape.size);
+            return value
+                .map(give)
+                .ok_or_else(|| Problem::new("its bytes are not a value of this type"));
+        }
+        let node: Node = Node::take(&mut input)?;
+        input.end().and_then(|()| self.read(&node, source))
     }
 
     fn stage(
@@ -279,6 +330,8 @@ pub(super) fn replace_resource<T: Send + Sync + 'static>(value: Option<T>) -> Ch
 pub(crate) trait ResourceCodec: Send + Sync {
     fn get(&self, world: &World) -> Option<Result<Node, Problem>>;
 
+    /// When it last changed, if the world has it.
+    fn changed(&self, world: &World) -> Option<Version>;
     /// Without a value, the change removes it.
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem>;
 }
@@ -288,6 +341,10 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec
 {
     fn get(&self, world: &World) -> Option<Result<Node, Problem>> {
         world.resource::<T>().ok().map(Node::of)
+    }
+
+    fn changed(&self, world: &World) -> Option<Version> {
+        Some(world.resources.get::<T>().ok()?.changed)
     }
 
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {

@@ -28,10 +28,10 @@ impl fmt::Display for Difference {
 }
 
 /// What each of two objects has under each key. `rank` orders the keys.
-fn pair_up<'a, K: Ord>(
-    objects: [Option<&'a Node>; 2],
+fn pair_up<K: Ord>(
+    objects: [Option<&Node>; 2],
     rank: impl Fn(&str) -> K,
-) -> impl Iterator<Item = (String, [Option<&'a Node>; 2])> {
+) -> impl Iterator<Item = (String, [Option<&Node>; 2])> {
     let mut both: BTreeMap<(K, String), [Option<&Node>; 2]> = BTreeMap::new();
     for (side, object) in objects.into_iter().enumerate() {
         if let Some(Node { value: Value::Map(entries), .. }) = object {

@@ -33,12 +33,10 @@ pub(crate) fn replacing<T>(replace: Replace, work: impl FnOnce() -> T) -> T {
 }
 
 fn replaced(entity: Entity) -> Entity {
-    // A placeholder is dead here, and its bits differ from run to run.
-    if entity.tag().is_some() {
-        return Entity::DANGLING;
-    }
     let replace = |own: &RefCell<Option<Replace>>| Some(own.borrow().as_ref()?(entity));
-    REPLACE.try_with(replace).ok().flatten().unwrap_or(entity)
+    let entity: Entity = REPLACE.try_with(replace).ok().flatten().unwrap_or(entity);
+    // A placeholder is dead here, and its bits differ from run to run.
+    if entity.tag().is_some() { Entity::DANGLING } else { entity }
 }
 
 /// The inverse of `Display`.

@@ -239,6 +239,8 @@ static STOCK: LazyLock<Schema> = LazyLock::new(|| {
         )
         .unsaved_resource::<crate::relation::Propagated>()
         .local::<crate::relation::Propagation>();
+    #[cfg(feature = "replicate")]
+    let schema: Schema = schema.with(Type::<crate::replicate::Hidden>::component("harrow.hidden"));
     schema
 });
 
@@ -338,7 +340,7 @@ impl Schema {
     }
 
     /// The entry that has or had a name.
-    pub(super) fn named(&self, name: &str) -> Option<&Entry> {
+    pub(crate) fn named(&self, name: &str) -> Option<&Entry> {
         let entries: &[Entry] = &self.0.entries;
         match entries.binary_search_by(|entry: &Entry| entry.name.as_str().cmp(name)) {
             Ok(index) => Some(&entries[index]),

@@ -121,6 +121,9 @@ pub enum Error {
     /// Another entity has the stable id.
     #[error("entity {holder} has the stable id {id} already; give each entity its own")]
     StableIdTaken { id: StableId, holder: Entity },
+    /// The world's schema has no name for a component.
+    #[error("the world's schema has no name for `{component}`; declare it with `Type::component`")]
+    Unnamed { component: &'static str },
     /// Some text is not a stable id.
     #[error("{text:?} is not a stable id; one is 32 hex digits")]
     BadStableId { text: String },

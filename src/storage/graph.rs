@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 use std::collections::TryReserveError;
+use std::sync::{Arc, Weak};
 
 use foldhash::fast::FixedState;
 
@@ -71,8 +72,16 @@ pub struct Graph {
     /// If a source can have many targets, the half in its list for each. A symmetric edge is here
     /// once, from the lower slot.
     by_slots: Map<(u32, u32), u32>,
-    /// If something reads it, the slots of the sources that gained or lost an edge.
-    journal: Option<Members>,
+    journals: Vec<Journal>,
+}
+
+/// What has changed since one reader last asked.
+#[derive(Clone)]
+struct Journal {
+    reader: Weak<()>,
+    /// Whether it has each entity with a list that changed, or only the sources that gained or lost an edge.
+    has_all: bool,
+    slots: Members,
 }
 
 impl Graph {
@@ -86,7 +95,7 @@ impl Graph {
             first_free: NONE,
             len: 0,
             by_slots: Map::with_hasher(FixedState::with_seed(0)),
-            journal: None,
+            journals: Vec::new(),
         }
     }
 
@@ -208,7 +217,7 @@ impl Graph {
             let (key, flip): ((u32, u32), u32) = self.key(source, target);
             self.by_slots.insert(key, half ^ flip);
         }
-        self.note(source);
+        self.note(Some(source), target);
     }
 
     /// Removes an edge, and returns whether it was there.
@@ -222,7 +231,7 @@ impl Graph {
         if !self.rules.one_target {
             self.by_slots.remove(&self.key(source, target).0);
         }
-        self.note(source);
+        self.note(Some(source), target);
         true
     }
 
@@ -254,7 +263,7 @@ impl Graph {
             half.expect("the caller found the edge")
         };
         let (half, next): (u32, Option<u32>) = (half_of(other), before.map(half_of));
-        self.edition += 1;
+        self.note(None, owner);
         self.detach(owner, side, half);
         let Some(next) = next else { return self.append(owner, side, half) };
         let previous: u32 = std::mem::replace(&mut self.halves[next as usize].previous, half);
@@ -300,23 +309,42 @@ impl Graph {
     }
 
     #[inline(always)]
-    fn note(&mut self, source: Entity) {
+    fn note(&mut self, source: Option<Entity>, other: Entity) {
         self.edition += 1;
-        if let Some(journal) = &mut self.journal {
-            journal.insert(source);
+        for journal in &mut self.journals {
+            source
+                .into_iter()
+                .chain(journal.has_all.then_some(other))
+                .for_each(|entity: Entity| journal.slots.insert(entity));
         }
     }
 
-    /// Adds to `changed` an id from the slot of each source that gained or lost an edge since the last
-    /// call. There can be one reader.
-    #[cfg(feature = "glam")]
-    pub(crate) fn read_journal(&mut self, changed: &mut Vec<Entity>) {
-        self.edition += u64::from(
-            self.journal.as_ref().is_none_or(|journal: &Members| !journal.list.is_empty()),
-        );
-        let journal: &mut Members = self.journal.get_or_insert_default();
-        changed.extend(&journal.list);
-        journal.clear();
+    /// Adds to `changed` an id from each slot in the reader's journal, and empties that. The first call starts
+    /// it.
+    pub(crate) fn read_journal(
+        &mut self,
+        reader: &Arc<()>,
+        has_all: bool,
+        changed: &mut Vec<Entity>,
+    ) {
+        match self
+            .journals
+            .iter_mut()
+            .find(|journal: &&mut Journal| journal.reader.as_ptr() == Arc::as_ptr(reader))
+        {
+            Some(Journal { slots, .. }) if slots.list.is_empty() => return,
+            Some(Journal { slots, .. }) => {
+                changed.extend(&slots.list);
+                slots.clear();
+            }
+            None => self.journals.push(Journal {
+                reader: Arc::downgrade(reader),
+                has_all,
+                slots: Members::default(),
+            }),
+        }
+        self.journals.retain(|journal: &Journal| journal.reader.strong_count() > 0);
+        self.edition += 1;
     }
 
     /// Takes the state of an earlier clone of it.
@@ -333,7 +361,7 @@ impl Graph {
         self.halves.clear();
         self.by_slots.clear();
         (self.first_free, self.len) = (NONE, 0);
-        self.journal.iter_mut().for_each(Members::clear);
+        self.journals.iter_mut().for_each(|journal: &mut Journal| journal.slots.clear());
     }
 
     /// Frees the room that no edge uses.

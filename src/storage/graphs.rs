@@ -125,14 +125,14 @@ impl Members {
         self.bits.get(slot / 64).is_some_and(|word: &u64| word >> (slot % 64) & 1 != 0)
     }
 
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         for entity in self.list.drain(..) {
             self.bits[entity.index() as usize / 64] = 0;
         }
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, entity: Entity) {
+    pub(crate) fn insert(&mut self, entity: Entity) {
         if !self.contains(entity) {
             let slot: usize = entity.index() as usize;
             self.bits.resize(self.bits.len().max(slot / 64 + 1), 0);

@@ -167,6 +167,8 @@ impl Store {
     ) -> Result<Arc<Image>, Error> {
         let base: Option<Arc<Image>> = self.last_image.upgrade();
         let base: Option<&Image> = base.as_deref();
+        // A member is hashed by its id and its value's address, which never change.
+        #[allow(clippy::mutable_key_type)]
         let mut earlier: Map<&[Member], (&TableImage, Version)> = Map::default();
         if let Some(base) = base {
             earlier.extend(
@@ -204,6 +206,7 @@ impl Store {
     /// The ids no longer follow from those of any image.
     pub(super) fn forget_images(&mut self) {
         self.last_image = Weak::new();
+        self.upheavals += 1;
     }
 }
 

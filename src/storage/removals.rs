@@ -65,7 +65,9 @@ impl<T> fmt::Debug for Removals<T> {
 pub(crate) struct Watchers(Vec<(ComponentId, Queue)>);
 
 /// What each reader had not read at some time.
-pub(super) struct Unread(Vec<(Weak<Mutex<Vec<Entity>>>, Vec<Entity>)>);
+pub(super) struct Unread(Vec<(WeakQueue, Vec<Entity>)>);
+
+type WeakQueue = Weak<Mutex<Vec<Entity>>>;
 
 impl Watchers {
     pub(super) fn unread(&self) -> Unread {

@@ -112,6 +112,7 @@ impl Store {
         self.watchers.rewind(&image.removals);
         self.clock.rewind_bookmarks(&image.bookmarks);
         self.last_image = Arc::downgrade(image);
+        self.upheavals += 1;
         unwind.discard(base);
         Ok(unwind)
     }

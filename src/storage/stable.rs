@@ -87,6 +87,7 @@ impl Store {
         let all: &mut StableIds = Arc::make_mut(&mut self.stable_ids);
         if let Some(old) = all.of.insert(entity, id) {
             all.holders.remove(&old);
+            self.upheavals += 1;
         }
         all.holders.insert(id, entity);
         self.has_stable_ids = true;

@@ -34,6 +34,8 @@ pub(crate) struct Store {
     pub(crate) stable_ids: Arc<StableIds>,
     /// It is false only if there are none.
     pub(super) has_stable_ids: bool,
+    /// Counts the changes that no version, reader or journal shows: restores, loads and replaced stable ids.
+    pub(crate) upheavals: u64,
     /// The last that was made or restored.
     pub(super) last_image: Weak<Image>,
     pub(super) entities: Entities,
@@ -68,6 +70,7 @@ impl Store {
             graphs: Graphs::default(),
             stable_ids: Arc::default(),
             has_stable_ids: false,
+            upheavals: 0,
             last_image: Weak::new(),
             shared: SharedValues::default(),
             held: None,

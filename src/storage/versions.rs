@@ -294,10 +294,10 @@ impl Marks {
     #[inline(always)]
     pub(crate) unsafe fn set_range(self, first: usize, count: usize) {
         if let Some(rows) = self.rows {
-            // SAFETY: the caller's promise.
-            (0..count).for_each(|row: usize| {
-                unsafe { &*rows.add(first + row) }.store(self.now.0, Relaxed)
-            });
+            for row in 0..count {
+                // SAFETY: the caller's promise.
+                unsafe { &*rows.add(first + row) }.store(self.now.0, Relaxed);
+            }
         }
     }
 

@@ -47,7 +47,7 @@ impl serde::de::Error for Misfit {
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Shape {
-    pub(super) tree: Node,
+    pub(crate) tree: Node,
     /// The bytes of a row.
     pub(super) size: usize,
 }

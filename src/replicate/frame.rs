@@ -1,0 +1,165 @@
+//! Messages in a stream of bytes. Each is a kind, the length of its body in four bytes, and the body.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::NetError;
+
+/// The version of the protocol. The start of `HELLO` and all of `BYE` are the same in every version.
+pub(super) const PROTOCOL: u32 = 1;
+pub(super) const MAGIC: &[u8; 6] = b"harrow";
+/// How long a side that has nothing to say waits before it says so.
+pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
+const HEADER: usize = 5;
+
+// From a viewer.
+pub(super) const HELLO: u8 = 1;
+/// How many bytes of ticks, and how many pieces, it has taken.
+pub(super) const ACK: u8 = 2;
+pub(super) const REQUEST: u8 = 3;
+/// What it lacks of a blob that it was offered.
+pub(super) const WANT: u8 = 4;
+
+// From the host.
+pub(super) const BYE: u8 = 16;
+pub(super) const WELCOME: u8 = 17;
+pub(super) const TICK: u8 = 18;
+pub(super) const ANSWER: u8 = 19;
+pub(super) const OFFER: u8 = 20;
+pub(super) const MANIFEST: u8 = 21;
+pub(super) const PIECE: u8 = 22;
+pub(super) const BEAT: u8 = 23;
+
+/// One message. Viewers that have the same view share it.
+#[derive(Clone)]
+pub(super) struct Frame(Arc<Vec<u8>>);
+
+impl Frame {
+    pub(super) fn new(kind: u8, write: impl FnOnce(&mut Vec<u8>)) -> Frame {
+        let mut bytes: Vec<u8> = vec![kind, 0, 0, 0, 0];
+        write(&mut bytes);
+        let len: u32 = u32::try_from(bytes.len() - HEADER).unwrap_or(u32::MAX);
+        bytes[1..HEADER].copy_from_slice(&len.to_le_bytes());
+        Frame(Arc::new(bytes))
+    }
+
+    /// The bytes of its body.
+    pub(super) fn len(&self) -> usize {
+        self.0.len() - HEADER
+    }
+
+    pub(super) fn check_size(&self, limit: usize) -> Result<(), NetError> {
+        NetError::check_size(self.len(), limit.min(u32::MAX as usize - 1))
+    }
+}
+
+/// What is still to be sent.
+#[derive(Default)]
+pub(super) struct Outbox {
+    frames: VecDeque<Frame>,
+    /// Of the first.
+    sent: usize,
+    bytes: usize,
+    /// The time since the last was added.
+    pub(super) idle: Duration,
+}
+
+impl Outbox {
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub(super) fn push(&mut self, frame: Frame) {
+        (self.bytes, self.idle) = (self.bytes + frame.0.len(), Duration::ZERO);
+        self.frames.push_back(frame);
+    }
+
+    /// Drops the frames of which nothing has been sent.
+    pub(super) fn cut(&mut self) {
+        self.frames.truncate(usize::from(self.sent > 0));
+        self.bytes = self.frames.front().map_or(0, |frame: &Frame| frame.0.len() - self.sent);
+    }
+
+    /// Gives `write` bytes until it takes fewer than it is given.
+    pub(super) fn send(&mut self, mut write: impl FnMut(&[u8]) -> usize) {
+        while let Some(Frame(bytes)) = self.frames.front() {
+            let taken: usize = write(&bytes[self.sent..]).min(bytes.len() - self.sent);
+            (self.sent, self.bytes) = (self.sent + taken, self.bytes - taken);
+            if self.sent < bytes.len() {
+                return;
+            }
+            self.sent = 0;
+            self.frames.pop_front();
+        }
+    }
+}
+
+/// What has come and has not been handled. It grows only as bytes come, whatever a header says.
+#[derive(Default)]
+pub(super) struct Inbox {
+    bytes: Vec<u8>,
+    handled: usize,
+    heard: bool,
+    silence: Duration,
+}
+
+impl Inbox {
+    pub(super) fn len(&self) -> usize {
+        self.bytes.len() - self.handled
+    }
+
+    pub(super) fn push(&mut self, bytes: &[u8]) {
+        self.bytes.drain(..std::mem::take(&mut self.handled));
+        self.bytes.extend_from_slice(bytes);
+        self.heard |= !bytes.is_empty();
+    }
+
+    /// The kind and the body of the next message, if all of it has come. `kinds` are those that may.
+    pub(super) fn next(
+        &mut self,
+        kinds: std::ops::RangeInclusive<u8>,
+        limit: usize,
+    ) -> Result<Option<(u8, Vec<u8>)>, NetError> {
+        let rest: &[u8] = &self.bytes[self.handled..];
+        if let Some(kind) = rest.first().filter(|kind: &&u8| !kinds.contains(kind)) {
+            return Err(NetError::Malformed(format!(
+                "no message here has the kind {kind}; is the other side a Harrow program?"
+            )));
+        }
+        let Some((&[kind, len @ ..], rest)) = rest.split_first_chunk::<HEADER>() else {
+            self.shrink();
+            return Ok(None);
+        };
+        let len: usize = u32::from_le_bytes(len) as usize;
+        NetError::check_size(len, limit)?;
+        let Some(body) = rest.get(..len) else { return Ok(None) };
+        self.handled += HEADER + len;
+        Ok(Some((kind, body.to_vec())))
+    }
+
+    /// Gives back the room of a large message.
+    fn shrink(&mut self) {
+        self.push(&[]);
+        self.bytes.shrink_to(256 << 10);
+    }
+
+    /// How long nothing has come. Time in which something came doesn't count, however long a frame took.
+    pub(super) fn silence(&mut self, elapsed: Duration) -> Duration {
+        self.silence = if std::mem::take(&mut self.heard) {
+            Duration::ZERO
+        } else {
+            self.silence.saturating_add(elapsed)
+        };
+        self.silence
+    }
+
+    /// The error for a stream that has ended here.
+    pub(super) fn ended(&self, cause: &str) -> NetError {
+        NetError::Lost(if self.len() > 0 {
+            format!("{cause}, in the middle of a message")
+        } else {
+            cause.to_owned()
+        })
+    }
+}

@@ -1,0 +1,354 @@
+//! The side that has the true world.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use super::changes::Changes;
+use super::frame::{ANSWER, Frame, MAGIC, PROTOCOL, TICK, WELCOME};
+use super::groups::{Group, Groups};
+use super::payload::{resolving, take_references};
+use super::peer::Peer;
+use super::synced::Synced;
+use super::view::{Sight, View};
+use super::{Blobs, Limits, NetError};
+use crate::save::error::Problem;
+use crate::save::value::{Node, Reading};
+use crate::save::wire::{Input, Put};
+use crate::storage::Version;
+use crate::{Entity, StableId, World};
+
+/// Names one connection of one [`Host`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Connection(u64);
+
+/// What [`Host::update`] has to tell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum HostEvent {
+    /// A viewer has been let in.
+    Joined { connection: Connection, viewer: String },
+    /// A connection has ended. It has a viewer's name if it had been let in.
+    Left { connection: Connection, viewer: Option<String>, error: NetError },
+}
+
+/// Shows one world to viewers, and takes their requests, which are of the type `R`. It does no I/O. The
+/// [`replicate`](super) module has an example.
+///
+/// A viewer gets each entity that has a [synced](crate::save::Type::synced) component and isn't
+/// [hidden](World::hide) from it, with those components, the synced edges among them, and the synced
+/// resources. Each such entity is given a [stable id](World::assign_stable_id).
+///
+/// In each frame: pass it what has come with [`receive`](Self::receive), [`answer`](Self::answer) the
+/// requests, run the game, [`update`](Self::update), and [`send`](Self::send).
+pub struct Host<R = ()> {
+    synced: Synced,
+    changes: Changes,
+    groups: Groups,
+    peers: BTreeMap<Connection, Peer>,
+    /// The name for the hash of each token, so that the time of a search says nothing about one.
+    invitations: BTreeMap<[u8; 32], String>,
+    blobs: Blobs,
+    limits: Limits,
+    shares_seed: bool,
+    connections: u64,
+    tick: u64,
+    request: PhantomData<fn() -> R>,
+}
+
+impl<R> Host<R> {
+    /// A host for this world alone, with the synced types that its schema has now.
+    pub fn new(world: &mut World) -> Self {
+        let synced: Synced = Synced::of(world);
+        Host {
+            changes: Changes::new(world, &synced),
+            synced,
+            groups: Groups::default(),
+            peers: BTreeMap::new(),
+            invitations: BTreeMap::new(),
+            blobs: Blobs::default(),
+            limits: Limits::default(),
+            shares_seed: false,
+            connections: 0,
+            tick: 0,
+            request: PhantomData,
+        }
+    }
+
+    /// Lets whoever has `token` join as `viewer`, which is the name that things are hidden from. Make it long
+    /// and random. A viewer has one connection at a time: a new one ends the old.
+    pub fn invite(&mut self, viewer: &str, token: &str) {
+        self.invitations.insert(Sha256::digest(token).into(), viewer.to_owned());
+    }
+
+    /// Takes back every token of a viewer, and ends its connection.
+    pub fn revoke(&mut self, viewer: &str) {
+        self.invitations.retain(|_: &[u8; 32], name: &mut String| name != viewer);
+        self.dismiss(viewer, "the invitation was revoked");
+    }
+
+    /// Whether viewers that join from now on get the world's seed, and so can foresee its random numbers. By
+    /// default they don't.
+    pub fn share_seed(&mut self, share: bool) {
+        self.shares_seed = share;
+    }
+
+    /// Its limits, to be changed.
+    pub fn limits_mut(&mut self) -> &mut Limits {
+        &mut self.limits
+    }
+
+    /// The blobs that it can send.
+    pub fn blobs(&self) -> &Blobs {
+        &self.blobs
+    }
+
+    /// The same, to be changed.
+    pub fn blobs_mut(&mut self) -> &mut Blobs {
+        &mut self.blobs
+    }
+
+    /// The number of the last [`update`](Self::update), from 1.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The name of each viewer that has joined, with the bytes of blobs that are still to reach it.
+    pub fn viewers(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.peers
+            .values()
+            .filter_map(|peer: &Peer| Some((peer.name()?, peer.uploads.bytes_left())))
+    }
+
+    /// Starts a connection, for a stream that has just opened. If there is no room, it takes that of the oldest
+    /// that hasn't joined, or else is ended at once.
+    pub fn connect(&mut self) -> Connection {
+        self.connections += 1;
+        let connection: Connection = Connection(self.connections);
+        self.peers.insert(connection, Peer::new());
+        if self.peers.values().filter(|peer: &&Peer| peer.is_open).count() > self.limits.connections
+        {
+            let waiting = self
+                .peers
+                .values_mut()
+                .filter(|peer: &&mut Peer| peer.is_open && peer.viewer.is_none());
+            waiting
+                .min_by_key(|peer: &&mut Peer| peer.hello.is_some())
+                .expect("the new one is waiting")
+                .end(NetError::Full);
+        }
+        connection
+    }
+
+    /// Takes bytes that have come over a connection, however they are cut, and returns their number.
+    pub fn receive(&mut self, connection: Connection, bytes: &[u8]) -> usize {
+        if let Some(peer) = self.peers.get_mut(&connection).filter(|peer: &&mut Peer| peer.is_open)
+            && let Err(error) = peer.receive(bytes, &self.limits, self.tick)
+        {
+            peer.end(error);
+        }
+        bytes.len()
+    }
+
+    /// Gives `write` the bytes that wait for a connection. It returns how many it took, and is called again
+    /// while it takes all. The result is false once the stream should be closed.
+    pub fn send(&mut self, connection: Connection, write: impl FnMut(&[u8]) -> usize) -> bool {
+        let Some(peer) = self.peers.get_mut(&connection) else { return false };
+        peer.outbox.send(write);
+        peer.is_open || peer.outbox.bytes() > 0
+    }
+
+    /// Ends a connection whose stream has closed or broken.
+    pub fn disconnect(&mut self, connection: Connection, cause: &str) {
+        if let Some(peer) = self.peers.get_mut(&connection) {
+            peer.end(peer.inbox.ended(cause));
+        }
+    }
+
+    /// Calls `decide` with the name of the viewer for each request that has come, in the order of each
+    /// viewer's. An error is a refusal, whose text the viewer gets after the next tick.
+    ///
+    /// An entity in a request is one that the viewer has been shown, or else dead. Nothing but `decide` lets a
+    /// viewer change the world.
+    pub fn answer(
+        &mut self,
+        world: &mut World,
+        mut decide: impl FnMut(&mut World, &str, R) -> Result<(), String>,
+    ) where
+        R: DeserializeOwned,
+    {
+        for (connection, peer) in &mut self.peers {
+            while let Some((body, view)) =
+                peer.requests.pop_front().zip(self.groups.view_of(*connection))
+            {
+                let (number, request): (u64, R) = match read_request(Input(&body), world, view) {
+                    Ok(request) => request,
+                    Err(problem) => {
+                        peer.end(problem.inside("request").into());
+                        break;
+                    }
+                };
+                let outcome: Result<(), String> =
+                    decide(world, peer.viewer.as_deref().unwrap_or_default(), request);
+                peer.answers.push(Frame::new(ANSWER, |out: &mut Vec<u8>| {
+                    out.number(number);
+                    out.push(outcome.is_ok().into());
+                    out.counted(outcome.err().unwrap_or_default().as_bytes());
+                }));
+            }
+        }
+    }
+
+    /// Ends a tick, in which `elapsed` has passed: lets viewers in, and gives each what has changed in its part
+    /// of the world, and some more of its blobs.
+    ///
+    /// # Panics
+    /// If it was made for another world.
+    #[track_caller]
+    pub fn update(&mut self, world: &mut World, elapsed: Duration) -> Vec<HostEvent> {
+        let now: Version = self.changes.find(world, &self.synced);
+        self.tick += 1;
+        self.groups.follow(world, &self.changes);
+        let mut events: Vec<HostEvent> = self.let_in(world);
+        self.peers.values_mut().for_each(|peer: &mut Peer| peer.wait(elapsed, &self.limits));
+        self.groups.retain(|connection: Connection| {
+            self.peers.get(&connection).is_some_and(|peer: &Peer| peer.is_open)
+        });
+        let is_ready =
+            |(connection, _): &(Connection, String)| self.peers[connection].is_ready(&self.limits);
+        self.groups
+            .part(|a: &(Connection, String), b: &(Connection, String)| is_ready(a) == is_ready(b));
+        for index in 0..self.groups.0.len() {
+            if self.peers[&self.groups.0[index].members[0].0].is_ready(&self.limits) {
+                self.advance(index, world, now);
+            }
+        }
+        self.groups.retain(|connection: Connection| self.peers[&connection].is_open);
+        self.groups.join(world, |view: &View| view.is_at(now));
+        for (&connection, peer) in &mut self.peers {
+            peer.beat();
+            events.extend(peer.error.take().map(|error: NetError| HostEvent::Left {
+                connection,
+                viewer: peer.viewer.clone(),
+                error,
+            }));
+        }
+        self.peers.retain(|_: &Connection, peer: &mut Peer| !peer.is_over());
+        events
+    }
+
+    /// Gives one group its tick.
+    fn advance(&mut self, index: usize, world: &mut World, now: Version) {
+        let Group { members, view, .. }: &mut Group = &mut self.groups.0[index];
+        let mut outcome: Result<bool, Problem> = Ok(false);
+        // If a `Serialize` panics, the view is half done. Its viewers are then ended by the next update.
+        let is_whole: bool = !std::mem::replace(&mut view.is_advancing, true);
+        let frame: Frame = Frame::new(TICK, |out: &mut Vec<u8>| {
+            out.number(self.tick);
+            outcome = match is_whole {
+                true => view.advance(
+                    world,
+                    Sight { synced: &self.synced, viewer: &members[0].1 },
+                    now,
+                    out,
+                ),
+                false => Err(Problem::new("encoding a value panicked")),
+            };
+        });
+        view.is_advancing = false;
+        let outcome: Result<bool, NetError> = outcome
+            .map_err(|problem: Problem| NetError::Failed(problem.to_string()))
+            .and_then(|has_news: bool| frame.check_size(self.limits.tick_bytes).map(|()| has_news));
+        for (connection, _) in &*members {
+            let peer: &mut Peer = self.peers.get_mut(connection).expect("a member is a peer");
+            match &outcome {
+                Ok(has_news) => {
+                    peer.give(has_news.then_some(&frame));
+                    peer.uploads.send(&view.blobs, &self.blobs, self.tick, &mut peer.outbox);
+                }
+                Err(error) => peer.end(error.clone()),
+            }
+        }
+    }
+
+    fn let_in(&mut self, world: &World) -> Vec<HostEvent> {
+        let mut events: Vec<HostEvent> = Vec::new();
+        let greeting =
+            |(connection, peer): (&Connection, &mut Peer)| Some((*connection, peer.hello.take()?));
+        for (connection, hello) in
+            self.peers.iter_mut().filter_map(greeting).collect::<Vec<(Connection, Vec<u8>)>>()
+        {
+            let viewer: Result<String, NetError> = self.check_hello(Input(&hello));
+            viewer.iter().for_each(|viewer: &String| {
+                self.dismiss(viewer, "the same viewer has joined over another connection")
+            });
+            let peer: &mut Peer = self.peers.get_mut(&connection).expect("it has just greeted");
+            match viewer {
+                Ok(viewer) => {
+                    peer.outbox.push(Frame::new(WELCOME, |out: &mut Vec<u8>| {
+                        out.counted(viewer.as_bytes());
+                        self.shares_seed.then(|| out.word(world.seed()));
+                    }));
+                    peer.viewer = Some(viewer.clone());
+                    self.groups.add(world, connection, &viewer);
+                    events.push(HostEvent::Joined { connection, viewer });
+                }
+                Err(error) => peer.end(error),
+            }
+        }
+        events
+    }
+
+    /// The token comes before the types, so that a stranger doesn't learn even those.
+    fn check_hello(&self, mut input: Input<'_>) -> Result<String, NetError> {
+        if input.array()? != *MAGIC {
+            return Err(NetError::Malformed(
+                "this is not the greeting of a Harrow viewer".to_owned(),
+            ));
+        }
+        match u32::from_le_bytes(input.array()?) {
+            PROTOCOL => {}
+            viewer => return Err(NetError::Protocol { host: PROTOCOL, viewer }),
+        }
+        let hash: [u8; 32] = Sha256::digest(input.counted()?).into();
+        let viewer: &String = self.invitations.get(&hash).ok_or(NetError::WrongToken)?;
+        self.synced.check(&mut input)?;
+        input.end()?;
+        Ok(viewer.clone())
+    }
+
+    fn dismiss(&mut self, viewer: &str, why: &str) {
+        for peer in self.peers.values_mut().filter(|peer: &&mut Peer| peer.name() == Some(viewer)) {
+            peer.end(NetError::Dismissed(why.to_owned()));
+        }
+    }
+}
+
+fn read_request<R: DeserializeOwned>(
+    mut input: Input<'_>,
+    world: &World,
+    view: &View,
+) -> Result<(u64, R), Problem> {
+    let number: u64 = input.number()?;
+    let shown = |id: StableId| {
+        world.find_stable_id(id).filter(|entity: &Entity| view.id_of(*entity) == Some(id))
+    };
+    let entities: Vec<Entity> = take_references(&mut input, shown)?;
+    let node: Node = Node::take(&mut input)?;
+    input.end()?;
+    Ok((number, resolving(entities, || node.read_part(&Reading::default()))?))
+}
+
+impl<R> fmt::Debug for Host<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host")
+            .field("tick", &self.tick)
+            .field("viewers", &self.viewers().collect::<Vec<(&str, usize)>>())
+            .finish()
+    }
+}

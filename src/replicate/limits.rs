@@ -1,0 +1,45 @@
+//! How much one connection may cost.
+
+use std::time::Duration;
+
+/// The limits of a [`Host`](super::Host) or a [`Viewer`](super::Viewer). Give both the same.
+///
+/// ```
+/// # use harrow_ecs::{prelude::*, replicate::Host};
+/// let mut host: Host = Host::new(&mut World::new());
+/// host.limits_mut().connections = 8;
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The connections of a host, joined or not. The default is 64.
+    pub connections: usize,
+    /// The bytes of one message from a viewer: a request, or its list of types. The default is 64 KiB.
+    pub request_bytes: usize,
+    /// The requests of one viewer that may wait for an answer. The default is 256.
+    pub requests: usize,
+    /// The bytes of one tick, the first too, and of one blob. The default is 256 MiB.
+    pub tick_bytes: usize,
+    /// While a viewer has more bytes than this still to take, it gets no tick. It later gets one that has all
+    /// that it missed. The default is 256 KiB.
+    pub backlog_bytes: usize,
+    /// The time from connecting to having joined. The default is 5 seconds.
+    pub join_timeout: Duration,
+    /// The time for which the other side may be silent. Each side speaks at least once a second. The default
+    /// is 30 seconds.
+    pub timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits {
+            connections: 64,
+            request_bytes: 64 << 10,
+            requests: 256,
+            tick_bytes: 256 << 20,
+            backlog_bytes: 256 << 10,
+            join_timeout: Duration::from_secs(5),
+            timeout: Duration::from_secs(30),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! A host shows each viewer its part of a world, live.
+//!
+//! [`Host`] and [`Viewer`] take bytes in and give bytes out, so any reliable, ordered stream can carry them.
+//! [`Listener`] and [`Dialer`] do that over TCP, which is **not encrypted**.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use harrow_ecs::prelude::*;
+//! use harrow_ecs::replicate::{Audience, Host, Viewer};
+//! use harrow_ecs::save::{Schema, Type};
+//!
+//! let schema = Schema::new().with(Type::<String>::component("name").synced(true));
+//! let (mut truth, mut copy) = (World::new(), World::new());
+//! truth.set_schema(&schema)?;
+//! copy.set_schema(&schema)?;
+//! truth.spawn(String::from("innkeeper"));
+//! let dragon = truth.spawn(String::from("dragon"));
+//! truth.hide(dragon, Audience::all())?;
+//!
+//! let mut host: Host = Host::new(&mut truth);
+//! host.invite("ada", "a long secret");
+//! let mut viewer: Viewer = Viewer::new(&mut copy, "a long secret");
+//! let connection = host.connect();
+//! viewer.send(|bytes| host.receive(connection, bytes));
+//! host.update(&mut truth, Duration::ZERO);
+//! host.send(connection, |bytes| viewer.receive(bytes));
+//! viewer.update(&mut copy, Duration::ZERO);
+//! assert_eq!(copy.query_ref::<&String>().single()?, "innkeeper");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod apply;
+mod blob;
+mod changes;
+mod delta;
+mod error;
+mod frame;
+mod groups;
+mod host;
+mod limits;
+mod patch;
+mod payload;
+mod peer;
+mod synced;
+mod tcp;
+mod upload;
+mod view;
+mod viewer;
+mod visibility;
+
+pub use blob::{BlobId, Blobs, Progress};
+pub use error::NetError;
+pub use host::{Connection, Host, HostEvent};
+pub use limits::Limits;
+pub use tcp::{Dialer, Listener};
+pub use viewer::{RequestId, Viewer, ViewerEvent};
+pub use visibility::{Audience, Hidden};
