@@ -5,16 +5,18 @@ use bytemuck::{Pod, Zeroable};
 use flecs_ecs::macros::Component as Flecs;
 use glam::Vec3;
 use harrow_ecs::Component as Harrow;
+use serde::{Deserialize, Serialize};
 
-#[derive(Harrow, Bevy, Flecs, Clone, Copy, Pod, Zeroable)]
+#[derive(Harrow, Bevy, Flecs, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Position(pub Vec3);
 
-#[derive(Harrow, Bevy, Flecs, Clone, Copy, Pod, Zeroable)]
+#[derive(Harrow, Bevy, Flecs, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Velocity(pub Vec3);
 
-#[derive(Harrow, Bevy, Flecs, Clone, Copy)]
+#[derive(Harrow, Bevy, Flecs, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Life(pub f32);
 
 /// A drop's id in Harrow, which keys its random numbers.

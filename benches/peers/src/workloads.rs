@@ -64,6 +64,8 @@ pub const ALL: &[Workload] = &[
     workload!("set_parent", set_parent, Tree::new(NODES, FAN_OUT), ROUNDS),
     workload!("walk", walk, Tree::new(NODES, FAN_OUT), ROUNDS),
     workload!("propagate", propagate, Tree::new(NODES, FAN_OUT), ROUNDS),
+    workload!("save", save, Drops::new(1_000_000), FEW_ROUNDS),
+    workload!("load", load, Drops::new(1_000_000), FEW_ROUNDS),
 ];
 
 pub fn names() -> String {

@@ -71,4 +71,9 @@ pub struct Contender {
     pub walk: &'static [Way<Tree>],
     /// Moves the root, and recomputes every world transform on one thread.
     pub propagate: &'static [Way<Tree>],
+    /// Writes every id and component as bytes in memory, for the second time. A way may keep the
+    /// buffer of the first, or its size. The checksum is of what those bytes load as.
+    pub save: &'static [Way<Drops>],
+    /// Makes a new world from such bytes.
+    pub load: &'static [Way<Drops>],
 }

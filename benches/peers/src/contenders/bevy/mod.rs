@@ -63,6 +63,8 @@ pub const CONTENDER: Contender = Contender {
         Way("recursion, a second query only for parents", hierarchy::propagate_has_children),
         Way("recursion, one query and a stack of children", hierarchy::propagate_one_query),
     ],
+    save: &[],
+    load: &[],
 };
 
 const DENSE: &str = "the components are stored in tables";

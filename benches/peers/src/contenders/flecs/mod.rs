@@ -47,6 +47,8 @@ pub const CONTENDER: Contender = Contender {
         Way("cached query, cascade", hierarchy::walk_query::<true>),
     ],
     propagate: &[],
+    save: &[],
+    load: &[],
 };
 
 fn spawn_drops(world: &World, drops: &Drops) -> Vec<Entity> {

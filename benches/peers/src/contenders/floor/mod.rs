@@ -4,6 +4,7 @@
 
 mod hierarchy;
 mod queries;
+mod saves;
 mod structure;
 mod systems;
 
@@ -39,6 +40,11 @@ pub const CONTENDER: Contender = Contender {
     set_parent: &[Way("an array of links", hierarchy::set_parent)],
     walk: &[Way("recursion over ranges of one array", hierarchy::walk)],
     propagate: &[Way("one loop with glam, parents first", hierarchy::propagate)],
+    save: &[
+        Way("extend_from_slice, new buffer", saves::save::<false>),
+        Way("extend_from_slice, reused buffer", saves::save::<true>),
+    ],
+    load: &[Way("a copy of each array", saves::load)],
 };
 
 /// The rows of the widest register.

@@ -5,22 +5,22 @@ use crate::clock::Clock;
 use crate::components::{Heat, Life, Position, Velocity};
 use crate::scenes::{Drops, Scene};
 
-/// Three components, for the structural rows.
+/// Three components, for the structural rows and for saves.
 #[derive(Default)]
-struct Columns {
-    positions: Vec<Position>,
-    velocities: Vec<Velocity>,
-    lives: Vec<Life>,
+pub struct Columns {
+    pub positions: Vec<Position>,
+    pub velocities: Vec<Velocity>,
+    pub lives: Vec<Life>,
 }
 
 impl Columns {
-    fn extend(&mut self, drops: &Drops) {
+    pub fn extend(&mut self, drops: &Drops) {
         self.positions.extend_from_slice(&drops.positions);
         self.velocities.extend_from_slice(&drops.velocities);
         self.lives.extend_from_slice(&drops.lives);
     }
 
-    fn sum(&self) -> Checksum {
+    pub fn sum(&self) -> Checksum {
         let mut checksum: Checksum = Checksum::default();
         for (row, position) in self.positions.iter().enumerate() {
             checksum.add_drop(position.0, self.velocities[row].0, self.lives[row].0);

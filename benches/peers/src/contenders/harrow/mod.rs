@@ -2,6 +2,7 @@
 
 mod hierarchy;
 mod queries;
+mod saves;
 mod structure;
 mod systems;
 
@@ -41,6 +42,8 @@ pub const CONTENDER: Contender = Contender {
         Way("breadth_first", hierarchy::walk_breadth_first),
     ],
     propagate: &[Way("propagate_transforms", hierarchy::propagate)],
+    save: &[Way("to_binary", saves::save)],
+    load: &[Way("load", saves::load)],
 };
 
 #[kernel]

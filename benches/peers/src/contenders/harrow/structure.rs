@@ -7,7 +7,7 @@ use crate::clock::Clock;
 use crate::components::{Heat, Life, Position, Velocity};
 use crate::scenes::Drops;
 
-fn sum_drops(world: &World) -> Checksum {
+pub fn sum_drops(world: &World) -> Checksum {
     let mut checksum: Checksum = Checksum::default();
     for (position, velocity, life) in world.query_ref::<(&Position, &Velocity, &Life)>() {
         checksum.add_drop(position.0, velocity.0, life.0);

@@ -2,6 +2,7 @@
 //! each archetype as slices.
 
 mod queries;
+mod saves;
 mod structure;
 mod systems;
 
@@ -54,6 +55,17 @@ pub const CONTENDER: Contender = Contender {
     set_parent: &[],
     walk: &[],
     propagate: &[],
+    save: &[
+        Way("values, growing buffer", saves::save_growing::<false>),
+        Way("values, pre-sized buffer", saves::save_presized::<false>),
+        Way("values, new slice", saves::save_to_new_slice::<false>),
+        Way("values, reused slice", saves::save_to_reused_slice::<false>),
+        Way("columns cast to bytes, growing buffer", saves::save_growing::<true>),
+        Way("columns cast to bytes, pre-sized buffer", saves::save_presized::<true>),
+        Way("columns cast to bytes, new slice", saves::save_to_new_slice::<true>),
+        Way("columns cast to bytes, reused slice", saves::save_to_reused_slice::<true>),
+    ],
+    load: &[Way("values", saves::load::<false>), Way("columns cast to bytes", saves::load::<true>)],
 };
 
 /// The archetypes that hold entities. In these scenes, each has all the columns that a pass needs.
