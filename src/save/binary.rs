@@ -1,5 +1,7 @@
 //! The binary format, as `docs/formats.md` specifies it.
 
+use std::hash::Hasher;
+
 use twox_hash::XxHash3_64;
 
 use super::SaveError;
@@ -10,7 +12,7 @@ use super::plain::Shape;
 use super::schema::{Entry, MOST_NAME};
 use super::value::Node;
 use super::wire::{Input, Put};
-use crate::storage::{Graph, Side, Span, Table};
+use crate::storage::{Chunk, Graph, Side, Table};
 use crate::{Entity, StableId};
 
 /// No text starts with this byte, and a transfer that changes line ends breaks the rest.
@@ -23,16 +25,20 @@ impl Outline<'_> {
         out.count(self.types.partition_point(|other: &&Entry| other.name < entry.name));
     }
 
-    /// The whole file, and its checksum.
-    pub(super) fn to_binary(&self) -> Result<(Vec<u8>, u64), SaveError> {
+    /// Writes the file in place of what `bytes` has, and returns its checksum. Unless it is to `keep` the file, it
+    /// holds only a little at a time.
+    pub(super) fn write(&self, bytes: &mut Vec<u8>, keep: bool) -> Result<u64, SaveError> {
         let size = |column: &Saved<'_>| column.codec.shape().map_or(0, |shape: &Shape| shape.size);
         let rows = |(table, columns): &(&Table, Vec<Saved<'_>>)| {
             256 + table.len() * (8 + columns.iter().map(size).sum::<usize>())
         };
         let unused: Vec<Entity> = self.world.store.unused_ids();
-        let mut out: Vec<u8> = Vec::with_capacity(
-            4096 + 8 * unused.len() + self.tables.iter().map(rows).sum::<usize>(),
-        );
+        bytes.clear();
+        if keep {
+            bytes.reserve(4096 + 8 * unused.len() + self.tables.iter().map(rows).sum::<usize>());
+        }
+        let mut sink: Sink<'_> = Sink { bytes, hasher: XxHash3_64::new(), hashed: 0, keep };
+        let out: &mut Vec<u8> = sink.bytes;
         out.extend(MAGIC);
         out.extend(FORMAT.to_le_bytes());
         out.word(self.world.seed());
@@ -46,17 +52,21 @@ impl Outline<'_> {
         out.ids(&unused);
         out.count(self.tables.len());
         for (table, columns) in &self.tables {
-            out.count(table.len());
-            table.slab_spans().for_each(|span: Span<'_>| out.ids(span.entities()));
-            out.count(columns.len());
+            sink.bytes.count(table.len());
+            for chunk in table.chunks() {
+                sink.bytes.ids(chunk.entities());
+                sink.hash_if_long();
+            }
+            sink.bytes.count(columns.len());
             columns
                 .iter()
-                .try_for_each(|column: &Saved<'_>| self.put_column(table, column, &mut out))?;
+                .try_for_each(|column: &Saved<'_>| self.put_column(table, column, &mut sink))?;
         }
+        let out: &mut Vec<u8> = sink.bytes;
         out.count(self.relations.len());
         for (entry, graph) in &self.relations {
-            self.put_type(entry, &mut out);
-            put_edges(graph, &mut out);
+            self.put_type(entry, out);
+            put_edges(graph, out);
         }
         let stable_ids: Vec<(Entity, StableId)> = self.world.store.stable_ids.sorted();
         out.count(stable_ids.len());
@@ -66,41 +76,73 @@ impl Outline<'_> {
         }
         out.count(self.resources.len());
         for (entry, value) in &self.resources {
-            self.put_type(entry, &mut out);
-            value.put(&mut out);
+            self.put_type(entry, out);
+            value.put(out);
         }
-        let checksum: u64 = XxHash3_64::oneshot(&out);
-        out.word(checksum);
-        Ok((out, checksum))
+        sink.hash();
+        let checksum: u64 = sink.hasher.finish();
+        sink.bytes.word(checksum);
+        Ok(checksum)
     }
 
     fn put_column(
         &self,
         table: &Table,
         column: &Saved<'_>,
-        out: &mut Vec<u8>,
+        sink: &mut Sink<'_>,
     ) -> Result<(), SaveError> {
-        self.put_type(column.entry, out);
+        self.put_type(column.entry, sink.bytes);
         let disabled: Vec<usize> = column.disabled(table);
-        out.count(disabled.len());
-        disabled.into_iter().for_each(|row: usize| out.count(row));
-        let start: usize = out.len();
+        sink.bytes.count(disabled.len());
+        disabled.into_iter().for_each(|row: usize| sink.bytes.count(row));
         if let Some(shape) = column.codec.shape() {
-            out.push(PLAIN);
-            shape.tree.put(out);
-            let end: usize = out.len() + table.len() * shape.size;
-            if column.codec.pack(self.world, table, column.id, out).is_ok() && out.len() == end {
+            sink.hash();
+            let (start, hasher): (usize, XxHash3_64) = (sink.bytes.len(), sink.hasher.clone());
+            sink.bytes.push(PLAIN);
+            shape.tree.put(sink.bytes);
+            let is_plain: bool = table.chunks().all(|chunk: Chunk<'_>| {
+                sink.hash_if_long();
+                let end: usize = sink.bytes.len() + chunk.len() * shape.size;
+                column.codec.pack(self.world, chunk, column.id, sink.bytes).is_ok()
+                    && sink.bytes.len() == end
+            });
+            if is_plain {
                 return Ok(());
             }
-            out.truncate(start);
+            sink.bytes.truncate(start);
+            (sink.hasher, sink.hashed) = (hasher, start);
         }
         let mut trees: Vec<u8> = Vec::new();
         for entity in table.entities() {
             column.get(self.world, entity)?.put(&mut trees);
         }
-        out.push(TREES);
-        out.counted(&trees);
+        sink.bytes.push(TREES);
+        sink.bytes.counted(&trees);
         Ok(())
+    }
+}
+
+/// Bytes that are hashed as they come, while they are still in the cache.
+struct Sink<'a> {
+    bytes: &'a mut Vec<u8>,
+    hasher: XxHash3_64,
+    hashed: usize,
+    keep: bool,
+}
+
+impl Sink<'_> {
+    fn hash(&mut self) {
+        self.hasher.write(&self.bytes[self.hashed..]);
+        if !self.keep {
+            self.bytes.clear();
+        }
+        self.hashed = self.bytes.len();
+    }
+
+    fn hash_if_long(&mut self) {
+        if self.bytes.len() - self.hashed >= 16 << 10 {
+            self.hash();
+        }
     }
 }
 

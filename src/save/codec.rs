@@ -12,7 +12,7 @@ use super::error::Problem;
 use super::plain::{Misfit, Shape, pack, unpack};
 use super::value::{Node, Reading, Value};
 use super::wire::Input;
-use crate::storage::{ComponentId, Staged, Table, Unwind, Version};
+use crate::storage::{Chunk, ComponentId, Staged, Unwind, Version};
 use crate::{Component, Entity, Error, World};
 
 /// Reads an old version of a `T`. A schema holds it as `dyn Any`.
@@ -45,11 +45,11 @@ pub(crate) trait ComponentCodec: Send + Sync {
     fn layout(&self) -> String;
     /// If it is plain data.
     fn shape(&self) -> Option<&Shape>;
-    /// Adds the rows of a table that has it, as its shape says.
+    /// Adds the rows of a chunk that has it, as its shape says.
     fn pack(
         &self,
         world: &World,
-        table: &Table,
+        chunk: Chunk<'_>,
         id: ComponentId,
         out: &mut Vec<u8>,
     ) -> Result<(), Misfit>;
@@ -119,13 +119,13 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     fn pack(
         &self,
         _: &World,
-        table: &Table,
+        chunk: Chunk<'_>,
         _: ComponentId,
         out: &mut Vec<u8>,
     ) -> Result<(), Misfit> {
         // In a local, its length can stay in a register.
         let mut own: Vec<u8> = std::mem::take(out);
-        let outcome: Result<(), Misfit> = table.try_each_value(|value: &T| pack(value, &mut own));
+        let outcome: Result<(), Misfit> = chunk.try_each_value(|value: &T| pack(value, &mut own));
         *out = own;
         outcome
     }
@@ -216,7 +216,7 @@ impl<T: Component + Default> ComponentCodec for Derived<T> {
         Some(&self.0)
     }
 
-    fn pack(&self, _: &World, _: &Table, _: ComponentId, _: &mut Vec<u8>) -> Result<(), Misfit> {
+    fn pack(&self, _: &World, _: Chunk<'_>, _: ComponentId, _: &mut Vec<u8>) -> Result<(), Misfit> {
         Ok(())
     }
 
@@ -269,11 +269,11 @@ impl ComponentCodec for Runtime {
     fn pack(
         &self,
         world: &World,
-        table: &Table,
+        chunk: Chunk<'_>,
         id: ComponentId,
         out: &mut Vec<u8>,
     ) -> Result<(), Misfit> {
-        table.entities().try_for_each(|entity: Entity| {
+        chunk.entities().iter().try_for_each(|&entity: &Entity| {
             out.extend_from_slice(&world.get_bytes(entity, id).map_err(|_: Error| Misfit)?);
             Ok(())
         })

@@ -62,6 +62,18 @@ fn describe(entity: Option<Entity>, name: &str, values: [Option<&Node>; 2]) -> D
     Difference { place: Place { line: None, entity, field: join_path(name, &path) }, ours, theirs }
 }
 
+/// The checksums of the two worlds differ. If their trees don't, their tables end at other rows.
+fn difference(ours: &Node, theirs: &Node) -> Difference {
+    let tables = || {
+        describe(
+            None,
+            "order",
+            [Some(&Node::text("one set of tables")), Some(&Node::text("another"))],
+        )
+    };
+    first_difference(ours, theirs).unwrap_or_else(tables)
+}
+
 /// Entities come first, and the order of rows last, since that follows from most other differences.
 fn first_difference(ours: &Node, theirs: &Node) -> Option<Difference> {
     let rank = |key: &str| {
@@ -98,12 +110,12 @@ fn first_difference(ours: &Node, theirs: &Node) -> Option<Difference> {
 impl World {
     /// A hash of all that a file would hold, but for the count of frames and the time that is not yet
     /// simulated. Equal worlds have equal checksums at every level, on every architecture and on any
-    /// threads, whatever their layouts and chunk sizes.
+    /// threads, whatever their chunk sizes. A component that isn't saved still counts where it parts a table.
     ///
     /// # Errors
     /// As for [`to_binary`](Self::to_binary).
     pub fn checksum(&self) -> Result<u64, SaveError> {
-        Ok(Outline::of_tick(self)?.to_binary()?.1)
+        Outline::of_tick(self)?.write(&mut Vec::new(), false)
     }
 
     /// The first thing that the [checksum](Self::checksum) covers in which this world differs from another,
@@ -125,10 +137,13 @@ impl World {
     /// # Errors
     /// As for [`to_json`](Self::to_json), for either.
     pub fn diff(&self, other: &World) -> Result<Option<Difference>, SaveError> {
-        Ok(first_difference(
+        if self.checksum()? == other.checksum()? {
+            return Ok(None);
+        }
+        Ok(Some(difference(
             &Outline::of_tick(self)?.to_tree()?,
             &Outline::of_tick(other)?.to_tree()?,
-        ))
+        )))
     }
 }
 
@@ -167,13 +182,5 @@ pub fn repeat_tick(world: &mut World, mut tick: impl FnMut(&mut World)) -> Resul
     world.restore(&first)?;
     let ours: Node = Outline::of_tick(world)?.to_tree()?;
     world.restore(&second)?;
-    // Trees that are the same can still be in tables that end at other rows.
-    let tables = || {
-        describe(
-            None,
-            "order",
-            [Some(&Node::text("one set of tables")), Some(&Node::text("another"))],
-        )
-    };
-    Err(SaveError::Desync(Box::new(first_difference(&ours, &theirs).unwrap_or_else(tables))))
+    Err(SaveError::Desync(Box::new(difference(&ours, &theirs))))
 }

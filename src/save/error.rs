@@ -45,9 +45,14 @@ pub enum SaveError {
     NoSuchSnapshot { key: u64, oldest: u64, newest: u64 },
     /// A schedule holds commands, which a snapshot can't.
     #[error(
-        "commands of the system `{system}` wait for the next frame; call `Schedule::flush` first"
+        "commands of the system `{system}` are waiting; call `Schedule::flush` first or, in a system, run just after their sync point"
     )]
     CommandsWaiting { system: String },
+    /// A resource is out of the world for now.
+    #[error(
+        "the resource `{name}` is lent out by `with_resource`; do this outside, or declare it `local`"
+    )]
+    Lent { name: &'static str },
     /// A tick gave another result after a rollback.
     #[error(
         "a tick gave another result when it was repeated, so it depends on something that a snapshot doesn't hold: {0}"

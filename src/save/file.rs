@@ -26,7 +26,17 @@ impl World {
     /// # Errors
     /// As above.
     pub fn to_binary(&self) -> Result<Vec<u8>, SaveError> {
-        Ok(Outline::of(self)?.to_binary()?.0)
+        let mut bytes: Vec<u8> = Vec::new();
+        self.write_binary(&mut bytes).map(|()| bytes)
+    }
+
+    /// The same, in place of what `bytes` has. A buffer that is used again saves the system's time for new
+    /// pages, which for a large world is most of it.
+    ///
+    /// # Errors
+    /// As above. Then the buffer may hold anything.
+    pub fn write_binary(&self, bytes: &mut Vec<u8>) -> Result<(), SaveError> {
+        Outline::of(self)?.write(bytes, true).map(drop)
     }
 
     /// Writes the world to a file: as JSON if the name ends in `.json`, and otherwise as binary.

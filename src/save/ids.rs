@@ -7,7 +7,8 @@ use std::cell::RefCell;
 use std::fmt;
 use std::rc::Rc;
 
-use serde::de::{self, Unexpected, Visitor};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Entity, StableId};
@@ -48,11 +49,14 @@ pub(super) fn parse(text: &str) -> Option<Entity> {
     Entity::from_bits(number(generation)? << 32 | number(index)?)
 }
 
-/// For people it is `"3v1"`, or `"dead"` for [`Entity::DANGLING`]; otherwise it is its bits.
+/// For people it is `"3v1"`, or `"dead"` for [`Entity::DANGLING`]; otherwise it is its index and
+/// its generation.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match replaced(*self) {
-            entity if !serializer.is_human_readable() => serializer.serialize_u64(entity.to_bits()),
+            entity if !serializer.is_human_readable() => {
+                (entity.index(), entity.generation()).serialize(serializer)
+            }
             Entity::DANGLING => serializer.serialize_str("dead"),
             entity => serializer.collect_str(&entity),
         }
@@ -63,16 +67,20 @@ impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Entity, D::Error> {
         struct Id;
 
-        impl Visitor<'_> for Id {
+        impl<'de> Visitor<'de> for Id {
             type Value = Entity;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("an entity, such as \"3v1\", or \"dead\"")
             }
 
-            fn visit_u64<E: de::Error>(self, bits: u64) -> Result<Entity, E> {
-                Entity::from_bits(bits)
-                    .ok_or_else(|| E::invalid_value(Unexpected::Unsigned(bits), &self))
+            fn visit_seq<A: SeqAccess<'de>>(self, both: A) -> Result<Entity, A::Error> {
+                let (index, generation): (u32, u32) =
+                    Deserialize::deserialize(SeqAccessDeserializer::new(both))?;
+                let entity: Option<Entity> =
+                    Entity::from_bits(u64::from(generation) << 32 | u64::from(index));
+                entity
+                    .ok_or_else(|| de::Error::custom("an id has the generation 0, which none has"))
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Entity, E> {
@@ -84,7 +92,7 @@ impl<'de> Deserialize<'de> for Entity {
 
         match deserializer.is_human_readable() {
             true => deserializer.deserialize_any(Id).map(replaced),
-            false => deserializer.deserialize_u64(Id).map(replaced),
+            false => deserializer.deserialize_tuple(2, Id).map(replaced),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Puts a document into a world. All of it is checked and decoded before anything changes.
 
+use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
@@ -41,7 +42,8 @@ impl Load {
     /// The file's entities are added to the world, with new ids, and the rest of it is left out.
     ///
     /// A reference to one of them becomes its new id, and any other is dead. Each keeps its stable id if
-    /// that is free, and otherwise gets a new one. Observers are called once all of them are in place.
+    /// that is free, and otherwise gets a new one; a `StableId` inside a component stays as it is.
+    /// Observers are called once all of them are in place.
     pub const fn scene() -> Load {
         Load { scene: true, skip_unknown: false }
     }
@@ -122,6 +124,9 @@ impl<'a> Decoder<'a> {
         let migration: Option<&(u32, _)> =
             entry.migrations.iter().find(|(version, _): &&(u32, _)| *version == old && old != new);
         let outcome: Result<T, Problem> = match migration {
+            _ if new != 1 && !self.versions.contains_key(name) => Err(Problem::new(format_args!(
+                "the file doesn't say which version of it this is; if it is the current one, add \"{name}\": {new} to \"types\""
+            ))),
             None if old != new => {
                 let advice: &str = if old > new {
                     "use a newer program"
@@ -375,6 +380,9 @@ impl World {
         check_stable_ids(&stable_ids, &census)
             .map_err(|(id, what): (Entity, String)| about(id, &what))?;
 
+        if !how.scene {
+            self.check_resources(|_: TypeId| false)?;
+        }
         let schema: Schema = self.schema().clone();
         let reading: Reading =
             Reading { compact: false, skipped: how.skip_unknown.then(Rc::default) };
@@ -382,7 +390,7 @@ impl World {
             Decoder { schema: &schema, versions: &versions, reading, skipped: BTreeSet::new() };
         let graphs: Vec<(Kind, Graph)> = decoder.relations(&relations, &census)?;
         let entities: Vec<Entity> =
-            if how.scene { self.store.next_ids(census.len())? } else { census.groups().concat() };
+            if how.scene { self.store.next_ids(census.len())? } else { Vec::new() };
         let new_ids: Option<Map<Entity, Entity>> = how.scene.then(|| {
             census.groups().iter().flatten().copied().zip(entities.iter().copied()).collect()
         });
@@ -414,7 +422,9 @@ impl World {
             self.store.graphs.get_or_add(*kind).reserve(slots, graph.len())?;
         }
 
-        let mut unwind: Unwind = self.store.import(census, imports, !how.scene)?;
+        let (entities, mut unwind): (Vec<Entity>, Unwind) =
+            self.store.import(census, imports, !how.scene)?;
+        let loaded: Loaded = Loaded { entities, ..loaded };
         for (kind, graph) in &graphs {
             copy_edges(graph, self.store.graphs.get_or_add(*kind), &|id: Entity| {
                 loaded.resolve(id)

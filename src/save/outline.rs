@@ -1,11 +1,11 @@
 //! What a file gets of a world, in the order that both formats use.
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 
 use super::codec::ComponentCodec;
 use super::error::Problem;
 use super::schema::{Entry, Role};
-use super::snapshot::undeclared_resource;
 use super::value::Node;
 use super::{SaveError, Schema};
 use crate::command::events::EventTypes;
@@ -22,7 +22,7 @@ pub(super) type Clock = [u64; 3];
 /// Each list is in the order of names.
 pub(super) struct Outline<'w> {
     pub(super) world: &'w World,
-    /// All that the schema saves.
+    /// Those that it has, and every saved resource, so that a reader can tell one that has been removed.
     pub(super) types: Vec<&'w Entry>,
     pub(super) clock: Clock,
     /// In the order of iteration.
@@ -73,12 +73,25 @@ impl<'w> Outline<'w> {
         let schema: &Schema = world.schema();
         let clock = |time: &Time| [time.frame, time.tick, time.remainder.as_nanos() as u64];
         let tables = world.tables().map(|table: &'w Table| Ok((table, columns(schema, table)?)));
+        let tables: Vec<(&Table, Vec<Saved<'w>>)> = tables.collect::<Result<_, SaveError>>()?;
+        let relations: Vec<(&Entry, &Graph)> = relations(world, schema)?;
+        let columns = tables
+            .iter()
+            .flat_map(|(_, columns): &(&Table, Vec<Saved<'w>>)| columns)
+            .map(|column: &Saved<'w>| column.entry);
+        let used: BTreeSet<&str> = columns
+            .chain(relations.iter().map(|(entry, _): &(&'w Entry, &Graph)| *entry))
+            .map(|entry: &'w Entry| &*entry.name)
+            .collect();
+        let is_listed = |entry: &&Entry| {
+            used.contains(&*entry.name) || entry.saved && matches!(entry.role, Role::Resource(_))
+        };
         Ok(Outline {
             world,
-            types: schema.entries().iter().filter(|entry: &&Entry| entry.saved).collect(),
+            types: schema.entries().iter().filter(is_listed).collect(),
             clock: world.resource().map(clock).unwrap_or_default(),
-            tables: tables.collect::<Result<_, SaveError>>()?,
-            relations: relations(world, schema)?,
+            tables,
+            relations,
             resources: resources(world, schema)?,
         })
     }
@@ -136,11 +149,7 @@ fn resources<'w>(world: &World, schema: &'w Schema) -> Result<Vec<(&'w Entry, No
             all.iter().any(|(other, _): &(TypeId, _)| *other == id)
         })
     };
-    let is_undeclared =
-        |(id, _): &(TypeId, &str)| schema.rollback(*id, "resource").is_none() && !is_events(*id);
-    if let Some((_, name)) = world.resources.types().find(is_undeclared) {
-        return Err(undeclared_resource(name));
-    }
+    world.check_resources(|id: TypeId| !is_events(id))?;
     let mut resources: Vec<(&Entry, Node)> = Vec::new();
     for entry in schema.entries() {
         if let Entry { role: Role::Resource(codec), saved: true, .. } = entry

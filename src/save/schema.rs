@@ -54,7 +54,7 @@ pub(crate) struct Entry {
 /// A component, a resource or a kind of relation, under a name that lasts, for [`Schema::with`]. It is
 /// saved and not synced, unless it says otherwise.
 ///
-/// A new field needs only `#[serde(default)]`. For any other change, raise the version:
+/// A new field of a struct with named fields needs only `#[serde(default)]`. For any other change, raise the version:
 ///
 /// ```
 /// # use harrow_ecs::{prelude::*, save::*};
@@ -72,7 +72,8 @@ pub(crate) struct Entry {
 /// let mut world = World::new();
 /// world.set_schema(&Schema::new().with(health))?;
 ///
-/// let old = r#"{"harrow": 1, "entities": {"0v1": {"components": {"hit_points": 7}}}}"#;
+/// let old = r#"{"harrow": 1, "types": {"hit_points": 1},
+///     "entities": {"0v1": {"components": {"hit_points": 7}}}}"#;
 /// world.load(old.as_bytes(), Load::world())?;
 /// assert_eq!(world.query_ref::<&Health>().single()?.most, 7);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -100,7 +101,8 @@ impl<T: 'static> Type<T> {
     }
 
     /// A component. If it is only numbers and `bool`s, in structs, tuples and arrays, binary files have its
-    /// columns in bulk. A snapshot needs it to be `Clone`.
+    /// columns in bulk. To find that out, this deserialises one from small made-up numbers. A snapshot
+    /// needs it to be `Clone`.
     pub fn component(name: &str) -> Self
     where
         T: Component + Serialize + DeserializeOwned,
@@ -163,7 +165,8 @@ impl<T: 'static> Type<T> {
         self
     }
 
-    /// The version that it is written with. The default is 1. A file that has another needs a migration.
+    /// The version that it is written with. The default is 1. A file that has another needs a migration,
+    /// unless this is a relation, which has no values.
     pub fn version(mut self, version: u32) -> Self {
         self.entry.version = version;
         self

@@ -14,8 +14,8 @@ use crate::schedule::leftovers::Schedules;
 use crate::storage::{ComponentInfo, Image, Remake, Unwind, Version};
 use crate::{Entity, Error, Mut, Mutable, World};
 
-/// Prepares the change back to what something was.
-type Kept = Box<dyn Fn() -> Change + Send + Sync>;
+/// Prepares the change back to what something was at a time, unless it is still that.
+type Kept = Box<dyn Fn(&World, Version) -> Option<Change> + Send + Sync>;
 
 /// What a snapshot does about a type that the store can't see to alone.
 #[derive(Clone, Copy)]
@@ -31,18 +31,22 @@ impl Rollback {
     pub(super) fn resource<T: Clone + Send + Sync + 'static>() -> Rollback {
         Rollback::Kept(|world: &World| {
             let old: Option<T> = world.resource::<T>().ok().cloned();
-            Box::new(move || replace_resource(old.clone()))
+            Box::new(move |world: &World, time: Version| {
+                let is_same: bool = world.resource::<T>().is_ok() == old.is_some()
+                    && !world.resource_changed::<T>(time);
+                (!is_same).then(|| replace_resource(old.clone()))
+            })
         })
     }
 
     pub(super) fn events<E: Clone + Send + Sync + 'static>() -> Rollback {
         Rollback::Kept(|world: &World| {
             let old: Unread<E> = world.resource().map(Events::<E>::unread).unwrap_or_default();
-            Box::new(move || {
+            Box::new(move |_: &World, _: Version| {
                 let old: Unread<E> = old.clone();
-                Box::new(|world: &mut World, unwind: &mut Unwind| {
+                Some(Box::new(|world: &mut World, unwind: &mut Unwind| {
                     unwind.discard(world.events_mut::<E>().rewind(old))
-                })
+                }))
             })
         })
     }
@@ -91,6 +95,32 @@ impl fmt::Debug for Snapshot {
 }
 
 impl World {
+    /// Checks that the schema speaks of each resource that `matters`, and that none is out of the world.
+    pub(super) fn check_resources(
+        &self,
+        matters: impl Fn(TypeId) -> bool,
+    ) -> Result<(), SaveError> {
+        let rollback = |id: TypeId| self.schema().rollback(id, "resource");
+        if let Some(&(_, name)) = self
+            .resources
+            .lent
+            .iter()
+            .find(|(id, _): &&(TypeId, &str)| !matches!(rollback(*id), Some(Rollback::Local)))
+        {
+            return Err(SaveError::Lent { name });
+        }
+        let is_undeclared = |(id, _): &(TypeId, &str)| rollback(*id).is_none() && matters(*id);
+        let Some((_, name)) = self.resources.types().find(is_undeclared) else { return Ok(()) };
+        let event: Option<&str> = name
+            .split_once("::events::Events<")
+            .and_then(|(_, rest): (&str, &str)| rest.strip_suffix('>'));
+        let advice: &str = match event {
+            Some(_) => "declare these events with `events` or `local`",
+            None => "declare this resource with `Type::resource`, `unsaved_resource` or `local`",
+        };
+        Err(SaveError::Undeclared { name: event.unwrap_or(name).to_owned(), advice })
+    }
+
     /// Copies the world, between two ticks. While the last snapshot that was taken or restored still exists,
     /// the new one shares with it each column of each chunk that hasn't changed. A write through interior
     /// mutability is not seen as a change.
@@ -103,22 +133,7 @@ impl World {
         if let Some(system) = self.resource().ok().and_then(Schedules::waiting) {
             return Err(SaveError::CommandsWaiting { system: system.into_owned() });
         }
-        if let Some((_, name)) = self
-            .resources
-            .types()
-            .find(|(id, _): &(TypeId, &str)| schema.rollback(*id, "resource").is_none())
-        {
-            let event: Option<&str> = name
-                .split_once("::events::Events<")
-                .and_then(|(_, rest): (&str, &str)| rest.strip_suffix('>'));
-            return Err(match event {
-                Some(name) => SaveError::Undeclared {
-                    name: name.to_owned(),
-                    advice: "declare these events with `events` or `local`",
-                },
-                None => undeclared_resource(name),
-            });
-        }
+        self.check_resources(|_: TypeId| true)?;
         let keep = |(_, rollback): (TypeId, &Rollback)| match rollback {
             Rollback::Kept(keep) => Some(keep(self)),
             _ => None,
@@ -136,17 +151,22 @@ impl World {
     /// tables and rows, enable bits, relations, stable ids, resources, and what each system had not yet read
     /// of events, removals and changes. Commands that wait in a schedule are dropped.
     ///
-    /// It rewrites only the columns of chunks that have changed since. Those count as changed, and as added
+    /// It rewrites only the resources, and the columns of chunks, that have changed since. Those count as changed, and as added
     /// too where entities came or went, so what runs behind a change filter must be safe to repeat. No
     /// observer is called, and no reader of removals is told. If a `Clone` panics, nothing has changed.
     ///
     /// # Errors
-    /// If the snapshot is of another world, or memory runs out.
+    /// If the snapshot is of another world, the schema says nothing about a resource, or memory runs out.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SaveError> {
         if snapshot.world != self.id {
             return Err(SaveError::ForeignSnapshot);
         }
-        let changes: Vec<Change> = snapshot.kept.iter().map(|prepare: &Kept| prepare()).collect();
+        self.check_resources(|_: TypeId| true)?;
+        let changes: Vec<Change> = snapshot
+            .kept
+            .iter()
+            .filter_map(|prepare: &Kept| prepare(self, snapshot.image.time))
+            .collect();
         let lift = |(_, rollback): (TypeId, &Rollback)| match rollback {
             Rollback::Derived(_, lift) => Some(lift(self, snapshot.image.time)),
             _ => None,
@@ -164,13 +184,6 @@ impl World {
         self.resource().into_iter().for_each(Schedules::void);
         unwind.resume();
         Ok(())
-    }
-}
-
-pub(super) fn undeclared_resource(name: &str) -> SaveError {
-    SaveError::Undeclared {
-        name: name.to_owned(),
-        advice: "declare this resource with `Type::resource`, `unsaved_resource` or `local`",
     }
 }
 

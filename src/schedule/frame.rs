@@ -202,6 +202,7 @@ impl<H> Schedule<H> {
                 Step::Exclusive { name, gates, function } => blame(name, || {
                     if gates.closed(world, count).is_none() {
                         span!("system", name);
+                        self.leftovers.end(&mut self.nodes);
                         function(world, host);
                         // Every system's plans and pointers are for the one world.
                         assert!(

@@ -1,4 +1,4 @@
-//! The commands that wait in a schedule between frames. A snapshot can't hold them, so the world must
+//! The commands that wait in a schedule while other code has the world. A snapshot can't hold them, so the world must
 //! know whether there are any, and the schedule whether the world has gone back since.
 
 #![forbid(unsafe_code)]

@@ -88,24 +88,24 @@ impl ChunkMut<'_> {
     }
 }
 
-impl Table {
-    /// Calls `each` on every row's `T`, if it has that, until one fails. The world is borrowed for reading.
+impl Chunk<'_> {
+    /// Calls `each` on every row's `T`, if it has that, until one fails.
     #[inline(always)]
     pub(crate) fn try_each_value<T: Component, E>(
-        &self,
+        self,
         mut each: impl FnMut(&T) -> Result<(), E>,
     ) -> Result<(), E> {
-        let Some(slot) = self.find::<T>() else { return Ok(()) };
-        for span in self.slab_spans() {
-            // SAFETY: the rows are live in a column of `T`, which nothing writes during the borrow.
-            unsafe {
-                let ptrs: Ptrs<T> = T::Layout::ptrs(span.strips, slot.strip, 0);
-                (0..span.len).try_for_each(|row: usize| each(&T::Layout::borrow(ptrs, row)))?;
-            }
+        let Span { table, strips, start, len, .. }: Span<'_> = self.0;
+        let Some(slot) = table.find::<T>() else { return Ok(()) };
+        // SAFETY: as in `column`.
+        unsafe {
+            let ptrs: Ptrs<T> = T::Layout::ptrs(strips, slot.strip, start);
+            (0..len).try_for_each(|row: usize| each(&T::Layout::borrow(ptrs, row)))
         }
-        Ok(())
     }
+}
 
+impl Table {
     /// Its chunks, in the order of their rows.
     pub fn chunks(&self) -> impl Iterator<Item = Chunk<'_>> {
         self.chunk_spans().map(Chunk)

@@ -28,13 +28,13 @@ pub(crate) struct Import {
 impl Store {
     /// Takes in the entities of `census`, with the columns of each of its groups. If `replace`, they are
     /// all that there is and keep their ids. Otherwise they get the next ids, in order.
-    /// It returns the panics of the drops, for the caller to go on with.
+    /// It returns the ids, and the panics of the drops for the caller to go on with.
     pub(crate) fn import(
         &mut self,
         census: Census,
         columns: Vec<Vec<Import>>,
         replace: bool,
-    ) -> Result<Unwind, Error> {
+    ) -> Result<(Vec<Entity>, Unwind), Error> {
         assert_eq!(census.groups.len(), columns.len());
         let runs: Vec<(TableId, usize)> = self.prepare_import(&census, &columns, replace)?;
         let mut runs: vec::IntoIter<(TableId, usize)> = runs.into_iter();
@@ -45,6 +45,7 @@ impl Store {
             self.entities = entities;
             self.forget_images();
         }
+        let mut all: Vec<Entity> = Vec::new();
         for (mut ids, mut columns) in groups.into_iter().zip(columns) {
             let mut done: usize = 0;
             while done < ids.len() {
@@ -62,8 +63,9 @@ impl Store {
                 }
                 unwind.discard(values);
             }
+            if all.is_empty() { all = ids } else { all.extend(ids) }
         }
-        Ok(unwind)
+        Ok((all, unwind))
     }
 
     /// Adds the table of each run of a group's rows, with its length. Shared values part a group.

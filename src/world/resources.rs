@@ -19,6 +19,8 @@ pub(crate) struct Resources {
     indices: Map<TypeId, usize>,
     /// The type of each place.
     types: Vec<(TypeId, &'static str)>,
+    /// Those that `with_resource` has taken out.
+    pub(crate) lent: Vec<(TypeId, &'static str)>,
 }
 
 impl Resources {
@@ -143,8 +145,10 @@ impl World {
         borrower: impl FnOnce(&mut World, &mut T) -> R,
     ) -> Result<R, Error> {
         let mut stored: Box<Stored<T>> = self.resources.take::<T>()?;
+        self.resources.lent.push((TypeId::of::<T>(), type_name::<T>()));
         let result: std::thread::Result<R> =
             panic::catch_unwind(AssertUnwindSafe(|| borrower(self, &mut stored.value)));
+        self.resources.lent.pop();
         stored.changed = self.store.clock.now();
         self.resources.put(stored);
         Ok(result.unwrap_or_else(|payload: Box<dyn Any + Send>| panic::resume_unwind(payload)))

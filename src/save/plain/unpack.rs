@@ -56,10 +56,16 @@ impl Tracer {
 }
 
 impl Source for Tracer {
-    /// Neighbours differ, no float is NaN and no number is 0, and a `u64` is a valid id.
+    /// Neighbours differ, and each is a small whole number, which fits a `usize` on any target.
     fn scalar<const N: usize>(&mut self, name: &'static str) -> Result<[u8; N], Misfit> {
-        let bytes: [u8; N] =
-            [if name == "bool" { self.parts % 2 } else { 1 + self.parts % 63 } as u8; N];
+        let number: u8 = 1 + (self.parts % 7) as u8;
+        let bits: u128 = match name {
+            "bool" => (number % 2).into(),
+            "f32" => f32::from(number).to_bits().into(),
+            "f64" => f64::from(number).to_bits().into(),
+            _ => number.into(),
+        };
+        let bytes: [u8; N] = std::array::from_fn(|byte: usize| bits.to_le_bytes()[byte]);
         self.bytes.extend(bytes);
         self.add(Node::text(name)).map(|()| bytes)
     }

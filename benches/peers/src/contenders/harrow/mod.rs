@@ -42,7 +42,10 @@ pub const CONTENDER: Contender = Contender {
         Way("breadth_first", hierarchy::walk_breadth_first),
     ],
     propagate: &[Way("propagate_transforms", hierarchy::propagate)],
-    save: &[Way("to_binary", saves::save)],
+    save: &[
+        Way("to_binary", saves::save),
+        Way("write_binary, reused buffer", saves::save_to_reused_buffer),
+    ],
     load: &[Way("load", saves::load)],
 };
 

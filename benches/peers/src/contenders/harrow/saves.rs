@@ -43,6 +43,15 @@ pub fn save(drops: &Drops, clock: &mut Clock) -> Checksum {
     sum_drops(&decode(&bytes))
 }
 
+pub fn save_to_reused_buffer(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let world: World = filled(drops);
+    let mut bytes: Vec<u8> = encode(&world);
+    // Or the first save would pass the check for the second.
+    bytes.fill(0);
+    clock.once(|| world.write_binary(&mut bytes).expect("every type is declared"));
+    sum_drops(&decode(&bytes))
+}
+
 pub fn load(drops: &Drops, clock: &mut Clock) -> Checksum {
     let bytes: Vec<u8> = encode(&filled(drops));
     let mut loaded: Option<World> = None;
