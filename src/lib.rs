@@ -81,5 +81,6 @@ pub mod __private {
 #[doc = include_str!("../docs/schedule.md")]
 #[doc = include_str!("../docs/relations.md")]
 #[cfg_attr(feature = "save", doc = include_str!("../docs/saves.md"))]
+#[cfg_attr(feature = "replicate", doc = include_str!("../docs/replication.md"))]
 #[doc = include_str!("../docs/storage.md")]
 struct Manual;
