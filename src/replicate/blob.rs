@@ -4,7 +4,7 @@
 //! is the hash of that. So each piece can be checked alone, whoever it came from.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
@@ -122,7 +122,11 @@ struct Partial {
 pub struct Blobs {
     pub(super) whole: HashMap<BlobId, Blob>,
     partial: HashMap<BlobId, Partial>,
+    /// The partial ones that the host has stopped sending, oldest first.
+    shelved: VecDeque<BlobId>,
 }
+
+const MOST_SHELVED: usize = 8;
 
 impl Blobs {
     /// Adds a blob, and returns its id. It hashes every byte.
@@ -142,8 +146,10 @@ impl Blobs {
         Some(&self.whole.get(&id)?.bytes)
     }
 
-    /// Forgets a blob, and returns it if it was all there. One that is still on its way is left to arrive.
+    /// Forgets a blob or what has come of it, and returns it if it was all there. If it is still in view, it
+    /// comes again only when the viewer next joins.
     pub fn remove(&mut self, id: BlobId) -> Option<Arc<[u8]>> {
+        self.partial.remove(&id);
         Some(self.whole.remove(&id)?.bytes)
     }
 
@@ -153,8 +159,17 @@ impl Blobs {
         self.get(id).map(whole).or_else(|| Some(self.partial.get(&id)?.progress))
     }
 
+    /// Keeps what has come of a blob for a while, in case it is offered again.
+    pub(super) fn shelve(&mut self, id: BlobId) {
+        self.shelved.push_back(id);
+        for old in self.shelved.drain(..self.shelved.len().saturating_sub(MOST_SHELVED)) {
+            self.partial.remove(&old);
+        }
+    }
+
     /// Writes what it lacks of a blob that is offered: 0 for nothing, 1 for all, or 2 and a bit for each piece.
     pub(super) fn want(&mut self, id: BlobId, total: usize, out: &mut Vec<u8>) {
+        self.shelved.retain(|other: &BlobId| *other != id);
         if self.whole.contains_key(&id) {
             return out.push(0);
         }

@@ -123,8 +123,15 @@ impl Changes {
         }
         // What can be seen of an instance depends on its owners.
         let mut below: Members = Members::default();
+        let owners = self
+            .stale
+            .touched
+            .list
+            .iter()
+            .filter(|id: &&Entity| world.graph::<OwnedBy>().has(**id, Side::Sources));
         ends.iter()
             .chain(&self.rules)
+            .chain(owners)
             .filter_map(|id: &Entity| world.store.in_slot_of(*id))
             .for_each(|entity: Entity| below.insert(entity));
         let mut done: usize = 0;

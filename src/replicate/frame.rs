@@ -30,6 +30,8 @@ pub(super) const OFFER: u8 = 20;
 pub(super) const MANIFEST: u8 = 21;
 pub(super) const PIECE: u8 = 22;
 pub(super) const BEAT: u8 = 23;
+/// No more of a blob will come.
+pub(super) const WITHDRAW: u8 = 24;
 
 /// One message. Viewers that have the same view share it.
 #[derive(Clone)]

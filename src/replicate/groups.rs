@@ -13,8 +13,12 @@ pub(super) struct Group {
     pub(super) members: Vec<(Connection, String)>,
     pub(super) view: View,
     /// Whether it may have become the same as another.
-    pub(super) may_join: bool,
+    may_join: bool,
+    /// The ticks that it must still keep up for before it does. Parting costs a copy of the view.
+    probation: u32,
 }
+
+const PROBATION: u32 = 120;
 
 #[derive(Default)]
 pub(super) struct Groups(pub(super) Vec<Group>);
@@ -52,7 +56,7 @@ impl Groups {
                 .collect();
             if !members.is_empty() {
                 let view: View = group.view.clone();
-                self.0.push(Group { members, view, may_join: true });
+                self.0.push(Group { members, view, may_join: true, probation: 0 });
             }
             index += 1;
         }
@@ -93,6 +97,7 @@ impl Groups {
                 members: vec![(connection, name.to_owned())],
                 view: View::default(),
                 may_join: true,
+                probation: 0,
             }),
         }
     }
@@ -106,6 +111,7 @@ impl Groups {
             };
             let fits = |other: &&mut Group| {
                 (group.may_join || other.may_join)
+                    && group.probation + other.probation == 0
                     && is_current(&group.view)
                     && all_rules(world).all(|hidden: &Hidden| {
                         hidden.treats_alike(&group.members[0].1, &other.members[0].1)
@@ -117,6 +123,10 @@ impl Groups {
                 self.0.remove(index);
             }
         }
-        self.0.iter_mut().for_each(|group: &mut Group| group.may_join = !is_current(&group.view));
+        for group in &mut self.0 {
+            group.may_join = group.probation > 0;
+            group.probation =
+                if is_current(&group.view) { group.probation.saturating_sub(1) } else { PROBATION };
+        }
     }
 }

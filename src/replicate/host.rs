@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::RandomState;
 use std::marker::PhantomData;
 use std::time::Duration;
 
@@ -42,11 +43,14 @@ pub enum HostEvent {
 ///
 /// A viewer gets each entity that has a [synced](crate::save::Type::synced) component and isn't
 /// [hidden](World::hide) from it, with those components, the synced edges among them, and the synced
-/// resources. Each such entity is given a [stable id](World::assign_stable_id).
+/// resources. An instance comes only with its owner. An entity that is sent and has no
+/// [stable id](World::stable_id) is given a random one, which then is part of the world.
 ///
 /// In each frame: pass it what has come with [`receive`](Self::receive), [`answer`](Self::answer) the
 /// requests, run the game, [`update`](Self::update), and [`send`](Self::send).
 pub struct Host<R = ()> {
+    world: u64,
+    secret: RandomState,
     synced: Synced,
     changes: Changes,
     groups: Groups,
@@ -66,6 +70,8 @@ impl<R> Host<R> {
     pub fn new(world: &mut World) -> Self {
         let synced: Synced = Synced::of(world);
         Host {
+            world: world.id,
+            secret: RandomState::new(),
             changes: Changes::new(world, &synced),
             synced,
             groups: Groups::default(),
@@ -175,6 +181,10 @@ impl<R> Host<R> {
     ///
     /// An entity in a request is one that the viewer has been shown, or else dead. Nothing but `decide` lets a
     /// viewer change the world.
+    ///
+    /// # Panics
+    /// As for [`update`](Self::update).
+    #[track_caller]
     pub fn answer(
         &mut self,
         world: &mut World,
@@ -182,6 +192,7 @@ impl<R> Host<R> {
     ) where
         R: DeserializeOwned,
     {
+        self.check_world(world);
         for (connection, peer) in &mut self.peers {
             while let Some((body, view)) =
                 peer.requests.pop_front().zip(self.groups.view_of(*connection))
@@ -208,9 +219,10 @@ impl<R> Host<R> {
     /// of the world, and some more of its blobs.
     ///
     /// # Panics
-    /// If it was made for another world.
+    /// If it was made for another world, or the synced types of the world's schema have changed since.
     #[track_caller]
     pub fn update(&mut self, world: &mut World, elapsed: Duration) -> Vec<HostEvent> {
+        self.check_world(world);
         let now: Version = self.changes.find(world, &self.synced);
         self.tick += 1;
         self.groups.follow(world, &self.changes);
@@ -242,6 +254,19 @@ impl<R> Host<R> {
         events
     }
 
+    #[track_caller]
+    fn check_world(&mut self, world: &mut World) {
+        assert!(self.world == world.id, "this host belongs to another world; make one for each");
+        if !self.synced.schema.is_same(world.schema()) {
+            let synced: Synced = Synced::of(world);
+            assert!(
+                synced.outline == self.synced.outline && synced.keys == self.synced.keys,
+                "the world's synced types have changed since this host was made; call `set_schema` before `Host::new`"
+            );
+            self.synced = synced;
+        }
+    }
+
     /// Gives one group its tick.
     fn advance(&mut self, index: usize, world: &mut World, now: Version) {
         let Group { members, view, .. }: &mut Group = &mut self.groups.0[index];
@@ -253,7 +278,7 @@ impl<R> Host<R> {
             outcome = match is_whole {
                 true => view.advance(
                     world,
-                    Sight { synced: &self.synced, viewer: &members[0].1 },
+                    Sight { synced: &self.synced, secret: &self.secret, viewer: &members[0].1 },
                     now,
                     out,
                 ),

@@ -25,7 +25,7 @@ pub struct Limits {
     pub backlog_bytes: usize,
     /// The time from connecting to having joined. The default is 5 seconds.
     pub join_timeout: Duration,
-    /// The time for which the other side may be silent. Each side speaks at least once a second. The default
+    /// The time for which the other side may be silent. Each side speaks once a second, so give it several. The default
     /// is 30 seconds.
     pub timeout: Duration,
 }

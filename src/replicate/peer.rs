@@ -141,7 +141,8 @@ impl Peer {
     /// Whether it has room for another tick.
     pub(super) fn is_ready(&self, limits: &Limits) -> bool {
         self.given - self.taken <= limits.backlog_bytes as u64
-            && self.outbox.bytes() <= limits.backlog_bytes + self.uploads.bytes_flying()
+            && self.outbox.bytes()
+                <= limits.backlog_bytes.saturating_add(self.uploads.bytes_flying())
     }
 
     pub(super) fn give(&mut self, tick: Option<&Frame>) {

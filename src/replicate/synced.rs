@@ -1,11 +1,12 @@
 //! The synced types of a schema, numbered in the order of their names. Both sides have the same list.
 
+use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
-use super::NetError;
+use super::{Hidden, NetError};
 use crate::save::Schema;
 use crate::save::codec::{ComponentCodec, ResourceCodec};
 use crate::save::error::Problem;
@@ -31,7 +32,7 @@ pub(super) struct Synced {
     pub(super) parts: Vec<(String, Part)>,
     pub(super) keys: Map<ComponentId, Key>,
     /// What the two sides must agree on about each type.
-    outline: BTreeMap<String, String>,
+    pub(super) outline: BTreeMap<String, String>,
 }
 
 impl Synced {
@@ -43,8 +44,13 @@ impl Synced {
             keys: Map::default(),
             outline: BTreeMap::new(),
         };
-        for Entry { name, role, version, .. } in
-            schema.entries().iter().filter(|entry: &&Entry| entry.synced)
+        let rules: Option<&String> = schema
+            .index_of(TypeId::of::<Hidden>(), "component")
+            .map(|index: usize| &schema.entries()[index].name);
+        for Entry { name, role, version, .. } in schema
+            .entries()
+            .iter()
+            .filter(|entry: &&Entry| entry.synced && Some(&entry.name) != rules)
         {
             let mut detail: String = String::new();
             match role {

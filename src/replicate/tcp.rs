@@ -151,11 +151,14 @@ enum Stage {
 
 /// Connects one [`Viewer`] to a [`Listener`], which has an example. After a
 /// [transient](NetError::is_transient) error it connects again by itself, with pauses of up to 5 seconds.
+/// After any other, it waits for [`Viewer::reconnect`].
 #[derive(Debug)]
 pub struct Dialer {
     address: SocketAddr,
     stage: Stage,
     pause: Duration,
+    /// The viewer's count of connections when it last dialed.
+    link: u64,
     /// What has been read, and what the viewer had no room for.
     unread: Vec<u8>,
 }
@@ -163,12 +166,21 @@ pub struct Dialer {
 impl Dialer {
     /// It dials at the first [`exchange`](Self::exchange), on a thread of its own.
     pub fn new(address: SocketAddr) -> Dialer {
-        Dialer { address, stage: Stage::Waiting(None), pause: PAUSES[0], unread: Vec::new() }
+        Dialer {
+            address,
+            stage: Stage::Waiting(None),
+            pause: PAUSES[0],
+            link: 0,
+            unread: Vec::new(),
+        }
     }
 
     /// Connects, reads and writes as much as can be done at once. Call it before and after each
     /// [`Viewer::update`].
     pub fn exchange<R>(&mut self, viewer: &mut Viewer<R>) {
+        if viewer.links != self.link {
+            self.stage = Stage::Waiting(None);
+        }
         if viewer.name().is_some() {
             self.pause = PAUSES[0];
         }
@@ -184,6 +196,7 @@ impl Dialer {
                 if time.is_none_or(|time: Instant| time <= Instant::now()) =>
             {
                 viewer.reconnect();
+                self.link = viewer.links;
                 self.unread.clear();
                 let address: SocketAddr = self.address;
                 match thread::Builder::new()

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use super::blob::{Blob, PIECE_BYTES};
-use super::frame::{Frame, MANIFEST, OFFER, Outbox, PIECE};
+use super::frame::{Frame, MANIFEST, OFFER, Outbox, PIECE, WITHDRAW};
 use super::{BlobId, Blobs};
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
@@ -117,7 +117,11 @@ impl Uploads {
         outbox: &mut Outbox,
     ) {
         self.open.retain(|id: &BlobId, _: &mut Transfer| {
-            seen.contains_key(id) && blobs.whole.contains_key(id)
+            let stays: bool = seen.contains_key(id) && blobs.whole.contains_key(id);
+            if !stays {
+                outbox.push(Frame::new(WITHDRAW, |out: &mut Vec<u8>| out.extend(id.0)));
+            }
+            stays
         });
         self.done.retain(|id: &BlobId| seen.contains_key(id));
         for id in seen.keys().filter(|id: &&BlobId| !self.done.contains(id)) {

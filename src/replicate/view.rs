@@ -4,6 +4,8 @@
 //! So it doesn't matter how it got there, or how many ticks they missed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::blob::mentioned_in;
@@ -67,9 +69,23 @@ const WORLD: u32 = u32::MAX;
 pub(super) struct Sight<'a> {
     pub(super) synced: &'a Synced,
     pub(super) viewer: &'a str,
+    /// What the host draws stable ids from. One that came from the seed would give that away.
+    pub(super) secret: &'a RandomState,
 }
 
 impl Sight<'_> {
+    /// That of a live entity, which gets one if it has none. After a rollback it gets the same again.
+    fn stable_id(self, world: &mut World, entity: Entity) -> StableId {
+        world.stable_id(entity).unwrap_or_else(|| {
+            let half = |number: u64| u128::from(self.secret.hash_one((entity, number)));
+            let mut ids = (0..).map(|attempt: u64| {
+                StableId::from_bits(half(2 * attempt) << 64 | half(2 * attempt + 1))
+            });
+            ids.find(|id: &StableId| world.set_stable_id(entity, *id).is_ok())
+                .expect("there are more ids than entities")
+        })
+    }
+
     fn hides(self, hidden: &Hidden, key: Key) -> bool {
         hidden.components.iter().any(|(name, audience): (&String, &Audience)| {
             audience.contains(self.viewer)
@@ -157,17 +173,21 @@ impl View {
         if self.time.is_none() {
             self.make_all_stale(world);
         }
-        let (gone, came): (Vec<StableId>, bool) = self.find_seen(world, sight);
+        let (mut gone, came): (Vec<StableId>, bool) = self.find_seen(world, sight);
+        // The order of rows would show which entities have something hidden.
+        gone.sort_unstable();
         out.count(gone.len());
         gone.iter().for_each(|id: &StableId| put_id(*id, out));
 
         let stale: Stale = std::mem::take(&mut self.stale);
-        let (mut entities, mut count): (Vec<u8>, usize) = (Vec::new(), 0);
+        let (mut entities, mut places): (Vec<u8>, Vec<(StableId, Range<usize>)>) =
+            Default::default();
         for id in &stale.touched.list {
             let Some(seen) = &self.seen.get(id.index() as usize).and_then(Option::as_ref) else {
                 continue;
             };
-            let (start, is_new): (usize, bool) = (entities.len(), seen.is_new);
+            let (start, stable, is_new): (usize, StableId, bool) =
+                (entities.len(), seen.id, seen.is_new);
             let parts: Vec<Sent> =
                 self.parts_of(world, sight, seen, is_new || stale.relinked.contains(*id))?;
             put_id(seen.id, &mut entities);
@@ -176,7 +196,7 @@ impl View {
                 self.seen[id.index() as usize].as_mut().expect("it was just there");
             let old: Vec<Sent> = std::mem::take(&mut seen.parts);
             if self.put_changes(id.index(), &old, &parts, &mut entities) || is_new {
-                count += 1;
+                places.push((stable, start..entities.len()));
             } else {
                 entities.truncate(start);
             }
@@ -186,15 +206,21 @@ impl View {
         }
         self.stale = stale;
         self.stale.clear();
-        out.count(count);
-        out.extend(entities);
+        places.sort_unstable_by_key(|(id, _): &(StableId, Range<usize>)| *id);
+        out.count(places.len());
+        places.iter().for_each(|(_, place): &(StableId, Range<usize>)| {
+            out.extend_from_slice(&entities[place.clone()])
+        });
 
         let resources: Vec<Sent> =
             self.resources_of(world, sight.synced, came || !gone.is_empty())?;
         let old: Vec<Sent> = std::mem::take(&mut self.resources);
         let has_resources: bool = self.put_changes(WORLD, &old, &resources, out);
         self.resources = resources;
-        Ok(self.time.replace(now).is_none() || has_resources || count > 0 || !gone.is_empty())
+        Ok(self.time.replace(now).is_none()
+            || has_resources
+            || !places.is_empty()
+            || !gone.is_empty())
     }
 
     /// Settles which of the stale entities are seen, and makes stale all that refers to one that came or went.
@@ -205,9 +231,8 @@ impl View {
             let id: Entity = self.stale.touched.list[index];
             let entity: Option<Entity> =
                 world.store.in_slot_of(id).filter(|entity: &Entity| sight.sees(world, *entity));
-            let now: Option<(Entity, StableId)> = entity.map(|entity: Entity| {
-                (entity, world.assign_stable_id(entity).expect("it is alive"))
-            });
+            let now: Option<(Entity, StableId)> =
+                entity.map(|entity: Entity| (entity, sight.stable_id(world, entity)));
             let slot: u32 = id.index();
             if self
                 .seen

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::delta::{Delta, Replica};
 use super::frame::{
     ACK, ANSWER, BEAT, BYE, Frame, HEARTBEAT, HELLO, Inbox, MAGIC, MANIFEST, OFFER, Outbox, PIECE,
-    PROTOCOL, REQUEST, TICK, WANT, WELCOME,
+    PROTOCOL, REQUEST, TICK, WANT, WELCOME, WITHDRAW,
 };
 use super::payload::{put_references, referring};
 use super::synced::Synced;
@@ -35,6 +35,8 @@ pub enum ViewerEvent {
     Answered { request: RequestId, outcome: Result<(), String> },
     /// All of a blob has arrived.
     Blob(BlobId),
+    /// A blob is larger than the limits allow, and won't come.
+    BlobTooLarge(BlobId),
     /// The connection has ended. The world stays as it is, and requests that had no answer get none.
     Left(NetError),
 }
@@ -69,6 +71,8 @@ pub struct Viewer<R = ()> {
     replica: Replica,
     /// Or why it ended.
     link: Result<Link, NetError>,
+    /// How many it has started.
+    pub(super) links: u64,
     blobs: Blobs,
     limits: Limits,
     requests: u64,
@@ -86,6 +90,7 @@ impl<R> Viewer<R> {
             synced: Synced::of(world),
             replica: Replica::default(),
             link: Ok(Link::default()),
+            links: 0,
             blobs: Blobs::default(),
             limits: Limits::default(),
             requests: 0,
@@ -106,7 +111,7 @@ impl<R> Viewer<R> {
             out.counted(self.token.as_bytes());
             self.synced.put(out);
         }));
-        self.link = Ok(link);
+        (self.link, self.links) = (Ok(link), self.links + 1);
     }
 
     /// Its limits, to be changed.
@@ -124,8 +129,8 @@ impl<R> Viewer<R> {
         &mut self.blobs
     }
 
-    /// How much has arrived of the blobs that it has been offered over this connection and still lacks. One that
-    /// has been hidden since stays where it was.
+    /// How much has arrived of the blobs that are on their way. It starts again with the first blob after all
+    /// of those have.
     pub fn progress(&self) -> Progress {
         let all = self
             .link
@@ -136,7 +141,7 @@ impl<R> Viewer<R> {
             done: sum.done + one.done,
             total: sum.total.saturating_add(one.total),
         };
-        all.filter(|one: &Progress| one.done < one.total).fold(Progress::default(), add)
+        all.fold(Progress::default(), add)
     }
 
     /// The host's number for the last tick that changed its world.
@@ -244,7 +249,7 @@ impl<R> Viewer<R> {
                 return Err(NetError::Failed("a panic cut a tick short".to_owned()));
             }
             let limit: usize = self.limits.tick_bytes.max(1 << 16);
-            match link.inbox.next(BYE..=BEAT, limit)? {
+            match link.inbox.next(BYE..=WITHDRAW, limit)? {
                 Some((kind, body)) => events.extend(self.handle(world, kind, Input(&body))?),
                 None => return link.wait(elapsed, &self.limits),
             }
@@ -306,12 +311,18 @@ impl<R> Viewer<R> {
             (OFFER, Some(_)) => {
                 let (id, total): (BlobId, u64) = (BlobId(input.array()?), input.number()?);
                 let total: usize = usize::try_from(total).unwrap_or(usize::MAX);
-                NetError::check_size(total, self.limits.tick_bytes)?;
-                link.offered.insert(id);
+                let fits: bool = total <= self.limits.tick_bytes;
+                if link.offered.iter().all(|other: &BlobId| self.blobs.get(*other).is_some()) {
+                    link.offered.clear();
+                }
+                if fits && self.blobs.get(id).is_none() {
+                    link.offered.insert(id);
+                }
                 link.outbox.push(Frame::new(WANT, |out: &mut Vec<u8>| {
                     out.extend(id.0);
-                    self.blobs.want(id, total, out);
+                    if fits { self.blobs.want(id, total, out) } else { out.push(0) }
                 }));
+                return Ok((!fits).then_some(ViewerEvent::BlobTooLarge(id)));
             }
             (MANIFEST | PIECE, Some(_)) => {
                 link.taken[1] += 1;
@@ -321,6 +332,11 @@ impl<R> Viewer<R> {
                     _ => self.blobs.add_piece(id, input.number()?, input.0)?,
                 };
                 return Ok(is_whole.then_some(ViewerEvent::Blob(id)));
+            }
+            (WITHDRAW, Some(_)) => {
+                let id: BlobId = BlobId(input.array()?);
+                link.offered.remove(&id);
+                self.blobs.shelve(id);
             }
             (BEAT, Some(_)) => {}
             _ => {

@@ -86,7 +86,7 @@ impl World {
     /// Hides an entity, with its instances, from some more viewers. To hide one instance of a
     /// multi-component, give its id.
     ///
-    /// Its children stay in view, without their parent, and a reference to it is dead for those viewers until
+    /// Its children stay in view, without their parent and so without its transform, and a reference to it is dead for those viewers until
     /// it is revealed. The [`replicate`](super) module has an example.
     ///
     /// # Errors

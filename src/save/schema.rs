@@ -310,6 +310,11 @@ impl Schema {
         self.amend(&[key], |all: &mut Declarations| all.rollbacks.push((key, rollback)))
     }
 
+    /// Whether one is a clone of the other.
+    pub(crate) fn is_same(&self, other: &Schema) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// In the order of their names.
     pub(crate) fn entries(&self) -> &[Entry] {
         &self.0.entries
