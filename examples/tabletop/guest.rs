@@ -1,0 +1,104 @@
+//! A viewer in a soak. It carries the core's bytes over a socket of its own, so that it can read
+//! them slowly and search them for secrets.
+//!
+//! What it hasn't read waits in the socket, as in the queue before a slow link.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+
+use harrow_ecs::prelude::*;
+use harrow_ecs::replicate::{Viewer, ViewerEvent};
+
+use super::Outcome;
+use super::game::{self, Request, Square, TICK};
+use super::script::{self, MARKER, MARKER_BYTES};
+
+/// Counts the markers in a stream that aren't for its reader, however the stream is cut.
+pub struct Scanner {
+    own: String,
+    /// The last bytes, which are too few for a marker.
+    tail: Vec<u8>,
+    pub found: usize,
+}
+
+impl Scanner {
+    pub fn new(reader: usize) -> Scanner {
+        Scanner { own: script::marker(reader), tail: Vec::new(), found: 0 }
+    }
+
+    pub fn scan(&mut self, bytes: &[u8]) {
+        self.tail.extend_from_slice(bytes);
+        let starts: usize = self.tail.len().saturating_sub(MARKER_BYTES - 1);
+        let (marker, all): (&[u8], &[u8]) = (MARKER.as_bytes(), &self.tail);
+        for start in 0..starts {
+            // Comparing one byte first keeps the search from slowing the game down.
+            if all[start] == marker[0] && all[start..].starts_with(marker) {
+                self.found += usize::from(!all[start..].starts_with(self.own.as_bytes()));
+            }
+        }
+        self.tail.drain(..starts);
+    }
+}
+
+pub struct Guest {
+    pub number: usize,
+    pub world: World,
+    pub viewer: Viewer<Request>,
+    pub scanner: Scanner,
+    /// Its requests that have no answer yet.
+    pub waiting: usize,
+    stream: TcpStream,
+}
+
+impl Guest {
+    pub fn connect(number: usize, address: SocketAddr, token: &str) -> Outcome<Guest> {
+        let stream: TcpStream = TcpStream::connect(address)?;
+        stream.set_nonblocking(true)?;
+        stream.set_nodelay(true)?;
+        let mut world: World = game::empty_world()?;
+        let viewer: Viewer<Request> = Viewer::new(&mut world, token);
+        Ok(Guest { number, world, viewer, scanner: Scanner::new(number), waiting: 0, stream })
+    }
+
+    pub fn ask_to_move(&mut self, to: Square) -> Outcome {
+        let token: Entity = game::find(&self.world, &script::player(self.number))?;
+        self.viewer.request(&self.world, &Request::Move { token, to })?;
+        self.waiting += 1;
+        Ok(())
+    }
+
+    /// Reads no more than fits in `buffer`. What it leaves unused is lost, so there are no bursts.
+    pub fn tick(&mut self, buffer: &mut [u8]) -> Outcome {
+        self.read(buffer)?;
+        for event in self.viewer.update(&mut self.world, TICK) {
+            match event {
+                ViewerEvent::Answered { outcome, .. } => {
+                    outcome?;
+                    self.waiting -= 1;
+                }
+                ViewerEvent::Left(error) => {
+                    return Err(format!("{} left: {error}", script::player(self.number)).into());
+                }
+                _ => {}
+            }
+        }
+        // A broken stream takes nothing, and says so to the next read.
+        self.viewer.send(|bytes: &[u8]| self.stream.write(bytes).unwrap_or(0));
+        Ok(())
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<()> {
+        match self.stream.read(buffer) {
+            Ok(0) => self.viewer.disconnect("the host closed it"),
+            Ok(len) => {
+                self.scanner.scan(&buffer[..len]);
+                let taken: usize = self.viewer.receive(&buffer[..len]);
+                assert_eq!(taken, len, "a viewer that updates after each read has room");
+            }
+            Err(error)
+                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
