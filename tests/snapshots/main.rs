@@ -4,6 +4,7 @@
 
 mod counted;
 mod dump;
+mod game;
 mod history;
 #[allow(dead_code)]
 #[path = "../relations/kinds.rs"]
@@ -11,3 +12,4 @@ mod kinds;
 mod model;
 mod samples;
 mod scenarios;
+mod systems;
