@@ -2,14 +2,18 @@
 //! that a snapshot holds or that finds a desync.
 #![cfg(all(feature = "save", feature = "glam"))]
 
+#[path = "../common/mod.rs"]
+mod common;
 mod counted;
 mod dump;
+mod failures;
 mod game;
 mod history;
 #[allow(dead_code)]
 #[path = "../relations/kinds.rs"]
 mod kinds;
 mod model;
+mod rings;
 mod samples;
 mod scenarios;
 mod systems;
