@@ -9,6 +9,7 @@ mod dump;
 mod failures;
 mod game;
 mod history;
+mod inspector;
 #[allow(dead_code)]
 #[path = "../relations/kinds.rs"]
 mod kinds;
@@ -16,4 +17,5 @@ mod model;
 mod rings;
 mod samples;
 mod scenarios;
+mod stable_ids;
 mod systems;
