@@ -2,9 +2,11 @@
 //! that a snapshot holds or that finds a desync.
 #![cfg(all(feature = "save", feature = "glam"))]
 
+mod checksums;
 #[path = "../common/mod.rs"]
 mod common;
 mod counted;
+mod desyncs;
 mod dump;
 mod failures;
 mod game;
