@@ -149,6 +149,7 @@ impl World {
 
 /// Runs `tick`, rolls back, runs it again and compares the two results. Use it in place of each tick to find
 /// what a snapshot misses, such as a `Local`, a global or a clock. The world ends after the second run.
+/// If commands can wait for the next frame, end `tick` with [`Schedule::flush`](crate::Schedule::flush).
 ///
 /// ```
 /// # use harrow_ecs::{prelude::*, save::*, testing::repeat_tick};

@@ -6,7 +6,7 @@ use std::{fmt, io};
 use super::Difference;
 use crate::{Entity, Error};
 
-/// Why a snapshot, a save or a load failed. The world is as it was, and so is any file.
+/// Why a snapshot, a save or a load failed. But for a desync, the world is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -41,8 +41,8 @@ pub enum SaveError {
     #[error("this snapshot is of another world; use `to_binary` and `load` to copy a world")]
     ForeignSnapshot,
     /// A ring has no snapshot with this key.
-    #[error("the ring has no snapshot {key}: it holds those from {oldest} to {newest}, or fewer")]
-    NoSuchSnapshot { key: u64, oldest: u64, newest: u64 },
+    #[error("the ring has no snapshot {key}, only {held:?}; give it room for more")]
+    NoSuchSnapshot { key: u64, held: Vec<u64> },
     /// A schedule holds commands, which a snapshot can't.
     #[error(
         "commands of the system `{system}` are waiting; call `Schedule::flush` first or, in a system, run just after their sync point"

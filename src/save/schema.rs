@@ -102,7 +102,7 @@ impl<T: 'static> Type<T> {
 
     /// A component. If it is only numbers and `bool`s, in structs, tuples and arrays, binary files have its
     /// columns in bulk. To find that out, this deserialises one from small made-up numbers. A snapshot
-    /// needs it to be `Clone`.
+    /// needs it to be `Clone` and, if it is generic, [registered](World::register_clone) as that.
     pub fn component(name: &str) -> Self
     where
         T: Component + Serialize + DeserializeOwned,

@@ -236,12 +236,9 @@ impl SnapshotRing {
     /// # Errors
     /// If it has none, or as for [`World::restore`].
     pub fn restore(&self, world: &mut World, key: u64) -> Result<(), SaveError> {
-        let key_of =
-            |end: Option<&(u64, Snapshot)>| end.map_or(0, |(key, _): &(u64, Snapshot)| *key);
         let missing = || SaveError::NoSuchSnapshot {
             key,
-            oldest: key_of(self.held.front()),
-            newest: key_of(self.held.back()),
+            held: self.held.iter().map(|(key, _): &(u64, Snapshot)| *key).collect(),
         };
         world.restore(self.get(key).ok_or_else(missing)?)
     }
