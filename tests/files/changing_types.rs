@@ -1,0 +1,248 @@
+//! A file that one program wrote, and another reads.
+
+use harrow_ecs::prelude::*;
+use harrow_ecs::relation::Relation;
+use harrow_ecs::relation::shape::ManyTargets;
+use harrow_ecs::save::{Load, SaveError, Schema, Type};
+use harrow_ecs::testing::check_invariants;
+use serde::{Deserialize, Serialize};
+
+use crate::helpers::*;
+use crate::sample::{self, Likes, Score};
+
+#[derive(Serialize, Deserialize, Debug)]
+struct Old<T> {
+    points: u16,
+    owner: Entity,
+    extra: T,
+}
+
+/// JSON, a column in bulk, and a column of trees. In each, `extra` is null.
+fn old_files() -> [Vec<u8>; 3] {
+    let [json, bulk] = files(&holding(Old { points: 300, owner: id(0, 1), extra: () }));
+    let [_, trees] = files(&holding(Old { points: 300, owner: id(0, 1), extra: None::<u8> }));
+    let has_shape = |file: &[u8]| file.windows(3).any(|bytes| bytes == b"u16");
+    assert!(has_shape(&bulk) && !has_shape(&trees));
+    [json, bulk, trees]
+}
+
+#[test]
+fn fields_may_be_added_with_a_default_reordered_widened_and_renamed_with_an_alias() {
+    #[derive(Serialize, Deserialize, Debug, PartialEq)]
+    struct New {
+        #[serde(default)]
+        armour: u8,
+        #[serde(alias = "owner")]
+        holder: Option<Entity>,
+        extra: (),
+        points: f64,
+    }
+    for file in old_files() {
+        let mut world = world_for::<New>();
+        world.spawn(());
+        let new = world.load(&file, Load::scene()).unwrap().entities()[0];
+        let expected = New { armour: 0, holder: Some(new), extra: (), points: 300.0 };
+        assert_eq!(world.get::<Held<New>>(new).unwrap().0, expected);
+    }
+}
+
+#[test]
+fn plain_fields_of_one_size_that_swap_places_keep_their_values() {
+    #[derive(Serialize, Deserialize, Debug)]
+    struct Before {
+        x: u8,
+        y: u8,
+    }
+    #[derive(Serialize, Deserialize, Debug, PartialEq)]
+    struct After {
+        y: u8,
+        x: u8,
+    }
+    for file in files(&holding(Before { x: 1, y: 2 })) {
+        let mut world = world_for::<After>();
+        world.load(&file, Load::world()).unwrap();
+        assert_eq!(held::<After>(&world), &After { x: 1, y: 2 });
+    }
+}
+
+#[test]
+fn a_value_that_no_longer_fits_its_field_is_an_error() {
+    #[derive(Serialize, Deserialize, Debug)]
+    struct Narrow {
+        points: u8,
+    }
+    for file in old_files() {
+        let error = refusal(&mut world_for::<Narrow>(), &file, Load::world().skip_unknown());
+        assert_eq!((place(&error).entity, &*place(&error).field), (Some(id(0, 1)), "it.points"));
+    }
+}
+
+#[test]
+fn a_field_that_is_gone_is_an_error_or_is_skipped_and_reported() {
+    #[derive(Serialize, Deserialize, Debug)]
+    struct Fewer {
+        points: u16,
+        extra: (),
+    }
+    for file in old_files() {
+        let mut world = world_for::<Fewer>();
+        assert_eq!(place(&refusal(&mut world, &file, Load::world())).field, "it.owner");
+        let loaded = world.load(&file, Load::world().skip_unknown()).unwrap();
+        assert_eq!(loaded.skipped(), ["the field `owner` in `it`"]);
+        assert_eq!(held::<Fewer>(&world).points, 300);
+    }
+}
+
+#[test]
+fn an_old_version_under_an_old_name_is_migrated() {
+    for file in old_files() {
+        let new = Type::<Held<(u32, Entity)>>::component("health").renamed_from("it").version(3);
+        let new = new.migrate(2, |()| unreachable!());
+        let new = new.migrate(1, |old: Old<()>| Held((u32::from(old.points) * 10, old.owner)));
+        let mut world = empty(&Schema::new().with(new));
+        world.spawn(());
+        let new = world.load(&file, Load::scene()).unwrap().entities()[0];
+        assert_eq!(world.get::<Held<(u32, Entity)>>(new).unwrap().0, (3000, new));
+        assert!(world.to_json().unwrap().contains("\"health\": 3"));
+    }
+}
+
+#[test]
+fn another_version_needs_a_migration_even_with_the_same_shape() {
+    let version = |version| Type::<u32>::component("it").version(version);
+    let mut source = empty(&Schema::new().with(version(2)));
+    let entity = source.spawn(5_u32);
+    for file in files(&source) {
+        for (own, advice) in [(1, "use a newer program"), (3, "`Type::migrate`")] {
+            let mut world = empty(&Schema::new().with(version(own)));
+            let error = refusal(&mut world, &file, Load::world().skip_unknown());
+            assert_says(&error, advice);
+            assert_eq!(place(&error).field, "it");
+        }
+        let mut world = empty(&Schema::new().with(version(3).migrate(2, |old: u32| old + 1)));
+        world.load(&file, Load::world()).unwrap();
+        assert_eq!(world.get::<u32>(entity), Ok(&6));
+    }
+}
+
+#[test]
+fn components_resources_and_relations_load_under_their_new_names() {
+    let renamed = sample::schema()
+        .with(Type::<String>::component("title").renamed_from("name"))
+        .with(Type::<Score>::resource("tally").renamed_from("score"))
+        .with(Type::<Likes>::relation("loves").renamed_from("likes"));
+    for file in files(&sample::world()) {
+        let mut world = empty(&renamed);
+        world.load(&file, Load::world()).unwrap();
+        world.set_schema(&sample::schema()).unwrap();
+        assert!(files(&world) == files(&sample::world()));
+    }
+}
+
+#[test]
+fn an_unknown_type_is_an_error_that_names_it_or_is_skipped_and_reported() {
+    let without = [
+        ("component", "name", sample::schema().unsaved::<String>()),
+        ("component", "body", sample::schema().unsaved::<sample::Body>()),
+        ("relation", "likes", sample::schema().unsaved::<Likes>()),
+        ("resource", "score", sample::schema().unsaved_resource::<Score>()),
+    ];
+    for (role, name, schema) in without {
+        for file in files(&sample::world()) {
+            let mut world = empty(&schema);
+            let error = refusal(&mut world, &file, Load::world());
+            assert!(matches!(error, SaveError::UnknownType { .. }), "{error}");
+            assert_says(&error, &format!("the {role} {name:?}"));
+            let loaded = world.load(&file, Load::world().skip_unknown()).unwrap();
+            assert_eq!(loaded.skipped(), [format!("the {role} `{name}`")]);
+            assert_eq!(world.len(), 5);
+            check_invariants(&world);
+        }
+    }
+}
+
+#[test]
+fn a_file_loads_with_any_layout_and_any_size_of_chunk() {
+    macro_rules! layouts {
+        ($($(#[$layout:meta])? $name:ident)*) => {[$({
+            #[derive(Component, Lanes, Serialize, Deserialize, Clone, Copy, PartialEq, Eq, Hash)]
+            $(#[$layout])?
+            struct $name {
+                wide: u32,
+                narrow: u8,
+            }
+            let fill: fn(&mut World) = |world| {
+                for row in 0..600 {
+                    world.spawn(($name { wide: row / 200, narrow: 7 }, row));
+                }
+            };
+            let schema = Schema::new().with(Type::<u32>::component("row"));
+            (schema.with(Type::<$name>::component("it")), fill)
+        }),*]};
+    }
+    let mut worlds = Vec::new();
+    for (schema, fill) in layouts!(Whole #[harrow(split)] Split #[harrow(shared)] Shared) {
+        for bytes in [1 << 10, 64 << 10] {
+            let mut world = World::with_config(Config::new().seed(1).chunk_bytes(bytes)).unwrap();
+            world.set_schema(&schema).unwrap();
+            fill(&mut world);
+            world.set_enabled::<u32>(id(333, 1), false).unwrap();
+            worlds.push(world);
+        }
+    }
+    let expected = worlds[0].to_json().unwrap();
+    for file in Vec::from_iter(worlds.iter().flat_map(files)) {
+        for world in &mut worlds {
+            world.clear();
+            world.load(&file, Load::world()).unwrap();
+            assert!(world.to_json().unwrap() == expected);
+            check_invariants(world);
+        }
+    }
+}
+
+#[test]
+fn a_runtime_component_keeps_its_bytes_and_another_size_needs_a_migration() {
+    let mut source = empty(&Schema::new().with(Type::runtime("mana", 2, 2)));
+    let (entity, mana) = (source.spawn(()), source.component_named("mana").unwrap().id());
+    source.insert_bytes(entity, mana, &[1, 2]).unwrap();
+    for file in files(&source) {
+        let wider = || Type::runtime("mana", 4, 4);
+        let error = refusal(&mut empty(&Schema::new().with(wider())), &file, Load::world());
+        assert_says(&error, "entity 0v1, `mana`: it has 2 bytes, but should have 4");
+        let migrated = wider().version(2).migrate(1, |old: Vec<u8>| old.repeat(2));
+        for (ty, bytes) in [(Type::runtime("mana", 2, 1), &[1, 2][..]), (migrated, &[1, 2, 1, 2])] {
+            let mut world = empty(&Schema::new().with(ty));
+            world.load(&file, Load::world()).unwrap();
+            let mana = world.component_named("mana").unwrap().id();
+            assert_eq!(*world.get_bytes(entity, mana).unwrap(), *bytes);
+        }
+    }
+}
+
+#[test]
+fn saving_an_undeclared_type_is_an_error_that_names_it() {
+    #[derive(Component)]
+    struct Secret;
+    impl Relation for Secret {
+        type Shape = ManyTargets;
+    }
+    let ways: [fn(&mut World, Entity); 4] = [
+        |world, entity| world.insert(entity, Secret).unwrap(),
+        |world, entity| world.relate::<Secret>(entity, entity).unwrap(),
+        |world, _| _ = world.insert_resource(Secret),
+        |world, entity| {
+            let component = world.register_runtime("Secret", 1, 1).unwrap();
+            world.insert_bytes(entity, component, &[0]).unwrap();
+        },
+    ];
+    for add in ways {
+        let mut world = World::new();
+        let entity = world.spawn(());
+        add(&mut world, entity);
+        for error in [world.to_json().unwrap_err(), world.to_binary().unwrap_err()] {
+            assert!(matches!(error, SaveError::Undeclared { .. }), "{error}");
+            assert_says(&error, "Secret");
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The JSON and binary formats, as `docs/formats.md` specifies them.
+#![cfg(all(feature = "save", feature = "glam"))]
+
+mod allocator;
+mod changing_types;
+#[path = "../common/mod.rs"]
+mod common;
+mod damage;
+mod editing;
+mod helpers;
+mod parts;
+mod paths;
+mod sample;
+mod scenes;
+mod values;
