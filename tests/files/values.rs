@@ -119,6 +119,20 @@ fn maps_with_odd_keys_survive() {
 }
 
 #[test]
+fn maps_with_odd_keys_survive_where_serde_reads_ahead() {
+    let inner = (
+        BTreeMap::from([(1_u32, 2_u8)]),
+        BTreeMap::from([(true, 2_u8)]),
+        BTreeMap::from([((1_u8, -2_i8), 3_u8)]),
+        serde_json::json!([{"$some": 1}, {"$number": "2"}, {"$map": []}]),
+    );
+    survives(Internal::Struct { inner });
+    let twice = file_with("{\"$map\": [[[1, 2], 3],\n[[1, 2], 4]]}");
+    let error = refusal(&mut world_for::<BTreeMap<(u8, u8), u8>>(), &twice, Load::world());
+    assert_says(&error, "on line 1 already");
+}
+
+#[test]
 fn flattened_fields_survive() {
     #[derive(Serialize, Deserialize, Debug)]
     struct Inner {

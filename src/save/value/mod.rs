@@ -10,14 +10,15 @@ mod read;
 mod write;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use super::error::join_path;
 pub(crate) use read::Reading;
 
 /// How deeply a value may nest.
 pub(super) const MOST_DEPTH: usize = 64;
-/// And a tree that is read. JSON takes up to two levels for one, and a file has its own around values.
-const MOST_TREE_DEPTH: usize = 2 * MOST_DEPTH + 8;
+/// And a tree that is read. JSON takes up to three levels for one, and a file has its own around values.
+const MOST_TREE_DEPTH: usize = 3 * MOST_DEPTH + 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Node {
@@ -64,6 +65,16 @@ pub(super) fn f32_bits(value: f32) -> u32 {
 #[inline(always)]
 pub(super) fn f64_bits(value: f64) -> u64 {
     if value.is_nan() { 0x7ff8 << 48 } else { value.to_bits() }
+}
+
+/// The first two keys of a map that are the same, whatever their lines.
+fn repeated_key(entries: &[(Node, Node)]) -> Option<[&Node; 2]> {
+    let mut seen: HashMap<Vec<u8>, &Node> = HashMap::with_capacity(entries.len());
+    entries.iter().find_map(|(key, _): &(Node, Node)| {
+        let mut bytes: Vec<u8> = Vec::new();
+        key.put(&mut bytes);
+        Some([seen.insert(bytes, key)?, key])
+    })
 }
 
 impl Node {

@@ -7,7 +7,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::{MOST_TREE_DEPTH, Node, Value};
+use super::{MOST_TREE_DEPTH, Node, Value, repeated_key};
 use crate::save::error::Problem;
 
 /// An object's entries, in order and with any that repeat.
@@ -49,6 +49,28 @@ fn syntax<'a, T: Deserialize<'a>>(text: &'a str, first_line: usize) -> Result<T,
         Problem::new(format_args!("this is not valid JSON: {what}"))
             .on_line(first_line + error.line().max(1) - 1)
     })
+}
+
+fn twice(first: &Node, second: &Node) -> Problem {
+    Problem::new(format_args!("this key is on line {} already; keep one of the two", first.line))
+        .on_line(second.line)
+        .inside(second.as_step())
+}
+
+fn tagged_map(pairs: Vec<Node>) -> Result<Value, Problem> {
+    let entry = |Node { value, line }: Node| {
+        let members: Vec<Node> =
+            if let Value::List(members) = value { members } else { Vec::new() };
+        <[Node; 2]>::try_from(members).map(<(Node, Node)>::from).map_err(|_: Vec<Node>| {
+            Problem::new("each member of a `$map` is a list of a key and a value").on_line(line)
+        })
+    };
+    let entries: Vec<(Node, Node)> =
+        pairs.into_iter().map(entry).collect::<Result<_, Problem>>()?;
+    match repeated_key(&entries) {
+        Some([first, second]) => Err(twice(first, second)),
+        None => Ok(Value::Map(entries)),
+    }
 }
 
 impl Parser<'_> {
@@ -93,16 +115,13 @@ impl Parser<'_> {
         if let Some([first, second]) =
             keys.array_windows().find(|[a, b]: &&[&Node; 2]| a.value == b.value)
         {
-            let problem: Problem = Problem::new(format_args!(
-                "this key is on line {} already; keep one of the two",
-                first.line
-            ));
-            return Err(problem.on_line(second.line).inside(second.as_step()));
+            return Err(twice(first, second));
         }
         Ok(match &mut entries[..] {
-            [(Node { value: Value::Text(tag), .. }, inner)] => match (&**tag, &inner.value) {
+            [(Node { value: Value::Text(tag), .. }, inner)] => match (&**tag, &mut inner.value) {
                 ("$number", Value::Text(digits)) => Value::Decimal((**digits).into()),
                 ("$some", _) => Value::Some(Box::new(std::mem::replace(inner, Value::Null.into()))),
+                ("$map", Value::List(pairs)) => tagged_map(std::mem::take(pairs))?,
                 _ => Value::Map(entries),
             },
             _ => Value::Map(entries),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::{Node, Value};
+use super::{Node, Value, repeated_key};
 
 /// The most characters that a list or an object has on one line.
 const WIDTH: usize = 96;
@@ -27,18 +27,13 @@ enum Form<'a> {
     Scalar(String),
     Bytes(&'a [u8]),
     List(Cow<'a, [Node]>),
-    Object(Vec<(String, &'a Node)>),
+    Object(Vec<(String, Cow<'a, Node>)>),
 }
 
 impl Node {
-    fn key(&self) -> Option<String> {
-        Some(quoted(&match &self.value {
-            Value::Text(text) => text.to_string(),
-            Value::Bool(value) => value.to_string(),
-            Value::Unsigned(value) => value.to_string(),
-            Value::Negative(value) => value.to_string(),
-            _ => return None,
-        }))
+    fn key(&self) -> Option<&str> {
+        let Value::Text(text) = &self.value else { return None };
+        Some(text)
     }
 
     fn form(&self) -> Form<'_> {
@@ -58,7 +53,9 @@ impl Node {
             Value::Text(text) => quoted(text),
             Value::Bytes(bytes) => return Form::Bytes(bytes),
             Value::List(members) => return Form::List(members.into()),
-            Value::Some(inner) => return Form::Object(vec![(quoted("$some"), inner)]),
+            Value::Some(inner) => {
+                return Form::Object(vec![(quoted("$some"), Cow::Borrowed(inner))]);
+            }
             Value::Map(entries) => return object_or_pairs(entries),
         })
     }
@@ -160,23 +157,24 @@ impl Node {
     }
 }
 
-/// An object needs keys that are strings and that differ, and must not look like a tag.
+/// An object needs keys that are strings and that differ, and must not look like a tag. Pairs have a tag
+/// of their own, for a reader that doesn't know yet that it wants a map, unless a key repeats.
 fn object_or_pairs(entries: &[(Node, Node)]) -> Form<'_> {
-    let keyed: Option<Vec<(String, &Node)>> =
-        entries.iter().map(|(key, value): &(Node, Node)| Some((key.key()?, value))).collect();
-    let is_object = |keyed: &Vec<(String, &Node)>| -> bool {
-        let mut keys: Vec<&str> = keyed.iter().map(|(key, _): &(String, &Node)| &**key).collect();
-        keys.sort_unstable();
-        !matches!(keys[..], ["\"$number\"" | "\"$some\""])
-            && keys.array_windows().all(|[a, b]: &[&str; 2]| a != b)
+    let keys: Option<Vec<&str>> = entries.iter().map(|(key, _): &(Node, Node)| key.key()).collect();
+    let is_object = |keys: &Vec<&str>| -> bool {
+        let mut sorted: Vec<&str> = keys.clone();
+        sorted.sort_unstable();
+        !matches!(sorted[..], ["$map" | "$number" | "$some"])
+            && sorted.array_windows().all(|[a, b]: &[&str; 2]| a != b)
     };
-    match keyed.filter(is_object) {
-        Some(keyed) => Form::Object(keyed),
-        None => Form::List(
-            entries
-                .iter()
-                .map(|(key, value): &(Node, Node)| Node::list([key.clone(), value.clone()]))
-                .collect(),
-        ),
+    if let Some(keys) = keys.filter(is_object) {
+        let values = entries.iter().map(|(_, value): &(Node, Node)| Cow::Borrowed(value));
+        return Form::Object(keys.into_iter().map(quoted).zip(values).collect());
+    }
+    let pairs =
+        entries.iter().map(|(key, value): &(Node, Node)| Node::list([key.clone(), value.clone()]));
+    match repeated_key(entries) {
+        None => Form::Object(vec![(quoted("$map"), Cow::Owned(Node::list(pairs)))]),
+        Some(_) => Form::List(pairs.collect()),
     }
 }

@@ -261,7 +261,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor.visit_newtype_struct(self.at(self.node)?)
     }
 
-    /// In JSON, a map whose keys can't be strings is a list of pairs.
+    /// In JSON, a map in which a key repeats is a list of pairs.
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
         fn pair(node: &Node) -> Option<(&Node, &Node)> {
             let Value::List(pair) = &node.value else { return None };
