@@ -161,6 +161,17 @@ fn hash_maps_and_sets_give_the_same_file_in_any_order() {
 }
 
 #[test]
+fn a_flattened_hash_map_gives_the_same_file_in_any_order() {
+    #[derive(Serialize, Deserialize, Debug)]
+    struct Flat {
+        #[serde(flatten)]
+        rest: HashMap<String, u8>,
+    }
+    let make = || holding(Flat { rest: (0..40).map(|key| (key.to_string(), key)).collect() });
+    assert!(files(&make()) == files(&make()));
+}
+
+#[test]
 fn skipped_renamed_and_aliased_fields_survive() {
     #[derive(Serialize, Deserialize, Debug, Default)]
     #[serde(default, tag = "type", rename_all = "camelCase")]

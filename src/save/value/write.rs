@@ -32,7 +32,14 @@ impl Writer {
     /// The map around a variant is a level too.
     fn gather(self, variant: Option<&'static str>) -> Result<Members, Problem> {
         let writer: Writer = Writer { depth: self.depth + usize::from(variant.is_some()) };
-        Ok(Members { writer, variant, bytes: Vec::new(), list: Vec::new(), entries: Vec::new() })
+        Ok(Members {
+            writer,
+            variant,
+            is_sorted: false,
+            bytes: Vec::new(),
+            list: Vec::new(),
+            entries: Vec::new(),
+        })
     }
 }
 
@@ -144,8 +151,9 @@ impl Serializer for Writer {
         self.gather(Some(variant))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Members, Problem> {
-        self.gather(None)
+    /// Only a map of unknown length can have a hash map flattened into it, which serde doesn't pass along.
+    fn serialize_map(self, len: Option<usize>) -> Result<Members, Problem> {
+        Ok(Members { is_sorted: len.is_none(), ..self.gather(None)? })
     }
 
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Members, Problem> {
@@ -180,10 +188,7 @@ impl Serializer for Writer {
         entries
             .into_iter()
             .try_for_each(|(key, value): (K, V)| all.insert(self.inner(&key)?, &value))?;
-        if is_hashed::<I>() {
-            all.entries.sort_unstable();
-        }
-        all.into_map()
+        Members { is_sorted: is_hashed::<I>(), ..all }.into_map()
     }
 }
 
@@ -191,6 +196,8 @@ impl Serializer for Writer {
 struct Members {
     writer: Writer,
     variant: Option<&'static str>,
+    /// Whether a map's entries are put in order at the end.
+    is_sorted: bool,
     /// The list, for as long as it is only bytes.
     bytes: Vec<u8>,
     /// The list after that, or a map's key that waits for its value.
@@ -231,7 +238,10 @@ impl Members {
         ))
     }
 
-    fn into_map(self) -> Result<Node, Problem> {
+    fn into_map(mut self) -> Result<Node, Problem> {
+        if self.is_sorted {
+            self.entries.sort_unstable();
+        }
         Ok(named(self.variant, Value::Map(self.entries)))
     }
 }
