@@ -130,6 +130,27 @@ fn a_misspelt_or_missing_name_is_an_error_with_its_place() {
 }
 
 #[test]
+fn a_field_in_the_wrong_struct_is_an_error() {
+    #[derive(Serialize, Deserialize, Debug, Default)]
+    #[serde(default)]
+    struct Inner {
+        x: u8,
+    }
+    #[derive(Serialize, Deserialize, Debug, Default)]
+    #[serde(default)]
+    struct Outer {
+        inner: Inner,
+        #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+        hint: Option<u8>,
+    }
+    let mut world = world_for::<Outer>();
+    let error = refusal(&mut world, &file_with(r#"{"x": 1}"#), Load::world());
+    assert_eq!(place(&error).field, "it.x");
+    // A field that is only ever written is known, even if this value would leave it out.
+    world.load(&file_with(r#"{"hint": 1}"#), Load::world()).unwrap();
+}
+
+#[test]
 fn a_slot_or_a_stable_id_twice_is_an_error_with_its_place() {
     is_refused("\"2v1\": {", "\"1v2\": {", (18, Some(1), ""), "1v1 on line 8");
     is_refused("\"2v1\": {", "\"01v1\": {", (18, Some(1), ""), "1v1 on line 8");

@@ -103,17 +103,6 @@ impl Node {
         }
     }
 
-    /// Whether some map in it has this key.
-    fn has_key(&self, key: &str) -> bool {
-        match &self.value {
-            Value::List(members) => members.iter().any(|member: &Node| member.has_key(key)),
-            Value::Map(entries) => entries
-                .iter()
-                .any(|(own, value): &(Node, Node)| own.as_step() == key || value.has_key(key)),
-            _ => false,
-        }
-    }
-
     /// The path to the first part in which two trees differ, and that part of each, for people.
     pub(super) fn difference(&self, other: &Node) -> Option<(String, [String; 2])> {
         let inside =

@@ -31,7 +31,7 @@ enum Form<'a> {
 }
 
 impl Node {
-    fn key(&self) -> Option<&str> {
+    pub(super) fn key(&self) -> Option<&str> {
         let Value::Text(text) = &self.value else { return None };
         Some(text)
     }

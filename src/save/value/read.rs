@@ -8,6 +8,7 @@ use std::rc::Rc;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde::{Serialize, forward_to_deserialize_any};
 
+use super::write::{Fields, fields_of};
 use super::{MOST_TREE_DEPTH, Node, Value};
 use crate::save::error::Problem;
 
@@ -20,8 +21,15 @@ pub(crate) struct Reading {
     pub(crate) skipped: Option<Rc<RefCell<BTreeSet<String>>>>,
 }
 
-/// The fields that a type didn't know, each with its error.
-type Strangers = RefCell<Vec<(String, Problem)>>;
+/// A field that a type didn't know.
+struct Stranger {
+    /// The name of the struct or the variant.
+    owner: String,
+    key: String,
+    problem: Problem,
+}
+
+type Strangers = RefCell<Vec<Stranger>>;
 
 impl Node {
     /// A field that `T` neither reads nor writes is an error, unless those are skipped.
@@ -32,12 +40,11 @@ impl Node {
         let strangers: Strangers = Strangers::default();
         let value: T = self.read_with(reading, &strangers)?;
         if !strangers.borrow().is_empty() {
-            let written: Node = Node::of(&value)?;
-            for (key, problem) in strangers
-                .take()
-                .into_iter()
-                .filter(|(key, _): &(String, Problem)| !written.has_key(key))
-            {
+            let written: Fields = fields_of(&value)?;
+            for Stranger { owner, key, problem } in strangers.take() {
+                if written.contains(&(&*owner, &*key)) {
+                    continue;
+                }
                 let Some(skipped) = &reading.skipped else { return Err(problem) };
                 skipped.borrow_mut().insert(key);
             }
@@ -91,8 +98,8 @@ impl<'a> Reader<'a> {
             .and_then(read)
             .map_err(|problem: Problem| problem.on_line(node.line).inside(step()))?;
         if self.strangers.borrow().len() > known {
-            let inner: Vec<(String, Problem)> = self.strangers.borrow_mut().split_off(known);
-            let placed = |(key, problem): (String, Problem)| (key, problem.inside(step()));
+            let inner: Vec<Stranger> = self.strangers.borrow_mut().split_off(known);
+            let placed = |it: Stranger| Stranger { problem: it.problem.inside(step()), ..it };
             self.strangers.borrow_mut().extend(inner.into_iter().map(placed));
         }
         Ok(value)
@@ -128,6 +135,46 @@ impl<'a> Reader<'a> {
         } else {
             self.deserialize_any(visitor)
         }
+    }
+
+    /// `null` has no fields, so that a tag can grow some that have defaults.
+    fn fields<'de, V: Visitor<'de>>(
+        self,
+        owner: &str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        let entries: &[(Node, Node)] = match &self.node.value {
+            Value::Map(entries) => entries,
+            Value::Null => &[],
+            _ => return self.deserialize_any(visitor),
+        };
+        let mut first: Option<Problem> = None;
+        for (key, _) in entries {
+            if let Value::Text(name) = &key.value
+                && !fields.contains(&&**name)
+            {
+                let problem = || {
+                    <Problem as de::Error>::unknown_field(name, fields)
+                        .on_line(key.line)
+                        .inside(name)
+                };
+                first.get_or_insert_with(problem);
+                self.strangers.borrow_mut().push(Stranger {
+                    owner: owner.to_owned(),
+                    key: name.to_string(),
+                    problem: problem(),
+                });
+            }
+        }
+        // A field that is missing is most likely the one that was misspelt.
+        let outcome: Result<V::Value, Problem> =
+            self.entries(entries.iter().map(|(key, value): &(Node, Node)| (key, value)), visitor);
+        outcome.map_err(|problem: Problem| {
+            first
+                .filter(|_: &Problem| problem.to_string().starts_with("missing field"))
+                .unwrap_or(problem)
+        })
     }
 
     fn entries<'de, V: Visitor<'de>>(
@@ -275,40 +322,13 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
     }
 
-    /// `null` has no fields, so that a tag can grow some that have defaults.
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        let entries: &[(Node, Node)] = match &self.node.value {
-            Value::Map(entries) => entries,
-            Value::Null => &[],
-            _ => return self.deserialize_any(visitor),
-        };
-        let mut first: Option<Problem> = None;
-        for (key, _) in entries {
-            if let Value::Text(name) = &key.value
-                && !fields.contains(&&**name)
-            {
-                let problem = || {
-                    <Problem as de::Error>::unknown_field(name, fields)
-                        .on_line(key.line)
-                        .inside(name)
-                };
-                first.get_or_insert_with(problem);
-                self.strangers.borrow_mut().push((name.to_string(), problem()));
-            }
-        }
-        // A field that is missing is most likely the one that was misspelt.
-        let outcome: Result<V::Value, Problem> =
-            self.entries(entries.iter().map(|(key, value): &(Node, Node)| (key, value)), visitor);
-        outcome.map_err(|problem: Problem| {
-            first
-                .filter(|_: &Problem| problem.to_string().starts_with("missing field"))
-                .unwrap_or(problem)
-        })
+        self.fields(name, fields, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -457,6 +477,8 @@ impl<'de> de::VariantAccess<'de> for Variant<'_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        self.read(|reader: Reader<'_>| reader.deserialize_struct("", fields, visitor))
+        self.read(|reader: Reader<'_>| {
+            reader.fields(self.name.key().unwrap_or_default(), fields, visitor)
+        })
     }
 }

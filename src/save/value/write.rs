@@ -1,6 +1,8 @@
 //! Makes a tree from any value.
 
 use std::any::type_name;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 use serde::ser::{self, Serializer};
@@ -10,30 +12,43 @@ use crate::save::error::Problem;
 
 impl Node {
     pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Result<Node, Problem> {
-        value.serialize(Writer { depth: 0 })
+        value.serialize(Writer { depth: 0, fields: None })
     }
 }
 
-#[derive(Clone, Copy)]
-struct Writer {
-    depth: usize,
+/// Names of structs or variants, each with that of one of its fields.
+pub(super) type Fields = BTreeSet<(&'static str, &'static str)>;
+
+/// Those that a value writes, or leaves out only because of what they hold.
+pub(super) fn fields_of<T: Serialize>(value: &T) -> Result<Fields, Problem> {
+    let fields: RefCell<Fields> = RefCell::default();
+    value.serialize(Writer { depth: 0, fields: Some(&fields) })?;
+    Ok(fields.take())
 }
 
-impl Writer {
+#[derive(Clone, Copy)]
+struct Writer<'a> {
+    depth: usize,
+    fields: Option<&'a RefCell<Fields>>,
+}
+
+impl<'a> Writer<'a> {
     fn inner<T: Serialize + ?Sized>(self, value: &T) -> Result<Node, Problem> {
         if self.depth >= MOST_DEPTH {
             return Err(Problem::new(format_args!(
                 "it is nested more than {MOST_DEPTH} deep; flatten it"
             )));
         }
-        value.serialize(Writer { depth: self.depth + 1 })
+        value.serialize(Writer { depth: self.depth + 1, ..self })
     }
 
     /// The map around a variant is a level too.
-    fn gather(self, variant: Option<&'static str>) -> Result<Members, Problem> {
-        let writer: Writer = Writer { depth: self.depth + usize::from(variant.is_some()) };
+    fn gather(self, variant: Option<&'static str>) -> Result<Members<'a>, Problem> {
+        let writer: Writer<'a> =
+            Writer { depth: self.depth + usize::from(variant.is_some()), ..self };
         Ok(Members {
             writer,
+            name: variant.unwrap_or_default(),
             variant,
             is_sorted: false,
             bytes: Vec::new(),
@@ -65,16 +80,16 @@ fn integer(value: i128) -> Value {
     }
 }
 
-impl Serializer for Writer {
+impl<'a> Serializer for Writer<'a> {
     type Ok = Node;
     type Error = Problem;
-    type SerializeSeq = Members;
-    type SerializeTuple = Members;
-    type SerializeTupleStruct = Members;
-    type SerializeTupleVariant = Members;
-    type SerializeMap = Members;
-    type SerializeStruct = Members;
-    type SerializeStructVariant = Members;
+    type SerializeSeq = Members<'a>;
+    type SerializeTuple = Members<'a>;
+    type SerializeTupleStruct = Members<'a>;
+    type SerializeTupleVariant = Members<'a>;
+    type SerializeMap = Members<'a>;
+    type SerializeStruct = Members<'a>;
+    type SerializeStructVariant = Members<'a>;
 
     scalars! {
         serialize_bool(value: bool) = Value::Bool(value);
@@ -129,15 +144,15 @@ impl Serializer for Writer {
         )]))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Members, Problem> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<Members<'a>, Problem> {
         self.gather(None)
     }
 
-    fn serialize_tuple(self, _: usize) -> Result<Members, Problem> {
+    fn serialize_tuple(self, _: usize) -> Result<Members<'a>, Problem> {
         self.gather(None)
     }
 
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Members, Problem> {
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Members<'a>, Problem> {
         self.gather(None)
     }
 
@@ -147,17 +162,17 @@ impl Serializer for Writer {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Result<Members, Problem> {
+    ) -> Result<Members<'a>, Problem> {
         self.gather(Some(variant))
     }
 
     /// Only a map of unknown length can have a hash map flattened into it, which serde doesn't pass along.
-    fn serialize_map(self, len: Option<usize>) -> Result<Members, Problem> {
+    fn serialize_map(self, len: Option<usize>) -> Result<Members<'a>, Problem> {
         Ok(Members { is_sorted: len.is_none(), ..self.gather(None)? })
     }
 
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Members, Problem> {
-        self.gather(None)
+    fn serialize_struct(self, name: &'static str, _: usize) -> Result<Members<'a>, Problem> {
+        Ok(Members { name, ..self.gather(None)? })
     }
 
     fn serialize_struct_variant(
@@ -166,12 +181,12 @@ impl Serializer for Writer {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Result<Members, Problem> {
+    ) -> Result<Members<'a>, Problem> {
         self.gather(Some(variant))
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, members: I) -> Result<Node, Problem> {
-        let mut all: Members = self.gather(None)?;
+        let mut all: Members<'a> = self.gather(None)?;
         members.into_iter().try_for_each(|member: I::Item| all.push(&member))?;
         if is_hashed::<I>() {
             all.bytes.sort_unstable();
@@ -184,7 +199,7 @@ impl Serializer for Writer {
         self,
         entries: I,
     ) -> Result<Node, Problem> {
-        let mut all: Members = self.gather(None)?;
+        let mut all: Members<'a> = self.gather(None)?;
         entries
             .into_iter()
             .try_for_each(|(key, value): (K, V)| all.insert(self.inner(&key)?, &value))?;
@@ -193,8 +208,10 @@ impl Serializer for Writer {
 }
 
 /// A list or a map in the making.
-struct Members {
-    writer: Writer,
+struct Members<'a> {
+    writer: Writer<'a>,
+    /// That of a struct or a variant.
+    name: &'static str,
     variant: Option<&'static str>,
     /// Whether a map's entries are put in order at the end.
     is_sorted: bool,
@@ -205,7 +222,13 @@ struct Members {
     entries: Vec<(Node, Node)>,
 }
 
-impl Members {
+impl Members<'_> {
+    fn note(&self, field: &'static str) {
+        if let Some(fields) = self.writer.fields {
+            fields.borrow_mut().insert((self.name, field));
+        }
+    }
+
     fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Problem> {
         let index: usize = self.bytes.len() + self.list.len();
         let node: Node = self
@@ -255,14 +278,20 @@ fn named(variant: Option<&'static str>, value: Value) -> Node {
 
 macro_rules! members {
     ($($kind:ident, $method:ident($($key:ident)?), $end:ident, |$this:ident, $value:ident| $add:expr;)*) => {$(
-        impl ser::$kind for Members {
+        impl ser::$kind for Members<'_> {
             type Ok = Node;
             type Error = Problem;
 
             fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? $value: &T) -> Result<(), Problem> {
-                let $this: &mut Members = self;
+                $(self.note($key);)?
+                let $this: &mut Self = self;
                 $add
             }
+
+            $(fn skip_field(&mut self, $key: &'static str) -> Result<(), Problem> {
+                self.note($key);
+                Ok(())
+            })?
 
             fn end(self) -> Result<Node, Problem> {
                 self.$end()
@@ -280,7 +309,7 @@ members! {
     SerializeStructVariant, serialize_field(key), into_map, |all, value| all.insert(Node::text(key), value);
 }
 
-impl ser::SerializeMap for Members {
+impl ser::SerializeMap for Members<'_> {
     type Ok = Node;
     type Error = Problem;
 
