@@ -240,3 +240,12 @@ fn a_value_may_nest_64_deep_and_no_more() {
         assert_eq!(place(&error).entity, Some(id(0, 1)));
     }
 }
+
+#[test]
+fn a_value_too_deep_to_be_saved_again_does_not_load() {
+    let file =
+        |levels| file_with(&(r#"{"All": ["#.repeat(levels) + "\"Blank\"" + &"]}".repeat(levels)));
+    let mut world = world_for::<crate::sample::Note>();
+    world.load(&file(32), Load::world()).unwrap();
+    assert_says(&refusal(&mut world, &file(33), Load::world()), "nested more than 64");
+}

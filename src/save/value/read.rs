@@ -9,7 +9,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde::{Serialize, forward_to_deserialize_any};
 
 use super::write::{Fields, fields_of};
-use super::{MOST_TREE_DEPTH, Node, Value};
+use super::{MOST_DEPTH, MOST_TREE_DEPTH, Node, Value};
 use crate::save::error::Problem;
 
 /// How trees are read.
@@ -39,8 +39,10 @@ impl Node {
     ) -> Result<T, Problem> {
         let strangers: Strangers = Strangers::default();
         let value: T = self.read_with(reading, &strangers)?;
-        if !strangers.borrow().is_empty() {
-            let written: Fields = fields_of(&value)?;
+        // What loads must save again. Options and newtypes are levels that the tree doesn't show.
+        if !strangers.borrow().is_empty() || self.is_deeper_than(MOST_DEPTH / 8) {
+            let written: Fields =
+                fields_of(&value).map_err(|problem: Problem| problem.on_line(self.line))?;
             for Stranger { owner, key, problem } in strangers.take() {
                 if written.contains(&(&*owner, &*key)) {
                     continue;
@@ -52,7 +54,19 @@ impl Node {
         Ok(value)
     }
 
-    /// The same, leaving out unknown fields.
+    fn is_deeper_than(&self, levels: usize) -> bool {
+        let is_deep = |inner: &Node| levels == 0 || inner.is_deeper_than(levels - 1);
+        match &self.value {
+            Value::List(members) => members.iter().any(is_deep),
+            Value::Map(entries) => {
+                entries.iter().any(|(key, value): &(Node, Node)| is_deep(key) || is_deep(value))
+            }
+            Value::Some(inner) => is_deep(inner),
+            _ => false,
+        }
+    }
+
+    /// As `read`, leaving out unknown fields.
     pub(crate) fn read_part<T: DeserializeOwned>(&self, reading: &Reading) -> Result<T, Problem> {
         self.read_with(reading, &Strangers::default())
     }
