@@ -228,6 +228,12 @@ fn every_nan_gives_the_same_file() {
 }
 
 #[test]
+fn an_f32_survives_being_read_through_an_f64() {
+    // Its shortest digits give its neighbour when they are rounded twice.
+    survives(Internal::Struct { inner: f32::from_bits(0x15ae_43fd) });
+}
+
+#[test]
 fn a_value_may_nest_64_deep_and_no_more() {
     #[derive(Serialize, Deserialize, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[serde(transparent)]

@@ -22,6 +22,15 @@ fn survives(value: f64) -> bool {
     value.is_finite() && value.to_bits() != (-0.0_f64).to_bits()
 }
 
+/// The shortest digits, unless they give another `f32` to a reader that goes through an `f64`.
+fn f32_digits(value: f32) -> String {
+    let shortest: String = format!("{value:?}");
+    match shortest.parse::<f64>() {
+        Ok(wide) if wide as f32 == value => shortest,
+        _ => format!("{:?}", f64::from(value)),
+    }
+}
+
 /// What JSON has for a node.
 enum Form<'a> {
     Scalar(String),
@@ -42,10 +51,9 @@ impl Node {
             Value::Bool(value) => value.to_string(),
             Value::Unsigned(value) => number(value.to_string(), *value <= EXACT),
             Value::Negative(value) => number(value.to_string(), value.unsigned_abs() <= EXACT),
-            Value::F32(bits) => number(
-                format!("{:?}", f32::from_bits(*bits)),
-                survives(f32::from_bits(*bits).into()),
-            ),
+            Value::F32(bits) => {
+                number(f32_digits(f32::from_bits(*bits)), survives(f32::from_bits(*bits).into()))
+            }
             Value::F64(bits) => {
                 number(format!("{:?}", f64::from_bits(*bits)), survives(f64::from_bits(*bits)))
             }
