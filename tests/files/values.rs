@@ -234,6 +234,11 @@ fn an_f32_survives_being_read_through_an_f64() {
 }
 
 #[test]
+fn a_large_float_that_is_rewritten_as_an_integer_survives_where_serde_reads_ahead() {
+    survives(Internal::Struct { inner: (1e20_f64, -1.5e19_f32) });
+}
+
+#[test]
 fn a_value_may_nest_64_deep_and_no_more() {
     #[derive(Serialize, Deserialize, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[serde(transparent)]

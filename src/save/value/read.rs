@@ -200,6 +200,11 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Whether an integer needs over 64 bits.
+fn is_wide(digits: &str) -> bool {
+    digits.parse::<u64>().is_err() && digits.parse::<i64>().is_err()
+}
+
 enum Integer {
     Signed(i128),
     Unsigned(u128),
@@ -260,6 +265,12 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             Value::F32(bits) => visitor.visit_f32(f32::from_bits(*bits)),
             Value::F64(bits) => visitor.visit_f64(f64::from_bits(*bits)),
             Value::Decimal(text) => match (Integer::parse(text), text.parse::<f64>()) {
+                // JavaScript writes 1e20 in full, and serde can't hold over 64 bits when it reads ahead.
+                (Some(_), Ok(value))
+                    if is_wide(text) && self.node.line > 0 && value.to_string() == **text =>
+                {
+                    visitor.visit_f64(value)
+                }
                 (Some(integer), _) if &**text != "-0" => integer.visit(visitor),
                 (_, Ok(value)) => visitor.visit_f64(value),
                 _ => Err(Problem::new(format_args!("{text:?} is not a number"))),
