@@ -78,6 +78,18 @@ fn a_value_that_no_longer_fits_its_field_is_an_error() {
 }
 
 #[test]
+fn an_f64_too_large_for_the_f32_that_it_has_become_is_an_error() {
+    let mut world = world_for::<f32>();
+    for file in files(&holding(1e300_f64)) {
+        assert_says(&refusal(&mut world, &file, Load::world()), "too large for an f32");
+    }
+    for file in files(&holding(f64::INFINITY)) {
+        world.load(&file, Load::world()).unwrap();
+        assert_eq!(*held::<f32>(&world), f32::INFINITY);
+    }
+}
+
+#[test]
 fn a_field_that_is_gone_is_an_error_or_is_skipped_and_reported() {
     #[derive(Serialize, Deserialize, Debug)]
     struct Fewer {

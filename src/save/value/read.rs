@@ -230,6 +230,12 @@ impl Integer {
 macro_rules! floats {
     ($($method:ident, $visit:ident, $ty:ty;)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+            if let Value::F64(bits) = self.node.value
+                && f64::from_bits(bits).is_finite()
+                && (f64::from_bits(bits) as $ty).is_infinite()
+            {
+                return Err(Problem::new(format_args!("{} is too large for an {}", self.node.to_brief(), stringify!($ty))));
+            }
             match self.digits().and_then(|text: &str| Some((text, text.parse::<$ty>().ok()?))) {
                 Some((text, value)) if value.is_infinite() && text.ends_with(|last: char| last.is_ascii_digit()) => {
                     Err(Problem::new(format_args!("{text} is too large for an {}; for infinity, write \"inf\"", stringify!($ty))))
