@@ -111,6 +111,12 @@ impl Problem {
         self
     }
 
+    /// Changes what is known of its place.
+    pub(crate) fn moved(mut self, change: impl FnOnce(&mut Place)) -> Problem {
+        change(&mut self.0.0);
+        self
+    }
+
     pub(crate) fn into_place(self) -> Box<Place> {
         Box::new(self.0.0)
     }

@@ -151,6 +151,14 @@ fn a_field_in_the_wrong_struct_is_an_error() {
 }
 
 #[test]
+fn a_key_twice_names_the_line_the_entity_and_the_field() {
+    let words = "on line 11 already";
+    is_refused("\"speeds\"", "\"level\": 3, \"speeds\"", (12, Some(1), "unit.level"), words);
+    is_refused("\"2v1\": {", "\"1v1\": {", (18, Some(1), ""), "on line 8 already");
+    is_refused("\"order\"", "\"harrow\": 1, \"order\"", (20, None, "harrow"), "on line 2 already");
+}
+
+#[test]
 fn a_slot_or_a_stable_id_twice_is_an_error_with_its_place() {
     is_refused("\"2v1\": {", "\"1v2\": {", (18, Some(1), ""), "1v1 on line 8");
     is_refused("\"2v1\": {", "\"01v1\": {", (18, Some(1), ""), "1v1 on line 8");

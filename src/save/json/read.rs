@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use crate::Entity;
 use crate::save::binary::unknown_format;
 use crate::save::document::{Column, Data, Document, Edges};
-use crate::save::error::Problem;
+use crate::save::error::{Place, Problem};
 use crate::save::ids;
 use crate::save::outline::FORMAT;
 use crate::save::value::{Node, Reading, Value};
@@ -65,6 +65,16 @@ fn id(node: &Node) -> Result<Entity, Problem> {
 
 const AN_ID: &str = "an id such as \"3v1\"";
 
+/// The parser knows only the path from the root, such as `entities.3v1.components.health.now`.
+fn find_entity(place: &mut Place) {
+    let Some(path) = place.field.strip_prefix("entities.") else { return };
+    let (id, rest): (&str, &str) = path.split_once('.').unwrap_or((path, ""));
+    if let Some(entity) = ids::parse(id) {
+        place.field = rest.strip_prefix("components.").unwrap_or(rest).to_owned();
+        place.entity = Some(entity);
+    }
+}
+
 /// What the file says of one entity, but for its stable id.
 #[derive(Default)]
 struct Row {
@@ -74,7 +84,7 @@ struct Row {
 }
 
 pub(in crate::save) fn read(text: &str) -> Result<Document<'static>, Problem> {
-    let root: Node = Node::parse(text)?;
+    let root: Node = Node::parse(text).map_err(|problem: Problem| problem.moved(find_entity))?;
     let version: Option<&(Node, Node)> = match &root.value {
         Value::Map(entries) => {
             entries.iter().find(|(key, _): &&(Node, Node)| key.as_step() == "harrow")
