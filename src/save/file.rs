@@ -68,9 +68,21 @@ fn failed(action: &'static str, path: &Path, error: &io::Error) -> SaveError {
     SaveError::Io { action, path: path.to_owned(), kind: error.kind(), cause: error.to_string() }
 }
 
+/// The absolute path of the file, which need not be there yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path: PathBuf = std::path::absolute(path)?;
+    // As many as Linux follows.
+    for _ in 0..=40 {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::new(io::ErrorKind::InvalidInput, "its links go round in a circle"))
+}
+
 /// Writes a new file beside the old, and renames it. A link stays a link, and the permissions stay.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path: PathBuf = fs::canonicalize(path).or_else(|_: io::Error| std::path::absolute(path))?;
+    let path: PathBuf = follow_links(path)?;
     let old: Option<fs::Metadata> = fs::metadata(&path).ok();
     let Some(folder) =
         path.parent().filter(|_: &&Path| old.as_ref().is_none_or(fs::Metadata::is_file))

@@ -98,6 +98,21 @@ fn a_link_stays_a_link_and_its_file_keeps_its_permissions() {
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
 }
 
+#[test]
+#[cfg(unix)]
+fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
+    use std::os::unix::fs::symlink;
+    let (folder, world) = (Folder::new("dangling"), sample::world());
+    let [first, second, file, circle] = ["a", "b", "c", "d"].map(|name| folder.0.join(name));
+    symlink("b", &first).unwrap();
+    symlink("c", &second).unwrap();
+    world.save_file(&first).unwrap();
+    assert!(first.is_symlink() && second.is_symlink());
+    assert!(fs::read(&file).unwrap() == files(&world)[1]);
+    symlink("d", &circle).unwrap();
+    assert!(world.save_file(&circle).is_err() && circle.is_symlink());
+}
+
 /// The child is this same test, with a path in its environment.
 #[test]
 fn a_process_killed_while_saving_leaves_the_old_file_whole() {
