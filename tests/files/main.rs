@@ -7,6 +7,7 @@ mod changing_types;
 mod common;
 mod damage;
 mod editing;
+mod fixtures;
 mod helpers;
 mod parts;
 mod paths;
