@@ -8,6 +8,7 @@ mod common;
 mod damage;
 mod editing;
 mod fixtures;
+mod fuzz;
 mod helpers;
 mod parts;
 mod paths;
