@@ -1,0 +1,12 @@
+//! Replication: random histories against a naive filter, and then one file for each promise.
+#![cfg(all(feature = "replicate", feature = "glam"))]
+
+mod deltas;
+mod edits;
+mod game;
+mod mirror;
+mod naive;
+mod requests;
+mod scenarios;
+mod types;
+mod wire;

@@ -1,0 +1,89 @@
+//! What a viewer should have, worked out from the whole world each time and without reading `Hidden`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use harrow_ecs::prelude::*;
+use harrow_ecs::relation::OwnedBy;
+use serde::{Deserialize, Serialize};
+
+use crate::types::{KINDS, SORTS, Turn, entities};
+
+/// A bit for each viewer from whom something is hidden. As a component it follows clones, saves and
+/// rollbacks.
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+pub struct Rules {
+    pub entity: u8,
+    pub sorts: [u8; 6],
+}
+
+/// Each fact about a world, by stable id and name. Resources are under the id 0.
+pub type Picture = BTreeMap<(u128, &'static str, &'static str), String>;
+
+pub fn rules(world: &World, entity: Entity) -> Rules {
+    world.get::<Rules>(entity).cloned().unwrap_or_default()
+}
+
+fn sees(world: &World, entity: Entity, bit: u8) -> bool {
+    let own = Vec::from_iter(
+        (0..SORTS.len()).filter(|at| (SORTS[*at].is_enabled)(world, entity).is_ok()),
+    );
+    let allows = |owner| {
+        sees(world, owner, bit)
+            && own.iter().all(|sort| rules(world, owner).sorts[*sort] & bit == 0)
+    };
+    !own.is_empty()
+        && rules(world, entity).entity & bit == 0
+        && world.relations::<OwnedBy>().targets(entity).all(allows)
+}
+
+/// The part of a host's world for one viewer.
+pub fn part_for(world: &World, viewer: usize) -> Picture {
+    let seen = entities(world).into_iter().filter(|entity| sees(world, *entity, 1 << viewer));
+    draw(world, &seen.collect(), 1 << viewer)
+}
+
+/// All of a viewer's world.
+pub fn picture(world: &World) -> Picture {
+    draw(world, &entities(world).into_iter().collect(), 0)
+}
+
+fn draw(world: &World, seen: &BTreeSet<Entity>, bit: u8) -> Picture {
+    let id = |entity| world.stable_id(entity).expect("it should have a stable id").to_bits();
+    let name = |entity| match seen.contains(&entity) {
+        true => format!("{:x}", id(entity)),
+        false => "dead".to_owned(),
+    };
+    let mut picture = Picture::new();
+    for &entity in seen {
+        picture.insert((id(entity), "entity", ""), String::new());
+        for (sort, hidden) in SORTS.iter().zip(rules(world, entity).sorts) {
+            if let Some(text) = (sort.text)(world, entity, &name).filter(|_| hidden & bit == 0) {
+                let state = if (sort.is_enabled)(world, entity).unwrap() { "on" } else { "off" };
+                picture.insert((id(entity), sort.name, state), text);
+            }
+        }
+        for kind in &KINDS {
+            for (side, list) in [("targets", kind.targets), ("sources", kind.sources)] {
+                let others = list(world, entity).into_iter().filter(|other| seen.contains(other));
+                let text = String::from_iter(others.map(|other| name(other) + " "));
+                if !text.is_empty() {
+                    picture.insert((id(entity), kind.name, side), text);
+                }
+            }
+        }
+    }
+    if let Ok(turn) = world.resource::<Turn>() {
+        picture.insert((0, "turn", ""), format!("{} {}", turn.log.join(" "), name(turn.of)));
+    }
+    picture
+}
+
+/// Fails with just the facts that differ.
+#[track_caller]
+pub fn assert_same(got: &Picture, expected: &Picture) {
+    let only = |a: &Picture, b: &Picture| {
+        let own = a.iter().filter(|(key, text)| b.get(key) != Some(text));
+        String::from_iter(own.take(8).map(|(key, text)| format!("  {key:x?} {text}\n")))
+    };
+    assert!(got == expected, "it has\n{}in place of\n{}", only(got, expected), only(expected, got));
+}
