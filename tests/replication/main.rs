@@ -1,6 +1,7 @@
 //! Replication: random histories against a naive filter, and then one file for each promise.
 #![cfg(all(feature = "replicate", feature = "glam"))]
 
+mod blobs;
 mod deltas;
 mod edits;
 mod game;
