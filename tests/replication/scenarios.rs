@@ -121,3 +121,23 @@ fn only_a_viewer_that_joins_after_the_host_asks_gets_the_seed() {
     game.tick();
     assert_eq!([0, 1].map(|at| game.players[at].world.seed()), [0, SEED]);
 }
+
+#[test]
+fn instances_come_and_go_when_a_component_decides_whether_their_owner_is_seen() {
+    let mut game = Game::new(1);
+    let hero = game.world.spawn(Position(0.0, 0.0));
+    let bag = game.world.add_instance(hero, Team(1)).unwrap();
+    game.world.add_instance(bag, note("coin")).unwrap();
+    game.world.hide_component::<Sheet>(hero, Audience::all()).unwrap();
+    let seen = |game: &mut Game| {
+        game.tick();
+        game.players[0].world.len()
+    };
+    assert_eq!(seen(&mut game), 3);
+    game.world.remove::<Position>(hero).unwrap();
+    assert_eq!(seen(&mut game), 0);
+    game.world.insert(hero, Position(0.0, 0.0)).unwrap();
+    assert_eq!(seen(&mut game), 3);
+    game.world.insert(bag, Sheet(Vec::new())).unwrap();
+    assert_eq!(seen(&mut game), 1);
+}
