@@ -196,6 +196,7 @@ impl Delta {
             .collect();
         delta.gone.sort_unstable();
         delta.check_edges(world)?;
+        delta.check_pairs(world)?;
         gone.iter().for_each(|id: &StableId| _ = replica.entities.remove(id));
         Ok(delta)
     }
@@ -263,6 +264,33 @@ impl Delta {
                             parents.get(&(kind.id, entity)).copied().unwrap_or_else(|| old(entity))
                     }
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that the two ends of each pair agree, so that no new edge pushes out another unheard.
+    fn check_pairs(&self, world: &World) -> Result<(), Problem> {
+        let lists = self
+            .edges
+            .iter()
+            .filter(|edges: &&Edges| edges.kind.rules.symmetric && edges.kind.rules.one_target);
+        let partner =
+            |edges: &Edges| ((edges.kind.id, edges.entity), edges.others.first().copied());
+        let mut partners: Map<(TypeId, Entity), Option<Entity>> =
+            lists.clone().map(partner).collect();
+        for Edges { kind, entity, others, .. } in lists {
+            let Some(&other) = others.first() else { continue };
+            let old: Option<Entity> = world
+                .store
+                .graphs
+                .get(kind.id)
+                .target(other)
+                .filter(|_: &Entity| world.contains(other));
+            if *partners.entry((kind.id, other)).or_insert(old.or(Some(*entity))) != Some(*entity) {
+                return Err(
+                    Problem::new("the ends of a pair disagree").inside(short_name(kind.name))
+                );
             }
         }
         Ok(())

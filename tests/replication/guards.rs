@@ -282,3 +282,24 @@ fn an_observer_that_panics_ends_the_connection_and_joining_again_puts_the_world_
         assert_goes_on(&mut game);
     }
 }
+
+#[test]
+fn a_tick_that_gives_one_entity_two_partners_changes_nothing() {
+    let (mut game, pairs) = (Game::new(1), &KINDS[6]);
+    let [a, b, c, d] = [0, 1, 2, 3].map(|team| game.world.spawn(Team(team)));
+    (pairs.relate)(&mut game.world, a, b).unwrap();
+    game.tick();
+    (pairs.relate)(&mut game.world, c, d).unwrap();
+    game.players[0].down.rate = 0;
+    let mut bytes = game.bytes_of_tick(0);
+    let [a, d] = [a, d].map(|it| game.world.stable_id(it).unwrap().to_bits().to_le_bytes());
+    let at = bytes.windows(17).position(|it| it[0] == 1 && it[1..] == d).unwrap();
+    bytes[at + 1..][..16].copy_from_slice(&a);
+
+    let player = &mut game.players[0];
+    let before = picture(&player.world);
+    player.viewer.receive(&bytes);
+    player.viewer.update(&mut player.world, FRAME);
+    assert!(matches!(player.viewer.error(), Some(NetError::Malformed(_))));
+    assert_same(&picture(&player.world), &before);
+}
