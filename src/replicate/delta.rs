@@ -195,7 +195,9 @@ impl Delta {
             .filter_map(|id: &StableId| world.find_stable_id(*id))
             .collect();
         delta.gone.sort_unstable();
-        delta.check_edges(world)?;
+        delta.check_edges(world, &|entity: Entity| {
+            world.stable_id(entity).is_some_and(|id: StableId| is_ours(&id))
+        })?;
         delta.check_pairs(world)?;
         gone.iter().for_each(|id: &StableId| _ = replica.entities.remove(id));
         Ok(delta)
@@ -236,8 +238,13 @@ impl Delta {
         Ok(())
     }
 
-    /// Checks that every new list of targets obeys its rules, with the edges that stay.
-    fn check_edges(&self, world: &World) -> Result<(), Problem> {
+    /// Checks that every new list of targets obeys its rules, with the edges that stay. `is_replicated` tells the
+    /// host's entities from the viewer's own.
+    fn check_edges(
+        &self,
+        world: &World,
+        is_replicated: &dyn Fn(Entity) -> bool,
+    ) -> Result<(), Problem> {
         let lists = || self.edges.iter().filter(|edges: &&Edges| edges.side == Side::Targets);
         let parent = |edges: &Edges| ((edges.kind.id, edges.entity), edges.others.first().copied());
         let parents: Map<(TypeId, Entity), Option<Entity>> =
@@ -260,8 +267,12 @@ impl Delta {
                     Some(last) if last == climb => return broken("the edges close a cycle"),
                     Some(_) => break,
                     None => {
-                        next =
-                            parents.get(&(kind.id, entity)).copied().unwrap_or_else(|| old(entity))
+                        next = match parents.get(&(kind.id, entity)) {
+                            Some(Some(parent)) => Some(*parent),
+                            // An empty list leaves a parent that is the viewer's own.
+                            Some(None) => old(entity).filter(|old: &Entity| !is_replicated(*old)),
+                            None => old(entity),
+                        }
                     }
                 }
             }

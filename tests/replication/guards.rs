@@ -303,3 +303,22 @@ fn a_tick_that_gives_one_entity_two_partners_changes_nothing() {
     assert!(matches!(player.viewer.error(), Some(NetError::Malformed(_))));
     assert_same(&picture(&player.world), &before);
 }
+
+#[test]
+fn a_first_tick_that_closes_a_cycle_with_the_viewers_own_edges_changes_nothing() {
+    let mut game = Game::new(1);
+    let [low, high] = ["low", "high"].map(|text| game.world.spawn(note(text)));
+    game.tick();
+    let copies = [low, high].map(|it| game.copy(0, it).unwrap());
+    let own = game.players[0].world.spawn(());
+    game.players[0].world.set_parent(copies[0], own).unwrap();
+    game.players[0].world.set_parent(own, copies[1]).unwrap();
+    let before = game.players[0].world.checksum().unwrap();
+
+    game.world.set_parent(high, low).unwrap();
+    game.world.spawn(note("newcomer"));
+    game.reconnect(0);
+    game.tick();
+    assert!(game.players[0].viewer.error().unwrap().to_string().contains("cycle"));
+    assert_eq!(game.players[0].world.checksum().unwrap(), before);
+}
