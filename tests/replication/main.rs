@@ -8,6 +8,7 @@ mod game;
 mod guards;
 mod memory;
 mod mirror;
+mod model;
 mod naive;
 mod requests;
 mod scenarios;
