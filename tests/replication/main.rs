@@ -4,6 +4,7 @@
 mod blobs;
 mod deltas;
 mod edits;
+mod fuzz;
 mod game;
 mod guards;
 mod memory;
