@@ -102,9 +102,8 @@ impl Outline<'_> {
             shape.tree.put(sink.bytes);
             let is_plain: bool = table.chunks().all(|chunk: Chunk<'_>| {
                 sink.hash_if_long();
-                let end: usize = sink.bytes.len() + chunk.len() * shape.size;
+
                 column.codec.pack(self.world, chunk, column.id, sink.bytes).is_ok()
-                    && sink.bytes.len() == end
             });
             if is_plain {
                 return Ok(());
@@ -198,8 +197,11 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<'_>, Problem> {
         ..Document::default()
     };
     let types: Vec<(&str, u32)> = part("types", input.list("types", read_type))?;
-    document.versions =
-        types.iter().map(|(name, version): &(&str, u32)| (name.to_string(), *version)).collect();
+    for (name, version) in &types {
+        if document.versions.insert(name.to_string(), *version).is_some() {
+            return part("types", part(name, Err(Problem::new("it is in the file twice"))));
+        }
+    }
     let name = |input: &mut Input<'_>| -> Result<String, Problem> {
         Ok(types[input.index(types.len(), "type")?].0.to_owned())
     };

@@ -123,11 +123,10 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         _: ComponentId,
         out: &mut Vec<u8>,
     ) -> Result<(), Misfit> {
-        // In a local, its length can stay in a register.
-        let mut own: Vec<u8> = std::mem::take(out);
-        let outcome: Result<(), Misfit> = chunk.try_each_value(|value: &T| pack(value, &mut own));
-        *out = own;
-        outcome
+        let (size, start): (usize, usize) = (self.shape().ok_or(Misfit)?.size, out.len());
+        out.resize(start + chunk.len() * size, 0);
+        let mut rows: &mut [u8] = &mut out[start..];
+        chunk.try_each_value(|value: &T| pack(value, rows.split_off_mut(..size).ok_or(Misfit)?))
     }
 
     fn get(&self, world: &World, entity: Entity, _: ComponentId) -> Result<Node, Problem> {
@@ -148,8 +147,9 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         if let Some(shape) = self.shape() {
             let start: usize = out.len();
             out.push(PACKED);
-            if pack::<T>(&*world.get::<T>(entity).map_err(Problem::new)?, out).is_ok()
-                && out.len() == start + 1 + shape.size
+            out.resize(start + 1 + shape.size, 0);
+            if pack::<T>(&*world.get::<T>(entity).map_err(Problem::new)?, &mut out[start + 1..])
+                .is_ok()
             {
                 return Ok(());
             }

@@ -107,13 +107,19 @@ impl Problem {
 
     /// It was inside a field, or an element such as `[3]`.
     pub(crate) fn inside(mut self, step: impl fmt::Display) -> Problem {
-        self.0.0.field = join_path(&step.to_string(), &self.0.0.field);
+        let step: String = step.to_string();
+        self.0.0.field = join_path(&step[..step.floor_char_boundary(256)], &self.0.0.field);
         self
     }
 
     /// Changes what is known of its place.
     pub(crate) fn moved(mut self, change: impl FnOnce(&mut Place)) -> Problem {
         change(&mut self.0.0);
+        self
+    }
+
+    pub(crate) fn because(mut self, why: &str) -> Problem {
+        self.0.1 = format!("{why}: {}", self.0.1);
         self
     }
 

@@ -45,9 +45,10 @@ impl World {
     /// is on the disk. A crash may leave a file beside it whose name ends in `.tmp`.
     ///
     /// # Errors
-    /// As above, or if the file can't be written.
+    /// As above, or if the file can't be written, or a value is one that its own type can't read back.
     pub fn save_file(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path: &Path = path.as_ref();
+        Outline::of(self)?.check_readable()?;
         let is_json: bool =
             path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(b".json");
         let bytes: Vec<u8> = if is_json { self.to_json()?.into_bytes() } else { self.to_binary()? };

@@ -3,10 +3,10 @@
 use std::any::TypeId;
 use std::collections::BTreeSet;
 
-use super::codec::ComponentCodec;
+use super::codec::{ComponentCodec, Give, Source};
 use super::error::Problem;
 use super::schema::{Entry, Role};
-use super::value::Node;
+use super::value::{Node, Reading};
 use super::{SaveError, Schema};
 use crate::command::events::EventTypes;
 use crate::schedule::Time;
@@ -94,6 +94,37 @@ impl<'w> Outline<'w> {
             relations,
             resources: resources(world, schema)?,
         })
+    }
+
+    /// Reads back each value that isn't plain data. Serde lets a type write what it can't read.
+    pub(super) fn check_readable(&self) -> Result<(), SaveError> {
+        let source: Source<'_> = Source { reading: &Reading::default(), migration: None };
+        let failed = |problem: Problem, entry: &Entry| {
+            problem.inside(&entry.name).because("it would not load again")
+        };
+        for (table, columns) in &self.tables {
+            for column in
+                columns.iter().filter(|column: &&Saved<'_>| column.codec.shape().is_none())
+            {
+                for entity in table.entities() {
+                    let read: Result<Give, Problem> =
+                        column.codec.read(&column.get(self.world, entity)?, source);
+                    drop(read.map_err(|problem: Problem| {
+                        failed(problem, column.entry).of(entity).unwritable()
+                    })?);
+                }
+            }
+        }
+        for (entry, value) in &self.resources {
+            if let Role::Resource(codec) = &entry.role {
+                drop(
+                    codec
+                        .read(Some(value), source)
+                        .map_err(|problem: Problem| failed(problem, entry).unwritable())?,
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Without the frame and the remainder, in which peers that agree on every tick may differ.

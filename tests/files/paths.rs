@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs, process, thread};
 
+use harrow_ecs::prelude::*;
 use harrow_ecs::save::{Load, SaveError};
+use harrow_ecs::save::{Schema, Type};
 
 use crate::common::report_skipped;
 use crate::helpers::*;
@@ -152,4 +154,29 @@ fn a_process_killed_while_saving_leaves_the_old_file_whole() {
         assert!(fs::read(&path).unwrap() == new);
     }
     report_skipped(&format!("each child finished before it was killed: {NAME}"));
+}
+
+#[test]
+fn a_value_that_would_not_load_again_replaces_no_file() {
+    #[derive(Component, serde::Serialize, serde::Deserialize)]
+    struct Bag {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        items: Vec<u8>,
+    }
+
+    let mut world = World::new();
+    world.set_schema(&Schema::new().with(Type::<Bag>::component("bag"))).unwrap();
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join(format!("bag-{}", std::process::id()));
+    let bag = world.spawn(Bag { items: vec![1] });
+    world.save_file(&path).unwrap();
+    world.get_mut::<Bag>(bag).unwrap().items.clear();
+    let message = world.save_file(&path).unwrap_err().to_string();
+    assert!(
+        message.contains("entity 0v1, `bag`") && message.contains("would not load"),
+        "{message}"
+    );
+    world.load_file(&path, Load::world()).unwrap();
+    assert_eq!(world.get::<Bag>(bag).unwrap().items, [1]);
+    std::fs::remove_file(path).unwrap();
 }

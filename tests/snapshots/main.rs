@@ -15,6 +15,7 @@ mod inspector;
 #[allow(dead_code)]
 #[path = "../relations/kinds.rs"]
 mod kinds;
+mod loans;
 mod model;
 mod rings;
 mod samples;

@@ -73,8 +73,8 @@ fn a_full_ring_lets_go_of_what_only_its_oldest_snapshot_held() {
 fn a_key_replaces_itself_and_greater_ones_and_a_missing_one_is_an_error() {
     let (mut world, mut ring) = (world(), SnapshotRing::new(3));
     let counter = world.spawn(Plain(0));
-    let missing = |key, oldest, newest| Err(SaveError::NoSuchSnapshot { key, oldest, newest });
-    assert_eq!((ring.restore(&mut world, 0), ring.bytes()), (missing(0, 0, 0), 0));
+    let missing = |key, held| Err(SaveError::NoSuchSnapshot { key, held });
+    assert_eq!((ring.restore(&mut world, 0), ring.bytes()), (missing(0, vec![]), 0));
     let keys = |ring: &SnapshotRing| Vec::from_iter((0..50).filter(|key| ring.get(*key).is_some()));
     for key in [10, 20, 30, 40] {
         world.set(counter, Plain(key)).unwrap();
@@ -82,7 +82,7 @@ fn a_key_replaces_itself_and_greater_ones_and_a_missing_one_is_an_error() {
     }
     assert_eq!(keys(&ring), [20, 30, 40]);
     for key in [10, 25, 41] {
-        assert_eq!(ring.restore(&mut world, key), missing(key, 20, 40));
+        assert_eq!(ring.restore(&mut world, key), missing(key, vec![20, 30, 40]));
     }
     for key in [20, 40, 30] {
         ring.restore(&mut world, key.into()).unwrap();

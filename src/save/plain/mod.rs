@@ -56,7 +56,7 @@ impl Shape {
     /// That of `T`, if it is plain: it reads a made-up value, and writes back the same bytes.
     pub(super) fn of<T: Serialize + DeserializeOwned>() -> Option<Shape> {
         let (value, tree, bytes): (T, Node, Vec<u8>) = unpack::trace()?;
-        let mut written: Vec<u8> = Vec::new();
+        let mut written: Vec<u8> = vec![0; bytes.len()];
         pack(&value, &mut written).ok()?;
         Shape::new(tree).ok().filter(|_: &Shape| written == bytes)
     }

@@ -6,35 +6,23 @@ use serde::ser::{self, Impossible, Serializer};
 use super::Misfit;
 use crate::save::value::{f32_bits, f64_bits};
 
-/// The scalars are gathered on the stack. Inlined, the offsets there are constants, and a small value
-/// takes one check for room.
-struct Packer<'a> {
-    out: &'a mut Vec<u8>,
-    gathered: [u8; 64],
-    len: usize,
-}
+/// What is left of a row.
+struct Packer<'a>(&'a mut [u8]);
 
+/// The value must fill the row.
 #[inline(always)]
-pub(in crate::save) fn pack<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Result<(), Misfit> {
-    let mut packer: Packer<'_> = Packer { out, gathered: [0; 64], len: 0 };
+pub(in crate::save) fn pack<T: Serialize>(value: &T, row: &mut [u8]) -> Result<(), Misfit> {
+    let mut packer: Packer<'_> = Packer(row);
     value.serialize(&mut packer)?;
-    packer.flush();
-    Ok(())
+    if packer.0.is_empty() { Ok(()) } else { Err(Misfit) }
 }
 
 impl Packer<'_> {
     #[inline(always)]
-    fn flush(&mut self) {
-        self.out.extend_from_slice(&self.gathered[..std::mem::take(&mut self.len)]);
-    }
-
-    #[inline(always)]
     fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Result<(), Misfit> {
-        if self.len + N > self.gathered.len() {
-            self.flush();
-        }
-        self.gathered[self.len..][..N].copy_from_slice(&bytes);
-        self.len += N;
+        let (own, rest): (&mut [u8; N], &mut [u8]) =
+            std::mem::take(&mut self.0).split_first_chunk_mut().ok_or(Misfit)?;
+        (*own, self.0) = (bytes, rest);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Makes any value from a tree. It takes a number in whatever form says the same, and its errors have the
 //! line and the path.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -30,6 +30,8 @@ struct Stranger {
 }
 
 type Strangers = RefCell<Vec<Stranger>>;
+/// Each has its whole path, so a value keeps no more than this.
+const MOST_STRANGERS: usize = 64;
 
 impl Node {
     /// A field that `T` neither reads nor writes is an error, unless those are skipped.
@@ -174,11 +176,16 @@ impl<'a> Reader<'a> {
                         .inside(name)
                 };
                 first.get_or_insert_with(problem);
-                self.strangers.borrow_mut().push(Stranger {
-                    owner: owner.to_owned(),
-                    key: name.to_string(),
-                    problem: problem(),
-                });
+                let mut known: RefMut<'_, Vec<Stranger>> = self.strangers.borrow_mut();
+                if known.len() < MOST_STRANGERS
+                    && !known.iter().any(|it: &Stranger| it.owner == owner && it.key == *name)
+                {
+                    known.push(Stranger {
+                        owner: owner.to_owned(),
+                        key: name.to_string(),
+                        problem: problem(),
+                    });
+                }
             }
         }
         // A field that is missing is most likely the one that was misspelt.
