@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
-use harrow_ecs::replicate::{Audience, BlobId, NetError, Progress, ViewerEvent};
+use harrow_ecs::replicate::{Audience, BlobId, NetError, ViewerEvent};
 
 use crate::game::{FRAME, Game};
 use crate::types::*;
@@ -65,10 +65,7 @@ fn the_bytes_left_on_the_host_and_the_progress_of_the_viewer_add_up_to_the_blob(
         let viewer = &game.players[0].viewer;
         let progress = viewer.blobs().progress(id).unwrap();
         assert_eq!((progress.done + bytes_left(&game)[0], progress.total), (BYTES, BYTES));
-        assert_eq!(
-            viewer.progress(),
-            if progress.done < BYTES { progress } else { Progress::default() }
-        );
+        assert_eq!(viewer.progress(), progress);
         steps.push(progress.done);
     }
     steps.dedup();
@@ -167,4 +164,29 @@ fn moves_arrive_within_3_ticks_while_10_mb_go_over_a_link_of_2_mb_a_second() {
         assert!(on_the_way.len() <= 3, "{on_the_way:?} are late");
     }
     assert_arrived(&game, 0, id);
+}
+
+#[test]
+fn a_blob_that_is_replaced_on_its_way_leaves_the_progress() {
+    let mut game = Game::new(1);
+    let (old, _) = show_map(&mut game, BYTES);
+    game.ticks(4);
+    assert!((1..BYTES).contains(&game.players[0].viewer.progress().done));
+    game.world.despawn(old).unwrap();
+    let (_, id) = show_map(&mut game, 1000);
+    game.ticks(10);
+    assert_arrived(&game, 0, id);
+    let progress = game.players[0].viewer.progress();
+    assert_eq!((progress.done, progress.total), (1000, 1000));
+}
+
+#[test]
+fn a_blob_that_is_too_large_is_declined_and_the_connection_goes_on() {
+    let mut game = Game::new(1);
+    game.players[0].viewer.limits_mut().tick_bytes = BYTES - 1;
+    let (_, id) = show_map(&mut game, BYTES);
+    game.ticks(10);
+    assert!(game.players[0].events.contains(&ViewerEvent::BlobTooLarge(id)));
+    assert_eq!((pieces_sent(&game, 0), bytes_left(&game)), (0, vec![0]));
+    game.assert_converged(0);
 }

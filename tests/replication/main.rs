@@ -7,6 +7,7 @@ mod edits;
 mod fuzz;
 mod game;
 mod guards;
+mod leaks;
 mod memory;
 mod mirror;
 mod model;
