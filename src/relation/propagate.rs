@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+use std::hint::black_box;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -107,6 +108,20 @@ impl Search {
                 self.add_top(scene, entity);
             }
         }
+    }
+
+    /// Scattered changes each wait for a chain of cache misses. In short loops, one for each link of that
+    /// chain, the misses of many overlap.
+    fn warm(&mut self, world: &World, graph: &Graph, changed: &[Entity]) {
+        self.climbed.extend(changed.iter().filter_map(|entity: &Entity| graph.target(*entity)));
+        for (entities, marks) in [(changed, &self.above), (&self.climbed[..], &self.own)] {
+            let touch = |entity: &Entity| marks[slot(*entity)] ^ u32::from(world.contains(*entity));
+            black_box(entities.iter().map(touch).fold(0, u32::wrapping_add));
+        }
+        world.store.prefetch::<WorldTransform>(&self.climbed);
+        world.store.prefetch::<WorldTransform>(changed);
+        world.store.prefetch::<Transform>(changed);
+        self.climbed.clear();
     }
 
     #[inline(always)]
@@ -273,6 +288,9 @@ impl Propagation {
             locals: world.query_ref().lookup(),
             placed: world.query_ref().lookup(),
         };
+        if self.changed.len() < world.store.slots() / DENSE {
+            search.warm(world, scene.graph, &self.changed);
+        }
         search.run(&scene, &self.changed);
         let rows: usize = world.query_ref::<IncludeDisabled<&WorldTransform>>().count();
         match std::mem::take(&mut search.stale) > rows / DENSE {

@@ -1,11 +1,11 @@
-//! Asks the cache for a chunk before it is needed.
+//! Asks the cache for a chunk, or for some scattered rows, before they are needed.
 //!
 //! Systems that take turns on a chunk reach each column in a short burst, which the hardware doesn't
 //! follow. Without this, memory is idle while they compute, and they wait while it loads.
 
 use std::ops::Range;
 
-use super::{Slot, Span, Table};
+use super::{Component, Entity, Slot, Span, Store, Table};
 use crate::memory::CACHE_LINE;
 
 /// More strips than this are left to the hardware.
@@ -50,6 +50,26 @@ impl Prefetch {
             while offset < (span.start + rows.end) * size {
                 line(start.wrapping_add(offset));
                 offset += CACHE_LINE;
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Asks for the `T` of each entity that has one, with its row's version.
+    pub(crate) fn prefetch<T: Component>(&self, entities: &[Entity]) {
+        for location in entities.iter().filter_map(|entity: &Entity| self.locate(*entity).ok()) {
+            let (span, row): (Span<'_>, usize) = self.slab_at(location);
+            let Some(slot) = span.table.find::<T>() else { continue };
+            let end: u32 = slot.strip + span.table.info(slot).strips.len() as u32;
+            for strip in slot.strip - u32::from(T::ROW_VERSIONS)..end {
+                let size: usize = span.table.elements[strip as usize].size();
+                // SAFETY: the span's table has the strip, or that index would have panicked.
+                let value: *const u8 = unsafe { span.strips.get(strip) }.wrapping_add(row * size);
+                line(value);
+                if !size.is_power_of_two() {
+                    line(value.wrapping_add(size));
+                }
             }
         }
     }
