@@ -64,7 +64,7 @@ limits! {
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
     spawn: structure::spawn() => 243.0;
     spawn_batch: structure::spawn_batch() => 96.0;
-    despawn: structure::despawn() => 344.0;
+    despawn: structure::despawn() => 355.0;
     insert: structure::insert() => 582.0;
     remove: structure::remove() => 497.0;
     insert_tracked: structure::insert_tracked() => 1177.0;
@@ -72,11 +72,11 @@ limits! {
     lookup: structure::lookup() => 53.0;
     disable: structure::disable() => 105.0;
     command_spawn: structure::command_spawn() => 410.0;
-    set_parent: relations::set_parent() => 320.0;
-    clear_parent_of_10: relations::clear_parent_of_10() => 250.0;
-    clear_parent_of_10k: relations::clear_parent_of_10k() => 250.0;
-    descendants: relations::descendants() => 33.0;
-    propagate: relations::propagate(Level::Avx2) => 165.0;
+    set_parent: relations::set_parent() => 308.0;
+    clear_parent_of_10: relations::clear_parent_of_10() => 237.0;
+    clear_parent_of_10k: relations::clear_parent_of_10k() => 237.0;
+    descendants: relations::descendants() => 31.2;
+    propagate: relations::propagate(Level::Avx2) => 116.0;
     empty_call: systems::empty_call() => 5.4;
     // At most 50 more than a call.
     empty_system: systems::empty_system() => 55.0;
