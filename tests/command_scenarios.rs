@@ -129,7 +129,7 @@ fn a_buffer_that_is_dropped_or_cleared_unplayed_drops_each_payload_once() {
             commands.set(id, payload(n + 2));
             commands.parallel().write(0, |mut commands| commands.insert(id, payload(n + 3)));
         }
-        assert_eq!(drops.sorted(), []);
+        assert!(drops.sorted().is_empty());
         if clears {
             buffer.clear();
             assert_eq!((drops.sorted().len(), buffer.len()), (400, 0));
