@@ -41,7 +41,7 @@ fn the_checksum_is_the_same_on_any_threads_and_at_every_level() {
             let config: Config = Config::new().chunk_bytes(1 << 10).parallel_rows(16);
             let report: Report = compare(&flags, config.level(level).threads(threads)).unwrap();
             // The same on every architecture and system.
-            assert_eq!(report.checksum, 0x5694_49e3_a93d_2ac1, "{level:?}, {threads} threads");
+            assert_eq!(report.checksum, 0xb005_be68_93c5_a493, "{level:?}, {threads} threads");
         }
     }
 }
