@@ -10,7 +10,8 @@ use harrow_kernels::{Cpu, Simd};
 use harrow_macros::dispatch;
 
 use super::reader::Moved;
-use super::runs::{Grant, Rows, Run, Runs};
+use super::runs::{Grant, Rows, Run, Runs, Visit};
+use super::split::Piece;
 use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::Error;
@@ -32,7 +33,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub fn for_each(self, each: impl FnMut(Item<'_, Q>)) {
         let cpu: Cpu = self.world.world().cpu();
-        self.grant().runs().for_each(cpu, each);
+        self.grant().for_each(None, cpu, each);
     }
 
     /// The item of the one entity that matches.
@@ -67,16 +68,26 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
     fn iter(self) -> Iter<'w, Q, P> {
         Iter { runs: self.runs(), ptrs: MaybeUninit::uninit(), row: 0, end: 0, len: 0 }
     }
-}
 
-impl<Q: Terms, P: Narrowing> Runs<'_, Q, P> {
-    #[inline]
-    pub(crate) fn for_each(mut self, cpu: Cpu, mut each: impl FnMut(Item<'_, Q>)) {
-        while let Some(Run { key, span, .. }) = self.next(Q::BY_CHUNK) {
-            // SAFETY: the key is that of the span's table.
-            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, self.window.on(self.world)) };
-            for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: self.off() }, &mut each);
-        }
+    /// `piece` is as for `each_run`.
+    #[inline(always)]
+    pub(crate) fn for_each(
+        &self,
+        piece: Option<&Piece>,
+        cpu: Cpu,
+        mut each: impl FnMut(Item<'_, Q>),
+    ) {
+        let visit: Visit<'_> = self.window.on(self.world);
+        self.each_run(
+            piece,
+            Q::BY_CHUNK,
+            #[inline(always)]
+            move |Run { key, span, .. }: Run<'w, Q>, off: &[AtomicU64]| {
+                // SAFETY: the key is that of the span's table.
+                let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, visit) };
+                for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off }, &mut each);
+            },
+        );
     }
 }
 

@@ -39,7 +39,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         let mut extractor: Extractor<'_, T> = Extractor::new(buffer);
         let cpu: Cpu = self.world.world().cpu();
         let (grant, moved): (Grant<'w, Q, P>, Moved<'w>) = self.try_grant();
-        grant.runs().for_each(cpu, |item: Item<'_, Q>| {
+        grant.for_each(None, cpu, |item: Item<'_, Q>| {
             if let Some(value) = pick(item) {
                 extractor.push(value);
             }

@@ -6,12 +6,12 @@ use std::marker::PhantomData;
 
 use super::condition::{Check, Condition};
 use super::narrow::{Erased, Tests};
-use super::plan::Matched;
+use super::plan::{Matched, Plan};
 use super::runs::Grant;
 use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
-use crate::storage::{Location, Span, Store, Version};
-use crate::{Entity, Error};
+use crate::storage::{Finder, Found, Span, Version};
+use crate::{Entity, Error, World};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The item of one entity. For many, a [`lookup`](Self::lookup) is faster.
@@ -22,7 +22,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub fn get(self, entity: Entity) -> Result<Item<'w, Q>, Error> {
         // SAFETY: the grant is used this once.
-        unsafe { self.peek().item(entity) }
+        unsafe { self.peek().seeker().item(entity) }
     }
 
     /// The items of several entities at once.
@@ -47,14 +47,14 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         entities: [Entity; N],
     ) -> Result<[Item<'w, Q>; N], Error> {
         // SAFETY: the grant is used this once.
-        unsafe { self.peek().items(entities) }
+        unsafe { self.peek().seeker().items(entities) }
     }
 
     /// A handle that finds any number of entities, each in a few instructions.
     #[inline]
     #[track_caller]
     pub fn lookup(self) -> Lookup<'w, Q, F, P> {
-        Lookup { grant: self.peek(), filter: PhantomData }
+        Lookup { seeker: self.peek().seeker(), filter: PhantomData }
     }
 }
 
@@ -73,7 +73,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
 pub struct Lookup<'w, Q: Terms, F: Filter = (), P = ()> {
-    pub(crate) grant: Grant<'w, Q, P>,
+    pub(crate) seeker: Seeker<'w, Q, P>,
     filter: PhantomData<fn(F) -> F>,
 }
 
@@ -81,30 +81,30 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Lookup<'w, Q, F, P> {
     /// Whether the entity is alive and matches.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.grant.find(entity).is_ok()
+        self.seeker.find(entity).is_ok()
     }
 
     /// The item of an entity, for terms that only read.
     ///
     /// # Errors
     /// If the entity is dead or doesn't match.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<Item<'w, Q>, Error>
     where
         Q: ReadOnly,
     {
         // SAFETY: nothing is written.
-        unsafe { self.grant.item(entity) }
+        unsafe { self.seeker.item(entity) }
     }
 
     /// The item of an entity.
     ///
     /// # Errors
     /// If the entity is dead or doesn't match.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Result<Item<'_, Q>, Error> {
         // SAFETY: the result borrows the grant mutably.
-        unsafe { self.grant.item(entity) }
+        unsafe { self.seeker.item(entity) }
     }
 
     /// The items of several entities at once.
@@ -117,7 +117,7 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Lookup<'w, Q, F, P> {
         entities: [Entity; N],
     ) -> Result<[Item<'_, Q>; N], Error> {
         // SAFETY: the result borrows the grant mutably.
-        unsafe { self.grant.items(entities) }
+        unsafe { self.seeker.items(entities) }
     }
 }
 
@@ -147,18 +147,33 @@ impl<Q: Terms, F: Filter, P> fmt::Debug for Lookup<'_, Q, F, P> {
     }
 }
 
-impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
+/// What finds the rows of a grant, held by value so that it stays in registers through a loop.
+pub(crate) struct Seeker<'w, Q: Terms, P> {
+    pub(crate) grant: Grant<'w, Q, P>,
+    finder: Finder<'w>,
+    /// As `Plan::keys`.
+    keys: &'w [Option<Q::Key>],
+}
+
+impl<'w, Q: Terms, P: Tests> Grant<'w, Q, P> {
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Result<(Q::Key, Location), Error> {
-        let location: Location = self.world.store.locate(entity)?;
-        let passes = |matched: &&Matched<Q::Key>| match (&matched.residual, self.tests.erased()) {
-            (None, None) => true,
-            (residual, tests) => {
-                passes(&self.world.store, location, residual.as_deref(), tests, self.window.since)
-            }
-        };
-        match self.plan.find(location.table).filter(passes) {
-            Some(matched) => Ok((matched.key, location)),
+    pub(crate) fn seeker(self) -> Seeker<'w, Q, P> {
+        Seeker { finder: self.world.store.finder(), keys: &self.plan.keys, grant: self }
+    }
+}
+
+impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Result<(Q::Key, Found<'w>), Error> {
+        let Grant { world, plan, window, ref tests }: Grant<'w, Q, P> = self.grant;
+        let found: Found<'w> = self.finder.find(entity)?;
+        let key: Option<Q::Key> =
+            match (self.keys.get(found.location().table as usize), tests.erased()) {
+                (Some(Some(key)), None) => Some(*key),
+                (_, tests) => key_if_it_passes(world, plan, entity, tests, window.since),
+            };
+        match key {
+            Some(key) => Ok((key, found)),
             None => Err(Error::NoMatch { entity, terms: type_name::<Q>() }),
         }
     }
@@ -167,14 +182,11 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
     /// `find` gave the row. While the result lives, the grant does, and nothing else uses what it
     /// writes.
     #[inline(always)]
-    unsafe fn item_at<'a>(&self, (key, location): (Q::Key, Location)) -> Item<'a, Q> {
-        let (span, row): (Span<'_>, usize) = if Q::BY_CHUNK {
-            self.world.store.chunk_at(location)
-        } else {
-            self.world.store.slab_at(location)
-        };
+    unsafe fn item_at<'a>(&self, (key, found): (Q::Key, Found<'w>)) -> Item<'a, Q> {
+        let (span, row): (Span<'_>, usize) =
+            if Q::BY_CHUNK { found.in_chunk() } else { found.in_slab() };
         // SAFETY: the caller's promise.
-        unsafe { Q::item(Q::ptrs(key, span, self.window.on(self.world)), row) }
+        unsafe { Q::item(Q::ptrs(key, span, self.grant.window.on(self.grant.world)), row) }
     }
 
     /// # Safety
@@ -192,7 +204,7 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
         &self,
         entities: [Entity; N],
     ) -> Result<[Item<'a, Q>; N], Error> {
-        let mut found: [Option<(Q::Key, Location)>; N] = [None; N];
+        let mut found: [Option<(Q::Key, Found<'w>)>; N] = [None; N];
         for (index, entity) in entities.iter().enumerate() {
             found[index] = Some(self.find(*entity)?);
             if entities[..index].contains(entity) {
@@ -200,7 +212,7 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
             }
         }
         // SAFETY: the caller's promise, and no row is there twice.
-        Ok(found.map(|row: Option<(Q::Key, Location)>| unsafe {
+        Ok(found.map(|row: Option<(Q::Key, Found<'w>)>| unsafe {
             self.item_at(row.expect("each was found"))
         }))
     }
@@ -208,17 +220,20 @@ impl<Q: Terms, P: Tests> Grant<'_, Q, P> {
 
 #[cold]
 #[inline(never)]
-fn passes(
-    store: &Store,
-    location: Location,
-    residual: Option<&Condition<Check>>,
+fn key_if_it_passes<Key: Copy + Send + Sync + 'static>(
+    world: &World,
+    plan: &Plan<Key>,
+    entity: Entity,
     tests: Erased<'_>,
     since: Version,
-) -> bool {
-    let (chunk, row): (Span<'_>, usize) = store.chunk_at(location);
-    tests.admits_table(chunk.table)
+) -> Option<Key> {
+    let found: Found<'_> = world.store.find(entity).ok()?;
+    let matched: &Matched<Key> = plan.find(found.location().table)?;
+    let (chunk, row): (Span<'_>, usize) = found.in_chunk();
+    let holds =
+        |residual: &Condition<Check>| residual.holds(chunk, row, (&world.store.graphs, since));
+    let passes: bool = tests.admits_table(chunk.table)
         && tests.admits_chunk(chunk)
-        && residual.is_none_or(|residual: &Condition<Check>| {
-            residual.holds(chunk, row, (&store.graphs, since))
-        })
+        && matched.residual.as_deref().is_none_or(holds);
+    passes.then_some(matched.key)
 }

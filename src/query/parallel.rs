@@ -6,7 +6,7 @@ use harrow_kernels::Cpu;
 
 use super::granted::Declared;
 use super::runs::{Grant, Runs};
-use super::split::Split;
+use super::split::{Piece, Split};
 use super::view::Borrow;
 use super::{Filter, Item, Narrowing, ParallelWriter, Query, QueryChunk, Terms, Writer};
 use crate::World;
@@ -45,9 +45,14 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         each: impl Fn(Item<'_, Q>, R::Handle<'_>) + Sync,
     ) {
         let cpu: Cpu = self.world.world().cpu();
-        self.in_parts(writer, |runs: Runs<'_, Q, &P>, shared: &R::Shared, part: &mut R::Part| {
-            runs.for_each(cpu, |item: Item<'_, Q>| each(item, R::open(shared, part)));
-        });
+        self.in_parts(
+            writer,
+            |grant: &Grant<'w, Q, P>, piece: &Piece, shared: &R::Shared, part: &mut R::Part| {
+                grant.for_each(Some(piece), cpu, |item: Item<'_, Q>| {
+                    each(item, R::open(shared, part))
+                });
+            },
+        );
     }
 
     /// Calls `each` for every one of the [`chunks`](Self::chunks), on the world's threads.
@@ -66,7 +71,8 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         self.check_slices();
         self.in_parts(
             writer,
-            |mut runs: Runs<'_, Q, &P>, shared: &R::Shared, part: &mut R::Part| {
+            |grant: &Grant<'w, Q, P>, piece: &Piece, shared: &R::Shared, part: &mut R::Part| {
+                let mut runs: Runs<'_, Q, &P> = grant.runs_in(Some(piece));
                 while let Some(chunk) = runs.next_chunk() {
                     each(chunk, R::open(shared, part));
                 }
@@ -78,7 +84,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
     fn in_parts<R: Writer>(
         self,
         writer: &mut R,
-        work: impl Fn(Runs<'_, Q, &P>, &R::Shared, &mut R::Part) + Sync,
+        work: impl Fn(&Grant<'w, Q, P>, &Piece, &R::Shared, &mut R::Part) + Sync,
     ) {
         let declared: Option<&Declared> = self.world.declared();
         let grant: Grant<'w, Q, P> = self.grant();
@@ -92,7 +98,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
             writer.write_part(task as u64, |shared: &R::Shared, part: &mut R::Part| {
                 for piece in split.pieces(task) {
                     // The pieces don't overlap, and each is used once.
-                    work(grant.runs_in(Some(piece)), shared, part);
+                    work(&grant, piece, shared, part);
                 }
             });
         });

@@ -35,6 +35,9 @@ pub struct Plan<Key> {
     pub(crate) matched: Vec<Matched<Key>>,
     /// For a table that is not empty, its place in `matched`, or a number past the end of that.
     places: Vec<u32>,
+    /// For a table that is not empty, its key if every row of it matches.
+    pub(crate) keys: Vec<Option<Key>>,
+    has_residual: bool,
     epoch: u64,
 }
 
@@ -73,6 +76,8 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
             key,
             matched: Vec::new(),
             places: Vec::new(),
+            keys: Vec::new(),
+            has_residual: false,
             epoch: 0,
         }
     }
@@ -87,6 +92,7 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
     fn catch_up(&mut self, tables: &Tables) {
         if self.epoch < tables.reset() {
             (self.matched, self.places, self.epoch) = (Vec::new(), Vec::new(), 0);
+            self.keys = Vec::new();
         }
         self.matched.retain(|matched: &Matched<Key>| tables.stamp(matched.table) == matched.stamp);
         for id in tables.since(self.epoch) {
@@ -101,7 +107,11 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
             self.matched.push(Matched { table: id, stamp: tables.stamp(id), key, residual });
             self.places.resize(self.places.len().max(id as usize + 1), u32::MAX);
         }
+        self.keys.resize(self.places.len(), None);
+        self.has_residual = false;
         for (place, matched) in (0..).zip(&self.matched) {
+            self.keys[matched.table as usize] = matched.residual.is_none().then_some(matched.key);
+            self.has_residual |= matched.residual.is_some();
             self.places[matched.table as usize] = place;
         }
         self.epoch = tables.epoch();
@@ -112,8 +122,9 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
     }
 
     /// Whether some table has rows that may not match.
+    #[inline(always)]
     pub(crate) fn has_residual(&self) -> bool {
-        self.matched.iter().any(|matched: &Matched<Key>| matched.residual.is_some())
+        self.has_residual
     }
 
     /// The world's own plan for a query.

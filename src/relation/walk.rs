@@ -53,7 +53,7 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Sees for Lookup<'w, Q, F, P> {
     #[inline(always)]
     unsafe fn see(&self, entity: Entity) -> Option<Item<'w, Q>> {
         // SAFETY: the lookup was given up for this view, which uses each row once.
-        unsafe { self.grant.item(entity) }.ok()
+        unsafe { self.seeker.item(entity) }.ok()
     }
 }
 
@@ -63,7 +63,7 @@ impl<'a, Q: Terms, F: Filter, P: Narrowing> Sees for &'a mut Lookup<'_, Q, F, P>
     #[inline(always)]
     unsafe fn see(&self, entity: Entity) -> Option<Item<'a, Q>> {
         // SAFETY: the lookup is borrowed for `'a` by this view, which uses each row once.
-        unsafe { self.grant.item(entity) }.ok()
+        unsafe { self.seeker.item(entity) }.ok()
     }
 }
 
@@ -279,7 +279,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub fn relations<R: Relation>(self) -> Relations<'w, R, Lookup<'w, Q, F, P>> {
         let lookup: Lookup<'w, Q, F, P> = self.lookup();
-        Relations::new(lookup.grant.world, lookup)
+        Relations::new(lookup.seeker.grant.world, lookup)
     }
 
     /// The [`relations`](Self::relations) of the kind [`ChildOf`].
@@ -294,7 +294,7 @@ impl<Q: Terms, F: Filter, P: Narrowing> Lookup<'_, Q, F, P> {
     /// The edges of one kind, for a walk that gives this lookup's items.
     #[inline]
     pub fn relations<R: Relation>(&mut self) -> Relations<'_, R, &mut Self> {
-        Relations::new(self.grant.world, self)
+        Relations::new(self.seeker.grant.world, self)
     }
 
     /// The [`relations`](Self::relations) of the kind [`ChildOf`].

@@ -114,12 +114,9 @@ where
     ) {
         // SAFETY: the caller's promise. Each set of parameters lives only for its call.
         unsafe {
-            self.query.grant::<Q>(world).runs_in(piece).for_each(
-                world.cpu(),
-                |item: Item<'_, Q>| {
-                    (self.function)(item, P::item(state, task, world));
-                },
-            );
+            self.query.grant::<Q>(world).for_each(piece, world.cpu(), |item: Item<'_, Q>| {
+                (self.function)(item, P::item(state, task, world));
+            });
         }
     }
 }
@@ -204,7 +201,7 @@ where
                 query.downcast_ref().expect("a kernel's terms are fixed");
             // SAFETY: the caller's promise.
             let grant: Grant<'_, K::Terms, ()> = unsafe { query.grant(world) };
-            grant.runs_in(piece).run_kernel::<K, K::Filter>(world.cpu(), &mut kernel);
+            grant.run_kernel::<K, K::Filter>(piece, world.cpu(), &mut kernel);
         }
 
         // SAFETY: the caller's promise, and the kernel is gone when this returns.

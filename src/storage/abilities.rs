@@ -30,7 +30,7 @@ pub(super) fn remap<T: Component>(
     entity: Entity,
     map: &mut dyn FnMut(Entity) -> Entity,
 ) -> Result<(), Error> {
-    let (span, row): (Span<'_>, usize) = store.slab_at(store.locate(entity)?);
+    let (span, row): (Span<'_>, usize) = store.find(entity)?.in_slab();
     let slot: Slot = span.table.require::<T>(entity)?;
     // SAFETY: the row is live in a column of `T`, and the store is borrowed mutably.
     let other: Option<T> = unsafe {

@@ -5,65 +5,56 @@ use std::mem::ManuallyDrop;
 
 use super::batch_columns::Bundles;
 use super::bundle::Parts;
+use super::directory::Location;
 use super::dropping::Unwind;
 use super::edge::Change;
-use super::entities::Location;
 use super::error::or_refuse;
 use super::shared::{SharedValue, SharedValues};
 use super::{Bundle, Columns, Entity, Error, Refused, Store, Table, TableId, Version};
 
 /// The free rows at the end of a table, all in one slab and all with room for an id. Dropping it,
-/// in a panic too, takes in those that have been given one.
+/// in a panic too, takes in those that have been filled, and lists their ids.
 pub(super) struct Fill<'a> {
     pub(super) store: &'a mut Store,
     pub(super) start: Location,
-    ids: *mut Entity,
     pub(super) room: usize,
+    /// The first so many rows have all their values.
     filled: usize,
+    ids: &'a mut Vec<Entity>,
 }
+
+/// The most rows of one fill. Their ids are still in the cache when they are copied to the table.
+const FILL_ROWS: usize = 2048;
 
 impl<'a> Fill<'a> {
     /// Makes room for at least one row.
-    #[inline]
-    pub(super) fn new(store: &'a mut Store, target: TableId) -> Result<Self, Error> {
+    pub(super) fn new(
+        store: &'a mut Store,
+        target: TableId,
+        ids: &'a mut Vec<Entity>,
+    ) -> Result<Self, Error> {
         store.filling = target;
         let id_room: usize = store.entities.reserve(1)?;
+        ids.try_reserve(1)
+            .map_err(|_: TryReserveError| Error::heap_is_full::<Entity>(ids.len()))?;
         let table: &mut Table = &mut store.tables[target];
-        table.reserve(1, &mut store.arena)?;
-        let start: Location = Location { table: target, position: table.end() };
-        // SAFETY: the row was just reserved.
-        let ids: *mut Entity =
-            unsafe { table.strips(start.position.slab()).ids(start.position.row()) };
-        Ok(Self { room: table.room_at_end().min(id_room), store, start, ids, filled: 0 })
+        table.reserve(1, &mut store.space)?;
+        let room: usize = table.room_at_end().min(id_room).min(ids.capacity() - ids.len());
+        Ok(Self { start: table.next_location(), room: room.min(FILL_ROWS), store, ids, filled: 0 })
     }
 
-    /// Gives the next row an id.
-    ///
     /// # Safety
-    /// `filled < room`, and the row's values have been written.
-    #[inline(always)]
-    pub(super) unsafe fn adopt(&mut self) -> Entity {
-        let location: Location =
-            Location { position: self.start.position.add(self.filled), ..self.start };
-        let entity: Entity = self.store.entities.allocate(location);
-        // SAFETY: the row is inside the slab.
-        unsafe { self.ids.add(self.filled).write(entity) };
-        self.filled += 1;
-        entity
+    /// The values of that many rows have been written, and they are within the room.
+    pub(super) unsafe fn finish(mut self, rows: usize) {
+        self.filled = rows;
     }
 }
 
 impl Drop for Fill<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        let now: Version = self.store.clock.now();
-        let table: &mut Table = &mut self.store.tables[self.start.table];
-        // SAFETY: `adopt` counted only rows that are whole, but for the marks.
-        unsafe { table.commit(self.filled) };
-        if table.needs_marks(now) {
-            table.mark_spawned(self.start.position, self.filled, now);
-        }
-        self.store.tables.resized(self.start.table);
+        // SAFETY: `filled` counts only such rows.
+        unsafe { self.store.adopt(self.start, self.filled, self.ids) }
     }
 }
 
@@ -71,6 +62,25 @@ impl Drop for Fill<'_> {
 pub(crate) type Unfinished<B> = (Vec<Entity>, Vec<B>);
 
 impl Store {
+    /// Makes entities of the `count` rows at the end of a table, and adds their ids to `ids`.
+    ///
+    /// # Safety
+    /// They start at `start`, are in one slab, and have all their values. There is room for the ids.
+    unsafe fn adopt(&mut self, start: Location, count: usize, ids: &mut Vec<Entity>) {
+        let (table, now): (&mut Table, Version) = (&mut self.tables[start.table], self.clock.now());
+        let before: usize = ids.len();
+        self.entities.allocate_many(start.address, count, ids);
+        // SAFETY: with their ids the rows are whole, but for the marks.
+        unsafe {
+            table.next_row().id().copy_from_nonoverlapping(ids[before..].as_ptr(), count);
+            table.commit(count);
+        }
+        if table.needs_marks(now) {
+            table.mark_spawned(start.position, count, now);
+        }
+        self.tables.resized(start.table);
+    }
+
     /// Makes room for more rows in some tables, which may be listed more than once. On an error it
     /// makes none.
     pub(super) fn reserve_rows(&mut self, mut needs: Vec<(TableId, usize)>) -> Result<(), Error> {
@@ -80,11 +90,11 @@ impl Store {
             let table: &mut Table = &mut self.tables[same[0].0];
             before.push((same[0].0, table.capacity()));
             let count: usize = same.iter().map(|need: &(TableId, usize)| need.1).sum();
-            if let Err(error) = table.reserve(count, &mut self.arena) {
+            if let Err(error) = table.reserve(count, &mut self.space) {
                 for (id, capacity) in before {
-                    self.tables[id].trim(capacity, &mut self.arena);
+                    self.tables[id].trim(capacity, &mut self.space);
                 }
-                self.arena.release_unused();
+                self.space.arena.release_unused();
                 return Err(error);
             }
         }
@@ -124,25 +134,40 @@ impl Store {
             self.prepare_batch(vec![(target, bundles.size_hint().0)]),
             Default::default()
         );
+        match self.fill_from(edge, bundles, &mut ids) {
+            Ok(()) => Ok(ids),
+            Err(Refused { error, value }) => Err(Refused { error, value: (ids, vec![value]) }),
+        }
+    }
+
+    /// `edge` is that of spawning a `B`, which has no shared component.
+    #[inline]
+    fn fill_from<B: Bundle>(
+        &mut self,
+        edge: usize,
+        bundles: &mut impl Iterator<Item = B>,
+        ids: &mut Vec<Entity>,
+    ) -> Result<(), Refused<B>> {
+        let target: TableId = self.edges.all[edge].target;
         let mut next: Option<B> = bundles.next();
         while let Some(mut bundle) = next {
-            let mut fill: Fill<'_> = or_refuse!(Fill::new(self, target), (ids, vec![bundle]));
+            let mut fill: Fill<'_> = or_refuse!(Fill::new(self, target, ids), bundle);
             // SAFETY: the edge is that of `B` to this table, and the fill's slab exists.
             let values: B::Ptrs = unsafe { fill.store.bundle_at::<B>(fill.start, edge) };
             next = loop {
                 // SAFETY: there is room for at least one, and the loop ends when there is no more.
                 // With no shared value, nothing is dropped.
-                ids.push(unsafe {
-                    bundle.write(values, fill.filled, &mut ManuallyDrop::new(Unwind::default()));
-                    fill.adopt()
-                });
+                unsafe {
+                    bundle.write(values, fill.filled, &mut ManuallyDrop::new(Unwind::default()))
+                };
+                fill.filled += 1;
                 match bundles.next() {
                     Some(following) if fill.filled < fill.room => bundle = following,
                     last => break last,
                 }
             };
         }
-        Ok(ids)
+        Ok(())
     }
 
     /// Only the bundles can say which tables need room, so all are taken first.
@@ -196,16 +221,17 @@ impl Store {
         for (edge, count) in stretches {
             let (target, end): (TableId, usize) = (self.edges.all[edge].target, ids.len() + count);
             while ids.len() < end {
-                let mut fill: Fill<'_> =
-                    Fill::new(self, target).expect("there is room for the whole batch");
-                let count: usize = fill.room.min(end - ids.len());
+                let done: usize = ids.len();
+                let fill: Fill<'_> =
+                    Fill::new(self, target, &mut ids).expect("there is room for the whole batch");
+                let count: usize = fill.room.min(end - done);
                 // SAFETY: every column has a value for each row, each is moved once, and the rows
                 // have room in the table of the edge.
                 unsafe {
                     let values: <C::Row as Parts>::Ptrs =
                         fill.store.bundle_at::<C::Row>(fill.start, edge);
-                    columns.move_to(ids.len(), count, values, &mut unwind);
-                    ids.extend((0..count).map(|_: usize| fill.adopt()));
+                    columns.move_to(done, count, values, &mut unwind);
+                    fill.finish(count);
                 }
             }
         }

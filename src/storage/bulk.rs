@@ -7,9 +7,9 @@
 use std::ops::Range;
 use std::vec;
 
+use super::directory::Location;
 use super::dropping::Unwind;
 use super::edge::{Change, Edge, Kept};
-use super::entities::Location;
 use super::error::or_refuse;
 use super::rows::Position;
 use super::{
@@ -27,10 +27,8 @@ pub(crate) struct Rows {
 /// Each unsafe function needs a list of live rows, as `Rows` describes it.
 impl Store {
     fn start_of(&self, rows: &Rows) -> Location {
-        Location {
-            table: rows.table,
-            position: self.tables[rows.table].position_of(rows.range.start),
-        }
+        let table: &Table = &self.tables[rows.table];
+        table.location(table.position_of(rows.range.start))
     }
 
     pub(crate) fn entities_of(&self, rows: &Rows) -> &[Entity] {
@@ -200,13 +198,14 @@ impl Store {
         while left > 0 {
             let Edge { target: id, kept, carried, .. }: &Edge = &self.edges.all[edge];
             let (source, target): (&Table, &Table) = (&self.tables[rows.table], &self.tables[*id]);
-            let to: Location = Location { table: *id, position: target.end() };
+            let to: Location = target.next_location();
             let in_chunk: usize = target.chunk_capacity() - target.place(to.position).row;
             let count: usize = left.min(target.room_at_end()).min(in_chunk);
             target.mark_entered(to.position, (source, from), count, carried, now);
             // SAFETY: both tables have the kept strips, and the caller sees to the others.
             unsafe {
-                copy_strips((source, from), (target, to.position), count, kept.iter().copied());
+                let strips = kept.iter().copied().chain([Kept::IDS]);
+                copy_strips((source, from), (target, to.position), count, strips);
                 self.tables[to.table].commit(count);
             }
             self.tables.resized(to.table);
@@ -220,7 +219,7 @@ impl Store {
         for (row, entity) in
             self.tables[at.table].entities_at(at.position, count).iter().enumerate()
         {
-            self.entities.relocate(*entity, Location { position: at.position.add(row), ..at });
+            self.entities.relocate(*entity, at.address.add(row));
         }
     }
 
@@ -258,7 +257,7 @@ impl Store {
                     // SAFETY: the holes are below the new end and the survivors are past it, where
                     // they are forgotten.
                     unsafe { copy_strips((table, from), (table, to), count, strips) };
-                    self.relocate_rows(Location { table: id, position: to }, count);
+                    self.relocate_rows(table.location(to), count);
                     hole.start += count;
                     survivor += count;
                 }
@@ -290,7 +289,7 @@ unsafe fn copy_strips(
         // SAFETY: the caller's promise.
         unsafe {
             let values: *mut u8 = source.get(old).add(from.row() * size);
-            super::rows::copy_value(values, target.get(new).add(to.row() * size), count * size);
+            values.copy_to_nonoverlapping(target.get(new).add(to.row() * size), count * size);
         }
     }
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::{fmt, slice};
 
 use super::column::Member;
+use super::directory::Location;
 use super::dropping::Unwind;
 use super::edge::Change;
-use super::entities::Location;
 use super::registry::Strip;
 use super::{
     Bits, ComponentId, ComponentInfo, Entity, Error, Marks, Slot, Span, Store, Table, TableId,

@@ -1,12 +1,12 @@
 //! Checks every invariant of the storage, for tests to call after each operation.
 
-use super::entities::Location;
+use super::directory::Location;
 use super::rows::Position;
-use super::{Entity, Store, Table, TableId, geometry};
+use super::{Entity, Found, Store, Table, TableId, geometry};
 
 impl Store {
     pub(crate) fn check(&self) {
-        self.arena.check();
+        self.space.arena.check();
         self.entities.check();
         self.check_stable_ids();
         for (_, graph) in self.graphs.iter() {
@@ -29,7 +29,7 @@ impl Store {
         );
         assert_eq!(
             self.tables.all.iter().map(Table::bytes).sum::<usize>(),
-            self.arena.used(),
+            self.space.arena.used(),
             "a slab is lost"
         );
         for (id, table) in (0..).zip(&self.tables.all) {
@@ -40,18 +40,23 @@ impl Store {
             );
             table.check();
             table.check_marks(self.clock.now());
-            self.check_rows(id, table);
+            assert_eq!(table.id, id);
+            self.check_rows(table);
         }
     }
 
-    fn check_rows(&self, id: TableId, table: &Table) {
+    fn check_rows(&self, table: &Table) {
         for (slab, span) in table.slab_spans().enumerate() {
             for (row, entity) in span.entities().iter().enumerate() {
-                let location: Location = Location { table: id, position: Position::new(slab, row) };
+                let location: Location = table.location(Position::new(slab, row));
                 assert_eq!(
-                    self.entities.locate(*entity),
+                    self.locate(*entity),
                     Ok(location),
                     "{entity} is not where its slot says"
+                );
+                assert_eq!(
+                    self.find(*entity).map(|found: Found<'_>| found.in_slab().0.strips.0),
+                    Ok(span.strips.0)
                 );
             }
         }

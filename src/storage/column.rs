@@ -83,7 +83,7 @@ impl Slots {
     /// The slot, or else the index of the entry that it would have.
     #[inline(always)]
     fn search(&self, type_id: TypeId) -> Result<Slot, usize> {
-        let mut index: usize = Unchanged(0).hash_one(type_id) as usize;
+        let mut index: usize = hash_of(type_id) as usize;
         loop {
             index &= self.0.len() - 1;
             match self.0[index] {
@@ -93,6 +93,12 @@ impl Slots {
             }
         }
     }
+}
+
+/// For a type that is known, it is a constant.
+#[inline(always)]
+pub(super) fn hash_of(type_id: TypeId) -> u64 {
+    Unchanged(0).hash_one(type_id)
 }
 
 /// Takes the bits of a `TypeId`, which are a hash already.

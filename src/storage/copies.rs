@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicU64;
 use super::abilities::{Cell, Defaults};
 use super::batch::Fill;
 use super::column::{Column, Member};
+use super::directory::Location;
 use super::dropping::Unwind;
 use super::edge::refuse_duplicates;
-use super::entities::Location;
-use super::rows::{Place, Position, copy_value};
+use super::rows::{Place, Position, by_size};
 use super::tracking::copy_bits;
 use super::{ComponentId, ComponentInfo, Entity, Error, Store, Strips, Table, TableId};
 
@@ -82,7 +82,7 @@ impl Store {
         entity: Entity,
         count: usize,
     ) -> Result<Vec<Entity>, Error> {
-        let Location { table, position }: Location = self.entities.locate(entity)?;
+        let Location { table, position, .. }: Location = self.locate(entity)?;
         self.tables[table].check_clone()?;
         let write = |table: &Table, column: &Column, to: Cell, count: usize| {
             let strips: Strips = table.strips(position.slab());
@@ -124,10 +124,10 @@ impl Store {
     ) -> Result<Vec<Entity>, Error> {
         let mut ids: Vec<Entity> = self.prepare_batch(vec![(target, count)])?;
         while ids.len() < count {
-            let mut fill: Fill<'_> =
-                Fill::new(self, target).expect("there is room for the whole batch");
-            let (at, rows): (Position, usize) =
-                (fill.start.position, fill.room.min(count - ids.len()));
+            let left: usize = count - ids.len();
+            let fill: Fill<'_> =
+                Fill::new(self, target, &mut ids).expect("there is room for the whole batch");
+            let (at, rows): (Position, usize) = (fill.start.position, fill.room.min(left));
             let table: &Table = &fill.store.tables[target];
             let mut partial: Partial<'_> = Partial { table, at, count: rows, done: None };
             for column in &table.columns {
@@ -142,8 +142,7 @@ impl Store {
             }
             std::mem::forget(partial);
             // SAFETY: the rows have room, and every column has been written.
-            ids.extend((0..rows).map(|_: usize| unsafe { fill.adopt() }));
-            drop(fill);
+            unsafe { fill.finish(rows) };
             finish(&self.tables[target], at, rows);
         }
         Ok(ids)
@@ -159,7 +158,9 @@ unsafe fn repeat_bytes(info: &ComponentInfo, from: Cell, to: Cell, count: usize)
         unsafe {
             let value: *mut u8 = from.strips.get(from.strip + index).add(from.row * size);
             let rows: *mut u8 = to.strips.get(to.strip + index).add(to.row * size);
-            (0..count).for_each(|row: usize| copy_value(value, rows.add(row * size), size));
+            (0..count).for_each(|row: usize| {
+                by_size!(size, value.copy_to_nonoverlapping(rows.add(row * size), size))
+            });
         }
     }
 }

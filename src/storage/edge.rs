@@ -2,11 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+use std::alloc::Layout;
 use std::any::TypeId;
 use std::sync::Arc;
 
 use super::bundle::{Part, Parts};
-use super::column::Member;
+use super::column::{Member, hash_of};
 use super::registry::Components;
 use super::shared::{SharedValue, SharedValues};
 use super::tracking::Carried;
@@ -31,21 +32,53 @@ pub(super) struct Kept {
     pub(super) size: usize,
 }
 
+impl Kept {
+    pub(super) const IDS: Kept = Kept { from: 0, to: 0, size: size_of::<Entity>() };
+}
+
 pub(super) struct Edge {
     pub(super) target: TableId,
     /// The components' places in the target or, for a removal, in the source.
     pub(super) parts: Box<[Part]>,
-    /// The ids and the row versions are among them.
+    /// The row versions are among them, and the ids are not.
     pub(super) kept: Box<[Kept]>,
+    /// The source's other strips, each with its size.
+    pub(super) lost: Box<[(u32, usize)]>,
     pub(super) carried: Box<[Carried]>,
 }
 
 /// A type of bundle, and what is done with it.
 type Key = (TypeId, Change);
 
+/// The entries of `by_type` that were last used, each at a place that takes a few instructions to find.
+struct Recent([(TypeId, u64, usize); 64]);
+
+impl Default for Recent {
+    fn default() -> Recent {
+        // No change has that code.
+        Recent([(TypeId::of::<()>(), u64::MAX, 0); 64])
+    }
+}
+
+impl Recent {
+    /// The entry for a key, and the code of its change.
+    #[inline(always)]
+    fn entry(&mut self, (type_id, change): Key) -> (&mut (TypeId, u64, usize), u64) {
+        let (kind, table): (u64, TableId) = match change {
+            Change::Spawn => (0, 0),
+            Change::Insert(table) => (16, table),
+            Change::Remove(table) => (32, table),
+            Change::Discard(table) => (48, table),
+        };
+        let place: u64 = hash_of(type_id).wrapping_add(kind + u64::from(table));
+        (&mut self.0[place as usize % 64], u64::from(table) << 8 | kind)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Edges {
     pub(super) all: Vec<Edge>,
+    recent: Box<Recent>,
     by_type: Map<Key, usize>,
     by_values: Map<Key, Map<Box<[SharedValue]>, usize>>,
     by_member: Map<(Member, Change), usize>,
@@ -58,21 +91,21 @@ type Register = fn(&mut Components, &mut Vec<Arc<ComponentInfo>>);
 /// Each function that finds an edge returns its index. An `entity` is only for an error to name.
 impl Store {
     /// For a removal, or a bundle that has no shared component.
-    #[inline]
+    #[inline(always)]
     pub(super) fn edge<B: Bundle>(
         &mut self,
         change: Change,
         entity: Entity,
     ) -> Result<usize, Error> {
         let key: Key = (TypeId::of::<B>(), change);
-        match self.edges.by_type.get(&key) {
-            Some(index) => Ok(*index),
-            None => self.add_typed_edge(key, <B as Parts>::register, entity),
+        match self.edges.recent.entry(key) {
+            (&mut (type_id, found, index), code) if type_id == key.0 && found == code => Ok(index),
+            _ => self.typed_edge(key, <B as Parts>::register, entity),
         }
     }
 
     /// For a spawn or an insert.
-    #[inline]
+    #[inline(always)]
     pub(super) fn edge_for<B: Bundle>(
         &mut self,
         bundle: &B,
@@ -127,15 +160,19 @@ impl Store {
     }
 
     #[cold]
-    fn add_typed_edge(
-        &mut self,
-        key: Key,
-        register: Register,
-        entity: Entity,
-    ) -> Result<usize, Error> {
-        let members: Vec<Member> = self.members(register, &[]);
-        let index: usize = self.add_edge(key.1, &members, entity)?;
-        self.edges.by_type.insert(key, index);
+    #[inline(never)]
+    fn typed_edge(&mut self, key: Key, register: Register, entity: Entity) -> Result<usize, Error> {
+        let index: usize = match self.edges.by_type.get(&key) {
+            Some(index) => *index,
+            None => {
+                let members: Vec<Member> = self.members(register, &[]);
+                let index: usize = self.add_edge(key.1, &members, entity)?;
+                self.edges.by_type.insert(key, index);
+                index
+            }
+        };
+        let (entry, code): (&mut (TypeId, u64, usize), u64) = self.edges.recent.entry(key);
+        *entry = (key.0, code, index);
         Ok(index)
     }
 
@@ -200,7 +237,7 @@ impl Edge {
             let old: Option<Slot> = from.and_then(|from: &Table| from.slot(member.info.id()));
             Some(Part { slot: to.slot(member.info.id()).or(old)?, occupied: old.is_some() })
         };
-        let mut kept: Vec<Kept> = vec![Kept { from: 0, to: 0, size: size_of::<Entity>() }];
+        let mut kept: Vec<Kept> = Vec::new();
         let mut carried: Vec<Carried> = Vec::new();
         for old in from.iter().flat_map(|from: &&Table| &from.columns) {
             let Some(new) = to.slot(old.info().id()) else { continue };
@@ -213,8 +250,14 @@ impl Edge {
                 kept.extend((size > 0).then_some(Kept { from, to: to_strip, size }));
             }
         }
+        let strips =
+            (0..).zip(from.map_or(&[][..], |from: &Table| &from.elements).iter().map(Layout::size));
+        let is_lost = |&(strip, size): &(u32, usize)| -> bool {
+            size > 0 && kept.binary_search_by_key(&strip, |kept: &Kept| kept.from).is_err()
+        };
         Edge {
             target,
+            lost: strips.skip(1).filter(is_lost).collect(),
             parts: bundle.iter().filter_map(part).collect(),
             kept: kept.into(),
             carried: carried.into(),

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::column::Column;
-use super::entities::Location;
+use super::directory::Location;
 use super::versions::Mark;
 use super::{ComponentId, ComponentInfo, Entity, Error, Marks, Slot, Span, Store, Table};
 
@@ -280,7 +280,7 @@ impl Store {
         find: impl Fn(&Table) -> Result<Slot, Error>,
         enabled: bool,
     ) -> Result<(), Error> {
-        let location: Location = self.entities.locate(entity)?;
+        let location: Location = self.locate(entity)?;
         let table: &Table = &self.tables[location.table];
         let slot: Slot = find(table)?;
         let column: &Column = &table.columns[slot.column as usize];

@@ -8,9 +8,10 @@ use std::vec;
 use super::abilities::Cell;
 
 use super::column::Member;
+use super::directory::Address;
 use super::dropping::Unwind;
 use super::edge::refuse_duplicates;
-use super::entities::{Census, Location};
+use super::entities::Census;
 use super::rows::Position;
 use super::shared::SharedValue;
 use super::{
@@ -145,11 +146,12 @@ impl Store {
         while !rest.is_empty() {
             let (at, count): (Position, usize) = (table.end(), table.room_at_end().min(rest.len()));
             let ids: &mut [Entity] = rest.split_off_mut(..count).expect("there are that many");
+            let first: Address = table.next_location().address;
             for (row, entity) in ids.iter_mut().enumerate() {
-                let location: Location = Location { table: id, position: at.add(row) };
+                let address: Address = first.add(row);
                 match keep_ids {
-                    true => self.entities.relocate(*entity, location),
-                    false => *entity = self.entities.allocate(location),
+                    true => self.entities.relocate(*entity, address),
+                    false => *entity = self.entities.allocate(address),
                 }
             }
             let strips: Strips = table.strips(at.slab());

@@ -1,25 +1,25 @@
 //! Moves one entity to another table, for an insert or a removal, under the rules of `store`.
 
+use super::directory::Location;
 use super::dropping::Unwind;
 use super::edge::{Change, Edge, Kept};
-use super::entities::Location;
 use super::error::or_refuse;
-use super::rows::copy_value;
+use super::rows::{Row, by_size};
 use super::{Bundle, Entity, Error, Refused, Store, Strips, Table, TableId, Version};
 
 impl Store {
     /// Finds the entity and the edge, and makes room at the other end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prepare_move(
         &mut self,
         entity: Entity,
         edge: impl FnOnce(&mut Store, TableId) -> Result<usize, Error>,
     ) -> Result<(Location, usize), Error> {
-        let from: Location = self.entities.locate(entity)?;
+        let from: Location = self.locate(entity)?;
         let edge: usize = edge(self, from.table)?;
         let target: TableId = self.edges.all[edge].target;
         if target != from.table {
-            self.tables[target].reserve(1, &mut self.arena)?;
+            self.tables[target].reserve(1, &mut self.space)?;
         }
         Ok((from, edge))
     }
@@ -48,20 +48,25 @@ impl Store {
     }
 
     /// Marks the parts of an edge as written, in `count` rows of one chunk.
-    #[inline]
+    #[inline(always)]
     pub(super) fn inserted(&self, at: Location, count: usize, edge: usize, enable: bool) {
+        if self.tables[at.table].needs_marks(self.clock.now()) {
+            self.mark_parts(at, count, edge, enable);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_parts(&self, at: Location, count: usize, edge: usize, enable: bool) {
         let (table, now): (&Table, Version) = (&self.tables[at.table], self.clock.now());
-        if table.needs_marks(now) {
-            for part in &self.edges.all[edge].parts {
-                table.mark_inserted(at.position, count, part.slot, !part.occupied, now);
-                if enable {
-                    table.mark_enabled(at.position, count, part.slot);
-                }
+        for part in &self.edges.all[edge].parts {
+            table.mark_inserted(at.position, count, part.slot, !part.occupied, now);
+            if enable && table.has_row_marks {
+                table.mark_enabled(at.position, count, part.slot);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn prepare_removal<B: Bundle>(&mut self, entity: Entity) -> Result<(Location, usize), Error> {
         self.prepare_move(entity, |store: &mut Store, from: TableId| {
             store.edge::<B>(Change::Remove(from), entity)
@@ -99,7 +104,7 @@ impl Store {
 
     /// # Safety
     /// The edge is one of `B`, its parts are for the table of `location`, and the slab exists.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn bundle_at<B: Bundle>(&self, location: Location, edge: usize) -> B::Ptrs {
         let strips: Strips = self.tables[location.table].strips(location.position.slab());
         // SAFETY: the caller's promise.
@@ -118,31 +123,44 @@ impl Store {
         edge: usize,
     ) -> Location {
         let edge: &Edge = &self.edges.all[edge];
-        if edge.target == from.table {
-            return from;
-        }
-        let (source, target): (&Table, &Table) =
-            (&self.tables[from.table], &self.tables[edge.target]);
-        let to: Location = Location { table: edge.target, position: target.end() };
+        let ends: [usize; 2] = [from.table as usize, edge.target as usize];
+        let Ok([source, target]) = self.tables.all.get_disjoint_mut(ends) else { return from };
+        let (to, new): (Location, Row) = (target.next_location(), target.next_row());
         let now: Version = self.clock.now();
         if target.needs_marks(now) {
             target.mark_entered(to.position, (source, from.position), 1, &edge.carried, now);
         }
-        let source: Strips = source.strips(from.position.slab());
-        let target: Strips = target.strips(to.position.slab());
-        // SAFETY: the source row is live and the target row was reserved, in two tables that have
-        // the kept strips. The caller sees to the other strips.
-        let moved: Option<Entity> = unsafe {
-            for &Kept { from: old, to: new, size } in &edge.kept {
-                let value: *mut u8 = source.get(old).add(from.position.row() * size);
-                copy_value(value, target.get(new).add(to.position.row() * size), size);
+        let hole: Row =
+            Row { strips: source.strips(from.position.slab()), index: from.position.row() };
+        let last: Row = source.pop(from.position, now);
+        // SAFETY: the hole and the last row are live and the new row was reserved, in two tables that
+        // have the kept strips. Those, the lost ones and the ids are all that the source has, and the
+        // caller sees to the target's others.
+        let moved: Entity = unsafe {
+            for &Kept { from, to, size } in &edge.kept {
+                by_size!(size, {
+                    let (hole, last): (*mut u8, *mut u8) =
+                        (hole.cell(from, size), last.cell(from, size));
+                    new.cell(to, size).copy_from_nonoverlapping(hole, size);
+                    hole.copy_from(last, size);
+                });
             }
-            self.tables[to.table].commit(1);
-            self.tables[from.table].swap_remove::<false>(from.position, now)
+            for &(strip, size) in &edge.lost {
+                by_size!(size, hole.cell(strip, size).copy_from(last.cell(strip, size), size));
+            }
+            let moved: Entity = *last.id();
+            hole.id().write(moved);
+            new.id().write(entity);
+            target.commit(1);
+            moved
         };
-        self.entities.relocate(entity, to);
-        self.tables.resized(to.table);
-        self.vacated(from, moved);
+        // In this order, because they may be the same entity.
+        self.entities.relocate(moved, from.address);
+        self.entities.relocate(entity, to.address);
+        if target.len() == 1 || source.is_empty() {
+            self.tables.resized(to.table);
+            self.tables.resized(from.table);
+        }
         to
     }
 }

@@ -58,8 +58,8 @@ impl Prefetch {
 impl Store {
     /// Asks for the `T` of each entity that has one, with its row's version.
     pub(crate) fn prefetch<T: Component>(&self, entities: &[Entity]) {
-        for location in entities.iter().filter_map(|entity: &Entity| self.locate(*entity).ok()) {
-            let (span, row): (Span<'_>, usize) = self.slab_at(location);
+        for found in entities.iter().filter_map(|entity: &Entity| self.find(*entity).ok()) {
+            let (span, row): (Span<'_>, usize) = found.in_slab();
             let Some(slot) = span.table.find::<T>() else { continue };
             let end: u32 = slot.strip + span.table.info(slot).strips.len() as u32;
             for strip in slot.strip - u32::from(T::ROW_VERSIONS)..end {

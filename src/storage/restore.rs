@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::abilities::Cell;
 use super::column::Column;
+use super::directory::Location;
 use super::dropping::Unwind;
-use super::entities::Location;
 use super::image::{ChunkImage, ColumnImage, Copied, Image, TableImage, stretches};
 use super::rows::Position;
 use super::tracking::copy_bits;
@@ -162,8 +162,9 @@ impl Store {
                 }
             }
             table.mark_spawned(at, len, now);
+            let first: Location = table.location(at);
             for (row, entity) in image.ids.iter().enumerate() {
-                self.entities.revive(*entity, Location { table: id, position: at.add(row) });
+                self.entities.revive(*entity, first.address.add(row));
             }
         }
         for index in changed {

@@ -34,7 +34,7 @@ impl Position {
     }
 }
 
-/// The starts of one slab's strips. It is valid until its table gains or loses a slab.
+/// The starts of one slab's strips. It is valid while that slab lives.
 #[derive(Clone, Copy)]
 pub struct Strips(pub(super) *const *mut u8);
 
@@ -90,30 +90,44 @@ impl<'t> Span<'t> {
     }
 }
 
-/// `copy_nonoverlapping`, without a call for the common sizes.
-///
-/// # Safety
-/// As for `copy_nonoverlapping`.
-#[inline(always)]
-pub(super) unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
-    // SAFETY: each arm copies just `size` bytes; where it takes two copies, they meet or overlap.
-    unsafe {
-        match size {
-            4..=8 => copy_ends::<4>(from, to, size),
-            9..=16 => copy_ends::<8>(from, to, size),
-            0 => {}
-            _ => to.copy_from_nonoverlapping(from, size),
-        }
+/// One row of a slab.
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub(super) strips: Strips,
+    pub(super) index: usize,
+}
+
+impl Row {
+    /// # Safety
+    /// The strips are valid, the row is inside the slab, and the table has this strip, of this size.
+    #[inline(always)]
+    pub(super) unsafe fn cell(self, strip: u32, size: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe { self.strips.get(strip).add(self.index * size) }
+    }
+
+    /// # Safety
+    /// The strips are valid, and the row is inside the slab.
+    #[inline(always)]
+    pub(super) unsafe fn id(self) -> *mut Entity {
+        // SAFETY: the caller's promise.
+        unsafe { self.strips.ids(self.index) }
     }
 }
 
-/// # Safety
-/// As for `copy_nonoverlapping`, with `size` from `N` to `2 * N`.
-#[inline(always)]
-unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
-    // SAFETY: both ends are inside the value.
-    unsafe {
-        to.copy_from_nonoverlapping(from, N);
-        to.add(size - N).copy_from_nonoverlapping(from.add(size - N), N);
-    }
+/// Evaluates `$work` with the variable `$size` as a constant, if it is a common one. Then a copy of that
+/// many bytes needs no call, and an offset no multiplication.
+macro_rules! by_size {
+    ($size:ident, $work:expr) => {
+        $crate::storage::rows::by_size!($size, $work, 4 12 8 16)
+    };
+    ($size:ident, $work:expr, $($common:literal)*) => {
+        $(if $size == $common {
+            let $size: usize = $common;
+            $work
+        } else)* {
+            $work
+        }
+    };
 }
+pub(super) use by_size;

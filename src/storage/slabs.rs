@@ -4,16 +4,34 @@
 
 use std::iter;
 
+use super::directory::{Address, Directory, Location};
 use super::rows::{Place, Position};
 use super::{Entity, Error, Span, Strips, Table, geometry};
 use crate::memory::{Allocation, Arena};
 
+/// Where slabs get their memory and their addresses.
+pub(crate) struct Space {
+    pub(crate) arena: Arena,
+    pub(super) directory: Directory,
+}
+
 pub(super) struct Slab {
-    memory: Allocation,
+    /// The start of each strip. The directory points to it, so it never changes.
+    starts: Vec<*mut u8>,
     pub(super) capacity: usize,
     /// The rows and the chunks of the slabs before it.
     first_row: usize,
     first_chunk: usize,
+    /// Of its first row.
+    pub(super) address: Address,
+    memory: Allocation,
+}
+
+impl Slab {
+    #[inline(always)]
+    pub(super) fn strips(&self) -> Strips {
+        Strips(self.starts.as_ptr())
+    }
 }
 
 impl Table {
@@ -24,8 +42,13 @@ impl Table {
 
     #[inline]
     pub(super) fn strips(&self, slab: usize) -> Strips {
-        debug_assert!(slab < self.slabs.len());
-        Strips(self.starts.as_ptr().wrapping_add(slab * self.elements.len()))
+        self.slabs[slab].strips()
+    }
+
+    #[inline]
+    pub(super) fn location(&self, position: Position) -> Location {
+        let address: Address = self.slabs[position.slab()].address.add(position.row());
+        Location { table: self.id, position, address }
     }
 
     /// The chunks that `rows` fill, from the start of one. There is at least one row.
@@ -73,7 +96,7 @@ impl Table {
     pub(crate) fn slab_span(&self, index: usize) -> Span<'_> {
         let slab: &Slab = &self.slabs[index];
         let len: usize = slab.capacity.min(self.len() - slab.first_row);
-        Span { table: self, strips: self.strips(index), chunk: slab.first_chunk, start: 0, len }
+        Span { table: self, strips: slab.strips(), chunk: slab.first_chunk, start: 0, len }
     }
 
     /// The chunk of a live row, and the row in that chunk.
@@ -97,6 +120,39 @@ impl Table {
         iter::from_fn(move || walk.table().map(|table: &Table| walk.take_slab(table)))
     }
 
+    /// Calls `each` on the rows of each chunk, or else of each slab. It has some rows.
+    #[inline(always)]
+    pub(crate) fn each_span<'t>(&'t self, by_chunk: bool, mut each: impl FnMut(Span<'t>)) {
+        let mut left: usize = self.len();
+        for slab in &self.slabs {
+            let mut span: Span<'t> = Span {
+                table: self,
+                strips: slab.strips(),
+                chunk: slab.first_chunk,
+                start: 0,
+                len: left.min(slab.capacity),
+            };
+            left -= span.len;
+            loop {
+                let len: usize =
+                    if by_chunk { span.len.min(self.chunk_capacity()) } else { span.len };
+                each(Span { len, ..span });
+                if len == span.len {
+                    break;
+                }
+                span = Span {
+                    chunk: span.chunk + 1,
+                    start: span.start + len,
+                    len: span.len - len,
+                    ..span
+                };
+            }
+            if left == 0 {
+                break;
+            }
+        }
+    }
+
     /// The entity of each row.
     pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
         self.slab_spans().flat_map(Span::entities).copied()
@@ -109,58 +165,73 @@ impl Table {
 
     /// Makes room for `count` more rows, or else changes nothing.
     #[inline]
-    pub(super) fn reserve(&mut self, count: usize, arena: &mut Arena) -> Result<(), Error> {
-        if count <= self.capacity - self.len() { Ok(()) } else { self.grow(count, arena) }
+    pub(super) fn reserve(&mut self, count: usize, space: &mut Space) -> Result<(), Error> {
+        if count <= self.room_at_end() { Ok(()) } else { self.grow(count, space) }
     }
 
     #[cold]
-    fn grow(&mut self, count: usize, arena: &mut Arena) -> Result<(), Error> {
+    fn grow(&mut self, count: usize, space: &mut Space) -> Result<(), Error> {
         let before: usize = self.capacity;
+        if count <= before - self.len() {
+            return Ok(());
+        }
         while count > self.capacity - self.len() {
-            if let Err(error) = self.add_slab(arena) {
-                self.trim(before, arena);
-                arena.release_unused();
+            if let Err(error) = self.add_slab(space) {
+                self.trim(before, space);
+                space.arena.release_unused();
                 return Err(error);
             }
         }
         self.fit_marks();
+        self.find_tail();
         Ok(())
     }
 
-    fn add_slab(&mut self, arena: &mut Arena) -> Result<(), Error> {
+    fn add_slab(&mut self, space: &mut Space) -> Result<(), Error> {
         if self.slabs.len() == Position::MAX_SLABS {
             return Err(Error::TableFull { rows: self.capacity });
         }
         let capacity: usize =
             self.geometry.next_capacity(self.slabs.last().map(|slab: &Slab| slab.capacity));
         let size: usize = geometry::arrange(&self.elements, capacity, |_: usize| {});
-        let memory: Allocation =
-            arena.allocate(size, geometry::alignment(&self.elements)).map_err(Error::exhausted)?;
-        let first_strip: usize = self.starts.len();
+        let align: usize = geometry::alignment(&self.elements);
+        let memory: Allocation = space.arena.allocate(size, align).map_err(Error::exhausted)?;
+        let mut starts: Vec<*mut u8> = Vec::with_capacity(self.elements.len());
         geometry::arrange(&self.elements, capacity, |offset: usize| {
-            self.starts.push(memory.start.as_ptr().wrapping_add(offset));
+            starts.push(memory.start.as_ptr().wrapping_add(offset));
         });
         for column in &self.columns {
             if let Some(value) = &column.member.shared {
-                self.starts[first_strip + column.slot.strip as usize] = value.address();
+                starts[column.slot.strip as usize] = value.address();
             }
         }
+        let strips: Strips = Strips(starts.as_ptr());
+        let Some(address) = space.directory.add((self.id, self.slabs.len()), strips, capacity)
+        else {
+            space.arena.free(memory);
+            return Err(Error::TooManyEntities { requested: capacity, available: 0 });
+        };
         let (first_row, first_chunk): (usize, usize) = (self.capacity, self.chunks_allocated());
-        self.slabs.push(Slab { memory, capacity, first_row, first_chunk });
+        if self.slabs.is_empty() {
+            // Most tables never have a second.
+            self.slabs.reserve_exact(1);
+        }
+        self.slabs.push(Slab { starts, capacity, first_row, first_chunk, address, memory });
         self.capacity += capacity;
         Ok(())
     }
 
     /// Frees the slabs that are needed neither for the rows nor for a capacity of `keep`.
-    pub(super) fn trim(&mut self, keep: usize, arena: &mut Arena) {
+    pub(super) fn trim(&mut self, keep: usize, space: &mut Space) {
         let keep: usize = keep.max(self.len());
         while let Some(slab) = self.slabs.pop_if(|slab: &mut Slab| slab.first_row >= keep) {
             self.capacity -= slab.capacity;
-            arena.free(slab.memory);
+            space.directory.remove(slab.address, slab.capacity);
+            space.arena.free(slab.memory);
         }
-        self.starts.truncate(self.slabs.len() * self.elements.len());
         self.padded = self.padded.min(self.capacity);
         self.fit_marks();
+        self.find_tail();
     }
 
     /// Every chunk of every slab has versions and enable bits.
@@ -232,7 +303,7 @@ impl<'t> Walk<'t> {
         let len: usize = rows.min(slab.capacity - start);
         (self.slab, self.start, self.rows) = (index + 1, 0, rows - len);
         let chunk: usize = if start == 0 { slab.first_chunk } else { chunk };
-        Span { table, strips: table.strips(index), chunk, start, len }
+        Span { table, strips: slab.strips(), chunk, start, len }
     }
 
     /// The next `count` chunks, or as many as their slab has.

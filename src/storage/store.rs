@@ -7,19 +7,21 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use super::directory::{Directory, Location};
 use super::dropping::Unwind;
 use super::edge::{Change, Edge, Edges};
-use super::entities::{Entities, Location};
+use super::entities::Entities;
 use super::error::or_refuse;
 use super::registry::Components;
 use super::removals::Watchers;
-use super::rows::Position;
+use super::rows::Row;
 use super::shared::SharedValues;
+use super::slabs::Space;
 use super::stable::StableIds;
 use super::versions::Clock;
 use super::{
     Borrowed, Bundle, Component, Config, Entity, Error, Graph, Graphs, Image, Marks, Mut, Mutable,
-    Ptrs, RawLayout, Refused, Slot, Span, Strips, Table, TableId, Tables, Version, Writable,
+    RawLayout, Refused, Slot, Span, Table, TableId, Tables, Version, Writable,
 };
 use crate::memory::Arena;
 
@@ -27,7 +29,7 @@ pub(crate) struct Store {
     pub(crate) config: Config,
     pub(crate) components: Components,
     pub(crate) tables: Tables,
-    pub(crate) arena: Arena,
+    pub(crate) space: Space,
     pub(crate) clock: Clock,
     pub(crate) watchers: Watchers,
     pub(crate) graphs: Graphs,
@@ -57,9 +59,10 @@ unsafe impl Sync for Store {}
 impl Store {
     pub(crate) fn new(config: Config) -> Result<Store, Error> {
         config.check()?;
+        let arena: Arena = Arena::new(config.pages, config.reserve_bytes, config.memory_limit)
+            .map_err(Error::exhausted)?;
         Ok(Store {
-            arena: Arena::new(config.pages, config.reserve_bytes, config.memory_limit)
-                .map_err(Error::exhausted)?,
+            space: Space { arena, directory: Directory::default() },
             config,
             components: Components::default(),
             tables: Tables::default(),
@@ -134,44 +137,18 @@ impl Store {
         self.entities.bytes()
     }
 
-    #[inline]
-    pub(crate) fn locate(&self, entity: Entity) -> Result<Location, Error> {
-        self.entities.locate(entity)
-    }
-
-    #[inline]
-    pub(crate) fn table_of(&self, entity: Entity) -> Result<&Table, Error> {
-        Ok(&self.tables[self.entities.locate(entity)?.table])
-    }
-
-    /// The entity's chunk, and its row there.
-    #[inline(always)]
-    pub(crate) fn chunk_of(&self, entity: Entity) -> Result<(Span<'_>, usize), Error> {
-        Ok(self.chunk_at(self.entities.locate(entity)?))
-    }
-
     /// A live entity's chunk, and its row there.
     #[inline(always)]
     pub(crate) fn chunk_at(&self, location: Location) -> (Span<'_>, usize) {
         self.tables[location.table].chunk_at(location.position)
     }
 
-    /// A live entity's slab, and its row there.
     #[inline(always)]
-    pub(crate) fn slab_at(&self, location: Location) -> (Span<'_>, usize) {
-        (self.tables[location.table].slab_span(location.position.slab()), location.position.row())
-    }
-
-    #[inline]
     pub(crate) fn get<T: Component>(&self, entity: Entity) -> Result<Borrowed<'_, T>, Error> {
-        let Location { table, position }: Location = self.entities.locate(entity)?;
-        let table: &Table = &self.tables[table];
-        let slot: Slot = table.require::<T>(entity)?;
+        let (span, row): (Span<'_>, usize) = self.find(entity)?.in_slab();
+        let slot: Slot = span.table.require::<T>(entity)?;
         // SAFETY: the row is live in a column of `T`, and the result borrows the store.
-        Ok(unsafe {
-            let ptrs: Ptrs<T> = T::Layout::ptrs(table.strips(position.slab()), slot.strip, 0);
-            T::Layout::borrow(ptrs, position.row())
-        })
+        Ok(unsafe { T::Layout::borrow(T::Layout::ptrs(span.strips, slot.strip, 0), row) })
     }
 
     #[inline]
@@ -189,11 +166,11 @@ impl Store {
     }
 
     /// Makes room to spawn `bundle`, and returns the index of the edge.
-    #[inline]
+    #[inline(always)]
     fn prepare_spawn<B: Bundle>(&mut self, bundle: &B) -> Result<usize, Error> {
         let edge: usize = self.edge_for(bundle, Change::Spawn)?;
-        self.entities.reserve(1)?;
-        self.tables[self.edges.all[edge].target].reserve(1, &mut self.arena)?;
+        self.entities.reserve_one()?;
+        self.tables[self.edges.all[edge].target].reserve(1, &mut self.space)?;
         Ok(edge)
     }
 
@@ -212,32 +189,25 @@ impl Store {
         let edge: usize = or_refuse!(self.prepare_spawn(&bundle), bundle);
         let edge: &Edge = &self.edges.all[edge];
         let table: &mut Table = &mut self.tables[edge.target];
-        let position: Position = table.end();
-        let strips: Strips = table.strips(position.slab());
-        let entity: Entity = self.entities.allocate(Location { table: edge.target, position });
+        let (location, row): (Location, Row) = (table.next_location(), table.next_row());
+        let entity: Entity = self.entities.allocate(location.address);
         let mut unwind: Unwind = Unwind::default();
         // SAFETY: the row was reserved. The id, the bundle and the marks are all of its strips.
         unsafe {
-            strips.ids(position.row()).write(entity);
-            bundle.write(B::ptrs(strips, &mut edge.parts.iter(), position.row()), 0, &mut unwind);
+            row.id().write(entity);
+            bundle.write(B::ptrs(row.strips, &mut edge.parts.iter(), row.index), 0, &mut unwind);
             table.commit(1);
         }
         let now: Version = self.clock.now();
         if table.needs_marks(now) {
-            table.mark_spawned(position, 1, now);
+            table.mark_spawned(location.position, 1, now);
         }
-        self.tables.resized(edge.target);
+        if table.len() == 1 {
+            self.tables.resized(edge.target);
+        }
         complete(self, entity);
         self.finish(unwind);
         Ok(entity)
-    }
-
-    #[inline]
-    pub(super) fn vacated(&mut self, hole: Location, filled_by: Option<Entity>) {
-        if let Some(entity) = filled_by {
-            self.entities.relocate(entity, hole);
-        }
-        self.tables.resized(hole.table);
     }
 
     /// Whether an entity may have something outside the tables.
@@ -259,7 +229,7 @@ impl Store {
     #[inline]
     pub(crate) fn despawn(&mut self, entities: &[Entity]) -> Result<(), Error> {
         for entity in entities {
-            self.entities.locate(*entity)?;
+            self.locate(*entity)?;
         }
         let mut unwind: Unwind = Unwind::default();
         self.despawn_live(entities, &mut unwind);
@@ -267,26 +237,40 @@ impl Store {
         Ok(())
     }
 
+    #[inline]
+    pub(crate) fn despawn_one(&mut self, entity: Entity) -> Result<(), Error> {
+        let mut unwind: Unwind = Unwind::default();
+        self.take_out(entity, &mut unwind)?;
+        self.finish(unwind);
+        Ok(())
+    }
+
     /// Despawns those of `entities` that are alive when their turn comes.
-    #[inline(always)]
     pub(super) fn despawn_live(&mut self, entities: &[Entity], unwind: &mut Unwind) {
-        for entity in entities {
-            let Ok(location) = self.entities.locate(*entity) else { continue };
-            self.entities.release(entity.index());
-            if self.keeps_aside() {
-                self.drop_aside(*entity);
-            }
-            if self.watchers.any() {
-                self.watchers.report(&[*entity], &self.tables[location.table], None);
-            }
-            // SAFETY: a live entity's location is a row, and nothing changes the table in between.
-            unsafe {
-                let moved: Option<Entity> = self.tables[location.table]
-                    .swap_remove::<true>(location.position, self.clock.now());
-                self.vacated(location, moved);
-                self.tables[location.table].drop_removed(unwind);
-            }
+        entities.iter().for_each(|entity: &Entity| _ = self.take_out(*entity, unwind));
+    }
+
+    #[inline(always)]
+    fn take_out(&mut self, entity: Entity, unwind: &mut Unwind) -> Result<(), Error> {
+        let hole: Location = self.locate(entity)?;
+        if self.keeps_aside() {
+            self.drop_aside(entity);
         }
+        let table: &mut Table = &mut self.tables[hole.table];
+        if self.watchers.any() {
+            self.watchers.report(&[entity], table, None);
+        }
+        // SAFETY: a live entity's location is a row, and nothing changes the table in between.
+        unsafe {
+            let moved: Entity = table.swap_remove(hole.position, self.clock.now());
+            self.entities.relocate(moved, hole.address);
+            self.entities.release(entity.index());
+            table.drop_removed(unwind);
+        }
+        if table.is_empty() {
+            self.tables.resized(hole.table);
+        }
+        Ok(())
     }
 
     pub(crate) fn clear(&mut self) {
@@ -315,7 +299,7 @@ impl Store {
     pub(crate) fn shrink(&mut self) {
         let mut unwind: Unwind = Unwind::default();
         for table in &mut self.tables.all {
-            table.trim(0, &mut self.arena);
+            table.trim(0, &mut self.space);
             if table.is_empty() {
                 let derived: Vec<Box<dyn Any + Send + Sync>> = std::mem::take(&mut table.derived);
                 derived
@@ -323,12 +307,12 @@ impl Store {
                     .for_each(|derived: Box<dyn Any + Send + Sync>| unwind.discard(derived));
             }
         }
-        self.arena.release_unused();
+        self.space.arena.release_unused();
         self.entities.shrink();
         self.graphs.shrink();
         if self.tables.empty().next().is_some() {
             self.edges = Edges::default();
-            self.entities.renumber(&self.tables.drop_empty());
+            self.space.directory.renumber(&self.tables.drop_empty());
         }
         self.shared.prune(&mut unwind);
         unwind.resume();

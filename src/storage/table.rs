@@ -8,46 +8,67 @@
 
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
+use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::AtomicU64;
 
 use harrow_kernels::__private::MAX_LANES;
 
 use super::column::{Column, Member, Slots};
+use super::directory::{Address, Location};
 use super::dropping::{DropFn, Unwind};
 use super::geometry::Geometry;
 use super::registry::Strip;
-use super::rows::{Position, Strips, copy_value};
+use super::rows::{Position, Row, Strips, by_size};
 use super::slabs::Slab;
 use super::versions::Versions;
-use super::{Component, ComponentId, ComponentInfo, Config, Entity, Error, Slot, Version};
+use super::{Component, ComponentId, ComponentInfo, Config, Entity, Error, Slot, TableId, Version};
 
 /// The entities that have one set of components and of shared values, in dense rows: the last row
 /// fills a hole.
+// What a query reads comes first, in one cache line.
+#[repr(C, align(64))]
 pub struct Table {
+    len: usize,
+    pub(super) slabs: Vec<Slab>,
+    pub(super) versions: Versions,
+    pub(super) geometry: Geometry,
+    tail: Tail,
+    pub(super) id: TableId,
+    has_drops: bool,
+    /// Whether any column has enable bits or row versions.
+    pub(super) has_row_marks: bool,
+    pub(super) capacity: usize,
+    /// The rows below this have been padded, so they need not be again.
+    pub(super) padded: usize,
     /// In the order of their ids.
     pub(super) columns: Box<[Column]>,
     slots: Slots,
     pub(super) elements: Box<[Layout]>,
     /// For each strip.
     drops: Box<[Option<DropFn>]>,
-    has_drops: bool,
-    /// Whether any column has enable bits or row versions.
-    pub(super) has_row_marks: bool,
-    pub(super) geometry: Geometry,
-    pub(super) slabs: Vec<Slab>,
-    /// The start of each strip, slab by slab.
-    pub(super) starts: Vec<*mut u8>,
-    pub(super) versions: Versions,
     /// One `Derived` for each type of chunk component.
     pub(super) derived: Vec<Box<dyn Any + Send + Sync>>,
-    len: usize,
-    pub(super) capacity: usize,
-    /// The slab of the next new row, which may not exist yet, and its row there.
-    end_slab: usize,
-    end_row: usize,
-    /// The rows below this have been padded, so they need not be again.
-    pub(super) padded: usize,
+}
+
+/// Where the next new row goes. If that slab doesn't exist yet, the row and the capacity are 0.
+struct Tail {
+    slab: usize,
+    row: usize,
+    capacity: usize,
+    strips: Strips,
+    /// Of the slab's first row.
+    address: Address,
+}
+
+impl Tail {
+    fn at(slabs: &[Slab], slab: usize, row: usize) -> Tail {
+        let (capacity, strips, address): (usize, Strips, Address) = match slabs.get(slab) {
+            Some(slab) => (slab.capacity, slab.strips(), slab.address),
+            None => (0, Strips(ptr::null()), Address::default()),
+        };
+        Tail { slab, row, capacity, strips, address }
+    }
 }
 
 // SAFETY: the pointers are to the table's own values, which are `Send + Sync`.
@@ -121,12 +142,11 @@ impl Table {
             has_row_marks: false,
             drops: drops.into(),
             slabs: Vec::new(),
-            starts: Vec::new(),
             derived: Vec::new(),
             len: 0,
             capacity: 0,
-            end_slab: 0,
-            end_row: 0,
+            tail: Tail::at(&[], 0, 0),
+            id: 0,
             padded: 0,
         };
         table.fit_bits(0);
@@ -167,95 +187,145 @@ impl Table {
     }
 
     /// Where the next row goes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end(&self) -> Position {
-        Position::new(self.end_slab, self.end_row)
+        Position::new(self.tail.slab, self.tail.row)
     }
 
-    /// The free rows of the slab that the next row goes in. There must be one.
-    #[inline]
+    /// The same, if there is room.
+    #[inline(always)]
+    pub(super) fn next_location(&self) -> Location {
+        let address: Address = self.tail.address.add(self.tail.row);
+        Location { table: self.id, position: self.end(), address }
+    }
+
+    /// The same again.
+    #[inline(always)]
+    pub(super) fn next_row(&self) -> Row {
+        Row { strips: self.tail.strips, index: self.tail.row }
+    }
+
+    /// The free rows of the slab that the next row goes in.
+    #[inline(always)]
     pub(super) fn room_at_end(&self) -> usize {
-        self.slabs[self.end_slab].capacity - self.end_row
+        self.tail.capacity - self.tail.row
+    }
+
+    /// Must follow every change to the list of slabs.
+    pub(super) fn find_tail(&mut self) {
+        self.tail = Tail::at(&self.slabs, self.tail.slab, self.tail.row);
     }
 
     /// Takes in the `count` rows at the end.
     ///
     /// # Safety
     /// They are in one slab that exists, and every strip of them has been written.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn commit(&mut self, count: usize) {
-        debug_assert!(count <= self.room_at_end());
+        debug_assert!(self.tail.capacity > 0 && count <= self.room_at_end());
         self.len += count;
-        self.end_row += count;
+        self.tail.row += count;
+        if self.len > self.padded || self.room_at_end() == 0 {
+            self.pad_or_move_on();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pad_or_move_on(&mut self) {
         if self.len > self.padded {
             self.pad();
         }
         if self.room_at_end() == 0 {
-            (self.end_slab, self.end_row) = (self.end_slab + 1, 0);
+            self.tail = Tail::at(&self.slabs, self.tail.slab + 1, 0);
         }
     }
 
+    /// It does several blocks at once, so that single spawns share the calls.
     fn pad(&mut self) {
-        self.padded = self.len.next_multiple_of(MAX_LANES);
-        let strips: Strips = self.strips(self.end_slab);
+        let block: usize = MAX_LANES.max(self.chunk_capacity().min(128));
+        let rows: usize =
+            self.tail.row.next_multiple_of(block).min(self.tail.capacity) - self.tail.row;
+        self.padded = self.len + rows;
         for (strip, (element, drop)) in (0..).zip(self.elements.iter().zip(&self.drops)) {
             if drop.is_none() {
-                let size: usize = element.size();
-                // SAFETY: the rows hold no values, and a slab's capacity is a multiple of 16.
+                // SAFETY: the rows are in the slab, and hold no values.
                 unsafe {
-                    strips
-                        .get(strip)
-                        .add(self.end_row * size)
-                        .write_bytes(0, (self.padded - self.len) * size)
+                    self.next_row()
+                        .cell(strip, element.size())
+                        .write_bytes(0, rows * element.size())
                 };
             }
         }
     }
 
-    /// Takes the row at `hole` out, and returns the entity that moved there from the last row. The
-    /// values that need dropping end up just past the end if `KEEP`, and are forgotten if not.
-    ///
-    /// # Safety
-    /// `hole` is a row of the table.
-    #[inline]
-    pub(super) unsafe fn swap_remove<const KEEP: bool>(
-        &mut self,
-        hole: Position,
-        now: Version,
-    ) -> Option<Entity> {
-        if self.end_row == 0 {
-            self.end_slab -= 1;
-            self.end_row = self.slabs[self.end_slab].capacity;
+    /// Gives up the last row, which is to fill the live row `hole`, and returns it. It may be the hole.
+    #[inline(always)]
+    pub(super) fn pop(&mut self, hole: Position, now: Version) -> Row {
+        if self.tail.row == 0 {
+            self.move_back();
         }
-        self.end_row -= 1;
+        self.tail.row -= 1;
         self.len -= 1;
         if self.needs_marks(now) {
             self.mark_removed(hole, now);
         }
-        if hole == self.end() {
-            return None;
-        }
-        let (to, from): (Strips, Strips) = (self.strips(hole.slab()), self.strips(self.end_slab));
-        // SAFETY: they are two different rows of the table.
+        self.next_row()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn move_back(&mut self) {
+        let slab: usize = self.tail.slab - 1;
+        self.tail = Tail::at(&self.slabs, slab, self.slabs[slab].capacity);
+    }
+
+    /// Takes the row at `hole` out, and returns the entity that is there now, or else the one that was.
+    /// The values that need dropping end up just past the end.
+    ///
+    /// # Safety
+    /// `hole` is a row of the table.
+    #[inline(always)]
+    pub(super) unsafe fn swap_remove(&mut self, hole: Position, now: Version) -> Entity {
+        let last: Row = self.pop(hole, now);
+        let hole: Row = Row { strips: self.strips(hole.slab()), index: hole.row() };
+        // SAFETY: both are rows of the table.
         unsafe {
-            for (strip, (element, drop)) in (0..).zip(self.elements.iter().zip(&self.drops)) {
-                let size: usize = element.size();
-                let last: *mut u8 = from.get(strip).add(self.end_row * size);
-                let hole: *mut u8 = to.get(strip).add(hole.row() * size);
-                if KEEP && drop.is_some() {
-                    ptr::swap_nonoverlapping(
-                        last.cast::<std::mem::MaybeUninit<u8>>(),
-                        hole.cast(),
-                        size,
-                    );
-                } else {
-                    copy_value(last, hole, size);
+            if self.has_drops {
+                self.swap_values(hole, last);
+            } else {
+                for (strip, size) in
+                    (1..).zip(self.elements.get_unchecked(1..).iter().map(Layout::size))
+                {
+                    by_size!(size, hole.cell(strip, size).copy_from(last.cell(strip, size), size));
                 }
             }
-            Some(*to.ids(hole.row()))
+            let moved: Entity = *last.id();
+            hole.id().write(moved);
+            moved
         }
     }
 
+    /// # Safety
+    /// Both are rows of the table's slabs.
+    #[inline(never)]
+    unsafe fn swap_values(&mut self, hole: Row, last: Row) {
+        for (strip, (element, drop)) in (0..).zip(self.elements.iter().zip(&self.drops)).skip(1) {
+            let size: usize = element.size();
+            // SAFETY: the caller's promise. Two cells are the same, or don't overlap.
+            unsafe {
+                let (to, from): (*mut u8, *mut u8) =
+                    (hole.cell(strip, size), last.cell(strip, size));
+                if drop.is_none() {
+                    by_size!(size, to.copy_from(from, size));
+                } else if to != from {
+                    ptr::swap_nonoverlapping(from.cast::<MaybeUninit<u8>>(), to.cast(), size);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
     fn mark_removed(&self, hole: Position, now: Version) {
         if hole != self.end() {
             self.mark_filled(hole, self.end(), 1, now);
@@ -266,7 +336,7 @@ impl Table {
     /// Drops the values that `swap_remove` left past the end.
     ///
     /// # Safety
-    /// `swap_remove::<true>` was the last change.
+    /// `swap_remove` was the last change.
     #[inline]
     pub(super) unsafe fn drop_removed(&mut self, unwind: &mut Unwind) {
         // SAFETY: the row holds those values, and is no longer part of the table.
@@ -283,7 +353,7 @@ impl Table {
         }
         if len < self.len {
             let end: Position = self.position_of(len);
-            (self.len, self.end_slab, self.end_row) = (len, end.slab(), end.row());
+            (self.len, self.tail) = (len, Tail::at(&self.slabs, end.slab(), end.row()));
         }
     }
 
@@ -333,10 +403,15 @@ impl Table {
         let rows =
             |slabs: &[Slab]| -> usize { slabs.iter().map(|slab: &Slab| slab.capacity).sum() };
         assert_eq!(self.capacity, rows(&self.slabs));
-        assert_eq!(self.len, rows(&self.slabs[..self.end_slab]) + self.end_row);
+        assert_eq!(self.len, rows(&self.slabs[..self.tail.slab]) + self.tail.row);
         assert!(self.len == self.capacity || self.room_at_end() > 0);
         assert!(self.len <= self.padded && self.padded <= self.capacity, "the padding is wrong");
-        assert_eq!(self.starts.len(), self.slabs.len() * self.elements.len());
+        assert!(self.padded.is_multiple_of(MAX_LANES));
+        let tail: Tail = Tail::at(&self.slabs, self.tail.slab, self.tail.row);
+        assert_eq!(
+            (tail.capacity, tail.strips.0, tail.address),
+            (self.tail.capacity, self.tail.strips.0, self.tail.address)
+        );
     }
 }
 

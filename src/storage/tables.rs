@@ -73,6 +73,12 @@ impl Tables {
         self.since(0).map(|id: TableId| &self[id])
     }
 
+    /// All of them, by id.
+    #[inline(always)]
+    pub(crate) fn as_slice(&self) -> &[Table] {
+        &self.all
+    }
+
     pub(crate) fn empty(&self) -> impl Iterator<Item = &Table> {
         self.all.iter().filter(|table: &&Table| table.is_empty())
     }
@@ -88,15 +94,16 @@ impl Tables {
         }
     }
 
-    fn add(&mut self, table: Table) -> TableId {
+    fn add(&mut self, mut table: Table) -> TableId {
         let id: TableId = self.all.len() as TableId;
+        table.id = id;
         self.ids.insert(table.members().collect(), id);
         self.all.push(table);
         self.links.push(Link::default());
         id
     }
 
-    /// Must follow every change to the length of a table.
+    /// Must follow every change that may have filled an empty table, or emptied one.
     #[inline]
     pub(super) fn resized(&mut self, id: TableId) {
         if self[id].is_empty() != (self.links[id as usize].stamp == 0) {
@@ -112,6 +119,7 @@ impl Tables {
         listed[same..].iter().chain(&order[same..]).for_each(|id: &TableId| self.toggle(*id));
     }
 
+    #[inline(never)]
     fn toggle(&mut self, id: TableId) {
         self.epoch += 1;
         let link: Link = self.links[id as usize];

@@ -99,14 +99,14 @@ pub(crate) enum Track {
 
 /// A table's versions: for each track, one for each chunk.
 pub(super) struct Versions {
-    pub(super) values: Vec<AtomicU64>,
+    pub(super) values: Box<[AtomicU64]>,
     tracks: usize,
     chunks: usize,
 }
 
 impl Versions {
     pub(super) fn new(columns: usize) -> Versions {
-        Versions { values: Vec::new(), tracks: 1 + 2 * columns, chunks: 0 }
+        Versions { values: Box::default(), tracks: 1 + 2 * columns, chunks: 0 }
     }
 
     /// Makes room for `chunks`, and for no more than twice as many.

@@ -80,11 +80,11 @@ impl World {
             entities: self.len(),
             tables: self.tables().map(describe).collect(),
             empty_tables: self.store.tables.empty().count(),
-            slab_bytes: self.store.arena.used(),
+            slab_bytes: self.store.space.arena.used(),
             slot_bytes: self.store.slot_bytes(),
             edges: graphs().map(Graph::len).sum(),
             edge_bytes: graphs().map(Graph::bytes).sum(),
-            pages: self.store.arena.held(),
+            pages: self.store.space.arena.held(),
         }
     }
 }

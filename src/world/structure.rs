@@ -178,7 +178,10 @@ impl World {
     /// If the entity is dead.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        self.despawn_batch(&[entity])
+        if self.is_observed() || self.store.graphs.any() {
+            return self.despawn_with_dependants(&[entity]);
+        }
+        self.store.despawn_one(entity)
     }
 
     /// Despawns each of `entities`, in order, and then what goes with them, nearest first. One may be

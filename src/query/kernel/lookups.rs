@@ -8,6 +8,7 @@ use harrow_kernels::__private::filter_map;
 use harrow_kernels::{Active, Block, Lanes, Mask, Simd};
 
 use crate::query::condition::{Condition, Fact, Name};
+use crate::query::lookup::Seeker;
 use crate::query::plan::{Plan, condition_of};
 use crate::query::runs::{Grant, Window};
 use crate::query::terms::Access;
@@ -74,7 +75,7 @@ impl<S: Simd, T: Component> fmt::Debug for LookupLanes<'_, S, T> {
 
 /// One lookup, for one run of a kernel. It stays on the kernel's thread: a block's store rewrites the
 /// disabled rows in it, which may be among those that are looked up.
-pub struct Opened<'w, T: Component>(Grant<'w, &'static T, ()>, PhantomData<*mut ()>);
+pub struct Opened<'w, T: Component>(Seeker<'w, &'static T, ()>, PhantomData<*mut ()>);
 
 impl<T: Component> Opened<'_, T> {
     #[inline(always)]
@@ -137,7 +138,7 @@ impl<T: Component + Lanes, G: Filter, Rest: Lookups> Lookups
         let window: Window = Window { since: Version::default(), now: world.store.clock.now() };
         // SAFETY: the same contract.
         let rest: Rest::Open<'_> = unsafe { Rest::open::<Q, F>(world) };
-        (Opened(Grant { world, plan, window, tests: () }, PhantomData), rest)
+        (Opened(Grant { world, plan, window, tests: () }.seeker(), PhantomData), rest)
     }
 }
 

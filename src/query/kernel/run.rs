@@ -1,6 +1,7 @@
 //! Takes a kernel over the runs of a query, on one thread or on several.
 
 use std::any::TypeId;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, PoisonError};
 
 use harrow_kernels::Cpu;
@@ -10,8 +11,8 @@ use super::{Kernel, KernelTerms, Lookups, Open};
 use crate::World;
 use crate::query::narrow::Tests;
 use crate::query::plan::Plan;
-use crate::query::runs::{Grant, Rows, Run, Runs};
-use crate::query::split::Split;
+use crate::query::runs::{Grant, Rows, Run, Visit};
+use crate::query::split::{Piece, Split};
 use crate::query::terms::{Access, Fetch};
 use crate::query::view::{Borrow, Whole};
 use crate::query::{Filter, Narrowing, Query, ReadOnly};
@@ -102,7 +103,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
         }
         kernel.outputs().end_chunk();
         if split.tasks() <= 1 {
-            return grant.runs().run_kernel::<K, (F, K::Filter)>(world.cpu(), &mut kernel);
+            return grant.run_kernel::<K, (F, K::Filter)>(None, world.cpu(), &mut kernel);
         }
         let parts: Vec<Mutex<Vec<Part<K>>>> =
             (0..split.tasks()).map(|_: usize| Mutex::default()).collect();
@@ -114,7 +115,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
                 unsafe { K::Lookups::open::<Q, (F, K::Filter)>(world) };
             for piece in split.pieces(task) {
                 // The pieces don't overlap, and each is used once.
-                grant.runs_in(Some(piece)).each_run::<K>(|rows: &Rows<'_, Q>| {
+                grant.each_marked_run::<K>(Some(piece), |rows: &Rows<'_, Q>| {
                     let mut part: Part<K> = K::Outputs::part();
                     // SAFETY: the outputs split, and the fork is gone before the part moves.
                     kernel.fork(unsafe { K::Outputs::fork(&mut part) }).run(entry, rows, &lookups);
@@ -133,7 +134,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     #[inline]
     #[track_caller]
     pub(super) fn run_at<K: Kernel<Terms = Q>>(self, cpu: Cpu, kernel: &mut K) {
-        self.grant_for::<K>().runs().run_kernel::<K, (F, K::Filter)>(cpu, kernel);
+        self.grant_for::<K>().run_kernel::<K, (F, K::Filter)>(None, cpu, kernel);
     }
 
     #[inline]
@@ -146,35 +147,54 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     }
 }
 
-impl<Q: KernelTerms, P: Tests> Runs<'_, Q, P> {
-    /// `F` is the whole filter of these runs.
+impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
+    /// `F` is its whole filter, and `piece` is as for `each_run`.
     #[inline]
-    pub(crate) fn run_kernel<K: Kernel<Terms = Q>, F: Filter>(self, cpu: Cpu, kernel: &mut K) {
+    pub(crate) fn run_kernel<K: Kernel<Terms = Q>, F: Filter>(
+        &self,
+        piece: Option<&Piece>,
+        cpu: Cpu,
+        kernel: &mut K,
+    ) {
         // SAFETY: they are used only in this run.
         let lookups: Open<'_, K::Lookups> = unsafe { K::Lookups::open::<Q, F>(self.world) };
         let entry: K::Entry = kernel.entry(cpu);
-        self.each_run::<K>(|rows: &Rows<'_, Q>| kernel.run(entry, rows, &lookups));
+        self.each_marked_run::<K>(
+            piece,
+            #[inline(always)]
+            move |rows: &Rows<'_, Q>| kernel.run(entry, rows, &lookups),
+        );
     }
 
     /// Marks each run, and gives it to `body`.
     #[inline(always)]
-    fn each_run<K: Kernel>(mut self, mut body: impl FnMut(&Rows<'_, Q>)) {
+    fn each_marked_run<K: Kernel>(
+        &self,
+        piece: Option<&Piece>,
+        mut body: impl FnMut(&Rows<'_, Q>),
+    ) {
         let by_chunk: bool = Q::CHUNKED || K::Outputs::CHUNKED;
-        while let Some(Run { key, span, .. }) = self.next(by_chunk) {
-            let is_one: bool = by_chunk || span.len <= span.table.chunk_capacity();
-            // SAFETY: the key is that of the span's table, which has that many chunks, and the runs
-            // give the accesses of `Q`.
-            let ptrs: Q::Ptrs = unsafe {
-                let ptrs: Q::Ptrs = <Q as Fetch>::ptrs(key, span, self.window.on(self.world));
-                // Most runs are one chunk, and a constant count needs no loop.
-                if is_one {
-                    Q::enter(ptrs, 1);
-                } else {
-                    Q::enter(ptrs, span.table.chunks_of(span.len));
-                }
-                ptrs
-            };
-            body(&Rows { ptrs, len: span.len, off: self.off() });
-        }
+        let visit: Visit<'_> = self.window.on(self.world);
+        self.each_run(
+            piece,
+            by_chunk,
+            #[inline(always)]
+            move |Run { key, span, .. }: Run<'w, Q>, off: &[AtomicU64]| {
+                let is_one: bool = by_chunk || span.len <= span.table.chunk_capacity();
+                // SAFETY: the key is that of the span's table, which has that many chunks, and the runs
+                // give the accesses of `Q`.
+                let ptrs: Q::Ptrs = unsafe {
+                    let ptrs: Q::Ptrs = <Q as Fetch>::ptrs(key, span, visit);
+                    // Most runs are one chunk, and a constant count needs no loop.
+                    if is_one {
+                        Q::enter(ptrs, 1);
+                    } else {
+                        Q::enter(ptrs, span.table.chunks_of(span.len));
+                    }
+                    ptrs
+                };
+                body(&Rows { ptrs, len: span.len, off });
+            },
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! The ids of a file, checked and made into slots.
 
-use super::{Entities, LAST_GENERATION, NO_SLOT, NO_TABLE, Slot};
+use super::{Entities, LAST_GENERATION, NO_SLOT, Slot};
 use crate::storage::Entity;
 
 /// How many slots below the highest a file may leave out, as when an entity is deleted by hand.
@@ -9,7 +9,7 @@ const MOST_GAPS: usize = 1 << 16;
 /// Some groups of entities, with no slot used twice.
 pub(crate) struct Census {
     pub(in crate::storage) groups: Vec<Vec<Entity>>,
-    /// A live slot has, for a position, the number of its entity among all the groups.
+    /// A live slot has, for an address, the number of its entity among all the groups.
     pub(in crate::storage) entities: Entities,
 }
 
@@ -33,14 +33,14 @@ impl Census {
                 "its number leaves a gap of over 65,536; use a lower one",
             ));
         }
-        let unlisted: Slot = Slot { generation: 0, ..Slot::RETIRED };
+        let unlisted: Slot = Slot { stamp: 0, ..Slot::RETIRED };
         let mut entities: Entities =
             Entities { slots: vec![unlisted; slots as usize], ..Entities::new() };
         let mut number: u32 = 0;
         for ids in &groups {
             for &id in ids {
                 let slot: &mut Slot = &mut entities.slots[id.index() as usize];
-                if slot.generation != 0 {
+                if slot.stamp != 0 {
                     return Err((
                         id,
                         "an earlier entity has the same number before the `v`; give it a new one",
@@ -48,12 +48,12 @@ impl Census {
                 } else if id.generation() > LAST_GENERATION {
                     return Err((id, "its generation is 2³¹ or more; use a lower one"));
                 }
-                *slot = Slot { generation: id.generation(), table: 0, link: number };
+                *slot = Slot { stamp: id.generation(), link: number };
                 number += 1;
             }
         }
         for &id in unused.iter().rev() {
-            if entities.slots[id.index() as usize].generation != 0 {
+            if entities.slots[id.index() as usize].stamp != 0 {
                 return Err((
                     id,
                     "it is listed as free, but its number is in use; take it off that list",
@@ -66,7 +66,7 @@ impl Census {
         }
         if number as usize + entities.free < entities.slots.len() {
             for (index, slot) in (0..).zip(&mut entities.slots) {
-                if !(1..=LAST_GENERATION).contains(&slot.generation) {
+                if slot.generation() == 0 {
                     *slot = Slot::RETIRED;
                     entities.retired.push(index);
                 }
@@ -91,14 +91,18 @@ impl Census {
     /// The place of an entity among all the groups.
     #[inline]
     pub(crate) fn number(&self, entity: Entity) -> Option<usize> {
-        Some(self.entities.locate(entity).ok()?.position.0 as usize)
+        Some(self.entities.view().address(entity)?.0 as usize)
     }
 
     /// Whether the id has been handed out, so that no later entity can get it.
     #[inline]
     pub(crate) fn has_given(&self, entity: Entity) -> bool {
         self.entities.slots.get(entity.index() as usize).is_some_and(|slot: &Slot| {
-            entity.generation() < slot.generation + u32::from(slot.table != NO_TABLE)
+            let next: u32 = match slot.generation() {
+                0 => LAST_GENERATION + 1,
+                generation => generation + u32::from(slot.is_live()),
+            };
+            entity.generation() < next
         })
     }
 }

@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use super::{Entities, LAST_GENERATION, NO_SLOT, NO_TABLE, Slot};
+use super::{Entities, LAST_GENERATION, NO_SLOT, Slot, VACANT};
+use crate::storage::directory::Address;
 use crate::storage::{Entity, Error};
 
 const PAGE: usize = 1024;
@@ -25,7 +26,7 @@ impl Entities {
         let mut index: u32 = self.first_free;
         std::iter::from_fn(move || {
             let slot: &Slot = self.slots.get(index as usize)?;
-            Some(Entity::new(std::mem::replace(&mut index, slot.link), slot.generation))
+            Some(Entity::new(std::mem::replace(&mut index, slot.link), slot.generation()))
         })
     }
 
@@ -50,8 +51,7 @@ impl Entities {
     fn kept<'b>(&self, base: Option<&'b FreeSlots>) -> &'b [Arc<[Entity]>] {
         let is_kept = |page: &Arc<[Entity]>| -> bool {
             page.get(PAGE - 1).is_some_and(|top: &Entity| {
-                let slot: Slot = self.slots[top.index() as usize];
-                slot.table == NO_TABLE && slot.generation == top.generation()
+                self.slots[top.index() as usize].stamp == top.generation() | VACANT
             })
         };
         base.map_or(&[], |base: &FreeSlots| &base.pages[..base.pages.partition_point(is_kept)])
@@ -92,17 +92,13 @@ impl Entities {
 
     pub(super) fn push_free(&mut self, id: Entity) {
         self.slots[id.index() as usize] =
-            Slot { generation: id.generation(), table: NO_TABLE, link: self.first_free };
+            Slot { stamp: id.generation() | VACANT, link: self.first_free };
         self.first_free = id.index();
         self.free += 1;
     }
 
     #[inline]
-    pub(in crate::storage) fn revive(&mut self, entity: Entity, location: super::Location) {
-        self.slots[entity.index() as usize] = Slot {
-            generation: entity.generation(),
-            table: location.table,
-            link: location.position.0,
-        };
+    pub(in crate::storage) fn revive(&mut self, entity: Entity, address: Address) {
+        self.slots[entity.index() as usize] = Slot { stamp: entity.generation(), link: address.0 };
     }
 }

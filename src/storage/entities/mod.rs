@@ -9,35 +9,52 @@ mod free;
 
 use std::collections::TryReserveError;
 
+use super::directory::Address;
 use super::entity::LAST_GENERATION;
-use super::rows::Position;
-use super::{Entity, Error, TableId};
+use super::{Entity, Error};
 pub(crate) use census::Census;
 pub(super) use free::FreeSlots;
 
 /// The end of the free stack, and so the one index that is never used.
 const NO_SLOT: u32 = u32::MAX;
-/// In place of a table: the slot is free or retired.
-const NO_TABLE: TableId = TableId::MAX;
-
-/// Where an entity's row is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Location {
-    pub(crate) table: TableId,
-    pub(super) position: Position,
-}
+/// The bit above a generation. In a slot it means that no entity is there.
+const VACANT: u32 = !LAST_GENERATION;
 
 #[derive(Clone, Copy)]
 struct Slot {
-    /// Of the live entity, or else of the next one. Past `LAST_GENERATION`, the slot is retired.
-    generation: u32,
-    table: TableId,
-    /// The bits of a position, or else the next free slot.
+    /// The generation of the live entity, or else `VACANT` and that of the next one, or 0 if there will
+    /// be none.
+    stamp: u32,
+    /// The bits of an address, or else the next free slot.
     link: u32,
 }
 
 impl Slot {
-    const RETIRED: Slot = Slot { generation: LAST_GENERATION + 1, table: NO_TABLE, link: NO_SLOT };
+    const RETIRED: Slot = Slot { stamp: VACANT, link: NO_SLOT };
+
+    #[inline(always)]
+    fn is_live(self) -> bool {
+        self.stamp & VACANT == 0
+    }
+
+    #[inline(always)]
+    fn generation(self) -> u32 {
+        self.stamp & LAST_GENERATION
+    }
+}
+
+/// The slots, to be read.
+#[derive(Clone, Copy)]
+pub(super) struct Slots<'s>(&'s [Slot]);
+
+impl Slots<'_> {
+    /// `None` if the entity is dead.
+    #[inline(always)]
+    pub(super) fn address(self, entity: Entity) -> Option<Address> {
+        let slot: &Slot = self.0.get(entity.index() as usize)?;
+        // A placeholder has the same bit as a vacant slot.
+        (slot.stamp == entity.generation() && slot.is_live()).then_some(Address(slot.link))
+    }
 }
 
 pub(super) struct Entities {
@@ -64,20 +81,15 @@ impl Entities {
         self.slots.capacity() * size_of::<Slot>()
     }
 
-    #[inline]
-    pub(super) fn locate(&self, entity: Entity) -> Result<Location, Error> {
-        match self.slots.get(entity.index() as usize) {
-            Some(slot) if slot.generation == entity.generation() && slot.table != NO_TABLE => {
-                Ok(Location { table: slot.table, position: Position(slot.link) })
-            }
-            _ => Err(Error::NoSuchEntity(entity)),
-        }
+    #[inline(always)]
+    pub(super) fn view(&self) -> Slots<'_> {
+        Slots(&self.slots)
     }
 
     /// The live entity that has the slot of `id`.
     pub(super) fn in_slot_of(&self, id: Entity) -> Option<Entity> {
         let slot: &Slot = self.slots.get(id.index() as usize)?;
-        (slot.table != NO_TABLE).then(|| Entity::new(id.index(), slot.generation))
+        slot.is_live().then(|| Entity::new(id.index(), slot.stamp))
     }
 
     /// Makes room for `count` more, and returns how many there is room for.
@@ -92,6 +104,15 @@ impl Entities {
     #[inline]
     fn room(&self) -> usize {
         self.free + self.slots.capacity().min(NO_SLOT as usize) - self.slots.len()
+    }
+
+    /// Makes room for one more.
+    #[inline(always)]
+    pub(super) fn reserve_one(&mut self) -> Result<(), Error> {
+        if self.slots.len() >= self.slots.capacity().min(NO_SLOT as usize) && self.free == 0 {
+            self.grow(1)?;
+        }
+        Ok(())
     }
 
     /// Whether there are `count` ids left.
@@ -111,34 +132,43 @@ impl Entities {
     }
 
     /// Hands out the next id. There must be room for it.
-    #[inline]
-    pub(super) fn allocate(&mut self, location: Location) -> Entity {
-        let Location { table, position: Position(link) }: Location = location;
+    #[inline(always)]
+    pub(super) fn allocate(&mut self, Address(link): Address) -> Entity {
         let index: u32 = self.first_free;
         if let Some(slot) = self.slots.get_mut(index as usize) {
             self.first_free = slot.link;
             self.free -= 1;
-            *slot = Slot { generation: slot.generation, table, link };
-            return Entity::new(index, slot.generation);
+            *slot = Slot { stamp: slot.generation(), link };
+            return Entity::new(index, slot.stamp);
         }
-        self.slots.push(Slot { generation: 1, table, link });
+        self.slots.push(Slot { stamp: 1, link });
         Entity::new(self.slots.len() as u32 - 1, 1)
     }
 
-    #[inline]
-    pub(super) fn relocate(&mut self, entity: Entity, location: Location) {
-        let slot: &mut Slot = &mut self.slots[entity.index() as usize];
-        (slot.table, slot.link) = (location.table, location.position.0);
+    /// The same for `count` neighbouring rows. It adds their ids to `ids`.
+    pub(super) fn allocate_many(&mut self, first: Address, count: usize, ids: &mut Vec<Entity>) {
+        let reused: usize = self.free.min(count);
+        ids.extend((0..reused).map(|row: usize| self.allocate(first.add(row))));
+        let start: u32 = self.slots.len() as u32;
+        let slot = |row: u32| Slot { stamp: 1, link: first.add(row as usize).0 };
+        self.slots.extend((reused as u32..count as u32).map(slot));
+        ids.extend((start..self.slots.len() as u32).map(|index: u32| Entity::new(index, 1)));
+    }
+
+    #[inline(always)]
+    pub(super) fn relocate(&mut self, entity: Entity, address: Address) {
+        self.slots[entity.index() as usize].link = address.0;
     }
 
     /// Ends the life of the entity in the slot `index`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn release(&mut self, index: u32) {
         let slot: &mut Slot = &mut self.slots[index as usize];
-        *slot = Slot { generation: slot.generation + 1, table: NO_TABLE, link: self.first_free };
-        if slot.generation > LAST_GENERATION {
+        if slot.stamp == LAST_GENERATION {
+            *slot = Slot::RETIRED;
             self.retire(index);
         } else {
+            *slot = Slot { stamp: (slot.stamp + 1) | VACANT, link: self.first_free };
             self.first_free = index;
             self.free += 1;
         }
@@ -152,7 +182,7 @@ impl Entities {
     /// Releases every live slot, so that the lowest is reused first.
     pub(super) fn release_all(&mut self) {
         for index in (0..self.slots.len()).rev() {
-            if self.slots[index].table != NO_TABLE {
+            if self.slots[index].is_live() {
                 self.release(index as u32);
             }
         }
@@ -163,28 +193,16 @@ impl Entities {
         self.slots.shrink_to_fit();
     }
 
-    /// Follows the tables to their new ids.
-    pub(super) fn renumber(&mut self, new_ids: &[TableId]) {
-        for slot in &mut self.slots {
-            if slot.table != NO_TABLE {
-                slot.table = new_ids[slot.table as usize];
-            }
-        }
-    }
-
     /// Panics unless every slot is live, on the free stack or retired.
     pub(super) fn check(&self) {
         let mut index: u32 = self.first_free;
         for _ in 0..self.free {
             let slot: Slot = self.slots[index as usize];
-            assert!(
-                slot.table == NO_TABLE && slot.generation <= LAST_GENERATION,
-                "slot {index} is not free"
-            );
+            assert!(!slot.is_live() && slot.generation() > 0, "slot {index} is not free");
             index = slot.link;
         }
         assert_eq!(index, NO_SLOT, "the free stack is longer than its count");
-        let live: usize = self.slots.iter().filter(|slot: &&Slot| slot.table != NO_TABLE).count();
+        let live: usize = self.slots.iter().filter(|slot: &&Slot| slot.is_live()).count();
         assert_eq!(live, self.len(), "the count of live slots is wrong");
     }
 }
@@ -195,21 +213,25 @@ mod tests {
 
     #[test]
     fn a_slot_whose_generation_runs_out_is_retired() {
-        let location = Location { table: 0, position: Position(0) };
+        let location = Address(0);
         let mut entities = Entities::new();
         let mut old = vec![entities.allocate(location)];
         entities.release(0);
-        entities.slots[0].generation = LAST_GENERATION - 2;
+        entities.slots[0].stamp = (LAST_GENERATION - 2) | VACANT;
         for expected_index in [0, 0, 0, 1, 1] {
             let new = entities.allocate(location);
             assert_eq!(new.index(), expected_index);
             assert!(new.generation() <= LAST_GENERATION);
-            assert!(old.iter().all(|entity| entities.locate(*entity).is_err()));
+            assert!(old.iter().all(|entity| entities.view().address(*entity).is_none()));
             entities.release_all();
             entities.check();
             old.push(new);
         }
-        assert!(entities.locate(Entity::new(0, LAST_GENERATION + 1)).is_err());
+        assert!(entities.view().address(Entity::new(0, LAST_GENERATION + 1)).is_none());
+        let next = entities.next_ids(1)[0];
+        for id in [next, Entity::placeholder(next.index(), next.generation())] {
+            assert_eq!(entities.view().address(id), None);
+        }
         assert_eq!(entities.len(), 0);
     }
 }
