@@ -66,8 +66,7 @@ pub mod prelude {
 /// What the macros need. It is not part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::query::kernel::{Acting, Extracting, Open, Out, bind, drive};
-    pub use crate::query::runs::Rows;
+    pub use crate::query::kernel::{Acting, Extracting, Open, Out, Work, bind, drive};
     pub use crate::storage::entity_map::{Field, Inside, NoEntities};
     pub use crate::storage::probe::{Abilities, Lacking, Probe};
 }

@@ -83,7 +83,7 @@ fn the_report_is_readable() {
         lines,
         [
             "level scalar",
-            "entities 104, with 2.3 KiB of slots",
+            "entities 104, with 1.6 KiB of slots",
             "tables 2, and 0 empty",
             "slabs 3.9 KiB, in 3.9 KiB of the heap",
             "",

@@ -242,8 +242,8 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let (parameters, type_arguments, bounds): (_, _, _) = sig.generics.split_for_impl();
     let run: Tokens = helper::expand(
         parse_quote! {
-            fn __run #generics(__rows: &#ecs::Rows<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {
-                #ecs::drive::<S, #query, _>(__rows, __outputs, move |#term_names, #block, __outputs| {
+            fn __run #generics(__work: &#ecs::Work<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {
+                #ecs::drive::<S, #query, _>(__work, __outputs, move |#term_names, #block, __outputs| {
                     #(#bindings)*
                     #(#statements)*
                 });
@@ -266,7 +266,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
 
             impl #parameters #kernels::__private::Job for __Job #type_arguments #bounds {
                 // A function pointer elides lifetimes exactly as the signature does.
-                type Output = fn(&#ecs::Rows<'_, #query>, &#ecs::Open<'_, #lookups>, #uniforms, #ecs::Out<'_, #outputs>);
+                type Output = fn(&#ecs::Work<'_, #query>, &#ecs::Open<'_, #lookups>, #uniforms, #ecs::Out<'_, #outputs>);
 
                 #[inline(always)]
                 fn run<S: #kernels::Simd>(self) -> Self::Output {

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::list::List;
+use super::list::{List, Stop};
 use super::{Commands, Playback, Skipped, observers};
 use crate::{Entity, Error, World};
 
@@ -114,29 +114,14 @@ impl CommandBuffer {
     }
 
     /// Plays the commands, as long as `stop` is false.
-    pub(super) fn play_until(
-        &mut self,
-        world: &mut World,
-        stop: fn(&mut World) -> bool,
-    ) -> &mut Playback {
+    pub(super) fn play_until(&mut self, world: &mut World, stop: Stop) -> &mut Playback {
         self.played = true;
         let playback: &mut Playback = &mut self.playback;
         playback.tag = self.placeholders.tag;
         playback.skipped.clear();
         playback.ids.clear();
         playback.ids.resize(*self.placeholders.count.get_mut() as usize, None);
-        observers::while_playing(world, |world: &mut World| {
-            for index in 0..self.list.len() {
-                playback.index = index;
-                self.list.get_mut(index)(world, playback);
-                if world.is_observed() {
-                    playback.skipped.append(&mut world.take_skipped());
-                    if stop(world) {
-                        break;
-                    }
-                }
-            }
-        });
+        observers::while_playing(world, |world: &mut World| self.list.play(world, playback, stop));
         playback
     }
 

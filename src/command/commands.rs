@@ -197,7 +197,7 @@ impl Commands<'_> {
         self.list.push(move |world: &mut World, playback: &mut Playback| {
             match spawn(world, playback) {
                 Ok(entity) => playback.ids[index as usize] = Some(entity),
-                Err(error) => playback.report(name(), Err(error)),
+                Err(error) => playback.skip(name(), error),
             }
         });
         placeholder
@@ -211,8 +211,9 @@ impl Commands<'_> {
         mut change: impl FnMut(&mut World, &Playback) -> Result<(), Error> + Send + 'static,
     ) {
         self.list.push(move |world: &mut World, playback: &mut Playback| {
-            let outcome: Result<(), Error> = change(world, playback);
-            playback.report(name(), outcome);
+            if let Err(error) = change(world, playback) {
+                playback.skip(name(), error);
+            }
         });
     }
 

@@ -67,20 +67,13 @@ impl Playback {
         self.resolve(entity).unwrap_or(Entity::DANGLING)
     }
 
-    #[inline]
-    pub(super) fn report(&mut self, command: &'static str, outcome: Result<(), Error>) {
-        if let Err(error) = outcome {
-            self.skipped.push(Skipped {
-                source: Cow::Borrowed(""),
-                index: self.index,
-                command,
-                error,
-            });
-        }
+    #[cold]
+    pub(super) fn skip(&mut self, command: &'static str, error: Error) {
+        self.skipped.push(Skipped { source: Cow::Borrowed(""), index: self.index, command, error });
     }
 
     /// A command's value, or a clone of it, with real ids in place of placeholders.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value<B: Bundle>(
         &self,
         held: &mut Option<B>,
@@ -88,7 +81,10 @@ impl Playback {
     ) -> Result<B, Error> {
         let mut bundle: B = match held {
             Some(bundle) if self.keep => bundle.try_clone(&mut world.store.components)?,
-            _ => held.take().ok_or(Error::AlreadyPlayed)?,
+            _ => match held.take() {
+                Some(bundle) => bundle,
+                None => return Err(Error::AlreadyPlayed),
+            },
         };
         bundle.map_all_ids(&mut |entity: Entity| self.real(entity));
         Ok(bundle)

@@ -1,7 +1,6 @@
-//! The per-entity driver: an iterator, and a `for_each` that enters the level.
+//! The per-entity driver: a `for_each` that enters the level, and the ways to an iterator.
 
 use std::any::type_name;
-use std::iter::FusedIterator;
 use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicU64;
 
@@ -11,18 +10,19 @@ use harrow_macros::dispatch;
 
 use super::reader::Moved;
 use super::runs::{Grant, Rows, Run, Runs, Visit};
+use super::slabs::Slabs;
 use super::split::Piece;
 use super::view::Borrow;
-use super::{Filter, Item, Narrowing, Query, Terms};
+use super::{Filter, Item, Iter, Narrowing, Query, Terms};
 use crate::Error;
-use crate::storage::{Bits, next_range};
+use crate::storage::{Span, next_range};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The items, one entity at a time. A `for` loop over the query does the same.
     #[inline]
     #[track_caller]
     pub fn iter(self) -> Iter<'w, Q, P> {
-        self.grant().iter()
+        Iter::new(self.grant())
     }
 
     /// Calls `each` for every entity, in a loop that is compiled for the world's level. The compiler
@@ -52,7 +52,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub fn single(self) -> Result<Item<'w, Q>, Error> {
         let (grant, moved): (Grant<'w, Q, P>, Moved<'w>) = self.try_grant();
-        let mut items: Iter<'w, Q, P> = grant.iter();
+        let mut items: Iter<'w, Q, P> = Iter::new(grant);
         moved.unless_failed(match (items.next(), items.count()) {
             (Some(item), 0) => Ok(item),
             (first, rest) => Err(Error::NotSingle {
@@ -64,12 +64,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 }
 
 impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
-    #[inline]
-    fn iter(self) -> Iter<'w, Q, P> {
-        Iter { runs: self.runs(), ptrs: MaybeUninit::uninit(), row: 0, end: 0, len: 0 }
-    }
-
-    /// `piece` is as for `each_run`.
+    /// On the runs of one piece, or of everything. The caller sees to it that no row is used twice.
     #[inline(always)]
     pub(crate) fn for_each(
         &self,
@@ -77,23 +72,37 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
         cpu: Cpu,
         mut each: impl FnMut(Item<'_, Q>),
     ) {
-        let visit: Visit<'_> = self.window.on(self.world);
-        self.each_run(
-            piece,
-            Q::BY_CHUNK,
-            #[inline(always)]
-            move |Run { key, span, .. }: Run<'w, Q>, off: &[AtomicU64]| {
-                // SAFETY: the key is that of the span's table.
-                let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, visit) };
-                for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off }, &mut each);
-            },
-        );
+        let Some(slabs) = self.slabs().filter(|_: &Slabs<'w, Q::Key>| piece.is_none()) else {
+            return self.for_each_by_runs(piece, cpu, each);
+        };
+        let visit: Visit<'_> = slabs.visit;
+        for (key, slab) in slabs {
+            slab.each_part(
+                Q::BY_CHUNK,
+                #[inline(always)]
+                |span: Span<'w>| {
+                    // SAFETY: the key is that of the span's table.
+                    let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, visit) };
+                    for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: &[] }, &mut each);
+                },
+            );
+        }
+    }
+
+    #[inline(never)]
+    fn for_each_by_runs(&self, piece: Option<&Piece>, cpu: Cpu, mut each: impl FnMut(Item<'_, Q>)) {
+        let mut runs: Runs<'w, Q, &P> = self.runs_in(piece);
+        while let Some(Run { key, span, .. }) = runs.next(Q::BY_CHUNK) {
+            // SAFETY: the key is that of the span's table.
+            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, self.window.on(self.world)) };
+            for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: runs.off() }, &mut each);
+        }
     }
 }
 
 /// The first stretch of matching rows of a run.
 #[inline(always)]
-fn first_range(off: &[AtomicU64], len: usize) -> (usize, usize) {
+pub(super) fn first_range(off: &[AtomicU64], len: usize) -> (usize, usize) {
     if off.is_empty() { (0, len) } else { next_range(off, 0, len) }
 }
 
@@ -153,95 +162,5 @@ impl<Q: Terms> Drop for Marked<'_, Q> {
     fn drop(&mut self) {
         // SAFETY: only `for_each_row` makes this, for a run that it holds.
         unsafe { Q::flush(self.ptrs, self.flags) }
-    }
-}
-
-/// The items of a [`Query`], one entity at a time.
-#[must_use = "an iterator does nothing until it is used"]
-pub struct Iter<'w, Q: Terms, P = ()> {
-    runs: Runs<'w, Q, P>,
-    /// Of the current run, which has `len` rows. They are set unless that is 0.
-    ptrs: MaybeUninit<Q::Ptrs>,
-    /// What is left of the current stretch of matching rows.
-    row: usize,
-    end: usize,
-    len: usize,
-}
-
-// SAFETY: but for `P`, it stands for references to components, which are `Send + Sync`.
-unsafe impl<Q: Terms, P: Send> Send for Iter<'_, Q, P> {}
-// SAFETY: a shared reference reaches no component.
-unsafe impl<Q: Terms, P: Sync> Sync for Iter<'_, Q, P> {}
-
-impl<Q: Terms, P: Narrowing> Iter<'_, Q, P> {
-    /// Goes to the next stretch, which is never empty.
-    #[inline(always)]
-    fn advance(&mut self) -> Option<()> {
-        if self.end != self.len {
-            (self.row, self.end) = next_range(self.runs.off(), self.end, self.len);
-            if self.row != self.end {
-                return Some(());
-            }
-        }
-        let Run { key, span, .. }: Run<'_, Q> = self.runs.next(Q::BY_CHUNK)?;
-        // SAFETY: the key is that of the span's table.
-        self.ptrs.write(unsafe { Q::ptrs(key, span, self.runs.window.on(self.runs.world)) });
-        ((self.row, self.end), self.len) = (first_range(self.runs.off(), span.len), span.len);
-        Some(())
-    }
-
-    /// The matches that are left in the current run.
-    fn rest_of_run(&self) -> usize {
-        let off: &[AtomicU64] = self.runs.off();
-        Bits { off, len: self.len }.count() - Bits { off, len: self.row }.count()
-    }
-}
-
-impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
-    type Item = Item<'w, Q>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Item<'w, Q>> {
-        if self.row == self.end {
-            self.advance()?;
-        }
-        self.row += 1;
-        // SAFETY: the row is in the current run, and is given out this once.
-        Some(unsafe { Q::item(self.ptrs.assume_init(), self.row - 1) })
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let (least, most): (usize, usize) = self.runs.bounds();
-        (self.rest_of_run() + least, Some(self.rest_of_run() + most))
-    }
-
-    fn count(mut self) -> usize {
-        self.rest_of_run() + self.runs.count()
-    }
-
-    #[inline]
-    fn fold<B, G: FnMut(B, Item<'w, Q>) -> B>(mut self, mut so_far: B, mut each: G) -> B {
-        loop {
-            for row in self.row..self.end {
-                // SAFETY: the row is in the current run, and is given out this once.
-                so_far = each(so_far, unsafe { Q::item(self.ptrs.assume_init(), row) });
-            }
-            if self.advance().is_none() {
-                return so_far;
-            }
-        }
-    }
-}
-
-impl<Q: Terms, P: Narrowing> FusedIterator for Iter<'_, Q, P> {}
-
-impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> IntoIterator for Query<'w, Q, F, W, P> {
-    type Item = Item<'w, Q>;
-    type IntoIter = Iter<'w, Q, P>;
-
-    #[inline]
-    #[track_caller]
-    fn into_iter(self) -> Iter<'w, Q, P> {
-        self.iter()
     }
 }

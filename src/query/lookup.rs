@@ -81,7 +81,7 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Lookup<'w, Q, F, P> {
     /// Whether the entity is alive and matches.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.seeker.find(entity).is_ok()
+        self.seeker.find(entity).is_some()
     }
 
     /// The item of an entity, for terms that only read.
@@ -164,7 +164,7 @@ impl<'w, Q: Terms, P: Tests> Grant<'w, Q, P> {
 
 impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Result<(Q::Key, Found<'w>), Error> {
+    fn find(&self, entity: Entity) -> Option<(Q::Key, Found<'w>)> {
         let Grant { world, plan, window, ref tests }: Grant<'w, Q, P> = self.grant;
         let found: Found<'w> = self.finder.find(entity)?;
         let key: Option<Q::Key> =
@@ -172,9 +172,15 @@ impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
                 (Some(Some(key)), None) => Some(*key),
                 (_, tests) => key_if_it_passes(world, plan, entity, tests, window.since),
             };
-        match key {
-            Some(key) => Ok((key, found)),
-            None => Err(Error::NoMatch { entity, terms: type_name::<Q>() }),
+        Some((key?, found))
+    }
+
+    /// Why `find` gave nothing.
+    #[inline(always)]
+    fn error(&self, entity: Entity) -> Error {
+        match self.finder.find(entity) {
+            Some(_) => Error::NoMatch { entity, terms: type_name::<Q>() },
+            None => Error::NoSuchEntity(entity),
         }
     }
 
@@ -193,8 +199,11 @@ impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
     /// While the result lives, the world stays borrowed, and nothing else uses what it writes.
     #[inline(always)]
     pub(crate) unsafe fn item<'a>(&self, entity: Entity) -> Result<Item<'a, Q>, Error> {
-        // SAFETY: the same contract.
-        Ok(unsafe { self.item_at(self.find(entity)?) })
+        match self.find(entity) {
+            // SAFETY: the same contract.
+            Some(row) => Ok(unsafe { self.item_at(row) }),
+            None => Err(self.error(entity)),
+        }
     }
 
     /// # Safety
@@ -206,7 +215,7 @@ impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
     ) -> Result<[Item<'a, Q>; N], Error> {
         let mut found: [Option<(Q::Key, Found<'w>)>; N] = [None; N];
         for (index, entity) in entities.iter().enumerate() {
-            found[index] = Some(self.find(*entity)?);
+            found[index] = Some(self.find(*entity).ok_or_else(|| self.error(*entity))?);
             if entities[..index].contains(entity) {
                 return Err(Error::DuplicateEntity(*entity));
             }

@@ -9,7 +9,7 @@ use super::condition::{Check, Condition, Fact, Name};
 use super::terms::{Access, Fetch};
 use super::{Filter, Terms};
 use crate::World;
-use crate::storage::{Table, TableId, Tables};
+use crate::storage::{Shortcut, Store, Table, TableId, Tables};
 use crate::world::Caches;
 
 pub(crate) struct Matched<Key> {
@@ -20,7 +20,7 @@ pub(crate) struct Matched<Key> {
     pub(crate) residual: Option<Box<Condition<Check>>>,
 }
 
-/// The non-empty tables of one world that a query may match, in order, as of `epoch`.
+/// The non-empty tables of one world that a query may match, in order, as of `shape`.
 ///
 /// A plan is always used with the terms and the world that it was made for. That it exists proves
 /// that the terms don't alias.
@@ -38,7 +38,10 @@ pub struct Plan<Key> {
     /// For a table that is not empty, its key if every row of it matches.
     pub(crate) keys: Vec<Option<Key>>,
     has_residual: bool,
+    /// The slabs of the matched tables in order, each with its key, unless there is a residual.
+    pub(super) slabs: Vec<(Shortcut, Key)>,
     epoch: u64,
+    shape: u64,
 }
 
 /// All that the terms and the filter ask of an entity.
@@ -78,18 +81,35 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
             places: Vec::new(),
             keys: Vec::new(),
             has_residual: false,
+            slabs: Vec::new(),
             epoch: 0,
+            shape: 0,
         }
     }
 
     #[inline]
-    pub(crate) fn refresh(&mut self, tables: &Tables) {
-        if self.epoch != tables.epoch() {
-            self.catch_up(tables);
+    pub(crate) fn refresh(&mut self, store: &Store) {
+        if self.shape != store.shape() {
+            self.catch_up(store);
         }
     }
 
-    fn catch_up(&mut self, tables: &Tables) {
+    #[inline(never)]
+    fn catch_up(&mut self, store: &Store) {
+        if self.epoch != store.tables.epoch() {
+            self.match_tables(&store.tables);
+        }
+        self.slabs.clear();
+        if !self.has_residual {
+            for &Matched { table, key, .. } in &self.matched {
+                self.slabs
+                    .extend(store.tables[table].shortcuts().map(|slab: Shortcut| (slab, key)));
+            }
+        }
+        self.shape = store.shape();
+    }
+
+    fn match_tables(&mut self, tables: &Tables) {
         if self.epoch < tables.reset() {
             (self.matched, self.places, self.epoch) = (Vec::new(), Vec::new(), 0);
             self.keys = Vec::new();
@@ -151,15 +171,15 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(Arc::new(new())),
         };
-        let tables: &Tables = &world.store.tables;
-        if entry.downcast_ref::<Self>().is_some_and(|plan: &Self| plan.epoch != tables.epoch())
+        let store: &Store = &world.store;
+        if entry.downcast_ref::<Self>().is_some_and(|plan: &Self| plan.shape != store.shape())
             && let Some(plan) =
                 Arc::get_mut(entry).and_then(<dyn Any + Send + Sync>::downcast_mut::<Self>)
         {
-            plan.catch_up(tables);
+            plan.catch_up(store);
         }
         let plan: &Self = entry.downcast_ref().expect("the key of a cache names its type");
-        assert_eq!(plan.epoch, tables.epoch());
+        assert_eq!(plan.shape, store.shape());
         // SAFETY: the plan is behind its own allocation, which only `&mut World` frees. It is written
         // only when it is stale, and it can't become so while the world is borrowed.
         unsafe { &*std::ptr::from_ref(plan) }

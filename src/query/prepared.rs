@@ -54,7 +54,7 @@ impl<Key: Copy + Send + Sync + 'static> Kept<Key> {
             self.world == world.id,
             "the query `{name}` was prepared for another world; prepare one for each"
         );
-        self.plan.refresh(&world.store.tables);
+        self.plan.refresh(&world.store);
         (&self.plan, Reader::Own(&mut self.cursor))
     }
 }

@@ -1,7 +1,6 @@
 //! The walk over the rows that a query matches, a slab or a chunk at a time.
 //!
-//! A table in which every row matches is walked inline. The rest goes through one function that takes
-//! its state by value, so that a `for` loop can keep its iterator in registers.
+//! A table in which every row matches is walked inline, and the rest goes through one function.
 
 #![forbid(unsafe_code)]
 
@@ -127,43 +126,6 @@ impl<'w, Q: Terms, P: Tests> Grant<'w, Q, P> {
             tests: self.tests,
             mask: RowMask::default(),
             terms: PhantomData,
-        }
-    }
-
-    /// Calls `each` on the runs of one piece, or of everything, with the rows of each that don't match.
-    /// `by_chunk` is as for `Runs::next`. The caller sees to it that no row is used twice.
-    ///
-    /// Where every row matches it is two plain loops, which cost a small table a third of what `Runs` does.
-    #[inline(always)]
-    pub(crate) fn each_run(
-        &self,
-        piece: Option<&Piece>,
-        by_chunk: bool,
-        mut each: impl FnMut(Run<'w, Q>, &[AtomicU64]),
-    ) {
-        if piece.is_some() || self.plan.has_residual() || self.tests.erased().is_some() {
-            return self.each_sifted_run(piece, by_chunk, each);
-        }
-        let tables: &'w [Table] = self.world.store.tables.as_slice();
-        for &Matched { table, key, .. } in &self.plan.matched {
-            tables[table as usize].each_span(
-                by_chunk,
-                #[inline(always)]
-                |span: Span<'w>| each(Run { table, key, span }, &[]),
-            );
-        }
-    }
-
-    #[inline(never)]
-    fn each_sifted_run(
-        &self,
-        piece: Option<&Piece>,
-        by_chunk: bool,
-        mut each: impl FnMut(Run<'w, Q>, &[AtomicU64]),
-    ) {
-        let mut runs: Runs<'w, Q, &P> = self.runs_in(piece);
-        while let Some(run) = runs.next(by_chunk) {
-            each(run, runs.off());
         }
     }
 

@@ -9,8 +9,9 @@ use std::vec;
 
 use super::directory::Location;
 use super::dropping::Unwind;
-use super::edge::{Change, Edge, Kept};
+use super::edge::{Change, Edge};
 use super::error::or_refuse;
+use super::row_copy::{Pair, RowCopy};
 use super::rows::Position;
 use super::{
     Bundle, ComponentId, Entity, Error, Refused, Span, Store, Strips, Table, TableId, Version,
@@ -204,8 +205,7 @@ impl Store {
             target.mark_entered(to.position, (source, from), count, carried, now);
             // SAFETY: both tables have the kept strips, and the caller sees to the others.
             unsafe {
-                let strips = kept.iter().copied().chain([Kept::IDS]);
-                copy_strips((source, from), (target, to.position), count, strips);
+                copy_strips((source, from), (target, to.position), count, kept);
                 self.tables[to.table].commit(count);
             }
             self.tables.resized(to.table);
@@ -247,16 +247,9 @@ impl Store {
                     let count: usize = hole.len().min(end - survivor).min(in_chunk);
                     let to: Position = table.position_of(hole.start);
                     table.mark_filled(to, from, count, now);
-                    let strips = (0..).zip(&table.elements).map(
-                        |(strip, element): (u32, &std::alloc::Layout)| Kept {
-                            from: strip,
-                            to: strip,
-                            size: element.size(),
-                        },
-                    );
                     // SAFETY: the holes are below the new end and the survivors are past it, where
                     // they are forgotten.
-                    unsafe { copy_strips((table, from), (table, to), count, strips) };
+                    unsafe { copy_strips((table, from), (table, to), count, &table.whole_row) };
                     self.relocate_rows(table.location(to), count);
                     hole.start += count;
                     survivor += count;
@@ -282,10 +275,10 @@ unsafe fn copy_strips(
     (source, from): (&Table, Position),
     (target, to): (&Table, Position),
     count: usize,
-    strips: impl Iterator<Item = Kept>,
+    strips: &RowCopy,
 ) {
     let (source, target): (Strips, Strips) = (source.strips(from.slab()), target.strips(to.slab()));
-    for Kept { from: old, to: new, size } in strips {
+    for &Pair { from: old, to: new, size } in strips.pairs() {
         // SAFETY: the caller's promise.
         unsafe {
             let values: *mut u8 = source.get(old).add(from.row() * size);

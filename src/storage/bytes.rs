@@ -11,6 +11,7 @@ use super::column::Member;
 use super::directory::Location;
 use super::dropping::Unwind;
 use super::edge::Change;
+use super::moves::Move;
 use super::registry::Strip;
 use super::{
     Bits, ComponentId, ComponentInfo, Entity, Error, Marks, Slot, Span, Store, Table, TableId,
@@ -175,11 +176,11 @@ impl Store {
         let edge = |store: &mut Store, from: TableId| {
             store.member_edge(Member { info, shared: None }, Change::Insert(from), entity)
         };
-        let (from, edge): (Location, usize) = self.prepare_move(entity, edge)?;
+        let prepared: Move = self.prepare_move(entity, edge)?;
         // SAFETY: the move was prepared, and the one column that may be missing is written and marked
         // here. Any bytes of its size are a value, which needs no drop.
         unsafe {
-            let to: Location = self.move_row(entity, from, edge);
+            let (to, edge): (Location, usize) = (self.move_row(prepared).0, prepared.edge);
             let (span, row): (Span<'_>, usize) = self.chunk_at(to);
             for (cell, strip) in cells(span, self.edges.all[edge].parts[0].slot, row) {
                 cell.copy_from_nonoverlapping(
@@ -208,7 +209,7 @@ impl Store {
         &mut self,
         entity: Entity,
         id: ComponentId,
-    ) -> Result<(Location, usize), Error> {
+    ) -> Result<Move, Error> {
         let member: Member = Member { info: Arc::clone(self.components.get(id)?), shared: None };
         let edge = |store: &mut Store, from: TableId| {
             store.member_edge(member, Change::Remove(from), entity)
@@ -217,14 +218,14 @@ impl Store {
     }
 
     pub(crate) fn remove_by_id(&mut self, entity: Entity, id: ComponentId) -> Result<(), Error> {
-        let (from, edge): (Location, usize) = self.prepare_removal_by_id(entity, id)?;
+        let prepared @ Move { from, edge, .. }: Move = self.prepare_removal_by_id(entity, id)?;
         self.removed(&[entity], from.table, edge);
         let mut unwind: Unwind = Unwind::default();
         // SAFETY: the move was prepared, and forgets just the value that is dropped here.
         unsafe {
             let lost = |other: ComponentId| -> bool { other == id };
             self.tables[from.table].drop_rows(from.position, 1, lost, &mut unwind);
-            self.move_row(entity, from, edge);
+            self.move_row(prepared);
         }
         self.finish(unwind);
         Ok(())

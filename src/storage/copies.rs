@@ -9,7 +9,7 @@ use super::column::{Column, Member};
 use super::directory::Location;
 use super::dropping::Unwind;
 use super::edge::refuse_duplicates;
-use super::rows::{Place, Position, by_size};
+use super::rows::{Place, Position};
 use super::tracking::copy_bits;
 use super::{ComponentId, ComponentInfo, Entity, Error, Store, Strips, Table, TableId};
 
@@ -158,9 +158,8 @@ unsafe fn repeat_bytes(info: &ComponentInfo, from: Cell, to: Cell, count: usize)
         unsafe {
             let value: *mut u8 = from.strips.get(from.strip + index).add(from.row * size);
             let rows: *mut u8 = to.strips.get(to.strip + index).add(to.row * size);
-            (0..count).for_each(|row: usize| {
-                by_size!(size, value.copy_to_nonoverlapping(rows.add(row * size), size))
-            });
+            (0..count)
+                .for_each(|row: usize| value.copy_to_nonoverlapping(rows.add(row * size), size));
         }
     }
 }

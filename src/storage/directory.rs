@@ -58,6 +58,8 @@ impl Leaf {
 pub(super) struct Directory {
     /// Those of a slab that is gone mean nothing.
     pub(super) leaves: Vec<Leaf>,
+    /// Counts the slabs that have come and gone.
+    pub(super) changes: u64,
     /// The starts of the free runs of each length. Slabs come in few sizes, so runs are never merged.
     free: Map<usize, Vec<usize>>,
 }
@@ -81,11 +83,13 @@ impl Directory {
         let leaf: Leaf = Leaf { strips, table, shift };
         self.leaves.resize(self.leaves.len().max(first + count), leaf);
         self.leaves[first..first + count].fill(leaf);
+        self.changes += 1;
         Some(address)
     }
 
     /// Takes back what `add` gave.
     pub(super) fn remove(&mut self, address: Address, rows: usize) {
+        self.changes += 1;
         self.free.entry(rows.div_ceil(LEAF_ROWS)).or_default().push(address.leaf());
     }
 

@@ -2,13 +2,13 @@
 
 #![forbid(unsafe_code)]
 
-use std::alloc::Layout;
 use std::any::TypeId;
 use std::sync::Arc;
 
 use super::bundle::{Part, Parts};
 use super::column::{Member, hash_of};
 use super::registry::Components;
+use super::row_copy::{Pair, RowCopy};
 use super::shared::{SharedValue, SharedValues};
 use super::tracking::Carried;
 use super::{Bundle, ComponentInfo, Entity, Error, Map, Slot, Store, Table, TableId};
@@ -24,26 +24,12 @@ pub(super) enum Change {
     Discard(TableId),
 }
 
-/// A strip that both tables have.
-#[derive(Clone, Copy)]
-pub(super) struct Kept {
-    pub(super) from: u32,
-    pub(super) to: u32,
-    pub(super) size: usize,
-}
-
-impl Kept {
-    pub(super) const IDS: Kept = Kept { from: 0, to: 0, size: size_of::<Entity>() };
-}
-
 pub(super) struct Edge {
     pub(super) target: TableId,
     /// The components' places in the target or, for a removal, in the source.
     pub(super) parts: Box<[Part]>,
-    /// The row versions are among them, and the ids are not.
-    pub(super) kept: Box<[Kept]>,
-    /// The source's other strips, each with its size.
-    pub(super) lost: Box<[(u32, usize)]>,
+    /// The strips that both tables have. The ids and the row versions are among them.
+    pub(super) kept: RowCopy,
     pub(super) carried: Box<[Carried]>,
 }
 
@@ -237,7 +223,7 @@ impl Edge {
             let old: Option<Slot> = from.and_then(|from: &Table| from.slot(member.info.id()));
             Some(Part { slot: to.slot(member.info.id()).or(old)?, occupied: old.is_some() })
         };
-        let mut kept: Vec<Kept> = Vec::new();
+        let mut kept: Vec<Pair> = vec![Pair { from: 0, to: 0, size: size_of::<Entity>() }];
         let mut carried: Vec<Carried> = Vec::new();
         for old in from.iter().flat_map(|from: &&Table| &from.columns) {
             let Some(new) = to.slot(old.info().id()) else { continue };
@@ -247,19 +233,13 @@ impl Edge {
                 let (from, to_strip): (u32, u32) =
                     (old.slot.strip - before + strip, new.strip - before + strip);
                 let size: usize = to.elements[to_strip as usize].size();
-                kept.extend((size > 0).then_some(Kept { from, to: to_strip, size }));
+                kept.push(Pair { from, to: to_strip, size });
             }
         }
-        let strips =
-            (0..).zip(from.map_or(&[][..], |from: &Table| &from.elements).iter().map(Layout::size));
-        let is_lost = |&(strip, size): &(u32, usize)| -> bool {
-            size > 0 && kept.binary_search_by_key(&strip, |kept: &Kept| kept.from).is_err()
-        };
         Edge {
             target,
-            lost: strips.skip(1).filter(is_lost).collect(),
             parts: bundle.iter().filter_map(part).collect(),
-            kept: kept.into(),
+            kept: RowCopy::new(kept.into_iter()),
             carried: carried.into(),
         }
     }

@@ -4,6 +4,7 @@ use std::hint::assert_unchecked;
 
 use super::directory::{Address, Leaf};
 use super::entities::Slots;
+use super::rows::Row;
 use super::{Entity, Error, Location, Span, Store, Strips, Table};
 
 /// The parts of a store that lead to a row. Held by value, they stay in registers through a loop.
@@ -28,14 +29,13 @@ pub(crate) struct Found<'s> {
 }
 
 impl<'s> Finder<'s> {
+    /// `None` if the entity is dead.
     #[inline(always)]
-    pub(crate) fn find(self, entity: Entity) -> Result<Found<'s>, Error> {
-        let Some(address): Option<Address> = self.slots.address(entity) else {
-            return Err(Error::NoSuchEntity(entity));
-        };
+    pub(crate) fn find(self, entity: Entity) -> Option<Found<'s>> {
+        let address: Address = self.slots.address(entity)?;
         // SAFETY: a live entity's address is that of its row, whose slab has leaves.
         let leaf: Leaf = unsafe { *self.leaves.get_unchecked(address.leaf()) };
-        Ok(Found { location: leaf.locate(address), strips: leaf.strips, tables: self.tables })
+        Some(Found { location: leaf.locate(address), strips: leaf.strips, tables: self.tables })
     }
 }
 
@@ -53,6 +53,11 @@ impl<'s> Found<'s> {
             assert_unchecked(self.location.position.slab() < table.slabs.len());
             table
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn row(self) -> Row {
+        Row { strips: self.strips, index: self.location.position.row() }
     }
 
     /// Its slab, and its row there.
@@ -82,7 +87,10 @@ impl Store {
 
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Result<Found<'_>, Error> {
-        self.finder().find(entity)
+        match self.finder().find(entity) {
+            Some(found) => Ok(found),
+            None => Err(Error::NoSuchEntity(entity)),
+        }
     }
 
     #[inline(always)]

@@ -19,6 +19,7 @@ const CACHE_PERIOD: usize = 4096;
 const STAGGER: usize = 5 * CACHE_LINE;
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct Geometry {
     /// The rows of a full chunk.
     pub(super) chunk_rows: usize,

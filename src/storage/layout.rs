@@ -215,17 +215,17 @@ impl<T: Clone + Eq + Hash + Send + Sync + 'static> RawLayout<T> for Shared {
 /// Finds each field of a split column in the next strip.
 struct NextStrip {
     strips: Strips,
-    next: u32,
     row: usize,
 }
 
 impl Locator for NextStrip {
     #[inline(always)]
     fn field<F: Field>(&mut self, _: usize) -> *mut F {
-        self.next += 1;
         // SAFETY: only `ptrs` makes this, for a column that has a strip for each field, in this
         // order, and a row inside the slab.
-        unsafe { self.strips.get(self.next - 1).cast::<F>().add(self.row) }
+        let field: *mut F = unsafe { self.strips.get(0).cast::<F>().add(self.row) };
+        self.strips = self.strips.skip(1);
+        field
     }
 }
 
@@ -242,7 +242,7 @@ impl<T: Lanes> RawLayout<T> for Split {
 
     #[inline(always)]
     unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> T::Ptrs {
-        T::locate(&mut NextStrip { strips, next: first, row }, 0)
+        T::locate(&mut NextStrip { strips: strips.skip(first), row }, 0)
     }
 
     forward! {

@@ -1,11 +1,23 @@
 //! Moves one entity to another table, for an insert or a removal, under the rules of `store`.
 
-use super::directory::Location;
+use super::bundle::Part;
 use super::dropping::Unwind;
-use super::edge::{Change, Edge, Kept};
+use super::edge::{Change, Edge};
 use super::error::or_refuse;
-use super::rows::{Row, by_size};
-use super::{Bundle, Entity, Error, Refused, Store, Strips, Table, TableId, Version};
+use super::rows::Row;
+use super::{
+    Bundle, Entity, Error, Found, Location, Refused, Store, Strips, Table, TableId, Version,
+};
+
+/// A move for which all that can fail has been done. It holds until the store next changes.
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    entity: Entity,
+    pub(super) from: Location,
+    row: Row,
+    /// It leaves the entity's table, and its target has room.
+    pub(super) edge: usize,
+}
 
 impl Store {
     /// Finds the entity and the edge, and makes room at the other end.
@@ -14,18 +26,19 @@ impl Store {
         &mut self,
         entity: Entity,
         edge: impl FnOnce(&mut Store, TableId) -> Result<usize, Error>,
-    ) -> Result<(Location, usize), Error> {
-        let from: Location = self.locate(entity)?;
+    ) -> Result<Move, Error> {
+        let found: Found<'_> = self.find(entity)?;
+        let (from, row): (Location, Row) = (found.location(), found.row());
         let edge: usize = edge(self, from.table)?;
         let target: TableId = self.edges.all[edge].target;
         if target != from.table {
             self.tables[target].reserve(1, &mut self.space)?;
         }
-        Ok((from, edge))
+        Ok(Move { entity, from, row, edge })
     }
 
     /// A value that it replaces keeps its enable bit, unless `enable`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert<B: Bundle>(
         &mut self,
         entity: Entity,
@@ -33,30 +46,26 @@ impl Store {
         enable: bool,
     ) -> Result<(), Refused<B>> {
         let edge = |store: &mut Store, from: TableId| store.edge_for(&bundle, Change::Insert(from));
-        let (from, edge): (Location, usize) = or_refuse!(self.prepare_move(entity, edge), bundle);
+        let prepared: Move = or_refuse!(self.prepare_move(entity, edge), bundle);
         let mut unwind: Unwind = Unwind::default();
         // SAFETY: the move was prepared. It brings every old value along, as the parts expect, and
         // nothing looks at the row before the bundle and the marks have filled the rest.
         unsafe {
-            let to: Location = self.move_row(entity, from, edge);
-            let ptrs: B::Ptrs = self.bundle_at::<B>(to, edge);
-            bundle.replace(ptrs, 0, &mut self.edges.all[edge].parts.iter(), &mut unwind);
-            self.inserted(to, 1, edge, enable);
+            let (to, row): (Location, Row) = self.move_row(prepared);
+            let edge: &Edge = self.edges.all.get_unchecked(prepared.edge);
+            let ptrs: B::Ptrs = B::ptrs(row.strips, &mut edge.parts.iter(), row.index);
+            bundle.replace(ptrs, 0, &mut edge.parts.iter(), &mut unwind);
+            if self.tables.all.get_unchecked(to.table as usize).needs_marks(self.clock.now()) {
+                self.inserted(to, 1, prepared.edge, enable);
+            }
         }
         self.finish(unwind);
         Ok(())
     }
 
     /// Marks the parts of an edge as written, in `count` rows of one chunk.
-    #[inline(always)]
-    pub(super) fn inserted(&self, at: Location, count: usize, edge: usize, enable: bool) {
-        if self.tables[at.table].needs_marks(self.clock.now()) {
-            self.mark_parts(at, count, edge, enable);
-        }
-    }
-
     #[inline(never)]
-    fn mark_parts(&self, at: Location, count: usize, edge: usize, enable: bool) {
+    pub(super) fn inserted(&self, at: Location, count: usize, edge: usize, enable: bool) {
         let (table, now): (&Table, Version) = (&self.tables[at.table], self.clock.now());
         for part in &self.edges.all[edge].parts {
             table.mark_inserted(at.position, count, part.slot, !part.occupied, now);
@@ -67,7 +76,7 @@ impl Store {
     }
 
     #[inline(always)]
-    fn prepare_removal<B: Bundle>(&mut self, entity: Entity) -> Result<(Location, usize), Error> {
+    fn prepare_removal<B: Bundle>(&mut self, entity: Entity) -> Result<Move, Error> {
         self.prepare_move(entity, |store: &mut Store, from: TableId| {
             store.edge::<B>(Change::Remove(from), entity)
         })
@@ -76,25 +85,27 @@ impl Store {
     /// Does all of `remove` that can fail.
     #[cold]
     pub(crate) fn reserve_removal<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
-        self.prepare_removal::<B>(entity).map(|_: (Location, usize)| ())
+        self.prepare_removal::<B>(entity).map(|_: Move| ())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
-        let (from, edge): (Location, usize) = self.prepare_removal::<B>(entity)?;
+        let prepared: Move = self.prepare_removal::<B>(entity)?;
+        let Move { from, row, edge, .. }: Move = prepared;
         // SAFETY: the move was prepared, so the row has the bundle, and those are just the values
         // that the move forgets. The clones, which can panic, are made before any is taken.
         unsafe {
-            let ptrs: B::Ptrs = self.bundle_at::<B>(from, edge);
+            let parts: &[Part] = &self.edges.all.get_unchecked(edge).parts;
+            let ptrs: B::Ptrs = B::ptrs(row.strips, &mut parts.iter(), row.index);
             let bundle: B = B::read(ptrs, B::clone_shared(ptrs));
             self.removed(&[entity], from.table, edge);
-            self.move_row(entity, from, edge);
+            self.move_row(prepared);
             Ok(bundle)
         }
     }
 
     /// Tells the readers of removals that the entities are going along an edge.
-    #[inline]
+    #[inline(always)]
     pub(super) fn removed(&mut self, entities: &[Entity], from: TableId, edge: usize) {
         if self.watchers.any() {
             let to: &Table = &self.tables[self.edges.all[edge].target];
@@ -114,45 +125,31 @@ impl Store {
     /// Moves the strips that both tables have, and returns where the entity is now.
     ///
     /// # Safety
-    /// `prepare_move` has just given `from` and `edge`. The caller has taken the values that are
-    /// left behind, and writes and marks those that are missing before the row is used.
-    pub(super) unsafe fn move_row(
-        &mut self,
-        entity: Entity,
-        from: Location,
-        edge: usize,
-    ) -> Location {
-        let edge: &Edge = &self.edges.all[edge];
+    /// The move still holds. The caller has taken the values that are left behind, and writes and marks
+    /// those that are missing before the row is used.
+    #[inline(always)]
+    pub(super) unsafe fn move_row(&mut self, prepared: Move) -> (Location, Row) {
+        let Move { entity, from, row: hole, edge }: Move = prepared;
+        // SAFETY: preparing the move found the edge.
+        let edge: &Edge = unsafe { self.edges.all.get_unchecked(edge) };
+        if edge.target == from.table {
+            return (from, hole);
+        }
         let ends: [usize; 2] = [from.table as usize, edge.target as usize];
-        let Ok([source, target]) = self.tables.all.get_disjoint_mut(ends) else { return from };
+        // SAFETY: it found both tables too, and they differ.
+        let [source, target]: [&mut Table; 2] =
+            unsafe { self.tables.all.get_disjoint_unchecked_mut(ends) };
         let (to, new): (Location, Row) = (target.next_location(), target.next_row());
         let now: Version = self.clock.now();
         if target.needs_marks(now) {
             target.mark_entered(to.position, (source, from.position), 1, &edge.carried, now);
         }
-        let hole: Row =
-            Row { strips: source.strips(from.position.slab()), index: from.position.row() };
-        let last: Row = source.pop(from.position, now);
-        // SAFETY: the hole and the last row are live and the new row was reserved, in two tables that
-        // have the kept strips. Those, the lost ones and the ids are all that the source has, and the
-        // caller sees to the target's others.
+        // SAFETY: the hole is live and the new row was reserved, in two tables that have the kept strips,
+        // and the caller sees to the others.
         let moved: Entity = unsafe {
-            for &Kept { from, to, size } in &edge.kept {
-                by_size!(size, {
-                    let (hole, last): (*mut u8, *mut u8) =
-                        (hole.cell(from, size), last.cell(from, size));
-                    new.cell(to, size).copy_from_nonoverlapping(hole, size);
-                    hole.copy_from(last, size);
-                });
-            }
-            for &(strip, size) in &edge.lost {
-                by_size!(size, hole.cell(strip, size).copy_from(last.cell(strip, size), size));
-            }
-            let moved: Entity = *last.id();
-            hole.id().write(moved);
-            new.id().write(entity);
+            edge.kept.run(hole, new);
             target.commit(1);
-            moved
+            source.fill(hole, from.position, now)
         };
         // In this order, because they may be the same entity.
         self.entities.relocate(moved, from.address);
@@ -161,6 +158,6 @@ impl Store {
             self.tables.resized(to.table);
             self.tables.resized(from.table);
         }
-        to
+        (to, new)
     }
 }

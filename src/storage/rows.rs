@@ -1,6 +1,6 @@
 //! The addresses of rows and of the values in them.
 
-use super::{Entity, Table};
+use super::{Entity, Table, TableId};
 
 /// A slab of a table, and a row in that slab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,12 @@ impl Position {
 pub struct Strips(pub(super) *const *mut u8);
 
 impl Strips {
+    /// The strips from this one on.
+    #[inline(always)]
+    pub(super) fn skip(self, strip: u32) -> Strips {
+        Strips(self.0.wrapping_add(strip as usize))
+    }
+
     /// # Safety
     /// `self` is valid, and the table has this strip.
     #[inline(always)]
@@ -90,6 +96,42 @@ impl<'t> Span<'t> {
     }
 }
 
+/// A slab as a query keeps it, to reach its rows with few loads. It holds while [`Store::shape`] stays the
+/// same.
+///
+/// [`Store::shape`]: super::Store::shape
+#[derive(Clone, Copy)]
+pub(crate) struct Shortcut {
+    pub(super) strips: Strips,
+    pub(super) table: TableId,
+    // A world has fewer than 2³² rows.
+    pub(super) first_row: u32,
+    pub(super) capacity: u32,
+    pub(super) first_chunk: u32,
+}
+
+// SAFETY: it is only an address.
+unsafe impl Send for Shortcut {}
+// SAFETY: as above.
+unsafe impl Sync for Shortcut {}
+
+impl Shortcut {
+    /// The slab's rows, if it has any.
+    ///
+    /// # Safety
+    /// It still holds, and these are all the tables of its store.
+    #[inline(always)]
+    pub(crate) unsafe fn span(self, tables: &[Table]) -> Option<Span<'_>> {
+        // SAFETY: the caller's promise.
+        let table: &Table = unsafe { tables.get_unchecked(self.table as usize) };
+        let Shortcut { strips, first_row, capacity, first_chunk, .. }: Shortcut = self;
+        (table.len() > first_row as usize).then(|| {
+            let len: usize = (table.len() - first_row as usize).min(capacity as usize);
+            Span { table, strips, chunk: first_chunk as usize, start: 0, len }
+        })
+    }
+}
+
 /// One row of a slab.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
@@ -114,20 +156,3 @@ impl Row {
         unsafe { self.strips.ids(self.index) }
     }
 }
-
-/// Evaluates `$work` with the variable `$size` as a constant, if it is a common one. Then a copy of that
-/// many bytes needs no call, and an offset no multiplication.
-macro_rules! by_size {
-    ($size:ident, $work:expr) => {
-        $crate::storage::rows::by_size!($size, $work, 4 12 8 16)
-    };
-    ($size:ident, $work:expr, $($common:literal)*) => {
-        $(if $size == $common {
-            let $size: usize = $common;
-            $work
-        } else)* {
-            $work
-        }
-    };
-}
-pub(super) use by_size;

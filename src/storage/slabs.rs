@@ -5,7 +5,7 @@
 use std::iter;
 
 use super::directory::{Address, Directory, Location};
-use super::rows::{Place, Position};
+use super::rows::{Place, Position, Shortcut};
 use super::{Entity, Error, Span, Strips, Table, geometry};
 use crate::memory::{Allocation, Arena};
 
@@ -120,37 +120,15 @@ impl Table {
         iter::from_fn(move || walk.table().map(|table: &Table| walk.take_slab(table)))
     }
 
-    /// Calls `each` on the rows of each chunk, or else of each slab. It has some rows.
-    #[inline(always)]
-    pub(crate) fn each_span<'t>(&'t self, by_chunk: bool, mut each: impl FnMut(Span<'t>)) {
-        let mut left: usize = self.len();
-        for slab in &self.slabs {
-            let mut span: Span<'t> = Span {
-                table: self,
-                strips: slab.strips(),
-                chunk: slab.first_chunk,
-                start: 0,
-                len: left.min(slab.capacity),
-            };
-            left -= span.len;
-            loop {
-                let len: usize =
-                    if by_chunk { span.len.min(self.chunk_capacity()) } else { span.len };
-                each(Span { len, ..span });
-                if len == span.len {
-                    break;
-                }
-                span = Span {
-                    chunk: span.chunk + 1,
-                    start: span.start + len,
-                    len: span.len - len,
-                    ..span
-                };
-            }
-            if left == 0 {
-                break;
-            }
-        }
+    /// All its slabs, with rows or not.
+    pub(crate) fn shortcuts(&self) -> impl Iterator<Item = Shortcut> {
+        self.slabs.iter().map(|slab: &Slab| Shortcut {
+            strips: slab.strips(),
+            table: self.id,
+            first_row: slab.first_row as u32,
+            capacity: slab.capacity as u32,
+            first_chunk: slab.first_chunk as u32,
+        })
     }
 
     /// The entity of each row.
@@ -239,6 +217,27 @@ impl Table {
         let chunks: usize = self.chunks_allocated();
         self.versions.fit(chunks);
         self.fit_bits(chunks);
+    }
+}
+
+impl<'t> Span<'t> {
+    /// Calls `each` on each of its chunks, or else on the whole of it.
+    #[inline(always)]
+    pub(crate) fn each_part(mut self, by_chunk: bool, mut each: impl FnMut(Span<'t>)) {
+        loop {
+            let len: usize =
+                if by_chunk { self.len.min(self.table.chunk_capacity()) } else { self.len };
+            each(Span { len, ..self });
+            if len == self.len {
+                return;
+            }
+            self = Span {
+                chunk: self.chunk + 1,
+                start: self.start + len,
+                len: self.len - len,
+                ..self
+            };
+        }
     }
 }
 

@@ -20,8 +20,8 @@ use super::slabs::Space;
 use super::stable::StableIds;
 use super::versions::Clock;
 use super::{
-    Borrowed, Bundle, Component, Config, Entity, Error, Graph, Graphs, Image, Marks, Mut, Mutable,
-    RawLayout, Refused, Slot, Span, Table, TableId, Tables, Version, Writable,
+    Borrowed, Bundle, Component, Config, Entity, Error, Found, Graph, Graphs, Image, Marks, Mut,
+    Mutable, RawLayout, Refused, Slot, Span, Table, TableId, Tables, Version, Writable,
 };
 use crate::memory::Arena;
 
@@ -83,6 +83,12 @@ impl Store {
 
     pub(crate) fn len(&self) -> usize {
         self.entities.len()
+    }
+
+    /// Grows whenever the list of tables changes, or a table gains or loses a slab. It is 0 for a new store.
+    #[inline(always)]
+    pub(crate) fn shape(&self) -> u64 {
+        self.tables.epoch() + self.space.directory.changes
     }
 
     /// Ends a change, with the panics of its drops.
@@ -252,7 +258,8 @@ impl Store {
 
     #[inline(always)]
     fn take_out(&mut self, entity: Entity, unwind: &mut Unwind) -> Result<(), Error> {
-        let hole: Location = self.locate(entity)?;
+        let found: Found<'_> = self.find(entity)?;
+        let (hole, row): (Location, Row) = (found.location(), found.row());
         if self.keeps_aside() {
             self.drop_aside(entity);
         }
@@ -262,7 +269,7 @@ impl Store {
         }
         // SAFETY: a live entity's location is a row, and nothing changes the table in between.
         unsafe {
-            let moved: Entity = table.swap_remove(hole.position, self.clock.now());
+            let moved: Entity = table.swap_remove(row, hole.position, self.clock.now());
             self.entities.relocate(moved, hole.address);
             self.entities.release(entity.index());
             table.drop_removed(unwind);

@@ -19,7 +19,8 @@ use super::directory::{Address, Location};
 use super::dropping::{DropFn, Unwind};
 use super::geometry::Geometry;
 use super::registry::Strip;
-use super::rows::{Position, Row, Strips, by_size};
+use super::row_copy::{Pair, RowCopy};
+use super::rows::{Position, Row, Strips};
 use super::slabs::Slab;
 use super::versions::Versions;
 use super::{Component, ComponentId, ComponentInfo, Config, Entity, Error, Slot, TableId, Version};
@@ -30,9 +31,9 @@ use super::{Component, ComponentId, ComponentInfo, Config, Entity, Error, Slot, 
 #[repr(C, align(64))]
 pub struct Table {
     len: usize,
-    pub(super) slabs: Vec<Slab>,
     pub(super) versions: Versions,
     pub(super) geometry: Geometry,
+    pub(super) slabs: Vec<Slab>,
     tail: Tail,
     pub(super) id: TableId,
     has_drops: bool,
@@ -41,6 +42,8 @@ pub struct Table {
     pub(super) capacity: usize,
     /// The rows below this have been padded, so they need not be again.
     pub(super) padded: usize,
+    /// Every strip, to itself.
+    pub(super) whole_row: RowCopy,
     /// In the order of their ids.
     pub(super) columns: Box<[Column]>,
     slots: Slots,
@@ -132,7 +135,13 @@ impl Table {
             drops.resize(elements.len(), member.info.drop);
             columns.push(Column { member, slot, disabled: None });
         }
+        let same = |(strip, element): (u32, &Layout)| Pair {
+            from: strip,
+            to: strip,
+            size: element.size(),
+        };
         let mut table: Table = Table {
+            whole_row: RowCopy::new((0..).zip(&elements).map(same)),
             slots: Slots::new(&columns),
             versions: Versions::new(columns.len()),
             columns: columns.into(),
@@ -259,9 +268,9 @@ impl Table {
         }
     }
 
-    /// Gives up the last row, which is to fill the live row `hole`, and returns it. It may be the hole.
+    /// Gives up the last row, which is to fill the live row at `hole`, and returns it. It may be the hole.
     #[inline(always)]
-    pub(super) fn pop(&mut self, hole: Position, now: Version) -> Row {
+    fn pop(&mut self, hole: Position, now: Version) -> Row {
         if self.tail.row == 0 {
             self.move_back();
         }
@@ -280,48 +289,59 @@ impl Table {
         self.tail = Tail::at(&self.slabs, slab, self.slabs[slab].capacity);
     }
 
-    /// Takes the row at `hole` out, and returns the entity that is there now, or else the one that was.
-    /// The values that need dropping end up just past the end.
+    /// Forgets the values of `hole`, and moves the last row there. It returns that row's entity.
     ///
     /// # Safety
-    /// `hole` is a row of the table.
+    /// `hole` is the table's live row at `position`.
     #[inline(always)]
-    pub(super) unsafe fn swap_remove(&mut self, hole: Position, now: Version) -> Entity {
-        let last: Row = self.pop(hole, now);
-        let hole: Row = Row { strips: self.strips(hole.slab()), index: hole.row() };
+    pub(super) unsafe fn fill(&mut self, hole: Row, position: Position, now: Version) -> Entity {
+        let last: Row = self.pop(position, now);
         // SAFETY: both are rows of the table.
         unsafe {
-            if self.has_drops {
-                self.swap_values(hole, last);
-            } else {
-                for (strip, size) in
-                    (1..).zip(self.elements.get_unchecked(1..).iter().map(Layout::size))
-                {
-                    by_size!(size, hole.cell(strip, size).copy_from(last.cell(strip, size), size));
-                }
-            }
             let moved: Entity = *last.id();
-            hole.id().write(moved);
+            self.whole_row.run(last, hole);
             moved
         }
     }
 
+    /// The same, but the values that need dropping end up just past the end.
+    ///
     /// # Safety
-    /// Both are rows of the table's slabs.
+    /// As for `fill`.
+    #[inline(always)]
+    pub(super) unsafe fn swap_remove(
+        &mut self,
+        hole: Row,
+        position: Position,
+        now: Version,
+    ) -> Entity {
+        // SAFETY: the same contract.
+        unsafe {
+            if self.has_drops {
+                self.swap_with_last(hole, position, now)
+            } else {
+                self.fill(hole, position, now)
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `fill`.
     #[inline(never)]
-    unsafe fn swap_values(&mut self, hole: Row, last: Row) {
-        for (strip, (element, drop)) in (0..).zip(self.elements.iter().zip(&self.drops)).skip(1) {
-            let size: usize = element.size();
-            // SAFETY: the caller's promise. Two cells are the same, or don't overlap.
-            unsafe {
+    unsafe fn swap_with_last(&mut self, hole: Row, position: Position, now: Version) -> Entity {
+        let last: Row = self.pop(position, now);
+        // SAFETY: both are rows of the table, so two cells are the same or don't overlap.
+        unsafe {
+            for &Pair { from: strip, size, .. } in self.whole_row.pairs() {
                 let (to, from): (*mut u8, *mut u8) =
                     (hole.cell(strip, size), last.cell(strip, size));
-                if drop.is_none() {
-                    by_size!(size, to.copy_from(from, size));
+                if self.drops[strip as usize].is_none() {
+                    to.copy_from(from, size);
                 } else if to != from {
                     ptr::swap_nonoverlapping(from.cast::<MaybeUninit<u8>>(), to.cast(), size);
                 }
             }
+            *hole.id()
         }
     }
 

@@ -44,7 +44,27 @@ impl Table {
     }
 
     /// The rows have new values in a column, which `added` says that they lacked.
+    #[inline(always)]
     pub(super) fn mark_inserted(
+        &self,
+        at: Position,
+        count: usize,
+        slot: Slot,
+        added: bool,
+        now: Version,
+    ) {
+        let chunk: usize = self.place(at).chunk;
+        self.versions.at(Track::Changed(slot), chunk).store(now.0, Relaxed);
+        if added {
+            self.versions.at(Track::Added(slot), chunk).store(now.0, Relaxed);
+        }
+        if self.has_row_marks {
+            self.mark_rows_inserted(at, count, slot, added, now);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_rows_inserted(
         &self,
         at: Position,
         count: usize,
@@ -55,7 +75,6 @@ impl Table {
         let (span, row): (Span<'_>, usize) = self.chunk_at(at);
         for track in [Track::Changed(slot), Track::Added(slot)].into_iter().take(1 + added as usize)
         {
-            self.versions.at(track, span.chunk).store(now.0, Relaxed);
             for version in
                 span.row_versions(track).map_or(&[][..], |all: &[AtomicU64]| &all[row..row + count])
             {
@@ -70,6 +89,7 @@ impl Table {
     }
 
     /// The rows at `to` are new at the end, and came from `from` in `source`.
+    #[inline(never)]
     pub(super) fn mark_entered(
         &self,
         to: Position,
@@ -86,6 +106,7 @@ impl Table {
     }
 
     /// The rows at `from` have filled the holes at `to`.
+    #[inline(always)]
     pub(super) fn mark_filled(&self, to: Position, from: Position, count: usize, now: Version) {
         let same = |column: &Column| -> Carried { Carried { from: column.slot, to: column.slot } };
         self.carry(
@@ -103,31 +124,52 @@ impl Table {
         to: Place,
         (source, from): (&Table, Place),
         count: usize,
-        columns: impl Iterator<Item = Carried>,
+        columns: impl Iterator<Item = Carried> + Clone,
         now: Version,
     ) {
         self.versions.at(Track::Rows, to.chunk).store(now.0, Relaxed);
+        if to.chunk != from.chunk || !std::ptr::eq(self, source) {
+            for column in columns.clone() {
+                self.versions.raise(
+                    (column.to, to.chunk),
+                    &source.versions,
+                    (column.from, from.chunk),
+                );
+            }
+        }
+        if self.has_row_marks {
+            self.carry_bits(to, (source, from), count, columns);
+        }
+    }
+
+    #[inline(never)]
+    fn carry_bits(
+        &self,
+        to: Place,
+        (source, from): (&Table, Place),
+        count: usize,
+        columns: impl Iterator<Item = Carried>,
+    ) {
         for column in columns {
-            for track in [Track::Changed, Track::Added] {
-                let version: &AtomicU64 = self.versions.at(track(column.to), to.chunk);
-                let carried: Version = source.version(track(column.from), from.chunk);
-                version.store(version.load(Relaxed).max(carried.0), Relaxed);
-            }
-            if self.has_row_marks {
-                let bits: &[AtomicU64] = source.disabled(column.from, from.chunk);
-                copy_bits(bits, from.row, self.disabled(column.to, to.chunk), to.row, count);
-            }
+            let bits: &[AtomicU64] = source.disabled(column.from, from.chunk);
+            copy_bits(bits, from.row, self.disabled(column.to, to.chunk), to.row, count);
         }
     }
 
     /// The rows are past the end now.
+    #[inline(always)]
     pub(super) fn mark_vacated(&self, at: Position, count: usize, now: Version) {
         let at: Place = self.place(at);
         self.versions.at(Track::Rows, at.chunk).store(now.0, Relaxed);
         if self.has_row_marks {
-            for column in &self.columns {
-                copy_bits(&[], 0, self.disabled(column.slot, at.chunk), at.row, count);
-            }
+            self.clear_bits(at, count);
+        }
+    }
+
+    #[inline(never)]
+    fn clear_bits(&self, at: Place, count: usize) {
+        for column in &self.columns {
+            copy_bits(&[], 0, self.disabled(column.slot, at.chunk), at.row, count);
         }
     }
 

@@ -142,6 +142,18 @@ impl Versions {
         &self.values[self.index(track, chunk)]
     }
 
+    /// Raises both versions of a column in one chunk to those of a column in another.
+    #[inline(always)]
+    pub(super) fn raise(&self, (to, chunk): (Slot, usize), source: &Versions, from: (Slot, usize)) {
+        for track in [Track::Changed, Track::Added] {
+            let (version, least): (&AtomicU64, u64) =
+                (self.at(track(to), chunk), source.at(track(from.0), from.1).load(Relaxed));
+            if version.load(Relaxed) < least {
+                version.store(least, Relaxed);
+            }
+        }
+    }
+
     /// Sets every track of a chunk.
     pub(super) fn set_all(&self, chunk: usize, version: Version) {
         for track in 0..self.tracks {

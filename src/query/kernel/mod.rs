@@ -18,8 +18,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use harrow_kernels::__private::all_lanes;
 use harrow_kernels::{Block, Cpu, Simd};
 
-use super::Filter;
-use super::runs::Rows;
+use super::runs::{Rows, Visit};
+use super::slabs::Slabs;
+use super::{Filter, Terms};
+use crate::storage::Span;
 pub use actions::ActLanes;
 pub use lookups::{LookupLanes, Lookups};
 use outputs::Outputs;
@@ -66,8 +68,8 @@ pub trait Kernel: Sealed {
     type Lookups: Lookups;
     #[doc(hidden)]
     type Outputs: Outputs;
-    /// Its code for one level. The walk stays outside that, so that it is compiled once and leaves the
-    /// registers to the loop.
+    /// Its code for one level. The walk over chunks and filters stays outside that, so that it is compiled
+    /// once and leaves the registers to the loop.
     #[doc(hidden)]
     type Entry: Copy;
 
@@ -77,7 +79,7 @@ pub trait Kernel: Sealed {
     fn run(
         &mut self,
         entry: Self::Entry,
-        rows: &Rows<'_, Self::Terms>,
+        work: &Work<'_, Self::Terms>,
         lookups: &Open<'_, Self::Lookups>,
     );
     #[doc(hidden)]
@@ -85,6 +87,37 @@ pub trait Kernel: Sealed {
     /// The same kernel with other outputs.
     #[doc(hidden)]
     fn fork(&self, outputs: Self::Outputs) -> Self;
+}
+
+/// The right to use some rows as `Q` says, for one call.
+pub struct Work<'a, Q: Terms> {
+    first: Rows<'a, Q>,
+    /// If there are any, the first run leaves out no row, and the kernel can't tell where a chunk ends.
+    rest: Slabs<'a, Q::Key>,
+}
+
+/// Starts a run, and marks it.
+///
+/// # Safety
+/// As for `Fetch::ptrs`, and the span is one chunk if `is_one`.
+#[inline(always)]
+unsafe fn enter<Q: KernelTerms>(
+    key: Q::Key,
+    span: Span<'_>,
+    visit: Visit<'_>,
+    is_one: bool,
+) -> Q::Ptrs {
+    // SAFETY: the caller's promise, and the span has that many chunks.
+    unsafe {
+        let ptrs: Q::Ptrs = Q::ptrs(key, span, visit);
+        // Most runs are one chunk, and a constant count needs no loop.
+        if is_one || span.len <= span.table.chunk_capacity() {
+            Q::enter(ptrs, 1);
+        } else {
+            Q::enter(ptrs, span.table.chunks_of(span.len));
+        }
+        ptrs
+    }
 }
 
 /// The lookups `L`, ready for use.
@@ -95,7 +128,7 @@ pub trait Sealed {}
 
 /// A function that calls [`drive`] for a kernel with the terms `Q`, the lookups `L`, the uniforms `U`
 /// and the outputs `R`.
-pub type Entry<Q, L, U, R> = fn(&Rows<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
+pub type Entry<Q, L, U, R> = fn(&Work<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
 
 /// A kernel's outputs, which only [`drive`] can reach. A forked one must not be moved out.
 pub struct Out<'a, R>(&'a mut R);
@@ -140,8 +173,8 @@ where
     }
 
     #[inline(always)]
-    fn run(&mut self, entry: Self::Entry, rows: &Rows<'_, Q>, lookups: &Open<'_, L>) {
-        entry(rows, lookups, self.uniforms, Out(&mut self.outputs));
+    fn run(&mut self, entry: Self::Entry, work: &Work<'_, Q>, lookups: &Open<'_, L>) {
+        entry(work, lookups, self.uniforms, Out(&mut self.outputs));
     }
 
     fn outputs(&mut self) -> &mut R {
@@ -160,21 +193,20 @@ where
 /// block that leaves some out, their values are kept and put back.
 #[inline(always)]
 pub fn drive<S: Simd, Q: KernelTerms, R: Outputs>(
-    &Rows { ptrs, len, off }: &Rows<'_, Q>,
+    work: &Work<'_, Q>,
     Out(outputs): Out<'_, R>,
     body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>),
 ) {
-    let mut row: usize = 0;
+    let Rows { mut ptrs, len, off }: Rows<'_, Q> = work.first;
+    let mut rest: Slabs<'_, Q::Key> = work.rest.clone();
     let mut old: MaybeUninit<Q::Lanes<S>> = MaybeUninit::uninit();
-    while row < len {
-        let (end, skipped): (usize, u32) = stretch::<S>(off, &mut row, len);
-        if row >= end {
-            break;
-        }
+    let mut row: usize = 0;
+    let (mut end, mut skipped): (usize, u32) = stretch::<S>(off, &mut row, len);
+    while row < end {
         let first: At = At { row, remaining: end - row, skipped };
-        // SAFETY: `Rows` gives the accesses of `Q`. The lanes divide 16, so the rows past the end are
-        // padding, which a type with lanes has because it is `Copy`. The body can't keep its
-        // parameters.
+        // SAFETY: `Work` gives the accesses of `Q`, and each key is that of its span's table. The lanes
+        // divide 16, so the rows past the end are padding, which a type with lanes has because it is
+        // `Copy`. The body can't keep its parameters.
         unsafe {
             if skipped != 0 {
                 old.write(Q::load::<S>(ptrs, first));
@@ -187,8 +219,18 @@ pub fn drive<S: Simd, Q: KernelTerms, R: Outputs>(
                 Q::store::<S>(ptrs, at, lanes);
                 row += S::LANES;
             }
-            if skipped != 0 {
-                Q::put_back::<S>(ptrs, first, old.assume_init_read());
+            if !off.is_empty() {
+                if skipped != 0 {
+                    Q::put_back::<S>(ptrs, first, old.assume_init_read());
+                }
+                (end, skipped) = stretch::<S>(off, &mut row, len);
+            } else if !(Q::CHUNKED || R::CHUNKED)
+                && let Some((key, span)) = rest.next()
+            {
+                (ptrs, row, end, skipped) =
+                    (enter::<Q>(key, span, rest.visit, false), 0, span.len, 0);
+            } else {
+                break;
             }
         }
     }

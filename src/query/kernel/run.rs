@@ -1,19 +1,19 @@
 //! Takes a kernel over the runs of a query, on one thread or on several.
 
 use std::any::TypeId;
-use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, PoisonError};
 
 use harrow_kernels::Cpu;
 
 use super::outputs::Outputs;
-use super::{Kernel, KernelTerms, Lookups, Open};
+use super::{Kernel, KernelTerms, Lookups, Open, Work, enter};
 use crate::World;
 use crate::query::narrow::Tests;
 use crate::query::plan::Plan;
-use crate::query::runs::{Grant, Rows, Run, Visit};
+use crate::query::runs::{Grant, Rows, Run, Runs, Visit};
+use crate::query::slabs::Slabs;
 use crate::query::split::{Piece, Split};
-use crate::query::terms::{Access, Fetch};
+use crate::query::terms::Access;
 use crate::query::view::{Borrow, Whole};
 use crate::query::{Filter, Narrowing, Query, ReadOnly};
 
@@ -115,10 +115,10 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
                 unsafe { K::Lookups::open::<Q, (F, K::Filter)>(world) };
             for piece in split.pieces(task) {
                 // The pieces don't overlap, and each is used once.
-                grant.each_marked_run::<K>(Some(piece), |rows: &Rows<'_, Q>| {
+                grant.each_marked_run::<K>(Some(piece), |work: &Work<'_, Q>| {
                     let mut part: Part<K> = K::Outputs::part();
                     // SAFETY: the outputs split, and the fork is gone before the part moves.
-                    kernel.fork(unsafe { K::Outputs::fork(&mut part) }).run(entry, rows, &lookups);
+                    kernel.fork(unsafe { K::Outputs::fork(&mut part) }).run(entry, work, &lookups);
                     own.push(part);
                 });
             }
@@ -148,7 +148,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
 }
 
 impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
-    /// `F` is its whole filter, and `piece` is as for `each_run`.
+    /// `F` is its whole filter, and it runs on one piece or on everything.
     #[inline]
     pub(crate) fn run_kernel<K: Kernel<Terms = Q>, F: Filter>(
         &self,
@@ -159,11 +159,21 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
         // SAFETY: they are used only in this run.
         let lookups: Open<'_, K::Lookups> = unsafe { K::Lookups::open::<Q, F>(self.world) };
         let entry: K::Entry = kernel.entry(cpu);
-        self.each_marked_run::<K>(
-            piece,
-            #[inline(always)]
-            move |rows: &Rows<'_, Q>| kernel.run(entry, rows, &lookups),
-        );
+        let is_whole: bool = piece.is_none() && !Q::CHUNKED && !K::Outputs::CHUNKED;
+        let Some(mut rest) = self.slabs().filter(|_: &Slabs<'w, Q::Key>| is_whole) else {
+            return self.each_marked_run::<K>(piece, |work: &Work<'_, Q>| {
+                kernel.run(entry, work, &lookups)
+            });
+        };
+        if let Some((key, span)) = rest.next() {
+            // SAFETY: the key is that of the span's table, and the grant gives the accesses of `Q`.
+            let ptrs: Q::Ptrs = unsafe { enter::<Q>(key, span, rest.visit, false) };
+            kernel.run(
+                entry,
+                &Work { first: Rows { ptrs, len: span.len, off: &[] }, rest },
+                &lookups,
+            );
+        }
     }
 
     /// Marks each run, and gives it to `body`.
@@ -171,30 +181,18 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
     fn each_marked_run<K: Kernel>(
         &self,
         piece: Option<&Piece>,
-        mut body: impl FnMut(&Rows<'_, Q>),
+        mut body: impl FnMut(&Work<'_, Q>),
     ) {
         let by_chunk: bool = Q::CHUNKED || K::Outputs::CHUNKED;
         let visit: Visit<'_> = self.window.on(self.world);
-        self.each_run(
-            piece,
-            by_chunk,
-            #[inline(always)]
-            move |Run { key, span, .. }: Run<'w, Q>, off: &[AtomicU64]| {
-                let is_one: bool = by_chunk || span.len <= span.table.chunk_capacity();
-                // SAFETY: the key is that of the span's table, which has that many chunks, and the runs
-                // give the accesses of `Q`.
-                let ptrs: Q::Ptrs = unsafe {
-                    let ptrs: Q::Ptrs = <Q as Fetch>::ptrs(key, span, visit);
-                    // Most runs are one chunk, and a constant count needs no loop.
-                    if is_one {
-                        Q::enter(ptrs, 1);
-                    } else {
-                        Q::enter(ptrs, span.table.chunks_of(span.len));
-                    }
-                    ptrs
-                };
-                body(&Rows { ptrs, len: span.len, off });
-            },
-        );
+        let mut runs: Runs<'w, Q, &P> = self.runs_in(piece);
+        while let Some(Run { key, span, .. }) = runs.next(by_chunk) {
+            // SAFETY: the key is that of the span's table, and the runs give the accesses of `Q`.
+            let ptrs: Q::Ptrs = unsafe { enter::<Q>(key, span, visit, by_chunk) };
+            body(&Work {
+                first: Rows { ptrs, len: span.len, off: runs.off() },
+                rest: Slabs::none(visit),
+            });
+        }
     }
 }

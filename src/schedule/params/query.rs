@@ -37,7 +37,7 @@ impl<Key: Copy + Send + Sync + 'static> QueryState<Key> {
 
     #[inline]
     pub(in crate::schedule) fn begin(&mut self, world: &World, moment: Moment) {
-        self.plan.refresh(&world.store.tables);
+        self.plan.refresh(&world.store);
         self.window = moment.window;
     }
 

@@ -1,0 +1,166 @@
+//! The iterator of a query, shaped so that a `for` loop keeps only a row and its pointers in registers.
+
+use std::fmt;
+use std::iter::FusedIterator;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ptr;
+use std::sync::atomic::AtomicU64;
+
+use super::entities::first_range;
+use super::runs::{Grant, Run, Runs};
+use super::view::Borrow;
+use super::{Filter, Item, Narrowing, Query, Terms};
+use crate::storage::{Bits, next_range};
+
+/// The items of a [`Query`], one entity at a time.
+#[must_use = "an iterator does nothing until it is used"]
+pub struct Iter<'w, Q: Terms, P = ()> {
+    /// What is left of the current stretch of matching rows. The pointers are set unless that is empty.
+    ptrs: MaybeUninit<Q::Ptrs>,
+    row: usize,
+    end: usize,
+    stretches: Stretches<'w, Q, P>,
+}
+
+// SAFETY: but for `P`, it stands for references to components, which are `Send + Sync`.
+unsafe impl<Q: Terms, P: Send> Send for Iter<'_, Q, P> {}
+// SAFETY: a shared reference reaches no component.
+unsafe impl<Q: Terms, P: Sync> Sync for Iter<'_, Q, P> {}
+
+/// The stretches of matching rows that are still to come.
+struct Stretches<'w, Q: Terms, P> {
+    runs: Runs<'w, Q, P>,
+    /// Of the current run, which has `len` rows. They are set unless that is 0.
+    ptrs: MaybeUninit<Q::Ptrs>,
+    len: usize,
+    /// Where its last stretch ended.
+    end: usize,
+}
+
+impl<'w, Q: Terms, P: Narrowing> Stretches<'w, Q, P> {
+    #[inline(never)]
+    fn new(grant: Grant<'w, Q, P>) -> Self {
+        Stretches { runs: grant.runs(), ptrs: MaybeUninit::uninit(), len: 0, end: 0 }
+    }
+
+    /// The next, which is never empty.
+    #[cold]
+    #[inline(never)]
+    fn next(&mut self) -> Option<(Q::Ptrs, usize, usize)> {
+        let mut row: usize = self.end;
+        if row != self.len {
+            (row, self.end) = next_range(self.runs.off(), row, self.len);
+        }
+        if row == self.len {
+            let Run { key, span, .. }: Run<'_, Q> = self.runs.next(Q::BY_CHUNK)?;
+            // SAFETY: the key is that of the span's table.
+            self.ptrs.write(unsafe { Q::ptrs(key, span, self.runs.window.on(self.runs.world)) });
+            ((row, self.end), self.len) = (first_range(self.runs.off(), span.len), span.len);
+        }
+        // SAFETY: there is a current run.
+        Some((unsafe { self.ptrs.assume_init() }, row, self.end))
+    }
+
+    /// The matches that are left in the current run.
+    fn rest_of_run(&self) -> usize {
+        let off: &[AtomicU64] = self.runs.off();
+        Bits { off, len: self.len }.count() - Bits { off, len: self.end }.count()
+    }
+}
+
+/// A bitwise copy of `home`, which replaces it in the end.
+struct Lent<'a, T> {
+    copy: &'a mut ManuallyDrop<T>,
+    home: &'a mut T,
+}
+
+impl<T> Drop for Lent<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the copy has owned the value since it was made, and isn't used again.
+        unsafe { ptr::write(self.home, ManuallyDrop::take(self.copy)) }
+    }
+}
+
+impl<'w, Q: Terms, P: Narrowing> Iter<'w, Q, P> {
+    #[inline(always)]
+    pub(super) fn new(grant: Grant<'w, Q, P>) -> Self {
+        Iter { ptrs: MaybeUninit::uninit(), row: 0, end: 0, stretches: Stretches::new(grant) }
+    }
+
+    /// Goes to the next stretch.
+    ///
+    /// A copy does it. If an address inside the iterator were passed to a call, no part of it could stay
+    /// in a register; and inline, the walk would take them all.
+    #[inline(always)]
+    fn advance(&mut self) -> Option<()> {
+        // SAFETY: the copy is the only one that is used, and is written back even after a panic.
+        let mut copy: ManuallyDrop<Stretches<'w, Q, P>> =
+            ManuallyDrop::new(unsafe { ptr::read(&self.stretches) });
+        let lent: Lent<'_, Stretches<'w, Q, P>> =
+            Lent { copy: &mut copy, home: &mut self.stretches };
+        let ptrs: Q::Ptrs;
+        (ptrs, self.row, self.end) = lent.copy.next()?;
+        self.ptrs.write(ptrs);
+        Some(())
+    }
+
+    fn rest_of_run(&self) -> usize {
+        self.end - self.row + self.stretches.rest_of_run()
+    }
+}
+
+impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
+    type Item = Item<'w, Q>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Item<'w, Q>> {
+        if self.row == self.end {
+            self.advance()?;
+        }
+        self.row += 1;
+        // SAFETY: the row is in the current run, and is given out this once.
+        Some(unsafe { Q::item(self.ptrs.assume_init(), self.row - 1) })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let (least, most): (usize, usize) = self.stretches.runs.bounds();
+        (self.rest_of_run() + least, Some(self.rest_of_run() + most))
+    }
+
+    fn count(mut self) -> usize {
+        self.rest_of_run() + self.stretches.runs.count()
+    }
+
+    #[inline]
+    fn fold<B, G: FnMut(B, Item<'w, Q>) -> B>(mut self, mut so_far: B, mut each: G) -> B {
+        loop {
+            for row in self.row..self.end {
+                // SAFETY: the row is in the current run, and is given out this once.
+                so_far = each(so_far, unsafe { Q::item(self.ptrs.assume_init(), row) });
+            }
+            if self.advance().is_none() {
+                return so_far;
+            }
+        }
+    }
+}
+
+impl<Q: Terms, P: Narrowing> FusedIterator for Iter<'_, Q, P> {}
+
+impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> IntoIterator for Query<'w, Q, F, W, P> {
+    type Item = Item<'w, Q>;
+    type IntoIter = Iter<'w, Q, P>;
+
+    #[inline]
+    #[track_caller]
+    fn into_iter(self) -> Iter<'w, Q, P> {
+        self.iter()
+    }
+}
+
+impl<Q: Terms, P> fmt::Debug for Iter<'_, Q, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Iter<{}>", std::any::type_name::<Q>())
+    }
+}
