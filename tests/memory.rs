@@ -71,6 +71,24 @@ fn the_reserve_is_mapped_at_once_used_first_and_kept() {
 }
 
 #[test]
+fn a_small_world_takes_no_huge_page() {
+    let mut world = World::new();
+    assert_eq!(held(&world), 0);
+    for number in 0..20 {
+        spawn_archetype(&mut world, number);
+    }
+    assert!(held(&world) <= 64 << 10);
+}
+
+#[test]
+fn an_entity_takes_sixteen_bytes_beside_its_components() {
+    let mut world = World::new();
+    world.spawn_n(1_000_000, |_| [0_f32; 6]).unwrap();
+    let report = world.report();
+    assert!(report.slab_bytes + report.slot_bytes <= 44_000_000, "{report}");
+}
+
+#[test]
 fn the_report_is_readable() {
     let config = Config::new().pages(Pages::Heap).level(harrow_ecs::kernels::Level::Scalar);
     let mut world = World::with_config(config).unwrap();

@@ -331,7 +331,7 @@ fn a_large_query_runs_on_several_of_the_worlds_threads_or_of_the_hosts() {
 #[test]
 fn a_small_query_or_a_world_with_one_thread_uses_only_the_callers() {
     for (config, rows) in [
-        (Config::new().threads(8), 8191),
+        (Config::new().threads(8), 32_767),
         (Config::new().thread_pool(POOL.clone()).parallel_rows(1000), 999),
         (Config::new().threads(1).parallel_rows(1), 1000),
     ] {

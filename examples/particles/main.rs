@@ -154,7 +154,7 @@ mod tests {
         let level = Cpu::detect().unwrap().level();
         let checksums = [1, 2, 8].map(|threads| {
             // Fewer drops than `Config::parallel_rows` would stay on one thread.
-            let scenario = Scenario { entities: 20_003, steps: 10, seed: 1, threads };
+            let scenario = Scenario { entities: 40_003, steps: 10, seed: 1, threads };
             let (runs, _) = measure::run(&scenario, &[level]).unwrap();
             [runs[0].checksum, runs[1].checksum]
         });

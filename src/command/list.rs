@@ -86,7 +86,7 @@ pub struct List {
     /// First, so that they are dropped before their memory.
     runs: Vec<Run>,
     len: usize,
-    /// Whether the last run is in `arena`, and was the last thing put there.
+    /// Whether the last run, if there is one, is in `arena`, and was the last thing put there.
     is_open: bool,
     arena: Bump,
     /// The arenas of the lists that were appended.
@@ -111,6 +111,7 @@ impl List {
         let last: NonNull<u8> = self.arena.alloc_layout(Layout::new::<C>());
         // SAFETY: that is room for it.
         unsafe { last.cast::<C>().write(command) };
+        // A run stays in one block, even if the next happens to be its neighbour in memory.
         match self.runs.last_mut() {
             Some(run)
                 if self.is_open

@@ -10,6 +10,11 @@ use std::ptr::NonNull;
 use super::region::Region;
 use super::{CACHE_LINE, PageKind, Pages};
 
+/// A slab up to this size that finds no gap gets a small region, from the heap. So a small world doesn't
+/// pay for a huge page.
+const SMALL_SLAB: usize = 4 << 10;
+const SMALL_REGION: usize = 64 << 10;
+
 /// A region's number, and an offset into it.
 type Place = (u64, usize);
 
@@ -51,7 +56,7 @@ impl Arena {
             gaps_by_size: BTreeSet::new(),
         };
         if reserve > 0 && arena.pages != Pages::Heap {
-            arena.reserved = Some(arena.add_region(reserve, CACHE_LINE)?.1.0);
+            arena.reserved = Some(arena.add_region(reserve, CACHE_LINE, pages)?.1.0);
         }
         Ok(arena)
     }
@@ -66,7 +71,10 @@ impl Arena {
             .find(|&(len, place): &(usize, Place)| self.skip(place, align) <= len - size)
         {
             Some(gap) => gap,
-            None => self.add_region(size, align)?,
+            None if self.pages != Pages::Heap && size.max(align) <= SMALL_SLAB => {
+                self.add_region(SMALL_REGION, align, Pages::Heap)?
+            }
+            None => self.add_region(size, align, self.pages)?,
         };
 
         let (region, offset): Place = place;
@@ -140,10 +148,15 @@ impl Arena {
     }
 
     /// Returns the gap that is the whole new region.
-    fn add_region(&mut self, size: usize, align: usize) -> Result<(usize, Place), Exhausted> {
+    fn add_region(
+        &mut self,
+        size: usize,
+        align: usize,
+        pages: Pages,
+    ) -> Result<(usize, Place), Exhausted> {
         let region: Region = Layout::from_size_align(size, align)
             .map_err(|_: std::alloc::LayoutError| io::Error::from(io::ErrorKind::OutOfMemory))
-            .and_then(|layout: Layout| match self.pages {
+            .and_then(|layout: Layout| match pages {
                 Pages::Heap => Region::heap(layout),
                 pages => Region::map(layout, pages),
             })

@@ -19,7 +19,7 @@ use crate::storage::{Span, next_range};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The items, one entity at a time. A `for` loop over the query does the same.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn iter(self) -> Iter<'w, Q, P> {
         Iter::new(self.grant())
@@ -77,15 +77,18 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
         };
         let visit: Visit<'_> = slabs.visit;
         for (key, slab) in slabs {
-            slab.each_part(
-                Q::BY_CHUNK,
-                #[inline(always)]
-                |span: Span<'w>| {
-                    // SAFETY: the key is that of the span's table.
-                    let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, visit) };
-                    for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: &[] }, &mut each);
-                },
-            );
+            // SAFETY: the key is that of the slab's table, and each row is used once. No chunk is
+            // shorter than `FEW_ROWS`, so those are in one.
+            unsafe {
+                if slab.len >= FEW_ROWS {
+                    for_each_in_slab::<Q>(key, slab, visit, cpu, &mut each);
+                    continue;
+                }
+                let ptrs: Q::Ptrs = Q::ptrs(key, slab, visit);
+                for row in 0..slab.len {
+                    each(Q::item(ptrs, row));
+                }
+            }
         }
     }
 
@@ -98,6 +101,26 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
             for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: runs.off() }, &mut each);
         }
     }
+}
+
+/// Fewer rows than this fill no wide register, so entering the level would only cost.
+const FEW_ROWS: usize = 8;
+
+/// # Safety
+/// The key is that of the slab's table, and the caller holds the accesses of `Q` to all its rows.
+#[inline(never)]
+unsafe fn for_each_in_slab<Q: Terms>(
+    key: Q::Key,
+    slab: Span<'_>,
+    visit: Visit<'_>,
+    cpu: Cpu,
+    each: &mut impl FnMut(Item<'_, Q>),
+) {
+    slab.each_part(Q::BY_CHUNK, |span: Span<'_>| {
+        // SAFETY: the caller's promise.
+        let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, visit) };
+        for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: &[] }, each);
+    });
 }
 
 /// The first stretch of matching rows of a run.

@@ -38,7 +38,7 @@ struct Stretches<'w, Q: Terms, P> {
 }
 
 impl<'w, Q: Terms, P: Narrowing> Stretches<'w, Q, P> {
-    #[inline(never)]
+    #[inline(always)]
     fn new(grant: Grant<'w, Q, P>) -> Self {
         Stretches { runs: grant.runs(), ptrs: MaybeUninit::uninit(), len: 0, end: 0 }
     }
@@ -152,7 +152,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> IntoIterator for Quer
     type Item = Item<'w, Q>;
     type IntoIter = Iter<'w, Q, P>;
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn into_iter(self) -> Iter<'w, Q, P> {
         self.iter()

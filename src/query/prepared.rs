@@ -14,7 +14,8 @@ use crate::{Cursor, World};
 
 /// A query that keeps its own list of matching tables, and so skips the lookup and the lock that
 /// the world's list costs. It has its own [`Cursor`] too, which a filter on changes
-/// uses as [`Query::since`] describes.
+/// uses as [`Query::since`] describes. To run a kernel on it, leave its terms to inference:
+/// `PreparedQuery<_>`.
 ///
 /// ```
 /// # use harrow_ecs::{PreparedQuery, prelude::*};

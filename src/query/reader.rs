@@ -39,13 +39,22 @@ impl<'w> Reader<'w> {
     #[inline]
     #[track_caller]
     pub(super) fn open(self, needs_cursor: bool, world: &World) -> Option<(Window, Moved<'w>)> {
+        // First, and apart, so that a system's query takes one branch.
+        match self {
+            Reader::Fixed(window) => Some((window, Moved(None))),
+            _ => self.open_cursor(needs_cursor, world),
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn open_cursor(self, needs_cursor: bool, world: &World) -> Option<(Window, Moved<'w>)> {
         match (self, needs_cursor) {
             (Reader::Given(cursor), _) | (Reader::Own(cursor), true) => {
                 let before: Cursor = cursor.clone();
                 let window: Window = Window { since: cursor.advance(world), now: cursor.seen() };
                 Some((window, Moved(Some((cursor, before)))))
             }
-            (Reader::Fixed(window), _) => Some((window, Moved(None))),
             (_, true) => None,
             _ => Some((
                 Window { since: Version::default(), now: world.store.clock.now() },

@@ -58,6 +58,35 @@ impl Drop for Fill<'_> {
     }
 }
 
+/// # Safety
+/// As for `Parts::write`. With no shared value, nothing is dropped.
+#[inline(always)]
+unsafe fn write_unshared<B: Bundle>(bundle: B, values: B::Ptrs, row: usize) {
+    // SAFETY: the same contract.
+    unsafe { bundle.write(values, row, &mut ManuallyDrop::new(Unwind::default())) }
+}
+
+/// Writes bundles until `filled` is `room`, or else until they end.
+///
+/// The iterator drives the loop. From `next`, a bundle would come through the stack, in pieces that stall
+/// the loads after them.
+///
+/// # Safety
+/// As for `write_unshared`, on those rows.
+#[inline(never)]
+unsafe fn write_rows<B: Bundle>(
+    bundles: &mut impl Iterator<Item = B>,
+    values: B::Ptrs,
+    filled: &mut usize,
+    room: usize,
+) {
+    bundles.take(room - *filled).for_each(|bundle: B| {
+        // SAFETY: the caller's promise, and no more are taken than there is room for.
+        unsafe { write_unshared(bundle, values, *filled) };
+        *filled += 1;
+    });
+}
+
 /// The ids that a batch made before an error, and the bundles that it had taken but not spawned.
 pub(crate) type Unfinished<B> = (Vec<Entity>, Vec<B>);
 
@@ -149,23 +178,19 @@ impl Store {
         ids: &mut Vec<Entity>,
     ) -> Result<(), Refused<B>> {
         let target: TableId = self.edges.all[edge].target;
-        let mut next: Option<B> = bundles.next();
-        while let Some(mut bundle) = next {
-            let mut fill: Fill<'_> = or_refuse!(Fill::new(self, target, ids), bundle);
-            // SAFETY: the edge is that of `B` to this table, and the fill's slab exists.
-            let values: B::Ptrs = unsafe { fill.store.bundle_at::<B>(fill.start, edge) };
-            next = loop {
-                // SAFETY: there is room for at least one, and the loop ends when there is no more.
-                // With no shared value, nothing is dropped.
-                unsafe {
-                    bundle.write(values, fill.filled, &mut ManuallyDrop::new(Unwind::default()))
-                };
-                fill.filled += 1;
-                match bundles.next() {
-                    Some(following) if fill.filled < fill.room => bundle = following,
-                    last => break last,
-                }
-            };
+        while let Some(first) = bundles.next() {
+            let mut fill: Fill<'_> = or_refuse!(Fill::new(self, target, ids), first);
+            // SAFETY: the edge is that of `B` to this table, and the fill's slab exists. It has room for
+            // at least one.
+            unsafe {
+                let values: B::Ptrs = fill.store.bundle_at::<B>(fill.start, edge);
+                write_unshared(first, values, 0);
+                fill.filled = 1;
+                write_rows(bundles, values, &mut fill.filled, fill.room);
+            }
+            if fill.filled < fill.room {
+                break;
+            }
         }
         Ok(())
     }

@@ -49,7 +49,7 @@ impl Config {
             threads: None,
             #[cfg(feature = "threads")]
             thread_pool: None,
-            parallel_rows: 8192,
+            parallel_rows: 32_768,
         }
     }
 
@@ -104,7 +104,7 @@ impl Config {
         Config { thread_pool: Some(pool), ..self }
     }
 
-    /// The fewest rows for which a query goes to several threads, at least 1. The default is 8,192;
+    /// The fewest rows for which a query goes to several threads, at least 1. The default is 32,768;
     /// lower it if each entity takes long.
     pub fn parallel_rows(self, rows: usize) -> Config {
         Config { parallel_rows: rows, ..self }

@@ -9,9 +9,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::column::Column;
-use super::directory::Location;
 use super::versions::Mark;
-use super::{ComponentId, ComponentInfo, Entity, Error, Marks, Slot, Span, Store, Table};
+use super::{
+    ComponentId, ComponentInfo, Entity, Error, Found, Marks, Slot, Span, Store, Table, Version,
+};
 
 /// One bit for each row of a chunk.
 ///
@@ -210,7 +211,7 @@ impl fmt::Debug for Switch<'_> {
 impl Table {
     #[inline(always)]
     pub(super) fn chunk_words(&self) -> usize {
-        self.chunk_capacity().div_ceil(64)
+        self.geometry.chunk_bits / 64
     }
 
     /// The words of one chunk of a column, or none if it isn't switchable.
@@ -272,22 +273,24 @@ impl Store {
         Ok(span.enabled(find(span.table)?).get(row))
     }
 
-    /// `find` is as for `is_enabled`.
+    /// `find` is as for `is_enabled`. The column has no row versions unless `may_have_rows`.
     #[inline(always)]
     pub(crate) fn set_enabled(
         &mut self,
         entity: Entity,
         find: impl Fn(&Table) -> Result<Slot, Error>,
+        may_have_rows: bool,
         enabled: bool,
     ) -> Result<(), Error> {
-        let location: Location = self.locate(entity)?;
-        let table: &Table = &self.tables[location.table];
-        let slot: Slot = find(table)?;
-        let column: &Column = &table.columns[slot.column as usize];
-        if column.disabled.is_some() && !column.info().row_versions {
-            self.set_bit(location, slot, false, enabled);
-        } else {
-            self.set_enabled_slowly(location, slot, enabled);
+        let found: Found<'_> = self.find(entity)?;
+        let slot: Slot = find(found.table())?;
+        match &found.table().columns[slot.column as usize] {
+            column @ Column { disabled: Some(words), .. }
+                if !(may_have_rows && column.info().row_versions) =>
+            {
+                set_bit(found, (slot, words), false, enabled, self.clock.now());
+            }
+            _ => self.set_enabled_slowly(entity, slot, enabled),
         }
         Ok(())
     }
@@ -296,29 +299,30 @@ impl Store {
     /// registers of the usual one.
     #[cold]
     #[inline(never)]
-    fn set_enabled_slowly(&mut self, location: Location, slot: Slot, enabled: bool) {
-        let column: &Column = &self.tables[location.table].columns[slot.column as usize];
-        if column.disabled.is_none() {
-            if enabled {
-                return;
-            }
-            self.make_switchable(column.info().id());
+    fn set_enabled_slowly(&mut self, entity: Entity, slot: Slot, enabled: bool) {
+        if !enabled {
+            self.make_switchable(self.table_of(entity).expect("it is alive").info(slot).id());
         }
-        self.set_bit(location, slot, true, enabled);
+        let found: Found<'_> = self.find(entity).expect("it is alive");
+        let column: &Column = &found.table().columns[slot.column as usize];
+        if let Some(words) = &column.disabled {
+            set_bit(found, (slot, words), column.info().row_versions, enabled, self.clock.now());
+        }
     }
+}
 
-    /// Sets a live row's bit, in a column that has bits. `mark_row` says whether to mark the row's
-    /// version too, if it has one.
-    #[inline(always)]
-    fn set_bit(&mut self, location: Location, slot: Slot, mark_row: bool, enabled: bool) {
-        let (span, row): (Span<'_>, usize) = self.chunk_at(location);
-        let column: &Column = &span.table.columns[slot.column as usize];
-        let rows: bool = mark_row && column.info().row_versions;
-        // SAFETY: the column and the row are the span's, and `rows` is set only if it has versions.
-        let mark: Mark<'_> =
-            unsafe { Marks::new(span, column.slot, rows, self.clock.now()).row(row, rows) };
-        let words: &[AtomicU64] = column.disabled.as_deref().unwrap_or_default();
-        let first: usize = span.chunk * span.table.chunk_words() * 64;
-        Switch::new(words, first + row, mark).set_alone(enabled);
-    }
+/// The slot and the words are those of one column of the row's table, which has row versions if `rows`.
+/// Nothing else is writing the store.
+#[inline(always)]
+fn set_bit(
+    found: Found<'_>,
+    (slot, words): (Slot, &[AtomicU64]),
+    rows: bool,
+    enabled: bool,
+    now: Version,
+) {
+    let (span, row): (Span<'_>, usize) = found.in_chunk();
+    // SAFETY: both callers have just found the column in that table, and the row is the span's.
+    let mark: Mark<'_> = unsafe { Marks::new(span, slot, rows, now).row(row, rows) };
+    Switch::new(words, span.chunk * span.table.geometry.chunk_bits + row, mark).set_alone(enabled);
 }

@@ -12,6 +12,8 @@ use harrow_kernels::__private::MAX_LANES;
 use super::Config;
 use crate::memory::{CACHE_LINE, HUGE_PAGE};
 
+/// The most that a slab takes, unless one chunk needs more.
+const SLAB_BYTES: usize = HUGE_PAGE;
 /// Addresses this far apart share a set in the first-level cache.
 const CACHE_PERIOD: usize = 4096;
 /// How far each long strip is shifted from the one before, within that period. It is an odd number
@@ -25,6 +27,8 @@ pub(super) struct Geometry {
     pub(super) chunk_rows: usize,
     /// 2⁴⁰ over `chunk_rows`, rounded up.
     reciprocal: u64,
+    /// `chunk_rows`, rounded up to whole words of enable bits.
+    pub(super) chunk_bits: usize,
     first_rows: usize,
     most_rows: usize,
 }
@@ -41,9 +45,11 @@ impl Geometry {
         let step: usize = if wanted >= 64 { 64 } else { least_step };
 
         let chunk_rows: usize = most_that_fit(elements, step, wanted);
-        let most_rows: usize = most_that_fit(elements, chunk_rows, HUGE_PAGE / row_bytes);
+        let most_rows: usize = most_that_fit(elements, chunk_rows, SLAB_BYTES / row_bytes);
         let reciprocal: u64 = (1_u64 << 40).div_ceil(chunk_rows as u64);
-        let mut geometry: Geometry = Geometry { chunk_rows, reciprocal, first_rows: 0, most_rows };
+        let chunk_bits: usize = chunk_rows.next_multiple_of(64);
+        let mut geometry: Geometry =
+            Geometry { chunk_rows, reciprocal, chunk_bits, first_rows: 0, most_rows };
         geometry.first_rows = geometry.round_up(config.first_capacity);
         geometry
     }
@@ -69,11 +75,11 @@ impl Geometry {
     }
 }
 
-/// The greatest multiple of `step`, up to `rows`, that fits a huge page; or else `step`.
+/// The greatest multiple of `step`, up to `rows`, that fits a slab; or else `step`.
 fn most_that_fit(elements: &[Layout], step: usize, rows: usize) -> usize {
     let mut candidates = (1..=rows / step).rev().map(|steps: usize| steps * step);
     candidates
-        .find(|rows: &usize| arrange(elements, *rows, |_: usize| {}) <= HUGE_PAGE)
+        .find(|rows: &usize| arrange(elements, *rows, |_: usize| {}) <= SLAB_BYTES)
         .unwrap_or(step)
 }
 

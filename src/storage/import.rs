@@ -41,6 +41,8 @@ impl Store {
         let mut runs: vec::IntoIter<(TableId, usize)> = runs.into_iter();
         let mut unwind: Unwind = Unwind::default();
         let Census { groups, entities }: Census = census;
+        // From here until the last append, slots lead to no row. So nothing may find an entity that is
+        // still to come, and nothing may unwind.
         if replace {
             self.clear_into(&mut unwind);
             self.entities = entities;
@@ -60,7 +62,7 @@ impl Store {
             for Import { component, values, disabled } in columns {
                 let slot = |table: &Table| Ok(table.slot(component).expect("it is a member"));
                 for row in disabled {
-                    self.set_enabled(ids[row], slot, false).expect("it was just made");
+                    self.set_enabled(ids[row], slot, true, false).expect("it was just made");
                 }
                 unwind.discard(values);
             }

@@ -186,7 +186,12 @@ impl World {
         entity: Entity,
         enabled: bool,
     ) -> Result<(), Error> {
-        self.store.set_enabled(entity, |table: &Table| table.require::<T>(entity), enabled)
+        self.store.set_enabled(
+            entity,
+            |table: &Table| table.require::<T>(entity),
+            T::ROW_VERSIONS,
+            enabled,
+        )
     }
 
     /// A new reader of the entities that lose their `T` from now on.

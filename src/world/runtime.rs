@@ -168,6 +168,6 @@ impl World {
         enabled: bool,
     ) -> Result<(), Error> {
         let slot: Slot = self.store.require(self.store.table_of(entity)?, entity, component)?;
-        self.store.set_enabled(entity, |_: &Table| Ok(slot), enabled)
+        self.store.set_enabled(entity, |_: &Table| Ok(slot), true, enabled)
     }
 }

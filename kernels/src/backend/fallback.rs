@@ -32,6 +32,7 @@ const REBIAS: u32 = (127 - 15) << 23;
 /// The bits of 2⁻¹⁴, the least normal half float, as an `f32`.
 const LEAST_NORMAL: u32 = REBIAS + (1 << 23);
 
+/// The value of the half float in the low 16 bits. The high ones are zero.
 #[inline(always)]
 pub(crate) fn f16_to_f32<B: Backend>(a: B::RegI32) -> B::RegF32 {
     let magnitude: B::RegI32 = IntReg::and(a, Reg::splat(0x7fff));
@@ -44,6 +45,7 @@ pub(crate) fn f16_to_f32<B: Backend>(a: B::RegI32) -> B::RegF32 {
     FloatReg::flip_sign(value, FloatReg::from_bits(IntReg::shl(a, 16)))
 }
 
+/// The nearest half float, ties to even, in the low 16 bits.
 #[inline(always)]
 pub(crate) fn f32_to_f16<B: Backend>(a: B::RegF32) -> B::RegI32 {
     let magnitude: B::RegF32 = FloatReg::abs(a);

@@ -128,18 +128,6 @@ pub trait Backend: Sized {
         fallback::mul_wide_signed::<Self>(a, b)
     }
 
-    /// The value of the half float in the low 16 bits. The high ones are zero.
-    #[inline(always)]
-    fn f16_to_f32(a: Self::RegI32) -> Self::RegF32 {
-        fallback::f16_to_f32::<Self>(a)
-    }
-
-    /// The nearest half float, ties to even, in the low 16 bits.
-    #[inline(always)]
-    fn f32_to_f16(a: Self::RegF32) -> Self::RegI32 {
-        fallback::f32_to_f16::<Self>(a)
-    }
-
     /// Zero-extends one byte into each lane.
     ///
     /// # Safety
@@ -159,6 +147,26 @@ pub trait Backend: Sized {
     /// # Safety
     /// As for [`store_8`](Self::store_8).
     unsafe fn store_16(to: *mut u16, a: Self::RegI32);
+
+    /// Widens one half float into each lane.
+    ///
+    /// # Safety
+    /// As for [`load_8`](Self::load_8).
+    #[inline(always)]
+    unsafe fn load_f16(from: *const u16) -> Self::RegF32 {
+        // SAFETY: the same contract.
+        fallback::f16_to_f32::<Self>(unsafe { Self::load_16(from) })
+    }
+
+    /// Stores the nearest half float to each lane, ties to even.
+    ///
+    /// # Safety
+    /// As for [`store_8`](Self::store_8).
+    #[inline(always)]
+    unsafe fn store_f16(to: *mut u16, a: Self::RegF32) {
+        // SAFETY: the same contract.
+        unsafe { Self::store_16(to, fallback::f32_to_f16::<Self>(a)) }
+    }
 
     /// Transposes: lane `l` of register `w < K` is `rows[l * stride + w]`.
     ///

@@ -141,7 +141,5 @@ fields! {
 
 #[cfg(feature = "half")]
 fields! {
-    half::f16 => F32, Float,
-        |from| F32(S::f16_to_f32(S::load_16(from.cast()))),
-        |to, a| S::store_16(to.cast(), S::f32_to_f16(a.0));
+    half::f16 => F32, Float, |from| F32(S::load_f16(from.cast())), |to, a| S::store_f16(to.cast(), a.0);
 }

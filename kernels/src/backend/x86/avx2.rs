@@ -199,8 +199,6 @@ impl Backend for Avx2 {
             let [a, b]: [Pair<I64x4>; 2] = [Self::join(a, a), Self::join(b, b)];
             Pair(I64x4(_mm256_mul_epi32(a.0.0, b.0.0)), I64x4(_mm256_mul_epi32(a.1.0, b.1.0)))
         };
-        f16_to_f32(a: I32x8) -> F32x8 = F32x8(_mm256_cvtph_ps(Self::pack_16(a)));
-        f32_to_f16(a: F32x8) -> I32x8 = I32x8(_mm256_cvtepu16_epi32(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.0)));
     }
 
     #[inline(always)]
@@ -226,6 +224,18 @@ impl Backend for Avx2 {
     unsafe fn store_16(to: *mut u16, a: I32x8) {
         // SAFETY: the level invariant; the caller lets us write 16 bytes.
         unsafe { _mm_storeu_si128(to.cast(), Self::pack_16(a)) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_f16(from: *const u16) -> F32x8 {
+        // SAFETY: the level invariant; the caller lets us read 16 bytes.
+        F32x8(unsafe { _mm256_cvtph_ps(_mm_loadu_si128(from.cast())) })
+    }
+
+    #[inline(always)]
+    unsafe fn store_f16(to: *mut u16, a: F32x8) {
+        // SAFETY: the level invariant; the caller lets us write 16 bytes.
+        unsafe { _mm_storeu_si128(to.cast(), _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.0)) }
     }
 
     #[inline(always)]

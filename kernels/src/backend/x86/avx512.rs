@@ -228,8 +228,6 @@ impl Backend for Avx512 {
             let [a, b]: [Pair<I64x8>; 2] = [Self::join(a, a), Self::join(b, b)];
             Pair(I64x8(_mm512_mul_epi32(a.0.0, b.0.0)), I64x8(_mm512_mul_epi32(a.1.0, b.1.0)))
         };
-        f16_to_f32(a: I32x16) -> F32x16 = F32x16(_mm512_cvtph_ps(_mm512_cvtepi32_epi16(a.0)));
-        f32_to_f16(a: F32x16) -> I32x16 = I32x16(_mm512_cvtepu16_epi32(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.0)));
     }
 
     #[inline(always)]
@@ -254,6 +252,18 @@ impl Backend for Avx512 {
     unsafe fn store_16(to: *mut u16, a: I32x16) {
         // SAFETY: the level invariant; the caller lets us write 32 bytes.
         unsafe { _mm256_storeu_si256(to.cast(), _mm512_cvtepi32_epi16(a.0)) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_f16(from: *const u16) -> F32x16 {
+        // SAFETY: the level invariant; the caller lets us read 32 bytes.
+        F32x16(unsafe { _mm512_cvtph_ps(_mm256_loadu_si256(from.cast())) })
+    }
+
+    #[inline(always)]
+    unsafe fn store_f16(to: *mut u16, a: F32x16) {
+        // SAFETY: the level invariant; the caller lets us write 32 bytes.
+        unsafe { _mm256_storeu_si256(to.cast(), _mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.0)) }
     }
 
     #[inline(always)]
