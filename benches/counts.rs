@@ -35,14 +35,14 @@ macro_rules! limits {
 }
 
 limits! {
-    add_scaled_scalar: stock::add_scaled(Level::Scalar) => 1.73;
+    add_scaled_scalar: stock::add_scaled(Level::Scalar) => 1.71;
     add_scaled_sse2: stock::add_scaled(Level::Sse2) => 1.86;
     add_scaled_sse42: stock::add_scaled(Level::Sse42) => 1.86;
-    add_scaled_avx2: stock::add_scaled(Level::Avx2) => 0.68;
-    sum_scalar: stock::sum(Level::Scalar) => 0.6;
-    sum_sse2: stock::sum(Level::Sse2) => 0.64;
-    sum_sse42: stock::sum(Level::Sse42) => 0.64;
-    sum_avx2: stock::sum(Level::Avx2) => 0.34;
+    add_scaled_avx2: stock::add_scaled(Level::Avx2) => 0.662;
+    sum_scalar: stock::sum(Level::Scalar) => 0.588;
+    sum_sse2: stock::sum(Level::Sse2) => 0.63;
+    sum_sse42: stock::sum(Level::Sse42) => 0.63;
+    sum_avx2: stock::sum(Level::Avx2) => 0.336;
     bounds_scalar: stock::bounds(Level::Scalar) => 7.6;
     bounds_sse2: stock::bounds(Level::Sse2) => 1.18;
     bounds_sse42: stock::bounds(Level::Sse42) => 1.18;
@@ -51,33 +51,33 @@ limits! {
     frustum_sse2: stock::frustum(Level::Sse2) => 20.8;
     frustum_sse42: stock::frustum(Level::Sse42) => 21.3;
     frustum_avx2: stock::frustum(Level::Avx2) => 8.3;
-    particles_scalar: drivers::particles(Level::Scalar) => 58.0;
-    particles_sse2: drivers::particles(Level::Sse2) => 18.2;
+    particles_scalar: drivers::particles(Level::Scalar) => 57.0;
+    particles_sse2: drivers::particles(Level::Sse2) => 20.1;
     particles_sse42: drivers::particles(Level::Sse42) => 17.4;
-    particles_avx2: drivers::particles(Level::Avx2) => 8.3;
-    for_loop: drivers::for_loop(Level::Avx2) => 19.2;
-    for_each_whole: drivers::for_each_whole(Level::Avx2) => 2.01;
-    for_each_split: drivers::for_each_split(Level::Avx2) => 1.98;
+    particles_avx2: drivers::particles(Level::Avx2) => 7.72;
+    for_loop: drivers::for_loop(Level::Avx2) => 17.4;
+    for_each_whole: drivers::for_each_whole(Level::Avx2) => 1.97;
+    for_each_split: drivers::for_each_split(Level::Avx2) => 1.91;
     chunks: drivers::chunks(Level::Avx2) => 2.76;
-    kernel_whole: drivers::kernel_whole(Level::Avx2) => 6.0;
-    kernel_split: drivers::kernel_split(Level::Avx2) => 1.77;
+    kernel_whole: drivers::kernel_whole(Level::Avx2) => 5.87;
+    kernel_split: drivers::kernel_split(Level::Avx2) => 1.67;
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
-    spawn: structure::spawn() => 243.0;
-    spawn_batch: structure::spawn_batch() => 96.0;
-    despawn: structure::despawn() => 355.0;
-    insert: structure::insert() => 582.0;
-    remove: structure::remove() => 497.0;
-    insert_tracked: structure::insert_tracked() => 1177.0;
-    get: structure::get() => 51.0;
-    lookup: structure::lookup() => 53.0;
-    disable: structure::disable() => 105.0;
-    command_spawn: structure::command_spawn() => 410.0;
+    spawn: structure::spawn() => 157.0;
+    spawn_batch: structure::spawn_batch() => 59.2;
+    despawn: structure::despawn() => 192.0;
+    insert: structure::insert() => 379.0;
+    remove: structure::remove() => 305.0;
+    insert_tracked: structure::insert_tracked() => 875.0;
+    get: structure::get() => 47.2;
+    lookup: structure::lookup() => 38.2;
+    disable: structure::disable() => 115.0;
+    command_spawn: structure::command_spawn() => 252.0;
     set_parent: relations::set_parent() => 308.0;
     clear_parent_of_10: relations::clear_parent_of_10() => 237.0;
     clear_parent_of_10k: relations::clear_parent_of_10k() => 237.0;
     descendants: relations::descendants() => 31.2;
-    propagate: relations::propagate(Level::Avx2) => 116.0;
-    empty_call: systems::empty_call() => 5.4;
+    propagate: relations::propagate(Level::Avx2) => 112.0;
+    empty_call: systems::empty_call() => 5.3;
     // At most 50 more than a call.
     empty_system: systems::empty_system() => 55.0;
 }

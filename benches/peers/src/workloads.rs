@@ -53,6 +53,7 @@ pub const ALL: &[Workload] = &[
     workload!("cull/100k", cull, Spheres::new(100_000), ROUNDS),
     workload!("spawn", spawn, Drops::new(STRUCTURAL), ROUNDS),
     workload!("spawn_batch", spawn_batch, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("spawn_columns", spawn_columns, Drops::new(STRUCTURAL), ROUNDS),
     workload!("despawn", despawn, Drops::new(STRUCTURAL), ROUNDS),
     workload!("insert_remove", insert_remove, Drops::new(STRUCTURAL), ROUNDS),
     workload!("get/10k", get, Lookups::new(10_000), ROUNDS),

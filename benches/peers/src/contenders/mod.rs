@@ -48,8 +48,10 @@ pub struct Contender {
     pub cull: &'static [Way<Spheres>],
     /// Fills a new world one entity at a time, with nothing reserved.
     pub spawn: &'static [Way<Drops>],
-    /// Fills a new world in one call, from ready columns.
+    /// Fills a new world in one call, from an iterator of rows.
     pub spawn_batch: &'static [Way<Drops>],
+    /// The same, from ready columns.
+    pub spawn_columns: &'static [Way<Drops>],
     /// Despawns one entity at a time, in the order of spawning.
     pub despawn: &'static [Way<Drops>],
     /// Gives each entity a fourth component, and then takes it from each. The time is for both.

@@ -30,6 +30,7 @@ pub const CONTENDER: Contender = Contender {
     cull: &[Way("for_each", queries::cull_each), Way("contiguous slices", queries::cull_slices)],
     spawn: &[Way("spawn", structure::spawn)],
     spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
+    spawn_columns: &[Way("spawn_batch", structure::spawn_batch)],
     despawn: &[Way("despawn", structure::despawn)],
     insert_remove: &[
         Way("table storage", structure::insert_remove::<Heat>),

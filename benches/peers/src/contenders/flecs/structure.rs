@@ -30,7 +30,20 @@ pub fn spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
     sum_drops(&world)
 }
 
+/// flecs takes only columns, so the rows are collected first.
 pub fn spawn_batch(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let world: World = registered_world();
+    let mut ids: Vec<Entity> = Vec::new();
+    clock.once(|| {
+        let (positions, velocities, lives): (Vec<Position>, Vec<Velocity>, Vec<Life>) =
+            drops.rows().collect();
+        let count: u32 = positions.len() as u32;
+        ids = world.entity_bulk(count).set(&positions).set(&velocities).set(&lives).build();
+    });
+    sum_drops(&world)
+}
+
+pub fn spawn_columns(drops: &Drops, clock: &mut Clock) -> Checksum {
     let world: World = registered_world();
     let mut ids: Vec<Entity> = Vec::new();
     clock.once(|| ids = spawn_drops(&world, drops));

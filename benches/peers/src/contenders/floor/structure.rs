@@ -53,6 +53,12 @@ pub fn spawn(drops: &Drops, clock: &mut Clock) -> Checksum {
 
 pub fn spawn_batch(drops: &Drops, clock: &mut Clock) -> Checksum {
     let mut columns: Columns = Columns::default();
+    clock.once(|| (columns.positions, columns.velocities, columns.lives) = drops.rows().collect());
+    columns.sum()
+}
+
+pub fn spawn_columns(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let mut columns: Columns = Columns::default();
     clock.once(|| columns.extend(drops));
     columns.sum()
 }

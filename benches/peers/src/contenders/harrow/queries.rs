@@ -52,7 +52,8 @@ pub fn move_kernel(bodies: &Bodies, clock: &mut Clock) -> Checksum {
             world.spawn((fountain::Position(position.0), fountain::Velocity(velocity.0)));
         for_tags!(archetype, |tag| assert!(world.insert(entity, tag).is_ok()));
     }
-    clock.repeat(|_: u64| world.run(advance()));
+    let mut query: PreparedQuery<_> = PreparedQuery::new(&world);
+    clock.repeat(|_: u64| query.query(&mut world).run(advance()));
 
     let mut checksum: Checksum = Checksum::default();
     for (position, velocity) in world.query_ref::<(&fountain::Position, &fountain::Velocity)>() {

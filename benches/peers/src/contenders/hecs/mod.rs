@@ -35,10 +35,8 @@ pub const CONTENDER: Contender = Contender {
     respawn: &[Way("for_each", queries::step_each), Way("archetype slices", queries::step_slices)],
     cull: &[Way("for_each", queries::cull_each), Way("archetype slices", queries::cull_slices)],
     spawn: &[Way("spawn", structure::spawn)],
-    spawn_batch: &[
-        Way("spawn_batch", structure::spawn_batch),
-        Way("spawn_column_batch", structure::spawn_columns),
-    ],
+    spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
+    spawn_columns: &[Way("spawn_column_batch", structure::spawn_columns)],
     despawn: &[Way("despawn", structure::despawn)],
     insert_remove: &[Way("insert_one, remove_one", structure::insert_remove)],
     get: &[Way("view", queries::get)],
