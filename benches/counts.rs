@@ -63,14 +63,14 @@ limits! {
     kernel_split: drivers::kernel_split(Level::Avx2) => 1.67;
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
     spawn: structure::spawn() => 157.0;
-    spawn_batch: structure::spawn_batch() => 59.2;
+    spawn_batch: structure::spawn_batch() => 42.5;
     despawn: structure::despawn() => 192.0;
     insert: structure::insert() => 379.0;
     remove: structure::remove() => 305.0;
     insert_tracked: structure::insert_tracked() => 875.0;
     get: structure::get() => 47.2;
     lookup: structure::lookup() => 38.2;
-    disable: structure::disable() => 115.0;
+    disable: structure::disable() => 91.5;
     command_spawn: structure::command_spawn() => 252.0;
     set_parent: relations::set_parent() => 308.0;
     clear_parent_of_10: relations::clear_parent_of_10() => 237.0;
