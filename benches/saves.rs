@@ -2,8 +2,8 @@
 //! Only the call is timed, and every turn checks its result.
 //!
 //! ```sh
-//! cargo bench --bench saves            # both
-//! cargo bench --bench saves -- ratios  # no benchmark has this name, which leaves the ratios
+//! cargo bench --features save --bench saves            # both
+//! cargo bench --features save --bench saves -- ratios  # no benchmark has this name, which leaves the ratios
 //! ```
 
 mod heap;
@@ -14,7 +14,6 @@ use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use glam::Vec3;
-use harrow_ecs::Mut;
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::QueryChunk;
 use harrow_ecs::save::{Load, Loaded, Schema, Snapshot, SnapshotRing, Type};

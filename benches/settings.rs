@@ -14,7 +14,7 @@ use glam::Vec3;
 use half::f16;
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::Lookup;
-use harrow_ecs::{Bundle, Cursor, Mut, Pages};
+use harrow_ecs::{Bundle, Cursor, Pages};
 
 use race::{Way, race, time};
 

@@ -13,6 +13,7 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use fastrand::Rng;
 use glam::Vec3;
 use harrow_ecs::prelude::*;
+use harrow_ecs::{Cursor, Kernel};
 
 use race::{Way, race, time};
 

@@ -17,7 +17,7 @@ pub mod storage;
 pub mod testing;
 mod world;
 
-pub use command::{CommandBuffer, Commands, EventWriter};
+pub use command::{CommandBuffer, Commands, EventReader, EventWriter};
 /// The version of glam whose types have lanes.
 #[cfg(feature = "glam")]
 pub use glam;
@@ -25,7 +25,7 @@ pub use glam;
 pub use harrow_kernels::rand_core;
 pub use harrow_macros::{Component, MapEntities, kernel};
 pub use memory::{PageKind, Pages, Scratch, ScratchList};
-pub use query::{Kernel, PreparedQuery, Query};
+pub use query::{Kernel, Lookup, PreparedQuery, Query};
 /// The version of rayon whose pools a [`Config`] takes.
 #[cfg(feature = "threads")]
 pub use rayon;
@@ -34,7 +34,7 @@ pub use storage::{
     Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, MapEntities, Mut, Mutable,
     Ref, Refused, StableId,
 };
-pub use world::{Cursor, On, Report, TableReport, World};
+pub use world::{Cursor, On, PageReport, Report, TableReport, Unspawned, World};
 
 /// Levels, lanes, maths and random numbers: all of `harrow-kernels`.
 pub mod kernels {
@@ -45,22 +45,17 @@ pub mod kernels {
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::command::{CommandBuffer, Commands, EventReader, EventWriter, all};
     pub use crate::kernels::random::Stream;
     pub use crate::kernels::{Active, F32, F64, I32, I64, Lanes, Mask, Simd, U32, U64, helper};
-    pub use crate::query::{
-        Added, AnyOf, Changed, Disabled, Enabled, Extractor, IncludeDisabled, Item, Lazy, Lookup,
-        OfChunk, OneOf, Or, Query, With, Without, Writer,
-    };
-    pub use crate::relation::{
-        ChildOf, Link, OfParent, Relations, WithSource, WithTarget, WithoutSource, WithoutTarget,
-    };
+    pub use crate::query::{Added, AnyOf, Changed, Disabled, Enabled, Or, With, Without};
+    pub use crate::relation::{ChildOf, OfParent, Relations, WithTarget, WithoutTarget};
     #[cfg(feature = "glam")]
     pub use crate::relation::{Transform, WorldTransform};
-    pub use crate::schedule::{
-        Local, Phase, Res, ResMut, Schedule, State, SyncPoint, System, Time,
+    pub use crate::schedule::{Local, Phase, Res, ResMut, State, Time};
+    pub use crate::{
+        CommandBuffer, Commands, Component, Config, Entity, EventReader, EventWriter, Lookup, Mut,
+        On, Query, Schedule, System, World, kernel,
     };
-    pub use crate::{Component, Config, Cursor, Entity, Kernel, On, Scratch, World, kernel};
 }
 
 /// What the macros need. It is not part of the API and may change in any release.
@@ -73,6 +68,8 @@ pub mod __private {
 
 /// Runs the code in the manual.
 #[cfg(doctest)]
+#[doc = include_str!("../docs/getting-started.md")]
+#[doc = include_str!("../docs/counting.md")]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/skipping.md")]

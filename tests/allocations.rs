@@ -5,7 +5,7 @@ mod counting;
 
 use harrow_ecs::PreparedQuery;
 use harrow_ecs::prelude::*;
-use harrow_ecs::query::{RuntimeFilter, RuntimeQuery, RuntimeTerm};
+use harrow_ecs::query::{Extractor, OneOf, RuntimeFilter, RuntimeQuery, RuntimeTerm};
 
 use counting::ALLOCATIONS;
 
@@ -29,7 +29,7 @@ fn a_warm_masked_query_allocates_nothing() {
     let ids = world.spawn_n(3000, |i| (0_u32, 1_u8, 1_u16, Exact(0), Team(i as u8 % 2))).unwrap();
     ids.iter().step_by(3).for_each(|entity| world.set_enabled::<u8>(*entity, false).unwrap());
     world.query::<&u8>().update_chunk_component(|chunk| chunk.len());
-    let id = world.register::<u8>().id();
+    let id = world.register::<u8>();
     let mut runtime = RuntimeQuery::new(
         &world,
         &[RuntimeTerm::OptionalWrite(id)],

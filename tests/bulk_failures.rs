@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use common::{Mixed, Tag};
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::RowsChanged;
-use harrow_ecs::{Error, Pages, testing};
+use harrow_ecs::{Cursor, Error, Pages, testing};
 
 thread_local! {
     static LIVE: RefCell<BTreeSet<u32>> = const { RefCell::new(BTreeSet::new()) };

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use common::{Mixed, Tag, panic_of, worlds};
 use harrow_ecs::prelude::*;
-use harrow_ecs::query::{RowsChanged, RuntimeQuery, RuntimeTerm};
-use harrow_ecs::{Mutable, PreparedQuery, testing};
+use harrow_ecs::query::{Lazy, RowsChanged, RuntimeQuery, RuntimeTerm};
+use harrow_ecs::{Cursor, Mutable, PreparedQuery, testing};
 
 #[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
 #[harrow(row_versions)]
@@ -264,7 +264,7 @@ fn a_filter_on_changes_without_a_cursor_is_refused_with_the_fix() {
 #[test]
 fn what_belongs_to_one_world_is_refused_on_another() {
     let (mut home, mut away) = (World::new(), World::new());
-    let terms = [RuntimeTerm::Write(home.register::<u8>().id())];
+    let terms = [RuntimeTerm::Write(home.register::<u8>())];
     away.spawn(1_u8);
     let mut cursor = caught_up(&home);
     let mut prepared = PreparedQuery::<&u8, Changed<u8>>::new(&home);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use common::{Tag, levels, panic_of};
 use harrow_ecs::prelude::*;
-use harrow_ecs::query::QueryChunk;
+use harrow_ecs::query::{OfChunk, QueryChunk};
 
 /// All that it came from, so that any stale value shows.
 #[derive(Debug, PartialEq)]

@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex};
 
 use common::{Mixed, Tag};
 use fastrand::Rng;
-use harrow_ecs::command::{Policy, Target};
+use harrow_ecs::command::{Replay, Subject, all};
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::{Filter, RuntimeFilter};
 use harrow_ecs::testing::check_invariants;
-use harrow_ecs::{Bundle, ComponentId, Error};
+use harrow_ecs::{Bundle, ComponentId, Cursor, Error};
 
 #[derive(Component, Clone, Debug)]
 #[harrow(row_versions)]
@@ -139,7 +139,7 @@ fn record(commands: &mut Commands, steps: &[Step], ids: &Ids) -> Vec<Entity> {
         let who = step.who.among(&spawned);
         match (step.command, step.filter) {
             ("spawn", _) => spawned.push(with_bundle!(step, &spawned, |b| commands.spawn(b))),
-            ("spawn_defaults", _) => spawned.push(commands.spawn_defaults(&step.defaults(ids))),
+            ("spawn_defaults", _) => spawned.push(commands.spawn_default(&step.defaults(ids))),
             ("spawn_clone", _) => spawned.push(commands.spawn_clone(who)),
             (_, None) => record_on(commands, who, step, &spawned, ids),
             (_, Some((which, true))) => {
@@ -154,8 +154,14 @@ fn record(commands: &mut Commands, steps: &[Step], ids: &Ids) -> Vec<Entity> {
     spawned
 }
 
-fn record_on(commands: &mut Commands, to: impl Target, step: &Step, spawned: &[Entity], ids: &Ids) {
-    fn remove<B: Bundle>(commands: &mut Commands, to: impl Target, _: B) {
+fn record_on(
+    commands: &mut Commands,
+    to: impl Subject,
+    step: &Step,
+    spawned: &[Entity],
+    ids: &Ids,
+) {
+    fn remove<B: Bundle>(commands: &mut Commands, to: impl Subject, _: B) {
         commands.remove::<B>(to);
     }
     let id = ids[step.component];
@@ -205,12 +211,12 @@ impl Side {
     fn new(observers: usize, seed: u64, is_twin: bool) -> Side {
         let mut world = World::with_config(Config::new().chunk_bytes(1024)).unwrap();
         let ids = [
-            world.register::<u32>().id(),
-            world.register::<Tag>().id(),
-            world.register::<Team>().id(),
-            world.register::<Link>().id(),
-            world.register::<Mixed>().id(),
-            world.register::<String>().id(),
+            world.register::<u32>(),
+            world.register::<Tag>(),
+            world.register::<Team>(),
+            world.register::<Link>(),
+            world.register::<Mixed>(),
+            world.register::<String>(),
             world.register_runtime("mana", 4, 4).unwrap(),
         ];
         let (heard, mut rng) = (Arc::new(Mutex::new(Heard::default())), Rng::with_seed(seed));
@@ -331,8 +337,8 @@ impl Side {
 
 fn compare(seed: u64, observers: usize) {
     let [mut real, mut twin] = [false, true].map(|is_twin| Side::new(observers, seed, is_twin));
-    let policy = [Policy::Single, Policy::Multiple][seed as usize % 2];
-    let (mut rng, mut buffer) = (Rng::with_seed(seed), CommandBuffer::with_policy(policy));
+    let policy = [Replay::Once, Replay::Many][seed as usize % 2];
+    let (mut rng, mut buffer) = (Rng::with_seed(seed), CommandBuffer::with_replay(policy));
     for round in 0..12 {
         let mut known = Vec::from_iter(twin.world.query_ref::<Entity>());
         for side in [&mut real, &mut twin] {
@@ -348,7 +354,7 @@ fn compare(seed: u64, observers: usize) {
         let placeholders = record(&mut buffer.record().unwrap(), &steps, &real.ids);
         assert_eq!(buffer.len(), steps.len());
 
-        for _ in 0..1 + usize::from(policy == Policy::Multiple) {
+        for _ in 0..1 + usize::from(policy == Replay::Many) {
             let at = format!("seed {seed}, round {round}");
             [&real, &twin].iter().for_each(|side| side.heard.lock().unwrap().budget = 20);
             let playback = buffer.play(&mut real.world).unwrap();

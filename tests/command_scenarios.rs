@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use common::{Drops, Tag, Tracked};
 use harrow_ecs::Error;
-use harrow_ecs::command::Policy;
+use harrow_ecs::command::{Replay, all};
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::Writer;
 use harrow_ecs::testing::check_invariants;
 
 fn threaded_worlds() -> [World; 3] {
@@ -118,9 +119,9 @@ fn add_remove_add_and_set_among_other_commands_are_not_merged() {
 #[test]
 fn a_buffer_that_is_dropped_or_cleared_unplayed_drops_each_payload_once() {
     for (policy, clears) in
-        [Policy::Single, Policy::Multiple].into_iter().flat_map(|p| [(p, false), (p, true)])
+        [Replay::Once, Replay::Many].into_iter().flat_map(|p| [(p, false), (p, true)])
     {
-        let (mut buffer, drops) = (CommandBuffer::with_policy(policy), Drops::default());
+        let (mut buffer, drops) = (CommandBuffer::with_replay(policy), Drops::default());
         let payload = |n: u32| (n.to_string(), drops.track::<0>(n, false));
         let mut commands = buffer.record().unwrap();
         for n in (0..400).step_by(4) {
@@ -274,8 +275,8 @@ fn a_component_is_aligned_wherever_a_buffer_clones_maps_or_drops_it() {
                 }
             }
 
-            for policy in [Policy::Single, Policy::Multiple] {
-                let (mut world, mut buffer) = (World::new(), CommandBuffer::with_policy(policy));
+            for policy in [Replay::Once, Replay::Many] {
+                let (mut world, mut buffer) = (World::new(), CommandBuffer::with_replay(policy));
                 for plays in [true, false, true] {
                     let mut commands = buffer.record().unwrap();
                     for n in 0..5 {

@@ -1,7 +1,7 @@
 //! A cursor moves only when a query has gone through its matches.
 
 use harrow_ecs::prelude::*;
-use harrow_ecs::{Error, PreparedQuery};
+use harrow_ecs::{Cursor, Error, PreparedQuery};
 
 #[derive(Component, Clone)]
 struct Ballast(#[allow(dead_code)] [u8; 4096]);

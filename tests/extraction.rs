@@ -5,6 +5,7 @@ mod common;
 use common::{Mixed, Tag, worlds};
 use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::Extractor;
 
 #[kernel]
 fn pick(key: &u32, mixed: &Mixed, #[extract] out: &mut Extractor<Mixed>) {

@@ -15,7 +15,7 @@ fn can_map(bytes: usize) -> bool {
 fn a_failed_mapping_is_an_error_and_loses_nothing() {
     let mut world = World::with_config(Config::new().pages(Pages::Plain)).unwrap();
     let first = world.spawn((String::from("first"), [0_u64; 512]));
-    if world.report().pages[0].0 == PageKind::Heap {
+    if world.report().pages[0].kind == PageKind::Heap {
         return common::report_skipped("this build maps nothing: a failed mapping");
     }
     assert!(!can_map(usize::MAX) && !can_map(1 << 62));

@@ -5,7 +5,9 @@ mod common;
 use common::{Mixed, Tag, panic_of, worlds};
 use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
-use harrow_ecs::query::{Filter, RuntimeFilter, RuntimeQuery};
+use harrow_ecs::query::{
+    Extractor, Filter, IncludeDisabled, Lazy, OneOf, RuntimeFilter, RuntimeQuery,
+};
 
 #[derive(Component, Clone, PartialEq, Eq, Hash)]
 #[harrow(shared)]
@@ -53,11 +55,8 @@ fn exactly_one_of_counts_a_disabled_component_as_absent() {
             give(&mut world, entity, Mixed::new(n), b);
             give(&mut world, entity, Team(1), c);
         }
-        let ids = vec![
-            world.register::<Tag>().id(),
-            world.register::<Mixed>().id(),
-            world.register::<Team>().id(),
-        ];
+        let ids =
+            vec![world.register::<Tag>(), world.register::<Mixed>(), world.register::<Team>()];
         let having = |counts: &[usize]| {
             let count = |n| states(n).into_iter().filter(|state| *state == 2).count();
             let all = world.query_ref::<(Entity, &u32)>().iter();

@@ -5,10 +5,10 @@ mod counting;
 
 use std::time::Duration;
 
-use harrow_ecs::Scratch;
 use harrow_ecs::kernels::Sum;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::prelude::*;
+use harrow_ecs::{Kernel, Scratch};
 
 use counting::ALLOCATIONS;
 

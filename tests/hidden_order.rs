@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use common::{Tag, panic_of};
-use harrow_ecs::Mut;
+use harrow_ecs::Kernel;
 use harrow_ecs::prelude::*;
 use harrow_ecs::storage::Removals;
 

@@ -4,8 +4,10 @@ mod common;
 
 use common::{Mixed, Tag, levels, panic_of, worlds};
 use fastrand::Rng;
+use harrow_ecs::Cursor;
 use harrow_ecs::kernels::{Max, Min, Sum};
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::{Extractor, IncludeDisabled, Lazy, OfChunk, OneOf};
 use harrow_ecs::testing::{check_invariants, compare_levels};
 
 #[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]

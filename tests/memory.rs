@@ -21,7 +21,7 @@ fn spawn_archetype(world: &mut World, number: u32) -> Entity {
 }
 
 fn held(world: &World) -> usize {
-    world.report().pages.iter().map(|(_, bytes)| bytes).sum()
+    world.report().pages.iter().map(|held| held.bytes).sum()
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn the_reserve_is_mapped_at_once_used_first_and_kept() {
     let mut world = World::with_config(Config::new().reserve_bytes(9 << 20)).unwrap();
     let reserved = held(&world);
     world.spawn_n(300_000, |i| i as u64).unwrap();
-    if world.report().pages[0].0 == PageKind::Heap {
+    if world.report().pages[0].kind == PageKind::Heap {
         return assert_eq!(reserved, 0);
     }
     assert_eq!((reserved, held(&world)), (10 << 20, 10 << 20));

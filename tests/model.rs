@@ -201,7 +201,7 @@ impl Pair {
                 let ids = self
                     .world
                     .spawn_batch(unknown_length)
-                    .unwrap_or_else(|refused| refused.value.0);
+                    .unwrap_or_else(|refused| refused.value.spawned().to_vec());
                 self.spawned::<B>(&ids, n);
             }
             (4..8, Some(row)) => {

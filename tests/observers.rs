@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use common::{Drops, Tag, Tracked, panic_of};
 use harrow_ecs::On::{Add, Despawn, Remove, Set};
+use harrow_ecs::command::all;
 use harrow_ecs::prelude::*;
 use harrow_ecs::testing::check_invariants;
 use harrow_ecs::{Error, Pages};
@@ -64,7 +65,7 @@ fn observers_go_by_entity_then_kind_then_component_id_then_age() {
 fn every_way_to_make_a_change_is_heard_and_a_write_in_place_is_not() {
     let (mut world, log) = (World::new(), Log::default());
     log.watch::<u32>(&mut world, "");
-    let number = world.register::<u32>().id();
+    let number = world.register::<u32>();
     let heard = |ids: &[Entity], ons: &[On]| assert_eq!(log.take(), calls(ids, ons, &[""]));
 
     let id = world.spawn(1_u32);
@@ -114,7 +115,7 @@ fn no_observer_hears_of_a_change_that_is_refused() {
     world.despawn(dead).unwrap();
     log.watch::<u32>(&mut world, "u32");
     log.watch::<Tag>(&mut world, "tag");
-    let (number, tag) = (world.register::<u32>().id(), world.register::<Tag>().id());
+    let (number, tag) = (world.register::<u32>(), world.register::<Tag>());
 
     assert!(world.try_spawn((1_u32, 2_u32)).is_err());
     assert!(world.spawn_n(3, |_| (1_u32, 2_u32)).is_err());
@@ -179,7 +180,7 @@ fn unobserve_drops_one_observer_of_its_own_world_and_keeps_the_order_of_the_rest
     let id = world.spawn(Tag);
     assert_eq!(log.take(), calls(&[id], &[Add], &["a", "c", "d"]));
 
-    let unknown = world.register::<u8>().id();
+    let unknown = world.register::<u8>();
     let refused = other.observe_by_id(unknown, Add, "unknown", |_, _, _| {});
     assert_eq!(refused, Err(Error::NoSuchComponent(unknown)));
 }
@@ -282,7 +283,7 @@ fn a_removal_whose_drop_panics_is_still_followed_by_the_commands_of_its_observer
         |world, _| world.clear(),
         |world, id| _ = world.remove::<Tracked<0>>(id),
         |world, id| {
-            let component = world.register::<Tracked<0>>().id();
+            let component = world.register::<Tracked<0>>();
             _ = world.remove_by_id(id, component);
         },
         |world, _| _ = world.query::<()>().despawn(),

@@ -11,8 +11,10 @@ use std::time::Duration;
 
 use common::{Drops, Mixed, Tag, levels, panic_of};
 use fastrand::Rng;
+use harrow_ecs::Cursor;
 use harrow_ecs::kernels::{Max, Min, Sum};
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::Extractor;
 use harrow_ecs::rayon::{ThreadPool, ThreadPoolBuilder};
 use harrow_ecs::testing::check_invariants;
 

@@ -7,6 +7,7 @@ use std::thread;
 use common::{Drops, Tracked, panic_of};
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::Writer;
 
 #[test]
 fn commands_and_events_go_by_key_then_by_recording_between_what_came_before_and_after() {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use common::panic_of;
 use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
-use harrow_ecs::schedule::{Producers, ScheduleBuilder};
+use harrow_ecs::schedule::{Producers, ScheduleBuilder, SyncPoint};
 
 const MS: Duration = Duration::from_millis(1);
 
@@ -162,7 +162,7 @@ fn a_frame_reports_its_own_skipped_commands_with_their_system() {
 
 fn clocks(builder: ScheduleBuilder, world: &mut World) -> Schedule {
     let clock = |time: Res<Time>, mut log: ResMut<Log>| {
-        log.push(format!("{}/{}/{}", time.frame(), time.tick(), time.delta()));
+        log.push(format!("{}/{}/{}", time.frame(), time.tick(), time.delta_secs()));
     };
     builder
         .add(Phase::INITIALIZATION, System::new("a", clock))
@@ -178,7 +178,7 @@ fn without_a_fixed_step_a_frame_is_one_tick_of_its_own_length() {
     let mut schedule = clocks(Schedule::builder(), &mut world);
     assert_eq!(frame(&mut schedule, &mut world, 500 * MS), "1/0/0.5 1/1/0.5 1/1/0.5");
     assert_eq!(frame(&mut schedule, &mut world, Duration::ZERO), "2/1/0 2/2/0 2/2/0");
-    assert_eq!(world.resource::<Time>().unwrap().overstep(), 0.0);
+    assert_eq!(world.resource::<Time>().unwrap().overstep_fraction(), 0.0);
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn a_fixed_step_keeps_the_remainder_and_drops_whole_steps_beyond_the_limit() {
         (0, "5/5/0 5/5/0", 0.25),
     ] {
         assert_eq!(frame(&mut schedule, &mut world, elapsed * MS), log);
-        assert_eq!(world.resource::<Time>().unwrap().overstep(), overstep);
+        assert_eq!(world.resource::<Time>().unwrap().overstep_fraction(), overstep);
     }
     schedule.run(&mut world, Duration::MAX);
     assert_eq!(world.resource::<Time>().unwrap().tick(), 7);

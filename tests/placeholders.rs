@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::Debug;
 
 use common::Tag;
-use harrow_ecs::command::Policy;
+use harrow_ecs::command::{Replay, all};
 use harrow_ecs::prelude::*;
 use harrow_ecs::testing::check_invariants;
 use harrow_ecs::{Error, MapEntities};
@@ -14,8 +14,8 @@ use harrow_ecs::{Error, MapEntities};
 /// `make` gets two placeholders and a real id. Whichever command carries its value, under either
 /// policy, the world must end up with what `make` gives for the real ids.
 fn check_mapped<T: Component + Clone + PartialEq + Debug>(make: impl Fn([Entity; 3]) -> T) {
-    for (policy, plays) in [(Policy::Single, 1), (Policy::Multiple, 2)] {
-        let (mut world, mut buffer) = (World::new(), CommandBuffer::with_policy(policy));
+    for (policy, plays) in [(Replay::Once, 1), (Replay::Many, 2)] {
+        let (mut world, mut buffer) = (World::new(), CommandBuffer::with_replay(policy));
         world.register_clone::<T>();
         let old = world.spawn(());
         let mut commands = buffer.record().unwrap();

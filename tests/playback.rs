@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use common::{Drops, Tag, Tracked, panic_of};
 use harrow_ecs::Error;
-use harrow_ecs::command::Policy;
+use harrow_ecs::command::{Replay, all};
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::RuntimeFilter;
 use harrow_ecs::testing::check_invariants;
@@ -66,7 +66,7 @@ fn a_single_buffer_is_played_once_and_takes_no_more_until_it_is_cleared() {
 fn a_multiple_buffer_is_played_on_any_worlds_and_each_report_is_new() {
     let (mut worlds, family) = ([World::new(), World::new()], Arc::new(Family::default()));
     let only_in_first = worlds[0].spawn_n(9, |_| ()).unwrap()[8];
-    let mut buffer = CommandBuffer::with_policy(Policy::Multiple);
+    let mut buffer = CommandBuffer::with_replay(Replay::Many);
     let id = buffer.record().unwrap().spawn(family.make());
     buffer.record().unwrap().insert(only_in_first, family.make());
     for round in 1..4 {
@@ -87,10 +87,10 @@ fn a_multiple_buffer_is_played_on_any_worlds_and_each_report_is_new() {
 
 #[test]
 fn a_value_that_must_be_cloned_and_cant_be_is_skipped_and_dropped_once() {
-    for (policy, skips) in [(Policy::Single, &[1, 2][..]), (Policy::Multiple, &[0, 1, 2])] {
+    for (policy, skips) in [(Replay::Once, &[1, 2][..]), (Replay::Many, &[0, 1, 2])] {
         let (mut world, drops) = (World::new(), Drops::default());
         world.spawn_n(2, |i| drops.track::<0>(3 + i as u32, false)).unwrap();
-        let mut buffer = CommandBuffer::with_policy(policy);
+        let mut buffer = CommandBuffer::with_replay(policy);
         let mut commands = buffer.record().unwrap();
         commands.spawn(drops.track::<1>(0, false));
         commands.insert(all::<()>(), (Tag, drops.track::<0>(1, false)));
@@ -184,7 +184,7 @@ fn a_panic_in_any_clone_loses_no_value_and_the_buffer_can_be_played_again() {
     // Three values are recorded, and a playback makes 13 clones.
     for fails_at in 3..16 {
         let family = Arc::new(Family { fails_at: Some(fails_at), ..Family::default() });
-        let (mut world, mut buffer) = (World::new(), CommandBuffer::with_policy(Policy::Multiple));
+        let (mut world, mut buffer) = (World::new(), CommandBuffer::with_replay(Replay::Many));
         world.spawn_n(3, |_| Tag).unwrap();
         let mut commands = buffer.record().unwrap();
         let id = commands.spawn(family.make());

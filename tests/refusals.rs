@@ -76,7 +76,7 @@ fn a_missing_component_or_a_dead_entity_is_named() {
 fn uneven_columns_are_given_back() {
     let mut world = World::new();
     let refused = world.spawn_columns((vec![String::from("a")], vec![1_u8, 2])).unwrap_err();
-    assert_eq!(refused.error, Error::UnevenColumns { component: "u8", len: 2, expected: 1 });
+    assert_eq!(refused.error, Error::UnevenColumns { component: "u8".into(), len: 2, expected: 1 });
     assert_eq!((refused.value, world.len()), ((vec![String::from("a")], vec![1, 2]), 0));
 }
 
@@ -132,10 +132,10 @@ fn a_batch_that_runs_out_of_memory_loses_no_bundle_and_keeps_no_memory() {
     let mut world = World::with_config(Config::new().memory_limit(20_000)).unwrap();
     let refused = world.spawn_batch(vec![7_u64; 100_000]).unwrap_err();
     assert!(refused.to_string().contains("memory limit of 20000"), "{refused}");
-    assert_eq!((refused.value.0.len(), refused.value.1.count()), (0, 100_000));
+    assert_eq!((refused.value.spawned().len(), refused.value.count()), (0, 100_000));
     assert_eq!((world.report().slot_bytes, world.report().pages), (0, vec![]));
 
-    let (made, rest) = world.spawn_batch((0..10_000_u64).filter(|_| true)).unwrap_err().value;
-    assert!(made.len() == world.len() && !made.is_empty());
+    let rest = world.spawn_batch((0..10_000_u64).filter(|_| true)).unwrap_err().value;
+    assert!(rest.spawned().len() == world.len() && !world.is_empty());
     assert!(world.query_ref::<&u64>().iter().copied().chain(rest).eq(0..10_000));
 }

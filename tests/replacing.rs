@@ -3,9 +3,9 @@
 mod common;
 
 use common::{Drops, Mixed, Tag, Tracked};
-use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
 use harrow_ecs::testing::check_invariants;
+use harrow_ecs::{Cursor, Error};
 
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[harrow(shared)]
@@ -53,7 +53,7 @@ fn a_refused_set_replaces_nothing_and_gives_the_bundle_back() {
 fn set_bytes_keeps_the_enable_bit_and_refuses_what_is_missing_or_misshapen() {
     let mut world = World::new();
     let (id, bare) = (world.spawn((1_u32, String::new())), world.spawn(()));
-    let (number, text) = (world.register::<u32>().id(), world.register::<String>().id());
+    let (number, text) = (world.register::<u32>(), world.register::<String>());
     world.set_enabled::<u32>(id, false).unwrap();
     world.set_bytes(id, number, &2_u32.to_ne_bytes()).unwrap();
 
@@ -81,8 +81,8 @@ fn insert_default_adds_or_replaces_and_enables() {
     let (full, bare) = (world.spawn((String::from("a"), Size(0, 0.0), Team(5))), world.spawn(()));
     let mana = world.register_runtime("mana", 4, 4).unwrap();
     world.insert_bytes(full, mana, &[9; 4]).unwrap();
-    let (text, size) = (world.register::<String>().id(), world.register::<Size>().id());
-    let (team, tag) = (world.register::<Team>().id(), world.register::<Tag>().id());
+    let (text, size) = (world.register::<String>(), world.register::<Size>());
+    let (team, tag) = (world.register::<Team>(), world.register::<Tag>());
     [text, size, mana].into_iter().for_each(|id| world.set_enabled_by_id(full, id, false).unwrap());
 
     for entity in [full, bare] {
@@ -108,7 +108,7 @@ fn each_way_to_replace_a_value_counts_as_a_change_and_not_as_an_addition() {
     struct Score(u32);
 
     let mut world = World::new();
-    let (ids, score) = (world.spawn_n(5, |_| Score(1)).unwrap(), world.register::<Score>().id());
+    let (ids, score) = (world.spawn_n(5, |_| Score(1)).unwrap(), world.register::<Score>());
     let mut cursor = Cursor::new();
     cursor.advance(&world);
     world.set(ids[1], Score(2)).unwrap();

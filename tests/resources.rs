@@ -3,8 +3,8 @@
 mod common;
 
 use common::{Drops, Tracked, panic_of};
-use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
+use harrow_ecs::{Cursor, Error};
 
 #[test]
 fn a_missing_resource_is_an_error_that_names_it() {

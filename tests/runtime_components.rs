@@ -92,7 +92,7 @@ fn bytes_of_the_wrong_size_or_for_a_type_that_is_not_pod_change_nothing() {
 fn an_id_that_the_world_never_gave_is_refused() {
     let (mut world, mut other) = (World::new(), World::new());
     other.register::<u8>();
-    let (entity, id) = (world.spawn(1_u8), other.register::<u16>().id());
+    let (entity, id) = (world.spawn(1_u8), other.register::<u16>());
     let nested = RuntimeFilter::Or(vec![RuntimeFilter::OneOf(vec![id])]);
     let errors = [
         world.spawn_defaults(&[id], 1).err(),
@@ -117,8 +117,7 @@ fn byte_columns_are_aligned_start_as_zeros_and_survive_moves_and_clones() {
         world.spawn_n(4000, |_| u64::MAX).unwrap();
         world.clear();
         world.shrink();
-        let ids =
-            [world.register::<u8>().id(), world.register_runtime("blob", size, align).unwrap()];
+        let ids = [world.register::<u8>(), world.register_runtime("blob", size, align).unwrap()];
         let entities = world.spawn_defaults(&ids, 150).unwrap();
         let value =
             |entity: Entity| Vec::from_iter((0..size).map(|at| (at as u32 + entity.index()) as u8));
@@ -147,7 +146,7 @@ fn byte_columns_are_aligned_start_as_zeros_and_survive_moves_and_clones() {
 #[test]
 fn a_split_component_has_whole_bytes_for_an_entity_and_a_slice_for_each_field() {
     let mut world = World::new();
-    let (id, entity) = (world.register::<Pair>().id(), world.spawn(()));
+    let (id, entity) = (world.register::<Pair>(), world.spawn(()));
     let pair = Pair { wide: 7, narrow: [8, 9] };
     let unaligned = [&[0], bytemuck::bytes_of(&pair)].concat();
     world.insert_bytes(entity, id, &unaligned[1..]).unwrap();
@@ -202,11 +201,11 @@ fn a_byte_column_is_written_only_with_the_right_to_and_marked_only_then() {
 fn defaults_of_every_layout_are_spawned_from_a_list_of_ids() {
     let mut world = World::new();
     let ids = [
-        world.register::<Pair>().id(),
-        world.register::<Team>().id(),
-        world.register::<String>().id(),
+        world.register::<Pair>(),
+        world.register::<Team>(),
+        world.register::<String>(),
         world.register_runtime("marker", 0, 1).unwrap(),
-        world.register::<Box<u8>>().id(),
+        world.register::<Box<u8>>(),
     ];
     assert!(matches!(world.spawn_defaults(&ids, 1), Err(Error::NoDefault { .. })));
     world.register_default::<Box<u8>>();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use harrow_ecs::prelude::*;
-use harrow_ecs::schedule::{Producers, ScheduleBuilder, ScheduleError};
+use harrow_ecs::schedule::{Producers, ScheduleBuilder, ScheduleError, SyncPoint};
 
 fn idle(name: &'static str) -> System {
     System::new(name, || {})

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use harrow_ecs::prelude::*;
-use harrow_ecs::schedule::{Param, ScheduleBuilder};
+use harrow_ecs::schedule::{Param, ScheduleBuilder, SyncPoint};
 
 fn new_world(threads: usize) -> World {
     World::with_config(Config::new().threads(threads).parallel_rows(1).chunk_bytes(1024)).unwrap()

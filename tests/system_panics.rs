@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use common::{Drops, Tracked, panic_of};
 use harrow_ecs::prelude::*;
-use harrow_ecs::schedule::{Producers, ScheduleBuilder};
+use harrow_ecs::schedule::{Producers, ScheduleBuilder, SyncPoint};
 use harrow_ecs::testing::check_invariants;
 
 const ROWS: usize = 600;

@@ -5,8 +5,9 @@ mod common;
 use std::time::Duration;
 
 use common::{Tag, panic_of};
-use harrow_ecs::Scratch;
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::OfChunk;
+use harrow_ecs::{Cursor, Scratch};
 
 #[derive(Component, Lanes, Clone, Copy)]
 struct Other(Entity);

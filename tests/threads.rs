@@ -5,8 +5,10 @@ mod common;
 use std::thread;
 
 use common::Mixed;
+use harrow_ecs::Cursor;
 use harrow_ecs::kernels::Sum;
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::{IncludeDisabled, Lazy};
 
 #[test]
 fn a_world_can_be_sent_and_its_chunks_written_on_other_threads() {

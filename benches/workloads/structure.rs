@@ -3,6 +3,7 @@
 use std::hint::black_box;
 
 use glam::Vec3;
+use harrow_ecs::Cursor;
 use harrow_ecs::prelude::*;
 
 use super::plain::{Life, Position, Velocity};

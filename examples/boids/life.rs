@@ -35,7 +35,7 @@ pub fn age(
     #[act] commands: Commands,
     #[act] news: EventWriter<News>,
 ) {
-    life.0 -= time.delta();
+    life.0 -= time.delta_secs();
     let spent: Mask<S> = life.0.le(0.0);
     commands.each(spent, entity, |commands: &mut Commands, dead: Entity| commands.despawn(dead));
     news.each(spent, entity, |news: &mut EventWriter<News>, _: Entity| news.send(News::Death));
@@ -53,7 +53,7 @@ pub fn breed(
     let plenty: f32 = 2.0 - grid.population() as f32 / sky.room as f32;
     // `hatch` takes draws 0 and 1.
     let draws: Draws = random.of(entity);
-    if draws.uniform(2) < plenty * time.delta() / MEAN_LIFE {
+    if draws.uniform(2) < plenty * time.delta_secs() / MEAN_LIFE {
         commands.spawn(hatch(position.0 + Vec2::from(draws.unit_vector2(3)) * NEST, draws));
         news.send(News::Birth);
     }

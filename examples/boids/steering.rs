@@ -18,19 +18,19 @@ const PACE: f32 = 4.0;
 /// Away from those that are too close.
 #[kernel]
 pub fn separate(velocity: &mut Velocity, view: &View, #[uniform] time: Res<Time>) {
-    velocity.0 += view.escape * (SEPARATION * time.delta());
+    velocity.0 += view.escape * (SEPARATION * time.delta_secs());
 }
 
 /// Along with the neighbours.
 #[kernel]
 pub fn align(velocity: &mut Velocity, view: &View, #[uniform] time: Res<Time>) {
-    velocity.0 += view.drift * (ALIGNMENT * time.delta());
+    velocity.0 += view.drift * (ALIGNMENT * time.delta_secs());
 }
 
 /// Towards their centre.
 #[kernel]
 pub fn cohere(velocity: &mut Velocity, view: &View, #[uniform] time: Res<Time>) {
-    velocity.0 += view.centre * (COHESION * time.delta());
+    velocity.0 += view.centre * (COHESION * time.delta_secs());
 }
 
 /// Anywhere. The stream is this system's in this tick, and a boid's draws depend only on its id, so
@@ -42,14 +42,14 @@ pub fn wander(
     #[uniform] random: Stream,
     #[uniform] time: Res<Time>,
 ) {
-    velocity.0 += Vec2Lanes::from(random.of(entity).unit_vector2(0)) * (WHIM * time.delta());
+    velocity.0 += Vec2Lanes::from(random.of(entity).unit_vector2(0)) * (WHIM * time.delta_secs());
 }
 
 /// Back towards the cruising speed.
 #[kernel]
 pub fn cruise(velocity: &mut Velocity, #[uniform] time: Res<Time>) {
     let wanted: Vec2Lanes<S> = velocity.0.normalize_or_zero() * CRUISING_SPEED;
-    velocity.0 = velocity.0.lerp(wanted, PACE * time.delta());
+    velocity.0 = velocity.0.lerp(wanted, PACE * time.delta_secs());
 }
 
 /// Onward, and in again at the opposite edge.
@@ -60,6 +60,6 @@ pub fn fly(
     #[uniform] sky: Res<Sky>,
     #[uniform] time: Res<Time>,
 ) {
-    position.0 += velocity.0 * time.delta();
+    position.0 += velocity.0 * time.delta_secs();
     position.0 -= (position.0 / sky.size()).floor() * sky.size();
 }

@@ -2,6 +2,7 @@
 
 use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::Extractor;
 
 use super::bounds::{self, Bounds};
 use super::frustum::Frustum;

@@ -1,6 +1,7 @@
 //! The rules. Units follow their player's banner, and are wounded in any cell that holds an enemy.
 
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::Item;
 use serde::{Deserialize, Serialize};
 
 use super::input::Inputs;

@@ -2,7 +2,7 @@
 //! and rolls back when a guess was wrong. Start reading at `peer.rs`.
 //!
 //! ```sh
-//! cargo run --release --example rollback -- --delay 8
+//! cargo run --release --features save --example rollback -- --delay 8
 //! ```
 
 #![forbid(unsafe_code)]

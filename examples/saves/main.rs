@@ -1,9 +1,9 @@
 //! Writes, converts and shows the files of a tabletop game. Start reading at `campaign.rs`.
 //!
 //! ```sh
-//! cargo run --example saves -- new target/inn.json    # now edit it by hand
-//! cargo run --example saves -- convert target/inn.json target/inn.bin
-//! cargo run --example saves -- show target/inn.bin
+//! cargo run --features save --example saves -- new target/inn.json    # now edit it by hand
+//! cargo run --features save --example saves -- convert target/inn.json target/inn.bin
+//! cargo run --features save --example saves -- show target/inn.bin
 //! ```
 
 #![forbid(unsafe_code)]

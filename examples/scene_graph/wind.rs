@@ -29,7 +29,7 @@ pub struct Sway {
 
 #[kernel]
 fn bend(transform: &mut Transform, sway: &mut Sway, #[uniform] time: Res<Time>) {
-    sway.phase += sway.rate * time.delta();
+    sway.phase += sway.rate * time.delta_secs();
     sway.phase -= sway.phase.floor();
     let lean: F32<S> = sway.lean + sway.reach * (sway.phase * TAU).sin();
     transform.rotation = QuatLanes::from_axis_angle(Vec3::Y, sway.heading)

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
 use clap::Args;
-use harrow_ecs::replicate::{HostEvent, Listener};
+use harrow_ecs::replicate::{HostEvent, Listener, ViewerInfo};
 
 use super::command::{self, Command};
 use super::console::{self, Clock, Panel, say};
@@ -77,7 +77,7 @@ fn tell(event: &HostEvent) -> io::Result<()> {
 /// `bars` has one for each player whose upload is under way.
 fn show_uploads(master: &Master, bars: &mut BTreeMap<String, Panel>) -> io::Result<()> {
     let total: usize = master.map().unzip().1.map_or(0, <[u8]>::len);
-    for (player, left) in master.host.viewers() {
+    for ViewerInfo { name: player, blob_bytes_left: left, .. } in master.host.viewers() {
         let line: String =
             format!("map {} to {player}", board::bar(total.saturating_sub(left), total));
         if left > 0 {

@@ -58,6 +58,7 @@ pub mod __private {
     pub use crate::field::{
         Field, FieldInfo, Kind, Locator, Stage, describe, load_whole, store_whole,
     };
+    pub use crate::lanes::If;
     pub use crate::lanes::rows::{
         all_lanes, filter_map, mask_from_bits, mask_to_bits, pack, zeros,
     };

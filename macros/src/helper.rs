@@ -17,6 +17,7 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
     let ItemFn { attrs, vis, sig, block, .. }: &ItemFn = &function;
     check_plain(sig)?;
     refuse_opaque_result(sig)?;
+    let block: Tokens = crate::conditions::check(block.to_token_stream(), kernels);
     let is_method: bool = sig.receiver().is_some() || mentions_self(sig.to_token_stream());
     let level: Ident = match level_parameter(&sig.generics) {
         Some(level) => level,

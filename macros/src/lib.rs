@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod component;
+mod conditions;
 mod dispatch;
 mod entities;
 mod helper;

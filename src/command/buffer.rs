@@ -11,13 +11,14 @@ use crate::{Entity, Error, World};
 
 /// How often a [`CommandBuffer`] can be played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Policy {
+#[non_exhaustive]
+pub enum Replay {
     /// Once. Its values move into the world.
     #[default]
-    Single,
+    Once,
     /// Any number of times, on any worlds. Its values are cloned, and a command whose value can't be
     /// is skipped.
-    Multiple,
+    Many,
 }
 
 /// Gives out the placeholders of one recording.
@@ -56,13 +57,12 @@ pub struct CommandBuffer {
 impl CommandBuffer {
     /// An empty buffer for a single playback.
     pub fn new() -> CommandBuffer {
-        CommandBuffer::with_policy(Policy::Single)
+        CommandBuffer::with_replay(Replay::Once)
     }
 
     /// An empty buffer.
-    pub fn with_policy(policy: Policy) -> CommandBuffer {
-        let playback: Playback =
-            Playback { keep: policy == Policy::Multiple, ..Playback::default() };
+    pub fn with_replay(replay: Replay) -> CommandBuffer {
+        let playback: Playback = Playback { keep: replay == Replay::Many, ..Playback::default() };
         CommandBuffer {
             list: List::default(),
             placeholders: Placeholders::new(),

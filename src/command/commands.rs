@@ -6,16 +6,16 @@ use std::fmt;
 
 use super::buffer::Placeholders;
 use super::list::List;
-use super::target::Aimed;
-use super::{Playback, Target};
+use super::subject::Aimed;
+use super::{Playback, Subject};
 use crate::query::writer::Parted;
 use crate::{Bundle, Component, ComponentId, Entity, Error, World};
 
 /// Records into a [`CommandBuffer`](super::CommandBuffer). Each command does at playback what its
-/// namesake on [`World`] does, to a [`Target`]. Systems and observers get one as a parameter.
+/// namesake on [`World`] does, to a [`Subject`]. Systems and observers get one as a parameter.
 ///
 /// A spawn returns a placeholder. That stands for the new entity in later commands of the same buffer,
-/// as a target and [inside their components](crate::MapEntities). Anywhere else it is dead, and its
+/// as a subject and [inside their components](crate::MapEntities). Anywhere else it is dead, and its
 /// bits may differ from run to run.
 pub struct Commands<'a> {
     pub(super) list: &'a mut List,
@@ -43,10 +43,10 @@ impl Commands<'_> {
     }
 
     /// Spawns an entity with the default of each component, and returns its placeholder.
-    pub fn spawn_defaults(&mut self, components: &[ComponentId]) -> Entity {
+    pub fn spawn_default(&mut self, components: &[ComponentId]) -> Entity {
         let components: Box<[ComponentId]> = components.into();
         self.spawning(
-            || "spawn_defaults",
+            || "spawn_default",
             move |world: &mut World, _: &Playback| Ok(world.spawn_defaults(&components, 1)?[0]),
         )
     }
@@ -59,12 +59,12 @@ impl Commands<'_> {
         )
     }
 
-    /// Despawns the target.
+    /// Despawns the subject.
     #[inline]
-    pub fn despawn(&mut self, target: impl Target) {
+    pub fn despawn(&mut self, subject: impl Subject) {
         self.aimed(
             || "despawn",
-            target,
+            subject,
             |aimed: Aimed<'_>| match aimed {
                 Aimed::One(world, entity) => world.despawn(entity),
                 Aimed::Many(selection) => {
@@ -77,10 +77,10 @@ impl Commands<'_> {
 
     /// Adds components, or replaces them, and enables them.
     #[inline]
-    pub fn insert<B: Bundle>(&mut self, target: impl Target, bundle: B) {
+    pub fn insert<B: Bundle>(&mut self, subject: impl Subject, bundle: B) {
         self.with_value(
             || "insert",
-            target,
+            subject,
             bundle,
             |aimed: Aimed<'_>, bundle: B| match aimed {
                 Aimed::One(world, entity) => Ok(world.insert(entity, bundle)?),
@@ -92,12 +92,12 @@ impl Commands<'_> {
         );
     }
 
-    /// Replaces components that the target has already. Each keeps its enable bit.
+    /// Replaces components that the subject has already. Each keeps its enable bit.
     #[inline]
-    pub fn set<B: Bundle>(&mut self, target: impl Target, bundle: B) {
+    pub fn set<B: Bundle>(&mut self, subject: impl Subject, bundle: B) {
         self.with_value(
             || "set",
-            target,
+            subject,
             bundle,
             |aimed: Aimed<'_>, bundle: B| match aimed {
                 Aimed::One(world, entity) => Ok(world.set(entity, bundle)?),
@@ -111,10 +111,10 @@ impl Commands<'_> {
 
     /// Removes components, and drops them. A single entity must have them all.
     #[inline]
-    pub fn remove<B: Bundle>(&mut self, target: impl Target) {
+    pub fn remove<B: Bundle>(&mut self, subject: impl Subject) {
         self.aimed(
             || "remove",
-            target,
+            subject,
             |aimed: Aimed<'_>| match aimed {
                 Aimed::One(world, entity) => world.remove::<B>(entity).map(drop),
                 Aimed::Many(selection) => selection.remove::<B>().map(|_: usize| ()),
@@ -122,50 +122,50 @@ impl Commands<'_> {
         );
     }
 
-    /// Enables or disables the target's `T`.
+    /// Enables or disables the subject's `T`.
     #[inline]
-    pub fn set_enabled<T: Component>(&mut self, target: impl Target, enabled: bool) {
+    pub fn set_enabled<T: Component>(&mut self, subject: impl Subject, enabled: bool) {
         self.each(
             || "set_enabled",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| world.set_enabled::<T>(entity, enabled),
         );
     }
 
     /// Inserts a component's default.
-    pub fn insert_default(&mut self, target: impl Target, component: ComponentId) {
+    pub fn insert_default(&mut self, subject: impl Subject, component: ComponentId) {
         self.each(
             || "insert_default",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| world.insert_default(entity, component),
         );
     }
 
     /// As [`insert`](Self::insert), from the bytes of one value.
-    pub fn insert_bytes(&mut self, target: impl Target, component: ComponentId, bytes: &[u8]) {
+    pub fn insert_bytes(&mut self, subject: impl Subject, component: ComponentId, bytes: &[u8]) {
         let bytes: Box<[u8]> = bytes.into();
         self.each(
             || "insert_bytes",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| world.insert_bytes(entity, component, &bytes),
         );
     }
 
     /// As [`set`](Self::set), from the bytes of one value.
-    pub fn set_bytes(&mut self, target: impl Target, component: ComponentId, bytes: &[u8]) {
+    pub fn set_bytes(&mut self, subject: impl Subject, component: ComponentId, bytes: &[u8]) {
         let bytes: Box<[u8]> = bytes.into();
         self.each(
             || "set_bytes",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| world.set_bytes(entity, component, &bytes),
         );
     }
 
     /// As [`remove`](Self::remove), for any component.
-    pub fn remove_by_id(&mut self, target: impl Target, component: ComponentId) {
+    pub fn remove_by_id(&mut self, subject: impl Subject, component: ComponentId) {
         self.each(
             || "remove_by_id",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| world.remove_by_id(entity, component),
         );
     }
@@ -173,13 +173,13 @@ impl Commands<'_> {
     /// As [`set_enabled`](Self::set_enabled), for any component.
     pub fn set_enabled_by_id(
         &mut self,
-        target: impl Target,
+        subject: impl Subject,
         component: ComponentId,
         enabled: bool,
     ) {
         self.each(
             || "set_enabled_by_id",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| {
                 world.set_enabled_by_id(entity, component, enabled)
             },
@@ -221,14 +221,14 @@ impl Commands<'_> {
     fn with_value<B: Bundle>(
         &mut self,
         name: impl Name,
-        target: impl Target,
+        subject: impl Subject,
         bundle: B,
         change: impl Fn(Aimed<'_>, B) -> Result<(), Error> + Send + 'static,
     ) {
         let mut held: Option<B> = Some(bundle);
         self.plain(name, move |world: &mut World, playback: &Playback| {
             let bundle: B = playback.value(&mut held, world)?;
-            change(target.aim(world, playback)?, bundle)
+            change(subject.aim(world, playback)?, bundle)
         });
     }
 
@@ -236,11 +236,11 @@ impl Commands<'_> {
     fn aimed(
         &mut self,
         name: impl Name,
-        target: impl Target,
+        subject: impl Subject,
         change: impl Fn(Aimed<'_>) -> Result<(), Error> + Send + 'static,
     ) {
         self.plain(name, move |world: &mut World, playback: &Playback| {
-            change(target.aim(world, playback)?)
+            change(subject.aim(world, playback)?)
         });
     }
 
@@ -248,10 +248,10 @@ impl Commands<'_> {
     pub(crate) fn each(
         &mut self,
         name: impl Name,
-        target: impl Target,
+        subject: impl Subject,
         change: impl Fn(&mut World, Entity) -> Result<(), Error> + Send + 'static,
     ) {
-        self.aimed(name, target, move |aimed: Aimed<'_>| aimed.each(&change));
+        self.aimed(name, subject, move |aimed: Aimed<'_>| aimed.each(&change));
     }
 }
 

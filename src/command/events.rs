@@ -120,6 +120,16 @@ pub struct EventWriter<'a, E>(pub(crate) &'a mut Vec<E>);
 
 impl<'a, E> EventWriter<'a, E> {
     /// One that sends to a list of yours, for while a query has the world.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let (mut world, mut doubled) = (World::new(), Vec::new());
+    /// world.spawn_batch([1_u32, 2])?;
+    /// let mut writer = EventWriter::new(&mut doubled);
+    /// world.query_ref::<&u32>().par_for_each_with(&mut writer, |n, mut out| out.send(2 * n));
+    /// assert_eq!(doubled, [2, 4]);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
     pub fn new(list: &'a mut Vec<E>) -> Self {
         EventWriter(list)
     }

@@ -26,12 +26,12 @@ pub(crate) mod events;
 pub(crate) mod list;
 mod observers;
 mod playback;
-mod target;
+mod subject;
 
-pub use buffer::{CommandBuffer, Policy};
+pub use buffer::{CommandBuffer, Replay};
 pub use commands::Commands;
 pub use events::{EventCursor, EventReader, EventWriter};
 pub use observers::ObserverId;
 pub use playback::{Playback, Skipped};
-pub(crate) use target::Aimed;
-pub use target::{All, Target, all};
+pub(crate) use subject::Aimed;
+pub use subject::{All, Subject, all};

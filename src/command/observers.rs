@@ -8,7 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::{CommandBuffer, Commands, Skipped};
 use crate::storage::Map;
-use crate::world::hooks::{Hooks, Subject};
+use crate::world::hooks::{Hooks, Observed};
 use crate::{Component, ComponentId, Entity, Error, On, World};
 
 /// How often the commands of observers may trigger observers in turn.
@@ -33,7 +33,7 @@ struct Pending {
 struct Observers {
     names: Vec<Cow<'static, str>>,
     /// In the order in which they were added, each with its number.
-    waiting: Map<(Subject, On), Vec<(usize, Callback)>>,
+    waiting: Map<(Observed, On), Vec<(usize, Callback)>>,
     pending: Pending,
     spare: Vec<Pending>,
     /// The recorders of each buffer that is being played, outermost first.
@@ -47,7 +47,7 @@ struct Observers {
 }
 
 impl Hooks for Observers {
-    fn notify(&mut self, world: &World, on: On, subject: Subject, ends: (Entity, Entity)) {
+    fn notify(&mut self, world: &World, on: On, subject: Observed, ends: (Entity, Entity)) {
         let Pending { buffer, recorders }: &mut Pending = &mut self.pending;
         for (number, callback) in self.waiting.get_mut(&(subject, on)).into_iter().flatten() {
             let before: usize = buffer.len();
@@ -168,7 +168,7 @@ impl World {
         name: impl Into<Cow<'static, str>>,
         observer: impl FnMut(&World, Entity, Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        let component: ComponentId = self.register::<T>().id();
+        let component: ComponentId = self.register::<T>();
         self.observe_by_id(component, on, name, observer).expect("it was just registered")
     }
 
@@ -188,12 +188,12 @@ impl World {
             move |world: &World, (entity, _): (Entity, Entity), commands: Commands<'_>| {
                 observer(world, entity, commands);
             };
-        Ok(self.add_observer(Subject::Component(component), on, name.into(), Box::new(callback)))
+        Ok(self.add_observer(Observed::Component(component), on, name.into(), Box::new(callback)))
     }
 
     pub(crate) fn add_observer(
         &mut self,
-        subject: Subject,
+        subject: Observed,
         on: On,
         name: Cow<'static, str>,
         callback: Callback,

@@ -31,6 +31,7 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
+    /// # use harrow_ecs::query::OfChunk;
     /// struct Highest(u32);
     ///
     /// let mut world = World::new();

@@ -5,9 +5,9 @@ use std::{fmt, iter};
 
 use harrow_kernels::random::{Draws, Id, Stream};
 
+use super::handle::Borrow;
 use super::runs::{Run, Runs, Window};
 use super::sieve::RowMask;
-use super::view::Borrow;
 use super::{ChunkItem, Filter, Narrowing, Query, Terms};
 use crate::storage::{Bits, Span};
 use crate::{Component, Entity, World};
@@ -156,6 +156,8 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
 }
 
 /// A chunk's draws are those of an id that no entity has, made from its first.
+impl<Q: Terms> harrow_kernels::random::Owner for &QueryChunk<'_, Q> {}
+
 impl<Q: Terms> Id for &QueryChunk<'_, Q> {
     type Draws = Draws;
 

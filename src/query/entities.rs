@@ -8,11 +8,11 @@ use harrow_kernels::__private::MAX_LANES;
 use harrow_kernels::{Cpu, Simd};
 use harrow_macros::dispatch;
 
+use super::handle::Borrow;
 use super::reader::Moved;
 use super::runs::{Grant, Rows, Run, Runs, Visit};
 use super::slabs::Slabs;
-use super::split::Piece;
-use super::view::Borrow;
+use super::tasks::Piece;
 use super::{Filter, Item, Iter, Narrowing, Query, Terms};
 use crate::Error;
 use crate::storage::{Span, next_range};

@@ -7,9 +7,9 @@ use std::fmt;
 use harrow_kernels::__private::pack;
 use harrow_kernels::{Active, Cpu, Lanes, Mask, Simd};
 
+use super::handle::Borrow;
 use super::reader::Moved;
 use super::runs::Grant;
-use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::Error;
 
@@ -53,6 +53,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
+/// # use harrow_ecs::query::Extractor;
 /// #[kernel]
 /// fn near(distance: &f32, id: &u32, #[extract] ids: &mut Extractor<u32>) {
 ///     ids.push_where(distance.lt(3.0), *id);

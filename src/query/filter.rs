@@ -21,6 +21,7 @@ use crate::storage::for_tuples;
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
+/// # use harrow_ecs::query::OneOf;
 /// let mut world = World::new();
 /// world.spawn((1_u8, 1_u16));
 /// world.spawn((2_u8, true));

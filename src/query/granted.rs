@@ -6,10 +6,10 @@ use std::any::type_name;
 use std::marker::PhantomData;
 
 use super::condition::{Check, Condition, Fact};
+use super::handle::Borrow;
 use super::plan::Plan;
 use super::reader::Reader;
 use super::runs::Window;
-use super::view::Borrow;
 use super::{Filter, Narrowing, Query, Terms};
 use crate::World;
 use crate::storage::TableId;

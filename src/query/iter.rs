@@ -7,8 +7,8 @@ use std::ptr;
 use std::sync::atomic::AtomicU64;
 
 use super::entities::first_range;
+use super::handle::Borrow;
 use super::runs::{Grant, Run, Runs};
-use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::storage::{Bits, next_range};
 

@@ -5,10 +5,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::condition::{Check, Condition};
+use super::handle::Borrow;
 use super::narrow::{Erased, Tests};
 use super::plan::{Matched, Plan};
 use super::runs::Grant;
-use super::view::Borrow;
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
 use crate::storage::{Finder, Found, Span, Version};
 use crate::{Entity, Error, World};

@@ -40,6 +40,7 @@ mod entities;
 mod extract;
 pub(crate) mod filter;
 pub(crate) mod granted;
+pub(crate) mod handle;
 mod iter;
 pub(crate) mod kernel;
 mod lookup;
@@ -53,15 +54,15 @@ mod runtime;
 pub(crate) mod selection;
 mod sieve;
 mod slabs;
-pub(crate) mod split;
+pub(crate) mod tasks;
 pub(crate) mod terms;
-pub(crate) mod view;
 pub(crate) mod writer;
 
 pub use chunks::QueryChunk;
 pub use extract::{ExtractLanes, Extractor};
 pub use filter::{Added, AnyOf, Changed, Disabled, Filter, OneOf, Or, RowsChanged, With, Without};
 pub use granted::Granted;
+pub use handle::Query;
 pub use iter::Iter;
 pub use kernel::{ActLanes, Kernel, LazyLanes, LookupLanes, OptionLanes};
 pub use lookup::Lookup;
@@ -71,5 +72,4 @@ pub use runtime::{RuntimeChunk, RuntimeFilter, RuntimeQuery, RuntimeTerm};
 pub use terms::{
     ChunkItem, Enabled, IncludeDisabled, Item, Lazy, LazyColumn, OfChunk, ReadOnly, Terms,
 };
-pub use view::Query;
 pub use writer::{ParallelWriter, Writer};

@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use super::view::Borrow;
+use super::handle::Borrow;
 use super::{Filter, Query, Terms, With};
 use crate::Component;
 use crate::storage::{Shared, Span, Table};

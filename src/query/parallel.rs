@@ -5,9 +5,9 @@
 use harrow_kernels::Cpu;
 
 use super::granted::Declared;
+use super::handle::Borrow;
 use super::runs::{Grant, Runs};
-use super::split::{Piece, Split};
-use super::view::Borrow;
+use super::tasks::{Piece, Split};
 use super::{Filter, Item, Narrowing, ParallelWriter, Query, QueryChunk, Terms, Writer};
 use crate::World;
 

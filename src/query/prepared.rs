@@ -6,9 +6,9 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::handle::Borrow;
 use super::plan::Plan;
 use super::reader::Reader;
-use super::view::Borrow;
 use super::{Filter, Query, ReadOnly, Terms};
 use crate::{Cursor, World};
 

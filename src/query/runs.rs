@@ -13,7 +13,7 @@ use super::condition::{Check, Condition};
 use super::narrow::{Erased, Tests};
 use super::plan::{Matched, Plan};
 use super::sieve::{Context, RowMask};
-use super::split::Piece;
+use super::tasks::Piece;
 use crate::World;
 use crate::storage::{Bits, Span, Store, Table, TableId, Version, Walk};
 

@@ -41,6 +41,8 @@ pub trait Parted: Sized + Send + Sync {
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
+/// use harrow_ecs::query::Writer;
+///
 /// let mut buffer = CommandBuffer::new();
 /// let mut commands = buffer.record()?;
 /// let shared = commands.parallel();

@@ -2,17 +2,16 @@
 
 #![forbid(unsafe_code)]
 
-use std::collections::HashSet;
-
 use super::{ChildOf, Relation, kind};
-use crate::command::{Aimed, Playback, Target};
+use crate::command::{Aimed, Playback, Subject};
+use crate::storage::Set;
 use crate::{Commands, Component, Entity, Error, World};
 
 /// Any entity here may be a placeholder. A source may also be [`all`](crate::command::all) that pass a
 /// filter. That leaves out the target itself, and changes nothing if one of them would close a cycle.
 impl Commands<'_> {
     /// Adds an edge.
-    pub fn relate<R: Relation>(&mut self, source: impl Target, target: Entity) {
+    pub fn relate<R: Relation>(&mut self, source: impl Subject, target: Entity) {
         self.plain(
             || "relate",
             move |world: &mut World, playback: &Playback| {
@@ -22,7 +21,7 @@ impl Commands<'_> {
     }
 
     /// Removes an edge, if it is there.
-    pub fn unrelate<R: Relation>(&mut self, source: impl Target, target: Entity) {
+    pub fn unrelate<R: Relation>(&mut self, source: impl Subject, target: Entity) {
         self.plain(
             || "unrelate",
             move |world: &mut World, playback: &Playback| {
@@ -38,7 +37,7 @@ impl Commands<'_> {
     }
 
     /// Removes the edges from a source to all its targets.
-    pub fn unrelate_all<R: Relation>(&mut self, source: impl Target) {
+    pub fn unrelate_all<R: Relation>(&mut self, source: impl Subject) {
         self.each(
             || "unrelate_all",
             source,
@@ -47,7 +46,7 @@ impl Commands<'_> {
     }
 
     /// Makes `child` the last child of `parent`.
-    pub fn set_parent(&mut self, child: impl Target, parent: Entity) {
+    pub fn set_parent(&mut self, child: impl Subject, parent: Entity) {
         self.plain(
             || "set_parent",
             move |world: &mut World, playback: &Playback| {
@@ -63,7 +62,7 @@ impl Commands<'_> {
     }
 
     /// Takes `child` from its parent, if it has one.
-    pub fn clear_parent(&mut self, child: impl Target) {
+    pub fn clear_parent(&mut self, child: impl Subject) {
         self.each(
             || "clear_parent",
             child,
@@ -134,12 +133,12 @@ fn refuse_cycle<R: Relation>(
     sources: &[Entity],
     parent: Entity,
 ) -> Result<(), Error> {
-    let mut above: HashSet<Entity, foldhash::fast::FixedState> = HashSet::default();
+    let mut above: Set<Entity> = Set::default();
     if kind::<R>().rules.acyclic {
         above.extend(world.graph::<R>().ancestors(parent));
     }
     match sources.iter().find(|source: &&Entity| above.contains(source)) {
-        Some(&child) => Err(Error::Cycle { child, parent, relation: kind::<R>().name }),
+        Some(&child) => Err(Error::Cycle { child, parent, relation: kind::<R>().name.into() }),
         None => Ok(()),
     }
 }
@@ -148,7 +147,7 @@ fn refuse_cycle<R: Relation>(
 fn toward<T>(
     world: &mut World,
     playback: &Playback,
-    (sources, target): (&impl Target, Entity),
+    (sources, target): (&impl Subject, Entity),
     check: fn(&World, &[Entity], Entity) -> Result<(), Error>,
     change: fn(&mut World, Entity, Entity) -> Result<T, Error>,
 ) -> Result<(), Error> {

@@ -4,13 +4,12 @@
 
 use std::any::TypeId;
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use super::kind::kind;
 use super::{ChildOf, Relation};
 use crate::command::ObserverId;
-use crate::storage::{Graph, Side};
-use crate::world::hooks::Subject;
+use crate::storage::{Graph, Set, Side};
+use crate::world::hooks::Observed;
 use crate::{Commands, Entity, Error, On, World};
 
 /// An error from any of these changes nothing.
@@ -125,7 +124,7 @@ impl World {
     pub fn reorder_children(&mut self, parent: Entity, order: &[Entity]) -> Result<(), Error> {
         self.store.locate(parent)?;
         let children = || self.graph::<ChildOf>().neighbours(parent, Side::Sources);
-        let mut left: HashSet<Entity, foldhash::fast::FixedState> = children().collect();
+        let mut left: Set<Entity> = children().collect();
         let extra: Option<Entity> =
             order.iter().copied().find(|child: &Entity| !left.remove(child));
         if let Some(child) =
@@ -188,7 +187,12 @@ impl World {
             move |world: &World, (source, target): (Entity, Entity), commands: Commands<'_>| {
                 observer(world, source, target, commands);
             };
-        self.add_observer(Subject::Relation(TypeId::of::<R>()), on, name.into(), Box::new(callback))
+        self.add_observer(
+            Observed::Relation(TypeId::of::<R>()),
+            on,
+            name.into(),
+            Box::new(callback),
+        )
     }
 
     #[inline(always)]

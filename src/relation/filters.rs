@@ -43,6 +43,7 @@ filters! {
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
+    /// # use harrow_ecs::relation::WithSource;
     /// let mut world = World::new();
     /// let [root, leaf, loner] = [0_u8, 1, 2].map(|number| world.spawn(number));
     /// world.set_parent(leaf, root)?;

@@ -143,7 +143,7 @@ impl World {
         if self.has::<T>(id) && self.graph::<OwnedBy>().contains(id, owner) {
             Ok(())
         } else {
-            Err(Error::NoSuchInstance { owner, id, component: type_name::<T>() })
+            Err(Error::NoSuchInstance { owner, id, component: type_name::<T>().into() })
         }
     }
 }

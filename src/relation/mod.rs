@@ -41,4 +41,4 @@ pub(crate) use propagate::{Propagated, Propagation};
 pub use terms::{OfParent, OfTarget, TargetColumn};
 #[cfg(feature = "glam")]
 pub use transform::{Transform, TransformLanes, WorldTransform, WorldTransformLanes};
-pub use walk::{BreadthFirst, Descendants, Ids, Relations, View};
+pub use walk::{AsIds, BreadthFirst, Descendants, Relations, Yields};

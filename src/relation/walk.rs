@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 
 use super::shape::{Single, Tree};
 use super::{ChildOf, Relation};
-use crate::query::view::Borrow;
+use crate::query::handle::Borrow;
 use crate::query::{Filter, Item, Lookup, Narrowing, Terms};
 use crate::schedule::ScheduleError;
 use crate::schedule::access::Setup;
@@ -17,13 +17,13 @@ use crate::schedule::params::Provide;
 use crate::storage::{self, Graph, Graphs, Side, Store};
 use crate::{Entity, Query, World};
 
-/// What a walk gives for each relative: with [`Ids`] its id, and with a [`Lookup`] its item, if it
+/// What a walk gives for each relative: with [`AsIds`] its id, and with a [`Lookup`] its item, if it
 /// matches.
-pub trait View: Sees {}
+pub trait Yields: Sees {}
 
-impl<V: Sees> View for V {}
+impl<V: Sees> Yields for V {}
 
-/// The workings of a [`View`], which also seal it.
+/// The workings of a [`Yields`], which also seal it.
 #[doc(hidden)]
 pub trait Sees {
     type Item;
@@ -33,12 +33,12 @@ pub trait Sees {
     unsafe fn see(&self, entity: Entity) -> Option<Self::Item>;
 }
 
-/// The [`View`] that gives every relative, as an [`Entity`].
+/// The [`Yields`] that gives every relative, as an [`Entity`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Ids;
+pub struct AsIds;
 
-impl Sees for Ids {
+impl Sees for AsIds {
     type Item = Entity;
 
     #[inline(always)]
@@ -72,7 +72,7 @@ impl<'a, Q: Terms, F: Filter, P: Narrowing> Sees for &'a mut Lookup<'_, Q, F, P>
 /// From a world, or as a system's parameter, it gives ids and is `Copy`. From a [`Query`] or a
 /// [`Lookup`], it serves one walk, which gives the item of each relative that matches and passes over
 /// the rest. A dead entity has no relatives. No walk recurses.
-pub struct Relations<'w, R, V = Ids> {
+pub struct Relations<'w, R, V = AsIds> {
     store: &'w Store,
     graph: &'w Graph,
     view: V,
@@ -96,7 +96,7 @@ impl<R: Relation> Relations<'_, R> {
     }
 }
 
-impl<'w, R: Relation, V: View> Relations<'w, R, V> {
+impl<'w, R: Relation, V: Yields> Relations<'w, R, V> {
     #[inline]
     fn new(world: &'w World, view: V) -> Self {
         Relations { store: &world.store, graph: world.graph::<R>(), view, kind: PhantomData }
@@ -146,7 +146,7 @@ impl<'w, R: Relation, V: View> Relations<'w, R, V> {
     }
 }
 
-impl<'w, R: Relation<Shape = Tree>, V: View> Relations<'w, R, V> {
+impl<'w, R: Relation<Shape = Tree>, V: Yields> Relations<'w, R, V> {
     /// The [`target`](Self::target) of `child`.
     #[inline]
     pub fn parent(self, child: Entity) -> Option<V::Item> {
@@ -199,7 +199,7 @@ macro_rules! descents {
     ($($(#[$doc:meta])* $name:ident($walk:ident);)*) => {$(
         $(#[$doc])*
         #[must_use = "an iterator does nothing until it is used"]
-        pub struct $name<'w, V = Ids> {
+        pub struct $name<'w, V = AsIds> {
             walk: storage::$walk<'w>,
             view: V,
         }
@@ -212,7 +212,7 @@ macro_rules! descents {
             }
         }
 
-        impl<V: View> Iterator for $name<'_, V> {
+        impl<V: Yields> Iterator for $name<'_, V> {
             type Item = (V::Item, usize);
 
             #[inline(always)]
@@ -262,7 +262,7 @@ impl World {
     /// The edges of one kind, to be read.
     #[inline]
     pub fn relations<R: Relation>(&self) -> Relations<'_, R> {
-        Relations::new(self, Ids)
+        Relations::new(self, AsIds)
     }
 
     /// The [`relations`](Self::relations) of the kind [`ChildOf`].

@@ -2,12 +2,11 @@
 //! that comes once the whole tick is there; what they record is played after that.
 
 use std::any::{Any, TypeId};
-use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::delta::{Delta, Edges};
 use crate::save::codec::{Change, Give};
-use crate::storage::{ComponentInfo, Graph, Members, Side, Unwind};
+use crate::storage::{ComponentInfo, Graph, Members, Set, Side, Unwind};
 use crate::world::hooks::Hooks;
 use crate::{ComponentId, Entity, Error, On, StableId, World};
 
@@ -72,7 +71,7 @@ impl World {
         Edges { kind, entity, others, .. }: &Edges,
         is_theirs: &dyn Fn(&World, Entity) -> bool,
     ) {
-        let kept: HashSet<&Entity, foldhash::fast::FixedState> = others.iter().collect();
+        let kept: Set<&Entity> = others.iter().collect();
         let graph: &Graph = self.store.graphs.get(kind.id);
         let is_replaced: bool = kind.rules.one_target && !others.is_empty();
         let lost = graph
@@ -104,8 +103,7 @@ impl World {
     }
 
     fn write_edges(&mut self, edges: &[Edges], arrivals: &mut Arrivals) -> Result<(), Error> {
-        let mut added: HashSet<(TypeId, (Entity, Entity)), foldhash::fast::FixedState> =
-            HashSet::default();
+        let mut added: Set<(TypeId, (Entity, Entity))> = Set::default();
         for Edges { kind, entity, others, .. } in
             edges.iter().filter(|list: &&Edges| list.side == Side::Targets)
         {
@@ -134,7 +132,7 @@ impl World {
             if graph.neighbours(*entity, *side).eq(order.iter().copied()) {
                 continue;
             }
-            let listed: HashSet<&Entity, foldhash::fast::FixedState> = order.iter().collect();
+            let listed: Set<&Entity> = order.iter().collect();
             let is_old = |other: &Entity| {
                 listed.contains(other) && !added.contains(&(kind.id, ends(*other)))
             };

@@ -64,7 +64,7 @@ fn changed_in(table: &Table, slot: Slot, since: Version, mut each: impl FnMut(En
 
 impl Changes {
     pub(super) fn new(world: &mut World, synced: &Synced) -> Changes {
-        let hidden: ComponentId = world.register::<Hidden>().id();
+        let hidden: ComponentId = world.register::<Hidden>();
         let components = synced.parts.iter().filter_map(|(_, part): &(String, Part)| match part {
             Part::Component(id, _) => Some(*id),
             _ => None,

@@ -27,6 +27,18 @@ use crate::{Entity, StableId, World};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Connection(u64);
 
+/// One viewer, as its [`Host`] knows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ViewerInfo<'a> {
+    /// The name that it was invited with.
+    pub name: &'a str,
+    /// Its connection.
+    pub connection: Connection,
+    /// The bytes of blobs that are still to reach it.
+    pub blob_bytes_left: usize,
+}
+
 /// What [`Host::update`] has to tell.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -124,11 +136,15 @@ impl<R> Host<R> {
         self.tick
     }
 
-    /// The name of each viewer that has joined, with the bytes of blobs that are still to reach it.
-    pub fn viewers(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.peers
-            .values()
-            .filter_map(|peer: &Peer| Some((peer.name()?, peer.uploads.bytes_left())))
+    /// The viewers that have joined.
+    pub fn viewers(&self) -> impl Iterator<Item = ViewerInfo<'_>> {
+        self.peers.iter().filter_map(|(&connection, peer): (&Connection, &Peer)| {
+            Some(ViewerInfo {
+                name: peer.name()?,
+                connection,
+                blob_bytes_left: peer.uploads.bytes_left(),
+            })
+        })
     }
 
     /// Starts a connection, for a stream that has just opened. If there is no room, it takes that of the oldest
@@ -373,7 +389,7 @@ impl<R> fmt::Debug for Host<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Host")
             .field("tick", &self.tick)
-            .field("viewers", &self.viewers().collect::<Vec<(&str, usize)>>())
+            .field("viewers", &self.viewers().collect::<Vec<ViewerInfo<'_>>>())
             .finish()
     }
 }

@@ -53,8 +53,9 @@ mod visibility;
 
 pub use blob::{BlobId, Blobs, Progress};
 pub use error::NetError;
-pub use host::{Connection, Host, HostEvent};
+pub use host::{Connection, Host, HostEvent, ViewerInfo};
 pub use limits::Limits;
 pub use tcp::{Dialer, Listener};
 pub use viewer::{RequestId, Viewer, ViewerEvent};
-pub use visibility::{Audience, Hidden};
+
+pub use crate::save::hidden::{Audience, Hidden};

@@ -36,7 +36,7 @@ pub enum ViewerEvent {
     /// All of a blob has arrived.
     Blob(BlobId),
     /// A blob is larger than the limits allow, and won't come.
-    BlobTooLarge(BlobId),
+    BlobTooLarge { id: BlobId, bytes: usize },
     /// The connection has ended. The world stays as it is, and requests that had no answer get none.
     Left(NetError),
 }
@@ -322,7 +322,7 @@ impl<R> Viewer<R> {
                     out.extend(id.0);
                     if fits { self.blobs.want(id, total, out) } else { out.push(0) }
                 }));
-                return Ok((!fits).then_some(ViewerEvent::BlobTooLarge(id)));
+                return Ok((!fits).then_some(ViewerEvent::BlobTooLarge { id, bytes: total }));
             }
             (MANIFEST | PIECE, Some(_)) => {
                 link.taken[1] += 1;

@@ -1,85 +1,12 @@
-//! What is hidden from whom.
+//! Hiding and revealing.
 
 use std::any::{TypeId, type_name};
-use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
-use crate::command::Target;
+use super::{Audience, Hidden};
+use crate::command::Subject;
 use crate::save::Schema;
 use crate::save::schema::Entry;
 use crate::{Commands, Component, Entity, Error, World};
-
-/// Some viewers, by the names that they were [invited](super::Host::invite) with. They need not have joined.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Audience {
-    /// Whether it is everyone but those named.
-    all_but: bool,
-    names: BTreeSet<String>,
-}
-
-impl Audience {
-    /// Every viewer, now and later.
-    pub fn all() -> Audience {
-        Audience { all_but: true, names: BTreeSet::new() }
-    }
-
-    /// Just these.
-    pub fn of<N: Into<String>>(names: impl IntoIterator<Item = N>) -> Audience {
-        Audience { all_but: false, names: names.into_iter().map(N::into).collect() }
-    }
-
-    /// Every viewer but these.
-    pub fn all_but<N: Into<String>>(names: impl IntoIterator<Item = N>) -> Audience {
-        Audience { all_but: true, ..Audience::of(names) }
-    }
-
-    /// Whether it has a viewer.
-    pub fn contains(&self, viewer: &str) -> bool {
-        self.all_but != self.names.contains(viewer)
-    }
-
-    /// Puts the viewers of `other` in, or takes them out.
-    fn set(&mut self, other: &Audience, inside: bool) {
-        let all_but: bool = if other.all_but { inside } else { self.all_but };
-        let has = |name: &str| if other.contains(name) { inside } else { self.contains(name) };
-        let names = self.names.union(&other.names).filter(|name: &&String| has(name) != all_but);
-        *self = Audience { all_but, names: names.cloned().collect() };
-    }
-}
-
-/// The component that says from whom an entity or its components are hidden. It is saved, cloned and rolled
-/// back like any other, and never sent. [`World::hide`] and its kin change it.
-///
-/// Spawn an entity with [`Hidden::from`], and no tick can show it by mistake. It counts even while disabled.
-#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hidden {
-    pub(super) entity: Audience,
-    /// By their names in the schema.
-    pub(super) components: BTreeMap<String, Audience>,
-}
-
-/// The whole entity is hidden from these viewers.
-impl From<Audience> for Hidden {
-    fn from(entity: Audience) -> Hidden {
-        Hidden { entity, components: BTreeMap::new() }
-    }
-}
-
-impl Hidden {
-    /// Those from whom the whole entity is hidden.
-    pub fn entity(&self) -> &Audience {
-        &self.entity
-    }
-
-    /// Whether it hides the same from both.
-    pub(super) fn treats_alike(&self, a: &str, b: &str) -> bool {
-        self.components
-            .values()
-            .chain([&self.entity])
-            .all(|audience: &Audience| audience.contains(a) == audience.contains(b))
-    }
-}
 
 /// To a viewer, hiding is a removal and revealing an addition. What is hidden from it is never encoded for it.
 impl World {
@@ -135,8 +62,9 @@ impl World {
     ) -> Result<(), Error> {
         let schema: Schema = self.schema().clone();
         let index: Option<usize> = schema.index_of(TypeId::of::<T>(), "component");
-        let name: &str =
-            &schema.entries()[index.ok_or(Error::Unnamed { component: type_name::<T>() })?].name;
+        let name: &str = &schema.entries()
+            [index.ok_or(Error::Unnamed { component: type_name::<T>().into() })?]
+        .name;
         self.change_hidden(entity, |hidden: &mut Hidden| {
             let is_it = |other: &String, _: &mut Audience| {
                 schema.named(other).is_some_and(|entry: &Entry| entry.name == name)
@@ -171,40 +99,40 @@ impl World {
 }
 
 impl Commands<'_> {
-    /// Hides the target from some more viewers.
-    pub fn hide(&mut self, target: impl Target, from: Audience) {
+    /// Hides the subject from some more viewers.
+    pub fn hide(&mut self, subject: impl Subject, from: Audience) {
         self.each(
             || "hide",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| world.hide(entity, from.clone()),
         );
     }
 
-    /// Reveals the target to some viewers.
-    pub fn reveal(&mut self, target: impl Target, to: Audience) {
+    /// Reveals the subject to some viewers.
+    pub fn reveal(&mut self, subject: impl Subject, to: Audience) {
         self.each(
             || "reveal",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| world.reveal(entity, to.clone()),
         );
     }
 
-    /// Hides the target's `T` from some more viewers.
-    pub fn hide_component<T: Component>(&mut self, target: impl Target, from: Audience) {
+    /// Hides the subject's `T` from some more viewers.
+    pub fn hide_component<T: Component>(&mut self, subject: impl Subject, from: Audience) {
         self.each(
             || "hide_component",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| {
                 world.hide_component::<T>(entity, from.clone())
             },
         );
     }
 
-    /// Reveals the target's `T` to some viewers.
-    pub fn reveal_component<T: Component>(&mut self, target: impl Target, to: Audience) {
+    /// Reveals the subject's `T` to some viewers.
+    pub fn reveal_component<T: Component>(&mut self, subject: impl Subject, to: Audience) {
         self.each(
             || "reveal_component",
-            target,
+            subject,
             move |world: &mut World, entity: Entity| {
                 world.reveal_component::<T>(entity, to.clone())
             },

@@ -105,7 +105,7 @@ pub(super) struct Typed<T>(pub(super) Option<Shape>, pub(super) PhantomData<fn()
 
 impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
-        Ok(world.register::<T>().id())
+        Ok(world.register::<T>())
     }
 
     fn layout(&self) -> String {
@@ -205,7 +205,7 @@ pub(super) fn defaults<T: Component + Default>(count: usize) -> Staged {
 
 impl<T: Component + Default> ComponentCodec for Derived<T> {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
-        Ok(world.register::<T>().id())
+        Ok(world.register::<T>())
     }
 
     fn layout(&self) -> String {

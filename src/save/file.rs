@@ -27,7 +27,7 @@ impl World {
     /// As above.
     pub fn to_binary(&self) -> Result<Vec<u8>, SaveError> {
         let mut bytes: Vec<u8> = Vec::new();
-        self.write_binary(&mut bytes).map(|()| bytes)
+        self.to_binary_into(&mut bytes).map(|()| bytes)
     }
 
     /// The same, in place of what `bytes` has. A buffer that is used again saves the system's time for new
@@ -35,7 +35,7 @@ impl World {
     ///
     /// # Errors
     /// As above. Then the buffer may hold anything.
-    pub fn write_binary(&self, bytes: &mut Vec<u8>) -> Result<(), SaveError> {
+    pub fn to_binary_into(&self, bytes: &mut Vec<u8>) -> Result<(), SaveError> {
         Outline::of(self)?.write(bytes, true).map(drop)
     }
 

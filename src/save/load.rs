@@ -1,25 +1,24 @@
 //! Puts a document into a world. All of it is checked and decoded before anything changes.
 
 use std::any::TypeId;
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::codec::{Change, Source};
-use super::document::{Column, Document, Edges};
+use super::codec::Change;
+use super::decode::Decoder;
+use super::document::{Column, Document};
 use super::error::Problem;
 use super::ids::{Replace, replacing};
 use super::outline::Clock;
-use super::schema::{Entry, Role};
-use super::snapshot::Rollback;
-use super::value::{Node, Reading};
-use super::{SaveError, Schema, binary, json};
+use super::rollback::Rollback;
+use super::value::Reading;
+use super::{LeftOut, SaveError, Schema, binary, json};
 use crate::command::events::EventTypes;
 use crate::schedule::Time;
 use crate::schedule::leftovers::Schedules;
-use crate::storage::{Census, Graph, Import, Kind, Map, Side, Staged, Unwind};
-use crate::{ComponentId, Entity, StableId, World};
+use crate::storage::{Census, Graph, Import, Kind, Map, Side, Unwind};
+use crate::{Entity, StableId, World};
 
 /// How [`World::load`] takes a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +48,7 @@ impl Load {
     }
 
     /// Leaves out the types that the schema lacks and the fields that a type lacks, in place of failing.
-    /// [`Loaded::skipped`] lists them.
+    /// [`Loaded::left_out`] lists them.
     pub const fn skip_unknown(self) -> Load {
         Load { skip_unknown: true, ..self }
     }
@@ -61,7 +60,7 @@ pub struct Loaded {
     entities: Vec<Entity>,
     /// For a scene, the new id for each in the file.
     new_ids: Option<Map<Entity, Entity>>,
-    skipped: Vec<String>,
+    left_out: Vec<LeftOut>,
 }
 
 impl Loaded {
@@ -70,225 +69,21 @@ impl Loaded {
         &self.entities
     }
 
-    /// What a reference in the file would have become: for a scene, a new id or [`Entity::DANGLING`].
-    pub fn resolve(&self, in_file: Entity) -> Entity {
-        self.new_ids.as_ref().map_or(in_file, |all: &Map<Entity, Entity>| {
-            all.get(&in_file).copied().unwrap_or(Entity::DANGLING)
-        })
+    /// The id that a scene's entity was given, or `None` if the file lacks it. In a whole world, every id
+    /// stands for itself.
+    pub fn resolve(&self, in_file: Entity) -> Option<Entity> {
+        self.new_ids
+            .as_ref()
+            .map_or(Some(in_file), |all: &Map<Entity, Entity>| all.get(&in_file).copied())
     }
 
-    /// What was left out, for people: unknown types and fields, and edges to entities that the file lacks.
-    pub fn skipped(&self) -> &[String] {
-        &self.skipped
-    }
-}
-
-/// Matches the names of one file with a schema.
-struct Decoder<'a> {
-    schema: &'a Schema,
-    versions: &'a BTreeMap<String, u32>,
-    reading: Reading,
-    skipped: BTreeSet<String>,
-}
-
-impl<'a> Decoder<'a> {
-    /// The entry for a name, or `None` if it is unknown and skipped. `place` says where it is used.
-    fn entry(
-        &mut self,
-        name: &str,
-        role: &'static str,
-        place: Problem,
-    ) -> Result<Option<&'a Entry>, SaveError> {
-        match self.schema.named(name).filter(|entry: &&Entry| entry.role.word() == role) {
-            None if self.reading.skipped.is_none() => Err(SaveError::UnknownType {
-                place: place.into_place(),
-                role,
-                name: name.to_owned(),
-            }),
-            None => {
-                self.skipped.insert(format!("the {role} `{name}`"));
-                Ok(None)
-            }
-            entry => Ok(entry),
-        }
+    /// Unknown types and fields, and edges to entities that the file lacks.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.left_out
     }
 
-    /// Reads values that the file has under `name`.
-    fn values<T>(
-        &mut self,
-        name: &str,
-        entry: &Entry,
-        read: impl FnOnce(Source<'_>) -> Result<T, Problem>,
-    ) -> Result<T, Problem> {
-        let (old, new): (u32, u32) = (self.versions.get(name).copied().unwrap_or(1), entry.version);
-        let migration: Option<&(u32, _)> =
-            entry.migrations.iter().find(|(version, _): &&(u32, _)| *version == old && old != new);
-        let outcome: Result<T, Problem> = match migration {
-            _ if new != 1 && !self.versions.contains_key(name) => Err(Problem::new(format_args!(
-                "the file doesn't say which version of it this is; if it is the current one, add \"{name}\": {new} to \"types\""
-            ))),
-            None if old != new => {
-                let advice: &str = if old > new {
-                    "use a newer program"
-                } else {
-                    "give it a migration with `Type::migrate`"
-                };
-                Err(Problem::new(format_args!(
-                    "the file has version {old} of it, but the program has {new}; {advice}"
-                )))
-            }
-            _ => read(Source {
-                reading: &self.reading,
-                migration: migration.map(|(_, read): &(u32, _)| read),
-            }),
-        };
-        for field in self
-            .reading
-            .skipped
-            .iter()
-            .flat_map(|fields: &Rc<RefCell<BTreeSet<String>>>| fields.take())
-        {
-            self.skipped.insert(format!("the field `{field}` in `{name}`"));
-        }
-        outcome.map_err(|problem: Problem| problem.inside(name))
-    }
-
-    fn group(
-        &mut self,
-        world: &mut World,
-        entities: &[Entity],
-        columns: Vec<Column<'_>>,
-    ) -> Result<Vec<Import>, SaveError> {
-        let mut imports: Vec<Import> = Vec::new();
-        let Some(&first) = entities.first() else {
-            return Err(Problem::new("a table has no rows").into());
-        };
-        for Column { name, line, disabled, data } in columns {
-            let place = |what: &str| Problem::new(what).on_line(line).of(first);
-            let Some(entry @ Entry { role: Role::Component(codec), .. }) =
-                self.entry(&name, "component", place(""))?
-            else {
-                continue;
-            };
-            let component: ComponentId = codec.register(world)?;
-            if imports.iter().any(|other: &Import| other.component == component) {
-                return Err(place(
-                    "it has this component twice, perhaps once under an old name; keep one",
-                )
-                .inside(&name)
-                .into());
-            }
-            let values: Staged = self
-                .values(&name, entry, |source: Source<'_>| codec.stage(&data, entities, source))?;
-            imports.push(Import { component, values, disabled });
-        }
-        Ok(imports)
-    }
-
-    fn resources(&mut self, resources: &[(String, Node)]) -> Result<Vec<Change>, SaveError> {
-        let mut changes: BTreeMap<&str, Change> = BTreeMap::new();
-        for (name, node) in resources {
-            let place = |what: &str| Problem::new(what).on_line(node.line);
-            let Some(entry @ Entry { role: Role::Resource(codec), .. }) =
-                self.entry(name, "resource", place(""))?
-            else {
-                continue;
-            };
-            let change: Change =
-                self.values(name, entry, |source: Source<'_>| codec.read(Some(node), source))?;
-            if changes.insert(&entry.name, change).is_some() {
-                return Err(place(
-                    "the file has this resource twice, perhaps once under an old name; keep one",
-                )
-                .inside(name)
-                .into());
-            }
-        }
-        for entry in self.versions.keys().filter_map(|name: &String| self.schema.named(name)) {
-            if let Entry { role: Role::Resource(codec), saved: true, .. } = entry
-                && !changes.contains_key(entry.name.as_str())
-            {
-                changes.insert(
-                    &entry.name,
-                    codec.read(None, Source { reading: &self.reading, migration: None })?,
-                );
-            }
-        }
-        Ok(changes.into_values().collect())
-    }
-
-    /// A graph for each kind, over the ids of the file.
-    fn relations(
-        &mut self,
-        relations: &BTreeMap<String, Edges>,
-        census: &Census,
-    ) -> Result<Vec<(Kind, Graph)>, SaveError> {
-        let mut graphs: Vec<(Kind, Graph)> = Vec::new();
-        for (name, edges) in relations {
-            let Some(&(first, _, line)) = edges.targets.first() else { continue };
-            let place = |what: &str| Problem::new(what).on_line(line).of(first);
-            let Some(Entry { role: Role::Relation(kind), .. }) =
-                self.entry(name, "relation", place(""))?
-            else {
-                continue;
-            };
-            if graphs.iter().any(|(other, _): &(Kind, Graph)| other.id == kind.id) {
-                return Err(place("the file has this relation under two names; keep one")
-                    .inside(name)
-                    .into());
-            }
-            let mut graph: Graph = Graph::new(kind.name, kind.rules);
-            graph.reserve(census.slots(), edges.targets.len())?;
-            for &(source, target, line) in &edges.targets {
-                if census.number(source).is_none() || census.number(target).is_none() {
-                    self.skipped.insert(format!(
-                        "the edge of `{name}` from {source} to {target}, which the file lacks"
-                    ));
-                } else if let Some(why) = refusal(&graph, source, target) {
-                    return Err(Problem::new(why).on_line(line).inside(name).of(source).into());
-                } else if !graph.contains(source, target) {
-                    graph.add(source, target);
-                }
-            }
-            let listed = |&&(owner, other, _): &&(Entity, Entity, usize)| {
-                census.number(owner).and(census.number(other)).is_some()
-            };
-            for &(source, target, _) in
-                edges.targets.iter().filter(listed).rev().filter(|_: &_| kind.rules.symmetric)
-            {
-                put_first(&mut graph, source, target);
-            }
-            for &(target, source, _) in edges.sources.iter().filter(listed).rev() {
-                put_first(&mut graph, target, source);
-            }
-            graphs.push((*kind, graph));
-        }
-        Ok(graphs)
-    }
-}
-
-/// Why an edge can't be added.
-fn refusal(graph: &Graph, source: Entity, target: Entity) -> Option<String> {
-    let taken = |end: Entity| graph.target(end).filter(|_: &Entity| graph.rules.one_target);
-    if graph.contains(source, target) {
-        None
-    } else if graph.rules.acyclic && graph.is_within(target, source) {
-        Some(format!("below {target} it would be its own ancestor; break the cycle"))
-    } else if graph.rules.symmetric && source == target {
-        Some("it can't be linked to itself".to_owned())
-    } else if let Some(other) = taken(source) {
-        Some(format!("it can have one target, but has {other} and {target}; keep one"))
-    } else {
-        let other: Entity = taken(target).filter(|_: &Entity| graph.rules.symmetric)?;
-        Some(format!("its partner {target} has the partner {other}; keep one"))
-    }
-}
-
-/// Moves a source of `target` to the front, if it is one. So those that a file doesn't place come last.
-fn put_first(graph: &mut Graph, target: Entity, source: Entity) {
-    let first: Option<Entity> = graph.neighbours(target, Side::Sources).next();
-    if graph.contains(source, target) && first != Some(source) {
-        graph.place(target, Side::Sources, source, first);
+    fn real(&self, in_file: Entity) -> Entity {
+        self.resolve(in_file).unwrap_or(Entity::DANGLING)
     }
 }
 
@@ -387,7 +182,7 @@ impl World {
         let reading: Reading =
             Reading { compact: false, skipped: how.skip_unknown.then(Rc::default) };
         let mut decoder: Decoder<'_> =
-            Decoder { schema: &schema, versions: &versions, reading, skipped: BTreeSet::new() };
+            Decoder { schema: &schema, versions: &versions, reading, left_out: BTreeSet::new() };
         let graphs: Vec<(Kind, Graph)> = decoder.relations(&relations, &census)?;
         let entities: Vec<Entity> =
             if how.scene { self.store.next_ids(census.len())? } else { Vec::new() };
@@ -395,12 +190,12 @@ impl World {
             census.groups().iter().flatten().copied().zip(entities.iter().copied()).collect()
         });
         let shared: Rc<(Census, Loaded)> =
-            Rc::new((census, Loaded { entities, new_ids, skipped: Vec::new() }));
+            Rc::new((census, Loaded { entities, new_ids, left_out: Vec::new() }));
         let lent: Rc<(Census, Loaded)> = Rc::clone(&shared);
         let replace: Replace =
             Rc::new(
                 move |id: Entity| {
-                    if lent.0.has_given(id) { lent.1.resolve(id) } else { Entity::DANGLING }
+                    if lent.0.has_given(id) { lent.1.real(id) } else { Entity::DANGLING }
                 },
             );
         let (imports, changes): (Vec<Vec<Import>>, Vec<Change>) =
@@ -426,9 +221,7 @@ impl World {
             self.store.import(census, imports, !how.scene)?;
         let loaded: Loaded = Loaded { entities, ..loaded };
         for (kind, graph) in &graphs {
-            copy_edges(graph, self.store.graphs.get_or_add(*kind), &|id: Entity| {
-                loaded.resolve(id)
-            });
+            copy_edges(graph, self.store.graphs.get_or_add(*kind), &|id: Entity| loaded.real(id));
         }
         self.take_stable_ids(&stable_ids, &loaded);
         if how.scene {
@@ -438,15 +231,15 @@ impl World {
             self.start_anew(seed, clock, &schema);
         }
         unwind.resume();
-        Ok(Loaded { skipped: decoder.skipped.into_iter().collect(), ..loaded })
+        Ok(Loaded { left_out: decoder.left_out.into_iter().collect(), ..loaded })
     }
 
     /// Those that are free go first, so that no new one is drawn that the file still has.
     fn take_stable_ids(&mut self, all: &[(Entity, StableId)], loaded: &Loaded) {
         let mut taken: Vec<Entity> = Vec::new();
         for &(entity, id) in all {
-            if self.set_stable_id(loaded.resolve(entity), id).is_err() {
-                taken.push(loaded.resolve(entity));
+            if self.set_stable_id(loaded.real(entity), id).is_err() {
+                taken.push(loaded.real(entity));
             }
         }
         taken.sort_unstable();

@@ -28,25 +28,31 @@
 
 mod binary;
 pub(crate) mod codec;
+mod decode;
 pub(crate) mod desync;
 mod document;
 pub(crate) mod error;
 mod file;
 mod fingerprint;
+pub(crate) mod hidden;
 pub(crate) mod ids;
 mod inspect;
 mod json;
 mod load;
 mod outline;
 mod plain;
+mod ring;
+mod rollback;
 pub(crate) mod schema;
 mod snapshot;
 pub(crate) mod value;
 pub(crate) mod wire;
 
+pub use decode::LeftOut;
 pub use desync::Difference;
 pub use error::{Place, SaveError};
 pub use fingerprint::Fingerprint;
 pub use load::{Load, Loaded};
+pub use ring::SnapshotRing;
 pub use schema::{Schema, Type};
-pub use snapshot::{Snapshot, SnapshotRing};
+pub use snapshot::Snapshot;

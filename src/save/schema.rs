@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::SaveError;
 use super::codec::{ComponentCodec, Derived, Migration, ResourceCodec, Runtime, Typed};
 use super::plain::Shape;
-use super::snapshot::Rollback;
+use super::rollback::Rollback;
 use super::value::{Node, Reading, Value};
 use crate::command::events::{EventTypes, Events};
 use crate::relation::{ChildOf, Link, OwnedBy, Relation, kind};
@@ -242,9 +242,7 @@ static STOCK: LazyLock<Schema> = LazyLock::new(|| {
         )
         .unsaved_resource::<crate::relation::Propagated>()
         .local::<crate::relation::Propagation>();
-    #[cfg(feature = "replicate")]
-    let schema: Schema = schema.with(Type::<crate::replicate::Hidden>::component("harrow.hidden"));
-    schema
+    schema.with(Type::<super::hidden::Hidden>::component("harrow.hidden"))
 });
 
 impl Schema {

@@ -1,79 +1,16 @@
 //! Snapshots in memory, and going back to one.
 
 use std::any::{Any, TypeId};
-use std::collections::VecDeque;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use super::codec::{Change, defaults, replace_resource};
+use super::codec::Change;
+use super::rollback::{Kept, Rollback};
 use super::{SaveError, Schema};
-use crate::command::events::{Events, Unread};
-use crate::query::{IncludeDisabled, RowsChanged};
 use crate::schedule::leftovers::Schedules;
-use crate::storage::{ComponentInfo, Image, Remake, Unwind, Version};
-use crate::{Entity, Error, Mut, Mutable, World};
-
-/// Prepares the change back to what something was at a time, unless it is still that.
-type Kept = Box<dyn Fn(&World, Version) -> Option<Change> + Send + Sync>;
-
-/// What a snapshot does about a type that the store can't see to alone.
-#[derive(Clone, Copy)]
-pub(super) enum Rollback {
-    Local,
-    Kept(fn(&World) -> Kept),
-    /// A component that may not be `Clone`. The second takes the values out of the chunks whose rows have
-    /// changed since a time, and gives the change that hands them back.
-    Derived(Remake, fn(&mut World, Version) -> Change),
-}
-
-impl Rollback {
-    pub(super) fn resource<T: Clone + Send + Sync + 'static>() -> Rollback {
-        Rollback::Kept(|world: &World| {
-            let old: Option<T> = world.resource::<T>().ok().cloned();
-            Box::new(move |world: &World, time: Version| {
-                let is_same: bool = world.resource::<T>().is_ok() == old.is_some()
-                    && !world.resource_changed::<T>(time);
-                (!is_same).then(|| replace_resource(old.clone()))
-            })
-        })
-    }
-
-    pub(super) fn events<E: Clone + Send + Sync + 'static>() -> Rollback {
-        Rollback::Kept(|world: &World| {
-            let old: Unread<E> = world.resource().map(Events::<E>::unread).unwrap_or_default();
-            Box::new(move |_: &World, _: Version| {
-                let old: Unread<E> = old.clone();
-                Some(Box::new(|world: &mut World, unwind: &mut Unwind| {
-                    unwind.discard(world.events_mut::<E>().rewind(old))
-                }))
-            })
-        })
-    }
-
-    pub(super) fn derived<T: Mutable + Default>() -> Rollback {
-        Rollback::Derived(defaults::<T>, |world: &mut World, since: Version| {
-            let mut lifted: Vec<(Entity, T)> = Vec::new();
-            if !world.register::<T>().can_clone() {
-                let moved = world
-                    .query::<(Entity, IncludeDisabled<&mut T>)>()
-                    .filter::<RowsChanged>()
-                    .after(since);
-                lifted.extend(moved.iter().map(|(entity, mut value): (Entity, Mut<'_, T>)| {
-                    (entity, std::mem::take(&mut *value))
-                }));
-            }
-            Box::new(|world: &mut World, unwind: &mut Unwind| {
-                for (entity, mut value) in lifted {
-                    if let Ok(mut own) = world.get_mut::<T>(entity) {
-                        std::mem::swap(&mut *own, &mut value);
-                    }
-                    unwind.discard(value);
-                }
-            })
-        })
-    }
-}
+use crate::storage::{ComponentInfo, Image, Unwind};
+use crate::{Error, World};
 
 /// All of one world that its next tick depends on, but for the locals of systems. It is cheap to clone.
 /// The [`save`](super) module has an example.
@@ -82,7 +19,7 @@ pub struct Snapshot {
     world: u64,
     seed: u64,
     schema: Schema,
-    image: Arc<Image>,
+    pub(super) image: Arc<Image>,
     kept: Arc<[Kept]>,
 }
 
@@ -184,82 +121,5 @@ impl World {
         self.resource().into_iter().for_each(Schedules::void);
         unwind.resume();
         Ok(())
-    }
-}
-
-/// The last few snapshots of a world, each under a key such as its tick. They share what didn't change
-/// between them.
-///
-/// ```
-/// # use harrow_ecs::{prelude::*, save::SnapshotRing};
-/// let (mut world, mut ring) = (World::new(), SnapshotRing::new(8));
-/// let counter = world.spawn(0_u64);
-/// for tick in 0..20 {
-///     ring.save(&mut world, tick)?;
-///     *world.get_mut::<u64>(counter)? += 1;
-/// }
-/// ring.restore(&mut world, 15)?;
-/// assert_eq!(world.get::<u64>(counter)?, &15);
-/// assert!(ring.restore(&mut world, 3).is_err());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct SnapshotRing {
-    capacity: usize,
-    /// In the order of their keys.
-    held: VecDeque<(u64, Snapshot)>,
-}
-
-impl SnapshotRing {
-    /// An empty ring that keeps this many, and at least one.
-    pub fn new(capacity: usize) -> SnapshotRing {
-        SnapshotRing { capacity: capacity.max(1), held: VecDeque::new() }
-    }
-
-    /// Takes a snapshot. It replaces those with this key or a greater one, and the oldest if the ring is
-    /// full.
-    ///
-    /// # Errors
-    /// As for [`World::snapshot`].
-    pub fn save(&mut self, world: &mut World, key: u64) -> Result<(), SaveError> {
-        let snapshot: Snapshot = world.snapshot()?;
-        self.held.truncate(self.held.partition_point(|(other, _): &(u64, Snapshot)| *other < key));
-        if self.held.len() == self.capacity {
-            self.held.pop_front();
-        }
-        self.held.push_back((key, snapshot));
-        Ok(())
-    }
-
-    /// Restores the snapshot with this key.
-    ///
-    /// # Errors
-    /// If it has none, or as for [`World::restore`].
-    pub fn restore(&self, world: &mut World, key: u64) -> Result<(), SaveError> {
-        let missing = || SaveError::NoSuchSnapshot {
-            key,
-            held: self.held.iter().map(|(key, _): &(u64, Snapshot)| *key).collect(),
-        };
-        world.restore(self.get(key).ok_or_else(missing)?)
-    }
-
-    /// The snapshot with this key.
-    pub fn get(&self, key: u64) -> Option<&Snapshot> {
-        Some(
-            &self.held
-                [self.held.binary_search_by_key(&key, |(key, _): &(u64, Snapshot)| *key).ok()?]
-            .1,
-        )
-    }
-
-    /// The bytes of the ids and values that it holds, without what those point to.
-    pub fn bytes(&self) -> usize {
-        Image::row_bytes(
-            &self
-                .held
-                .iter()
-                .map(|(_, snapshot): &(u64, Snapshot)| &*snapshot.image)
-                .collect::<Vec<&Image>>(),
-        )
     }
 }

@@ -10,7 +10,7 @@ use super::params::{Alone, Moment, Param, Provide, QueryState};
 use crate::query::condition::Condition;
 use crate::query::kernel::Lookups;
 use crate::query::runs::{Grant, Runs};
-use crate::query::split::Piece;
+use crate::query::tasks::Piece;
 use crate::query::terms::{Access, Fetch};
 use crate::query::{Filter, Item, QueryChunk, Terms};
 use crate::storage::TableId;

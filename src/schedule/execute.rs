@@ -14,7 +14,7 @@ use super::explain::Apart;
 use super::runnable::{Runnable, Test};
 use crate::World;
 use crate::query::condition::Name;
-use crate::query::split::{Piece, Split};
+use crate::query::tasks::{Piece, Split};
 use crate::storage::TableId;
 
 /// Work that took less than this last time isn't worth waking threads for. It changes no result.

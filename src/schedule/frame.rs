@@ -37,7 +37,7 @@ pub(super) struct Playing {
 ///
 /// The result of a frame is that of running them one at a time in that order, unless they talk through
 /// interior mutability. `H` is the type of the
-/// host that exclusive systems borrow; for one other than `()`, start from `ScheduleBuilder::default()`.
+/// context that exclusive systems borrow; for one other than `()`, start from `ScheduleBuilder::default()`.
 pub struct Schedule<H = ()> {
     pub(super) world: u64,
     pub(super) nodes: Vec<Node>,
@@ -73,7 +73,7 @@ fn time(world: &mut World) -> &mut Time {
 }
 
 impl<H> Schedule<H> {
-    /// As [`run`](Schedule::run), and lends `host` to the exclusive systems. It need not be `Send`.
+    /// As [`run`](Schedule::run), and lends `context` to the exclusive systems. It need not be `Send`.
     ///
     /// ```
     /// # use harrow_ecs::{prelude::*, schedule::ScheduleBuilder};
@@ -95,8 +95,15 @@ impl<H> Schedule<H> {
     /// # Panics
     /// As for [`run`](Schedule::run).
     #[track_caller]
-    pub fn run_with(&mut self, world: &mut World, host: &mut H, elapsed: Duration) -> &[Skipped] {
-        self.guarded(world, |this: &mut Self, world: &mut World| this.frame(world, host, elapsed))
+    pub fn run_with(
+        &mut self,
+        world: &mut World,
+        context: &mut H,
+        elapsed: Duration,
+    ) -> &[Skipped] {
+        self.guarded(world, |this: &mut Self, world: &mut World| {
+            this.frame(world, context, elapsed)
+        })
     }
 
     /// Plays the systems' commands that wait for a sync point of the next frame, as those from the
@@ -162,7 +169,7 @@ impl<H> Schedule<H> {
         self.steps.iter_mut().find_map(start).ok_or_else(unknown)
     }
 
-    fn frame(&mut self, world: &mut World, host: &mut H, elapsed: Duration) {
+    fn frame(&mut self, world: &mut World, context: &mut H, elapsed: Duration) {
         let is_simulation = |(phase, _): &(Phase, Step<H>)| *phase == Phase::SIMULATION;
         let first: usize =
             self.steps.iter().position(is_simulation).expect("it has its sync points");
@@ -181,19 +188,19 @@ impl<H> Schedule<H> {
                 ((owed / step.as_nanos()).min(most.into()) as u32, step)
             }
         };
-        self.run_steps(0..first, world, host, frame);
+        self.run_steps(0..first, world, context, frame);
         for _ in 0..ticks {
             let now: &mut Time = time(world);
             (now.tick, now.delta) = (now.tick + 1, length);
             let tick: u64 = now.tick;
-            self.run_steps(first..end, world, host, tick);
+            self.run_steps(first..end, world, context, tick);
         }
         time(world).delta = elapsed;
-        self.run_steps(end..self.steps.len(), world, host, frame);
+        self.run_steps(end..self.steps.len(), world, context, frame);
     }
 
     /// `count` is the tick or the frame.
-    fn run_steps(&mut self, steps: Range<usize>, world: &mut World, host: &mut H, count: u64) {
+    fn run_steps(&mut self, steps: Range<usize>, world: &mut World, context: &mut H, count: u64) {
         for (_, step) in &mut self.steps[steps] {
             match step {
                 Step::Systems(segment) => {
@@ -203,7 +210,7 @@ impl<H> Schedule<H> {
                     if gates.closed(world, count).is_none() {
                         span!("system", name);
                         self.leftovers.end(&mut self.nodes);
-                        function(world, host);
+                        function(world, context);
                         // Every system's plans and pointers are for the one world.
                         assert!(
                             self.world == world.id,

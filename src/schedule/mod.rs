@@ -11,7 +11,7 @@
 //!
 //! #[kernel]
 //! fn burn(fuse: &mut Fuse, #[uniform] time: Res<Time>) {
-//!     fuse.0 -= time.delta();
+//!     fuse.0 -= time.delta_secs();
 //! }
 //!
 //! fn explode(fuses: Query<(Entity, &Fuse)>, mut bangs: ResMut<Bangs>, mut commands: Commands) {

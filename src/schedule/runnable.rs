@@ -6,7 +6,7 @@ use super::bodies::{Body, Plain};
 use super::params::{Alone, Moment, Param};
 use crate::command::Skipped;
 use crate::query::runs::Window;
-use crate::query::split::Piece;
+use crate::query::tasks::Piece;
 use crate::storage::{Bookmark, TableId, Version};
 use crate::{CommandBuffer, World};
 

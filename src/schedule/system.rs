@@ -33,7 +33,7 @@ pub(super) struct Gate {
 }
 
 /// One piece of a frame's work, for [`ScheduleBuilder::add`](super::ScheduleBuilder::add). `H` is the
-/// type of the host that exclusive systems borrow.
+/// type of the context that exclusive systems borrow.
 ///
 /// Its name orders it, appears in errors and plans, and picks its random stream. So its random
 /// numbers stay the same between builds, and when other systems come or go.
@@ -123,6 +123,7 @@ impl<H> System<H> {
     ///
     /// ```
     /// # use harrow_ecs::{kernels::Sum, prelude::*};
+    /// # use harrow_ecs::Kernel;
     /// #[kernel]
     /// fn scale(value: &mut f32, #[uniform] factor: f32, #[reduce] total: &mut Sum<f32>) {
     ///     *value *= factor;
@@ -131,7 +132,7 @@ impl<H> System<H> {
     ///
     /// // A closure will do, unless the kernel borrows from a parameter, as this one does.
     /// fn decay(time: Res<Time>, total: ResMut<Sum<f32>>) -> impl Kernel {
-    ///     scale(1.0 - time.delta(), total.into_inner())
+    ///     scale(1.0 - time.delta_secs(), total.into_inner())
     /// }
     /// let system: System = System::kernel("decay", decay);
     /// ```
@@ -146,7 +147,7 @@ impl<H> System<H> {
         System::of(name.into(), Work::Rows(Box::new(declare)))
     }
 
-    /// A function that has the whole world and the host to itself, on the thread that runs the
+    /// A function that has the whole world and the context to itself, on the thread that runs the
     /// schedule. [`Schedule::run_with`](super::Schedule::run_with) has an example.
     pub fn exclusive(
         name: impl Into<Label>,

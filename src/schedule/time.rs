@@ -27,12 +27,12 @@ impl Time {
 
     /// In seconds: the length of the tick inside the simulation, and that of the frame outside it.
     #[inline]
-    pub fn delta(&self) -> f32 {
+    pub fn delta_secs(&self) -> f32 {
         self.delta.as_secs_f32()
     }
 
     /// The part of a fixed step that has passed since the last tick, from 0 to 1, to interpolate by.
-    pub fn overstep(&self) -> f32 {
+    pub fn overstep_fraction(&self) -> f32 {
         self.step.map_or(0.0, |step: Duration| self.remainder.div_duration_f32(step).min(1.0))
     }
 }

@@ -7,9 +7,9 @@ use super::batch_columns::Bundles;
 use super::bundle::Parts;
 use super::directory::Location;
 use super::dropping::Unwind;
-use super::edge::Change;
 use super::error::or_refuse;
 use super::shared::{SharedValue, SharedValues};
+use super::transition::Change;
 use super::{Bundle, Columns, Entity, Error, Refused, Store, Table, TableId, Version};
 
 /// The free rows at the end of a table, all in one slab and all with room for an id. Dropping it,

@@ -52,7 +52,7 @@ macro_rules! column {
             fn measure(&self, len: &mut Option<usize>) -> Result<(), Error> {
                 match *len.get_or_insert(self.len()) {
                     expected if expected == self.len() => Ok(()),
-                    expected => Err(Error::UnevenColumns { component: type_name::<T>(), len: self.len(), expected }),
+                    expected => Err(Error::UnevenColumns { component: type_name::<T>().into(), len: self.len(), expected }),
                 }
             }
 

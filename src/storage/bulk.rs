@@ -9,10 +9,10 @@ use std::vec;
 
 use super::directory::Location;
 use super::dropping::Unwind;
-use super::edge::{Change, Edge};
 use super::error::or_refuse;
 use super::row_copy::{Pair, RowCopy};
 use super::rows::Position;
+use super::transition::{Change, Edge};
 use super::{
     Bundle, ComponentId, Entity, Error, Refused, Span, Store, Strips, Table, TableId, Version,
 };

@@ -10,9 +10,9 @@ use std::{fmt, slice};
 use super::column::Member;
 use super::directory::Location;
 use super::dropping::Unwind;
-use super::edge::Change;
 use super::moves::Move;
 use super::registry::Strip;
+use super::transition::Change;
 use super::{
     Bits, ComponentId, ComponentInfo, Entity, Error, Marks, Slot, Span, Store, Table, TableId,
     Version,

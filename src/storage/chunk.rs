@@ -1,5 +1,7 @@
 //! A chunk's columns as aligned slices, found by type.
 
+use std::fmt;
+
 use super::{
     Bits, Component, Entity, Marks, Mutable, Ptrs, RawLayout, Slices, SlicesMut, Slot, Span, Store,
     Table, Track, Version, Writable,
@@ -117,5 +119,17 @@ impl Store {
         let now: Version = self.clock.now();
         let spans = self.tables.occupied().flat_map(Table::chunk_spans);
         spans.map(move |span: Span<'_>| ChunkMut { span, now })
+    }
+}
+
+impl fmt::Debug for Chunk<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Chunk").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for ChunkMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_chunk().fmt(f)
     }
 }

@@ -34,6 +34,8 @@ use super::{Entity, Layout, MapEntities, Whole, Writable};
 ///     y: f32,
 /// }
 /// ```
+///
+/// Always derive it: the derive also finds the type's `Clone`, its `Default` and the ids in it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it, or wrap it in a struct that has that"
@@ -42,6 +44,7 @@ pub trait Component: Sized + Send + Sync + 'static {
     /// [`Whole`], [`Split`](super::Split) or [`Shared`](super::Shared).
     type Layout: Layout<Self>;
     /// Whether each row has versions of its own.
+    #[doc(hidden)]
     const ROW_VERSIONS: bool = false;
 
     #[doc(hidden)]

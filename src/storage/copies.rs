@@ -8,9 +8,9 @@ use super::batch::Fill;
 use super::column::{Column, Member};
 use super::directory::Location;
 use super::dropping::Unwind;
-use super::edge::refuse_duplicates;
 use super::rows::{Place, Position};
 use super::tracking::copy_bits;
+use super::transition::refuse_duplicates;
 use super::{ComponentId, ComponentInfo, Entity, Error, Store, Strips, Table, TableId};
 
 /// The first columns of some new rows, which are dropped if a later one panics.

@@ -194,6 +194,9 @@ unsafe impl Field for Entity {
     }
 }
 
+impl harrow_kernels::random::Owner for Entity {}
+impl<S: Simd> harrow_kernels::random::Owner for EntityLanes<S> {}
+
 impl Id for Entity {
     type Draws = Draws;
 

@@ -11,6 +11,8 @@ use super::{ComponentId, Entity, StableId};
 use crate::memory::Exhausted;
 
 /// Why a world refused an operation. The world is as it was.
+///
+/// A later release may add variants, here and in the other errors, but no fields to a variant.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -87,19 +89,19 @@ pub enum Error {
     BufferTooSmall { needed: usize, capacity: usize },
     /// The columns of a batch differ in length.
     #[error("the column of `{component}` has {len} values, but the first column has {expected}")]
-    UnevenColumns { component: &'static str, len: usize, expected: usize },
+    UnevenColumns { component: Cow<'static, str>, len: usize, expected: usize },
     /// An entity would be its own ancestor.
     #[error(
         "{child} can't go below {parent} in `{}`, because it would be its own ancestor; choose a parent that is neither it nor below it",
         short_name(relation)
     )]
-    Cycle { child: Entity, parent: Entity, relation: &'static str },
+    Cycle { child: Entity, parent: Entity, relation: Cow<'static, str> },
     /// A symmetric relation was given one entity twice.
     #[error(
         "`{}` is symmetric, so it can't link {entity} to itself; give two entities",
         short_name(relation)
     )]
-    LinkToSelf { entity: Entity, relation: &'static str },
+    LinkToSelf { entity: Entity, relation: Cow<'static, str> },
     /// A place among some children is past their end.
     #[error(
         "{parent} has {len} other children, so there is no place {index}; give one from 0 to {len}"
@@ -114,21 +116,21 @@ pub enum Error {
     #[error(
         "entity {owner} has no `{component}` with the id {id}; it was removed, or is another's"
     )]
-    NoSuchInstance { owner: Entity, id: Entity, component: &'static str },
+    NoSuchInstance { owner: Entity, id: Entity, component: Cow<'static, str> },
     /// A kind of relation holds 2³¹ − 1 edges.
     #[error("`{relation}` has no room for more edges; spread them over more kinds")]
-    TooManyEdges { relation: &'static str },
+    TooManyEdges { relation: Cow<'static, str> },
     /// Another entity has the stable id.
     #[error("entity {holder} has the stable id {id} already; give each entity its own")]
     StableIdTaken { id: StableId, holder: Entity },
     /// The world's schema has no name for a component.
     #[error("the world's schema has no name for `{component}`; declare it with `Type::component`")]
-    Unnamed { component: &'static str },
+    Unnamed { component: Cow<'static, str> },
     /// Some text is not a stable id.
     #[error("{text:?} is not a stable id; one is 32 hex digits")]
     BadStableId { text: String },
     /// A buffer for a single playback was played again.
-    #[error("this command buffer has been played; clear it, or make it with `Policy::Multiple`")]
+    #[error("this command buffer has been played; clear it, or make it with `Replay::Many`")]
     AlreadyPlayed,
     /// A buffer was recorded into after its playback.
     #[error("this command buffer has been played, so it takes no more commands; clear it first")]
@@ -146,7 +148,7 @@ pub enum Error {
     /// The system gave no threads.
     #[error("can't start {count} threads ({cause}); ask for fewer")]
     NoThreads { count: usize, cause: String },
-    /// A world has 2³² − 1 slots.
+    /// A world has 2³² − 1 slots, and 2³² rows in all its slabs.
     #[error("can't spawn {requested} entities: this world has ids left for {available}")]
     TooManyEntities { requested: usize, available: usize },
     /// A table holds 16,384 slabs, which is about 32 GiB.

@@ -177,7 +177,7 @@ impl Graph {
     #[cold]
     fn grow(&mut self, slots: usize, count: usize) -> Result<(), Error> {
         if count > NONE as usize / 2 - self.len {
-            return Err(Error::TooManyEdges { relation: self.name });
+            return Err(Error::TooManyEdges { relation: self.name.into() });
         }
         let full = |_: TryReserveError| -> Error { Error::heap_is_full::<[Half; 2]>(count) };
         let halves: usize = (2 * (self.len + count)).saturating_sub(self.halves.len());

@@ -58,6 +58,12 @@ impl<T: Mutable + fmt::Debug> fmt::Debug for Mut<'_, T> {
     }
 }
 
+impl<T: Mutable + fmt::Display> fmt::Display for Mut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
 /// One entity's split component, put together to be read. It stands in for `&T`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Ref<'a, T>(pub(super) T, pub(super) PhantomData<&'a T>);

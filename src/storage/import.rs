@@ -10,10 +10,10 @@ use super::abilities::Cell;
 use super::column::Member;
 use super::directory::Address;
 use super::dropping::Unwind;
-use super::edge::refuse_duplicates;
 use super::entities::Census;
 use super::rows::Position;
 use super::shared::SharedValue;
+use super::transition::refuse_duplicates;
 use super::{
     ComponentId, ComponentInfo, Entity, Error, Slot, Staged, Store, Strips, Table, TableId, Version,
 };

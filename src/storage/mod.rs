@@ -38,7 +38,6 @@ mod copies;
 mod derived;
 mod directory;
 mod dropping;
-mod edge;
 mod enable;
 mod entities;
 mod entity;
@@ -69,6 +68,7 @@ mod store;
 mod table;
 mod tables;
 mod tracking;
+mod transition;
 mod versions;
 
 pub use batch_columns::Columns;
@@ -117,6 +117,8 @@ pub(crate) use versions::{Bookmark, Marks, Track};
 
 /// A map that is only looked up. Its order must never show.
 pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+/// The same, as a set.
+pub(crate) type Set<T> = std::collections::HashSet<T, foldhash::fast::FixedState>;
 
 /// Calls a macro for tuples of 0 to 16 members, with each member's type and index.
 macro_rules! for_tuples {

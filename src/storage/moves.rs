@@ -2,9 +2,9 @@
 
 use super::bundle::Part;
 use super::dropping::Unwind;
-use super::edge::{Change, Edge};
 use super::error::or_refuse;
 use super::rows::Row;
+use super::transition::{Change, Edge};
 use super::{
     Bundle, Entity, Error, Found, Location, Refused, Store, Strips, Table, TableId, Version,
 };

@@ -24,7 +24,8 @@ pub struct ComponentId(u32);
 /// ```
 /// # use harrow_ecs::prelude::*;
 /// let mut world = World::new();
-/// let info = world.register::<[u16; 3]>();
+/// let id = world.register::<[u16; 3]>();
+/// let info = world.component_info(id).unwrap();
 /// assert_eq!((info.name(), info.size(), info.align()), ("[u16; 3]", 6, 2));
 /// ```
 #[derive(Debug)]

@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::directory::{Directory, Location};
 use super::dropping::Unwind;
-use super::edge::{Change, Edge, Edges};
 use super::entities::Entities;
 use super::error::or_refuse;
 use super::registry::Components;
@@ -18,6 +17,7 @@ use super::rows::Row;
 use super::shared::SharedValues;
 use super::slabs::Space;
 use super::stable::StableIds;
+use super::transition::{Change, Edge, Edges};
 use super::versions::Clock;
 use super::{
     Borrowed, Bundle, Component, Config, Entity, Error, Found, Graph, Graphs, Image, Marks, Mut,

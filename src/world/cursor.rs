@@ -24,6 +24,7 @@ impl Cursor {
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
+    /// # use harrow_ecs::Cursor;
     /// let (mut world, mut cursor) = (World::new(), Cursor::new());
     /// let entity = world.spawn((1_u8, 1_u16));
     /// cursor.advance(&world);

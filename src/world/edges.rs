@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::hooks::{Notify, Subject};
+use super::hooks::{Notify, Observed};
 use crate::storage::{Graph, Kind, Members, Rules, Side};
 use crate::{Entity, Error, On, World};
 
@@ -24,10 +24,10 @@ impl World {
             return Ok(());
         }
         if kind.rules.acyclic && graph.is_within(target, source) {
-            return Err(Error::Cycle { child: source, parent: target, relation: kind.name });
+            return Err(Error::Cycle { child: source, parent: target, relation: kind.name.into() });
         }
         if kind.rules.symmetric && source == target {
-            return Err(Error::LinkToSelf { entity: source, relation: kind.name });
+            return Err(Error::LinkToSelf { entity: source, relation: kind.name.into() });
         }
         graph.reserve(source.index().max(target.index()) as usize + 1, 1)?;
         let old = |entity: Entity, applies: bool| -> Option<(Entity, Entity)> {
@@ -75,7 +75,7 @@ impl World {
     #[cold]
     pub(crate) fn notify_edge(&mut self, kind: TypeId, events: &[On], ends: (Entity, Entity)) {
         self.with_hooks(|_: &World, notify: Notify<'_>| {
-            events.iter().for_each(|on: &On| notify(*on, Subject::Relation(kind), ends));
+            events.iter().for_each(|on: &On| notify(*on, Observed::Relation(kind), ends));
         });
     }
 
@@ -88,7 +88,7 @@ impl World {
                     let mut tell = |ends: (Entity, Entity)| {
                         events
                             .iter()
-                            .for_each(|on: &On| notify(*on, Subject::Relation(kind), ends));
+                            .for_each(|on: &On| notify(*on, Observed::Relation(kind), ends));
                     };
                     let symmetric: bool = graph.rules.symmetric;
                     for target in graph.neighbours(entity, Side::Targets) {

@@ -24,17 +24,17 @@ pub enum On {
 
 /// What comes or goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Subject {
+pub(crate) enum Observed {
     Component(ComponentId),
     Relation(TypeId),
 }
 
 /// Tells the hooks of one change, as `Hooks::notify` does.
-pub(crate) type Notify<'a> = &'a mut dyn FnMut(On, Subject, (Entity, Entity));
+pub(crate) type Notify<'a> = &'a mut dyn FnMut(On, Observed, (Entity, Entity));
 
 pub(crate) trait Hooks: Any + Send + Sync {
     /// `ends` are an edge's source and target, or a component's entity twice.
-    fn notify(&mut self, world: &World, on: On, subject: Subject, ends: (Entity, Entity));
+    fn notify(&mut self, world: &World, on: On, subject: Observed, ends: (Entity, Entity));
     /// An observer has panicked, so the change may never be complete.
     fn forget(&mut self);
     /// What to call once the change is complete.
@@ -60,7 +60,7 @@ impl World {
         self.with_hooks(|world: &World, notify: Notify<'_>| {
             for info in world.store.table_of(entity).into_iter().flat_map(Table::components) {
                 if chosen(world, info) {
-                    notify(on, Subject::Component(info.id()), (entity, entity));
+                    notify(on, Observed::Component(info.id()), (entity, entity));
                 }
             }
         });
@@ -69,7 +69,7 @@ impl World {
     pub(super) fn with_hooks(&mut self, tell: impl FnOnce(&World, Notify<'_>)) {
         let Some(mut hooks) = self.hooks.take() else { return };
         let outcome: std::thread::Result<()> = panic::catch_unwind(AssertUnwindSafe(|| {
-            tell(self, &mut |on: On, subject: Subject, ends: (Entity, Entity)| {
+            tell(self, &mut |on: On, subject: Observed, ends: (Entity, Entity)| {
                 hooks.notify(self, on, subject, ends);
             });
         }));

@@ -26,8 +26,9 @@ pub use cursor::Cursor;
 use hooks::Hooks;
 pub use hooks::On;
 
-pub use report::{Report, TableReport};
+pub use report::{PageReport, Report, TableReport};
 use resources::Resources;
+pub use structure::Unspawned;
 use threads::Threads;
 
 /// What later modules have worked out from the tables, by its type. It is never state, and an entry
@@ -196,13 +197,21 @@ impl World {
 
     /// A new reader of the entities that lose their `T` from now on.
     pub fn removals<T: Component>(&mut self) -> Removals<T> {
-        let id: ComponentId = self.register::<T>().id();
+        let id: ComponentId = self.register::<T>();
         self.store.watchers.add(id)
     }
 
     /// Registers `T`, if its first use in a bundle hasn't already.
-    pub fn register<T: Component>(&mut self) -> &ComponentInfo {
-        self.store.components.register::<T>()
+    pub fn register<T: Component>(&mut self) -> ComponentId {
+        self.store.components.register::<T>().id()
+    }
+
+    /// What the world knows of a component.
+    ///
+    /// # Errors
+    /// If this world has no such component.
+    pub fn component_info(&self, id: ComponentId) -> Result<&ComponentInfo, Error> {
+        Ok(self.store.components.get(id)?)
     }
 
     /// The registered components, in the order of their ids.

@@ -29,7 +29,17 @@ pub struct Report {
     /// The bytes that hold those.
     pub edge_bytes: usize,
     /// The bytes that are held for slabs, used or not, on each kind of page.
-    pub pages: Vec<(PageKind, usize)>,
+    pub pages: Vec<PageReport>,
+}
+
+/// One kind of page in a [`Report`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PageReport {
+    /// Which.
+    pub kind: PageKind,
+    /// The bytes that are held on it.
+    pub bytes: usize,
 }
 
 /// One table of a [`Report`].
@@ -84,7 +94,14 @@ impl World {
             slot_bytes: self.store.slot_bytes(),
             edges: graphs().map(Graph::len).sum(),
             edge_bytes: graphs().map(Graph::bytes).sum(),
-            pages: self.store.space.arena.held(),
+            pages: self
+                .store
+                .space
+                .arena
+                .held()
+                .into_iter()
+                .map(|(kind, bytes): (PageKind, usize)| PageReport { kind, bytes })
+                .collect(),
         }
     }
 }
@@ -107,7 +124,7 @@ impl fmt::Display for Report {
         }
         writeln!(f, "tables    {}, and {} empty", self.tables.len(), self.empty_tables)?;
         write!(f, "slabs     {}", size(self.slab_bytes))?;
-        for (index, (kind, bytes)) in self.pages.iter().enumerate() {
+        for (index, PageReport { kind, bytes }) in self.pages.iter().enumerate() {
             write!(f, "{} {} of {kind}", if index == 0 { ", in" } else { " and" }, size(*bytes))?;
         }
         if !self.tables.is_empty() {

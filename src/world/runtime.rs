@@ -40,18 +40,18 @@ impl World {
 
     /// Registers `T` as a component that can be cloned. Only a generic type needs this, such as `Vec`
     /// or an array: `#[derive(Component)]` sees the traits of any other.
-    pub fn register_clone<T: Component + Clone>(&mut self) -> &ComponentInfo {
-        self.store.components.teach(Abilities::<T>::none().with_clone())
+    pub fn register_clone<T: Component + Clone>(&mut self) -> ComponentId {
+        self.store.components.teach(Abilities::<T>::none().with_clone()).id()
     }
 
     /// As [`register_clone`](Self::register_clone), for its default.
-    pub fn register_default<T: Component + Default>(&mut self) -> &ComponentInfo {
-        self.store.components.teach(Abilities::<T>::none().with_default())
+    pub fn register_default<T: Component + Default>(&mut self) -> ComponentId {
+        self.store.components.teach(Abilities::<T>::none().with_default()).id()
     }
 
     /// As [`register_clone`](Self::register_clone), for its use as bytes.
-    pub fn register_pod<T: Component + Pod>(&mut self) -> &ComponentInfo {
-        self.store.components.teach(Abilities::<T>::none().with_pod())
+    pub fn register_pod<T: Component + Pod>(&mut self) -> ComponentId {
+        self.store.components.teach(Abilities::<T>::none().with_pod()).id()
     }
 
     /// The first component that was registered with this [name](ComponentInfo::name).

@@ -1,11 +1,43 @@
 //! Structural changes: entities and components come and go.
 
+use std::fmt;
 use std::iter::Chain;
 use std::sync::Mutex;
 use std::vec;
 
 use crate::storage::{Chunk, Columns, Members, Store, Table, Unfinished};
 use crate::{Bundle, Entity, Error, Refused, World};
+
+/// The bundles that a failed [`World::spawn_batch`] didn't spawn, in order.
+pub struct Unspawned<I: Iterator> {
+    spawned: Vec<Entity>,
+    rest: Chain<vec::IntoIter<I::Item>, I>,
+}
+
+impl<I: Iterator> Unspawned<I> {
+    /// The ids of the bundles before them, which are alive.
+    pub fn spawned(&self) -> &[Entity] {
+        &self.spawned
+    }
+}
+
+impl<I: Iterator> Iterator for Unspawned<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.rest.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.rest.size_hint()
+    }
+}
+
+impl<I: Iterator> fmt::Debug for Unspawned<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Unspawned").field("spawned", &self.spawned.len()).finish_non_exhaustive()
+    }
+}
 
 /// If a component's `Drop` panics in one of these, the change is still made whole, every other value
 /// is dropped, and then the panic goes on.
@@ -49,12 +81,10 @@ impl World {
     /// As for [`try_spawn`](Self::try_spawn). The error holds the ids made so far and the rest of the
     /// bundles. An iterator that knows its length is spawned whole or not at all. If it borrows,
     /// `.map_err(Error::from)` gives an error that doesn't.
-    #[allow(clippy::type_complexity)]
     pub fn spawn_batch<I: IntoIterator<Item: Bundle>>(
         &mut self,
         bundles: I,
-    ) -> Result<Vec<Entity>, Refused<(Vec<Entity>, Chain<vec::IntoIter<I::Item>, I::IntoIter>)>>
-    {
+    ) -> Result<Vec<Entity>, Refused<Unspawned<I::IntoIter>>> {
         let mut bundles: I::IntoIter = bundles.into_iter();
         type Spawned<B> = Result<Vec<Entity>, Refused<Unfinished<B>>>;
         let spawned: Spawned<I::Item> = self.spawning(
@@ -62,7 +92,10 @@ impl World {
             |(Ok(ids) | Err(Refused { value: (ids, _), .. })): &Spawned<I::Item>| ids,
         );
         spawned.map_err(|Refused { error, value: (ids, taken) }: Refused<Unfinished<I::Item>>| {
-            Refused { error, value: (ids, taken.into_iter().chain(bundles)) }
+            Refused {
+                error,
+                value: Unspawned { spawned: ids, rest: taken.into_iter().chain(bundles) },
+            }
         })
     }
 

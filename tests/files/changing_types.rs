@@ -3,7 +3,7 @@
 use harrow_ecs::prelude::*;
 use harrow_ecs::relation::Relation;
 use harrow_ecs::relation::shape::ManyTargets;
-use harrow_ecs::save::{Load, SaveError, Schema, Type};
+use harrow_ecs::save::{LeftOut, Load, SaveError, Schema, Type};
 use harrow_ecs::testing::check_invariants;
 use serde::{Deserialize, Serialize};
 
@@ -100,7 +100,10 @@ fn a_field_that_is_gone_is_an_error_or_is_skipped_and_reported() {
         let mut world = world_for::<Fewer>();
         assert_eq!(place(&refusal(&mut world, &file, Load::world())).field, "it.owner");
         let loaded = world.load(&file, Load::world().skip_unknown()).unwrap();
-        assert_eq!(loaded.skipped(), ["the field `owner` in `it`"]);
+        assert_eq!(
+            loaded.left_out(),
+            [LeftOut::Field { name: "it".into(), field: "owner".into() }]
+        );
         assert_eq!(held::<Fewer>(&world).points, 300);
     }
 }
@@ -166,7 +169,7 @@ fn an_unknown_type_is_an_error_that_names_it_or_is_skipped_and_reported() {
             assert!(matches!(error, SaveError::UnknownType { .. }), "{error}");
             assert_says(&error, &format!("the {role} {name:?}"));
             let loaded = world.load(&file, Load::world().skip_unknown()).unwrap();
-            assert_eq!(loaded.skipped(), [format!("the {role} `{name}`")]);
+            assert_eq!(loaded.left_out(), [LeftOut::Type { name: name.into() }]);
             assert_eq!(world.len(), 5);
             check_invariants(&world);
         }

@@ -192,7 +192,7 @@ fn an_entity_deleted_by_hand_takes_its_edges_and_references_to_it_stay_dead() {
         let loaded = world.load(json.to_string().as_bytes(), Load::world()).unwrap();
         assert_eq!(world.len(), 2);
         let was_parent = gone == id(0, 1);
-        assert_eq!(loaded.skipped().len(), usize::from(was_parent));
+        assert_eq!(loaded.left_out().len(), usize::from(was_parent));
         assert_eq!(world.hierarchy().parent(id(1, 1)).is_none(), was_parent);
         world.spawn_n(10, |_| ()).unwrap();
         assert!(!world.contains(world.get::<Unit>(referrer).unwrap().foe.unwrap()));

@@ -3,7 +3,7 @@
 use harrow_ecs::StableId;
 use harrow_ecs::glam::Vec3;
 use harrow_ecs::prelude::*;
-use harrow_ecs::relation::OwnedBy;
+use harrow_ecs::relation::{Link, OwnedBy};
 use harrow_ecs::save::Load;
 use harrow_ecs::testing::check_invariants;
 
@@ -20,7 +20,7 @@ fn the_files_of_version_1_load_with_all_their_values() {
         let loaded = world.load(file, Load::world()).unwrap();
         let [house, door, lamp, ghost, cat] = sample::ids();
         assert_eq!(loaded.entities(), [ghost, house, door, lamp, cat]);
-        assert!(loaded.skipped().is_empty());
+        assert!(loaded.left_out().is_empty());
         check_invariants(&world);
 
         assert_eq!(world.seed(), 18_446_744_073_709_551_557);

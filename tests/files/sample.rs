@@ -6,7 +6,7 @@ use harrow_ecs::StableId;
 use harrow_ecs::glam::Vec3;
 use harrow_ecs::prelude::*;
 use harrow_ecs::relation::shape::{ManyTargets, Pairs};
-use harrow_ecs::relation::{OwnedBy, Relation};
+use harrow_ecs::relation::{Link, OwnedBy, Relation};
 use harrow_ecs::save::{Load, Schema, Type};
 use serde::{Deserialize, Serialize};
 

@@ -18,7 +18,8 @@ fn a_scene_loaded_twice_gives_two_copies_that_each_refer_to_themselves() {
         world.despawn(natives[3]).unwrap();
         let copies = [(); 2].map(|()| world.load(&file, Load::scene()).unwrap());
         assert_eq!(world.len(), 8 + 2 * 5);
-        let [first, second] = copies.map(|copy| sample::ids().map(|old| copy.resolve(old)));
+        let [first, second] =
+            copies.map(|copy| sample::ids().map(|old| copy.resolve(old).unwrap()));
         assert!(first.iter().all(|new| !second.contains(new) && !natives.contains(new)));
         for [house, door, lamp, _, cat] in [first, second] {
             assert_eq!(world.get::<Body>(door), Ok(&sample::body(cat)));
@@ -48,7 +49,7 @@ fn observers_see_a_whole_scene_with_its_new_ids() {
         });
         for _ in 0..2 {
             let copy = world.load(&file, Load::scene()).unwrap();
-            let [house, door, lamp, _, cat] = sample::ids().map(|old| copy.resolve(old));
+            let [house, door, lamp, _, cat] = sample::ids().map(|old| copy.resolve(old).unwrap());
             let calls = std::mem::take(&mut *seen.lock().unwrap());
             assert_eq!(calls, [(door, cat, house), (lamp, house, house)]);
         }

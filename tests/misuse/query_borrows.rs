@@ -1,4 +1,5 @@
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::{Lazy, Extractor, OfChunk};
 
 fn two_items_of_one_lookup(world: &mut World, entity: Entity) {
     let mut lookup = world.query::<&mut u8>().lookup();

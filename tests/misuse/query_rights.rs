@@ -1,4 +1,5 @@
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::{Lazy, IncludeDisabled};
 
 #[derive(Component, Lanes, Clone, Copy, PartialEq, Eq, Hash)]
 #[harrow(shared)]

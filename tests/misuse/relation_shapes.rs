@@ -1,5 +1,5 @@
 use harrow_ecs::prelude::*;
-use harrow_ecs::relation::{shape, OfTarget, Relation};
+use harrow_ecs::relation::{Link, shape, OfTarget, Relation};
 
 struct Follows;
 

@@ -55,3 +55,28 @@ fn main() {
     square_all(world.cpu(), &mut table);
     world.run(warm(&table, &mut Sum::new()));
 }
+
+#[derive(PartialEq)]
+#[allow(dead_code)]
+struct Range {
+    most: u32,
+}
+
+/// Every kind of condition that is a `bool` goes through the macros.
+#[helper]
+fn conditions<S: Simd>(value: F32<S>, range: Range, flags: &[bool]) -> F32<S> {
+    const SCALE: f32 = if usize::BITS > 32 { 1.0 } else { 2.0 };
+    let mut rest = flags.iter();
+    while let Some(flag) = rest.next() {
+        if !*flag || matches!(range.most, most if most > 3) {
+            continue;
+        } else if match range.most { 0 => true, _ => false } {
+            break;
+        }
+    }
+    match range {
+        range if range == Range { most: 1 } => value,
+        Range { most } if most > 1 => value * SCALE,
+        _ => if Default::default() { value } else { -value },
+    }
+}

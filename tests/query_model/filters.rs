@@ -1,9 +1,11 @@
 //! Asks filters in every way, and has the naive world judge the answers.
 
 use fastrand::Rng;
-use harrow_ecs::ComponentId;
 use harrow_ecs::prelude::*;
-use harrow_ecs::query::{Filter, RowsChanged, RuntimeFilter, RuntimeQuery, RuntimeTerm};
+use harrow_ecs::query::{
+    Extractor, Filter, OneOf, RowsChanged, RuntimeFilter, RuntimeQuery, RuntimeTerm,
+};
+use harrow_ecs::{ComponentId, Cursor};
 
 use crate::Pair;
 use crate::kinds::*;

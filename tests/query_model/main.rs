@@ -14,6 +14,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use filters::{Kept, Reader};
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::IncludeDisabled;
 use harrow_ecs::{ComponentId, testing};
 use kinds::*;
 use naive::Naive;
@@ -35,7 +36,7 @@ struct Pair {
 }
 
 fn register<T: Kind>(world: &mut World) -> ComponentId {
-    world.register::<T>().id()
+    world.register::<T>()
 }
 
 fn watch<T: Kind>(world: &mut World) -> Watcher {

@@ -1,8 +1,7 @@
 //! Values and enable bits are written through every path.
 
-use harrow_ecs::Mut;
 use harrow_ecs::prelude::*;
-use harrow_ecs::query::{RuntimeFilter, RuntimeQuery, RuntimeTerm};
+use harrow_ecs::query::{Lazy, RuntimeFilter, RuntimeQuery, RuntimeTerm};
 
 use crate::Pair;
 use crate::kinds::*;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::Link;
 use harrow_ecs::relation::shape::ManyTargets;
 use harrow_ecs::testing::check_invariants;
 

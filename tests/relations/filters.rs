@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
-use harrow_ecs::query::Filter;
+use harrow_ecs::query::{Extractor, Filter};
 use harrow_ecs::relation::shape::{ManyTargets, OneTarget, Pairs, Single};
-use harrow_ecs::relation::{OfTarget, Relation};
+use harrow_ecs::relation::{Link, OfTarget, Relation, WithSource, WithoutSource};
 
 use crate::common::{Mixed, Tag, worlds};
 use crate::kinds::Loose;

@@ -54,7 +54,7 @@ fn an_id_that_is_removed_or_of_another_owner_or_type_is_refused() {
     world.remove_instance::<Note>(owner, removed).unwrap();
     let number = world.add_instance(owner, 7_u8).unwrap();
     for id in [removed, foreign, number, owner] {
-        let error = Error::NoSuchInstance { owner, id, component: type_name::<Note>() };
+        let error = Error::NoSuchInstance { owner, id, component: type_name::<Note>().into() };
         assert_eq!(world.instance::<Note>(owner, id).unwrap_err(), error);
         assert_eq!(world.instance_mut::<Note>(owner, id).unwrap_err(), error);
         assert_eq!(world.remove_instance::<Note>(owner, id).unwrap_err(), error);

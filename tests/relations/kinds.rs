@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
 use harrow_ecs::relation::shape::{ManyTargets, OneTarget, Pairs, Shape, Symmetric, Tree};
-use harrow_ecs::relation::{OnTargetDespawn, OwnedBy, Relation};
+use harrow_ecs::relation::{Link, OnTargetDespawn, OwnedBy, Relation};
 
 /// A kind whose sources outlive their targets.
 pub struct Loose<S>(PhantomData<S>);

@@ -5,7 +5,9 @@ use std::mem::discriminant;
 
 use fastrand::Rng;
 use harrow_ecs::Error;
+use harrow_ecs::command::all;
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::WithoutSource;
 use harrow_ecs::testing::check_invariants;
 
 use crate::common::{Tag, levels};

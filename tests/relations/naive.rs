@@ -81,10 +81,10 @@ impl Naive {
         if form == Form::Tree
             && (source == target || self.ancestors(kind, target).contains(&source))
         {
-            return Err(Error::Cycle { child: source, parent: target, relation });
+            return Err(Error::Cycle { child: source, parent: target, relation: relation.into() });
         }
         if KINDS[kind].is_symmetric() && source == target {
-            return Err(Error::LinkToSelf { entity: source, relation });
+            return Err(Error::LinkToSelf { entity: source, relation: relation.into() });
         }
         if matches!(form, Form::Tree | Form::OneTarget | Form::Pairs) {
             self.unrelate_all(kind, source)?;

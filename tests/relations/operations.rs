@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use harrow_ecs::Error;
+use harrow_ecs::command::all;
 use harrow_ecs::prelude::*;
 
 use crate::common::Tag;
@@ -176,7 +177,11 @@ impl Operation {
             Operation::RemoveInstance(owner, id) => {
                 naive.alive(&[owner])?;
                 if !naive.sources(OWNED_BY, owner).contains(&id) {
-                    return Err(Error::NoSuchInstance { owner, id, component: type_name::<u32>() });
+                    return Err(Error::NoSuchInstance {
+                        owner,
+                        id,
+                        component: type_name::<u32>().into(),
+                    });
                 }
                 naive.despawn(&[id])?;
             }

@@ -1,6 +1,7 @@
 //! A `Drop` or an observer that panics in a cascade leaves a whole world.
 
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::Link;
 use harrow_ecs::testing::check_invariants;
 
 use crate::common::{Drops, Tag, panic_of};

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
-use harrow_ecs::relation::Relation;
 use harrow_ecs::relation::shape::{ManyTargets, Tree};
+use harrow_ecs::relation::{Link, Relation};
 
 use crate::kinds::{CHILD_OF, KINDS, LINK, LOOSE_MANY, LOOSE_TREE, Loose};
 use crate::naive::Naive;

@@ -2,10 +2,11 @@
 
 use std::any::type_name;
 
-use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::RowsChanged;
+use harrow_ecs::relation::{Link, WithSource};
 use harrow_ecs::testing::check_invariants;
+use harrow_ecs::{Cursor, Error};
 
 const MANY: usize = 100_000;
 
@@ -17,7 +18,8 @@ fn an_entity_cannot_be_its_own_parent_or_the_child_of_its_descendant() {
         world.set_parent(child, parent).unwrap();
     }
     for parent in [top, middle, leaf] {
-        let cycle = Err(Error::Cycle { child: top, parent, relation: type_name::<ChildOf>() });
+        let cycle =
+            Err(Error::Cycle { child: top, parent, relation: type_name::<ChildOf>().into() });
         assert_eq!(world.set_parent(top, parent), cycle);
         assert_eq!(world.set_parent_at(top, parent, 0), cycle);
         let below = Vec::from_iter(world.hierarchy().descendants(root));

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::{Link, WithSource, WithoutSource};
 use harrow_ecs::schedule::{ScheduleBuilder, ScheduleError};
 
 use crate::common::{Tag, panic_of};

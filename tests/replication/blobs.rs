@@ -29,7 +29,7 @@ fn pieces_sent(game: &Game, at: usize) -> usize {
 }
 
 fn bytes_left(game: &Game) -> Vec<usize> {
-    game.host.viewers().map(|(_, left)| left).collect()
+    game.host.viewers().map(|viewer| viewer.blob_bytes_left).collect()
 }
 
 #[track_caller]
@@ -186,7 +186,7 @@ fn a_blob_that_is_too_large_is_declined_and_the_connection_goes_on() {
     game.players[0].viewer.limits_mut().tick_bytes = BYTES - 1;
     let (_, id) = show_map(&mut game, BYTES);
     game.ticks(10);
-    assert!(game.players[0].events.contains(&ViewerEvent::BlobTooLarge(id)));
+    assert!(game.players[0].events.contains(&ViewerEvent::BlobTooLarge { id, bytes: BYTES }));
     assert_eq!((pieces_sent(&game, 0), bytes_left(&game)), (0, vec![0]));
     game.assert_converged(0);
 }

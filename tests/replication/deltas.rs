@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use harrow_ecs::Cursor;
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::Link;
 use harrow_ecs::replicate::Audience;
 
 use crate::edits::Dice;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
 use harrow_ecs::relation::shape::{ManyTargets, OneTarget, Pairs, Shape, Symmetric, Tree};
-use harrow_ecs::relation::{OnTargetDespawn, OwnedBy, Relation};
+use harrow_ecs::relation::{Link, OnTargetDespawn, OwnedBy, Relation};
 use harrow_ecs::replicate::{Audience, BlobId};
 use harrow_ecs::save::{Schema, Type};
 use serde::de::DeserializeOwned;

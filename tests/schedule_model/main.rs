@@ -11,6 +11,7 @@ use fastrand::Rng;
 use harrow_ecs::kernels::Sum;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::prelude::*;
+use harrow_ecs::schedule::SyncPoint;
 use harrow_ecs::testing::check_invariants;
 use pool::{A, B, C, CONDITIONS, Own, POOL, Total};
 

@@ -5,7 +5,7 @@ use harrow_ecs::kernels::Sum;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::QueryChunk;
-use harrow_ecs::{Mut, Scratch};
+use harrow_ecs::{Cursor, Kernel, Scratch};
 
 use crate::common::Tag;
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use harrow_ecs::StableId;
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::Link;
 use harrow_ecs::save::{Schema, Type};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

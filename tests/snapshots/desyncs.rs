@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::Link;
 use harrow_ecs::save::{Difference, Fingerprint, SaveError, Schema, Type};
 use harrow_ecs::testing::repeat_tick;
 

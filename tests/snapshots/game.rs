@@ -44,7 +44,7 @@ impl Log {
 
 #[kernel]
 fn warm(entity: Entity, heat: &mut Heat, #[uniform] time: Res<Time>, #[uniform] random: Stream) {
-    heat.0 = heat.0 * 0.9 + random.of(entity).range(0, 1.0, 2.0) * time.delta();
+    heat.0 = heat.0 * 0.9 + random.of(entity).range(0, 1.0, 2.0) * time.delta_secs();
 }
 
 fn game_schema() -> Schema {

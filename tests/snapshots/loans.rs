@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use harrow_ecs::Cursor;
 use harrow_ecs::prelude::*;
 use harrow_ecs::save::{Load, SaveError, Schema, Type};
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::IncludeDisabled;
 use harrow_ecs::save::{Load, Snapshot};
 
 use crate::counted::{Counted, live};

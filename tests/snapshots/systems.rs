@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
+use harrow_ecs::Cursor;
 use harrow_ecs::prelude::*;
 use harrow_ecs::save::SaveError;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use harrow_ecs::Cursor;
 use harrow_ecs::glam::{Affine3, Vec3};
 use harrow_ecs::prelude::*;
 use harrow_ecs::testing::check_invariants;

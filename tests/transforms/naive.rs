@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use harrow_ecs::Cursor;
 use harrow_ecs::glam::{DAffine3, Quat, Vec3};
 use harrow_ecs::prelude::*;
 

@@ -1,6 +1,7 @@
 //! Single edits of a small family, among enough bystanders that it is found by lookups, or alone.
 
 use fastrand::Rng;
+use harrow_ecs::Cursor;
 use harrow_ecs::glam::Vec3;
 use harrow_ecs::prelude::*;
 

@@ -99,7 +99,8 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
     unsafe fn slices<V: View>(ptrs: Self::Ptrs, len: usize) -> Self::Slices<V>;
 }
 
-/// The lanes form of a [`Lanes`] type: a number, a mask, or an array or struct of those.
+/// The lanes form of a [`Lanes`] type: a number, a mask, or an array or struct of those. Only
+/// `#[derive(Lanes)]` adds to them.
 pub trait Vector: Copy + Debug {
     /// Its level.
     type Simd: Simd;

@@ -84,7 +84,21 @@ impl<S: Simd> fmt::Debug for Mask<S> {
     }
 }
 
-/// A pair of types that [`Mask::select`] can choose between.
+/// The macros put the condition of each `if` and `while` through this, for the sake of its error.
+pub struct If<C: Plain>(pub C);
+
+/// Only `bool`.
+#[diagnostic::on_unimplemented(
+    message = "a condition must be a `bool`, and this is `{Self}`",
+    label = "lanes can't branch, because each may go another way",
+    note = "compute both sides, and choose with `mask.select(yes, no)`",
+    note = "to skip work or to loop, take an `Active` parameter and ask `active.any(mask)`"
+)]
+pub trait Plain {}
+
+impl Plain for bool {}
+
+/// A pair of types that [`Mask::select`] can choose between. It is not for implementing.
 #[diagnostic::on_unimplemented(
     message = "a mask can't select between `{Self}` and `{No}`",
     note = "give both the same lanes type: `to_lanes()` widens a plain value, and `to_f32()` and its kin convert"

@@ -154,4 +154,4 @@ pub(crate) mod rows;
 pub use active::Active;
 pub use float::{F32, F64};
 pub use int::{I32, I64, U32, U64};
-pub use mask::{Mask, Select};
+pub use mask::{If, Mask, Select};

@@ -76,8 +76,16 @@ fn halves(value: u64) -> [u32; 2] {
     [value as u32, (value >> 32) as u32]
 }
 
-/// What can own random draws.
-pub trait Id {
+/// Seals [`Id`].
+#[doc(hidden)]
+pub trait Owner {}
+
+impl Owner for u64 {}
+impl Owner for () {}
+impl<S: Simd> Owner for U64<S> {}
+
+/// What can own random draws. It is sealed.
+pub trait Id: Owner {
     /// [`Draws`] or [`DrawsLanes`].
     type Draws;
     #[doc(hidden)]

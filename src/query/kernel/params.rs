@@ -55,6 +55,7 @@ impl<S: Simd, T: Lanes> OptionLanes<S, T> {
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
+/// # use harrow_ecs::query::Lazy;
 /// #[derive(Component, Lanes, Clone, Copy)]
 /// struct Deaths(u32);
 ///

@@ -8,13 +8,13 @@ use harrow_kernels::Cpu;
 use super::outputs::Outputs;
 use super::{Kernel, KernelTerms, Lookups, Open, Work, enter};
 use crate::World;
+use crate::query::handle::{Borrow, Whole};
 use crate::query::narrow::Tests;
 use crate::query::plan::Plan;
 use crate::query::runs::{Grant, Rows, Run, Runs, Visit};
 use crate::query::slabs::Slabs;
-use crate::query::split::{Piece, Split};
+use crate::query::tasks::{Piece, Split};
 use crate::query::terms::Access;
-use crate::query::view::{Borrow, Whole};
 use crate::query::{Filter, Narrowing, Query, ReadOnly};
 
 impl World {
@@ -42,6 +42,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
+    /// # use harrow_ecs::Cursor;
     /// #[kernel(Changed<u32>)]
     /// fn convert(count: &u32, amount: &mut f32) {
     ///     *amount += count.to_f32();

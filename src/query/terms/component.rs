@@ -229,6 +229,7 @@ impl<T: Mutable> Fetch for &mut T {
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
+/// # use harrow_ecs::query::IncludeDisabled;
 /// let mut world = World::new();
 /// let ids = world.spawn_batch([1_u32, 2])?;
 /// world.set_enabled::<u32>(ids[0], false)?;

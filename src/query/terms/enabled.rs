@@ -97,7 +97,7 @@ impl<T: Component> Fetch for &mut Enabled<T> {
 
     #[inline]
     fn prepare(world: &mut World) {
-        let id: ComponentId = world.register::<T>().id();
+        let id: ComponentId = world.register::<T>();
         world.store.make_switchable(id);
     }
 

@@ -17,6 +17,7 @@ use crate::{Component, Mutable};
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
+/// # use harrow_ecs::query::Lazy;
 /// #[derive(Component)]
 /// struct Ammo(u32);
 ///

@@ -1,6 +1,7 @@
 //! What a system can take as a parameter.
 
 mod local;
+mod producers;
 mod query;
 mod recording;
 mod resource;
@@ -13,9 +14,9 @@ use crate::storage::{Tuple, for_tuples};
 use crate::{CommandBuffer, World};
 pub(super) use local::Alone;
 pub use local::Local;
+pub(super) use producers::Awaited;
+pub use producers::{Producer, Producers};
 pub(super) use query::QueryState;
-pub(super) use recording::Awaited;
-pub use recording::{Producer, Producers};
 pub use resource::{Res, ResMut};
 
 /// What a system can take: one of these, or a tuple of up to 16 parameters.

@@ -42,7 +42,7 @@ pub const CONTENDER: Contender = Contender {
     propagate: &[Way("propagate_transforms", hierarchy::propagate)],
     save: &[
         Way("to_binary", saves::save),
-        Way("write_binary, reused buffer", saves::save_to_reused_buffer),
+        Way("to_binary_into, reused buffer", saves::save_to_reused_buffer),
     ],
     load: &[Way("load", saves::load)],
 };

@@ -2,7 +2,7 @@
 
 use harrow_ecs::kernels::geometry::Vec3Lanes;
 use harrow_ecs::prelude::*;
-use harrow_ecs::{Mut, PreparedQuery};
+use harrow_ecs::{PreparedQuery};
 
 use super::{advance, split_drops, sum_bodies, sum_split_drops};
 use crate::checksum::Checksum;

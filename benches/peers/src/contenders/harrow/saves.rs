@@ -48,7 +48,7 @@ pub fn save_to_reused_buffer(drops: &Drops, clock: &mut Clock) -> Checksum {
     let mut bytes: Vec<u8> = encode(&world);
     // Or the first save would pass the check for the second.
     bytes.fill(0);
-    clock.once(|| world.write_binary(&mut bytes).expect("every type is declared"));
+    clock.once(|| world.to_binary_into(&mut bytes).expect("every type is declared"));
     sum_drops(&decode(&bytes))
 }
 

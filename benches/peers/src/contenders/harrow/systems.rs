@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use harrow_ecs::Mut;
 use harrow_ecs::prelude::*;
 use harrow_ecs::schedule::ScheduleBuilder;
 

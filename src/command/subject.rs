@@ -20,11 +20,11 @@ use crate::{Entity, Error, World};
     message = "a command can't act on `{Self}`",
     note = "give an `Entity`, `all::<Filter>()` or a `RuntimeFilter`"
 )]
-pub trait Target: Aim {}
+pub trait Subject: Aim {}
 
-impl<T: Aim> Target for T {}
+impl<T: Aim> Subject for T {}
 
-/// The workings of a [`Target`], which also seal it.
+/// The workings of a [`Subject`], which also seal it.
 #[doc(hidden)]
 pub trait Aim: Send + 'static {
     fn aim<'w>(&self, world: &'w mut World, playback: &Playback) -> Result<Aimed<'w>, Error>;
@@ -61,13 +61,14 @@ impl Aim for Entity {
     }
 }
 
-/// The [`Target`] that [`all`] gives.
+/// The [`Subject`] that [`all`] gives.
 pub struct All<F>(PhantomData<fn() -> F>);
 
 /// Every entity that passes `F` when the command is played.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
+/// # use harrow_ecs::command::all;
 /// let mut world = World::new();
 /// world.spawn_n(10, |_| 1_u8)?;
 /// world.spawn(1_u16);

@@ -99,6 +99,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
+    /// # use harrow_ecs::Cursor;
     /// #[derive(Component)]
     /// #[harrow(row_versions)]
     /// struct Health(u32);

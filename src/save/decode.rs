@@ -1,0 +1,250 @@
+//! Turns the parts of a document into the values of a schema's types, without touching any row.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::rc::Rc;
+
+use super::codec::{Change, Source};
+use super::document::{Column, Edges};
+use super::error::Problem;
+use super::schema::{Entry, Role};
+use super::value::{Node, Reading};
+use super::{SaveError, Schema};
+use crate::storage::{Census, Graph, Import, Kind, Side, Staged};
+use crate::{ComponentId, Entity, World};
+
+/// A part of a file that a load passed over. Each `name` is that of a type in the file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum LeftOut {
+    /// A component, a resource or a relation that the schema lacks.
+    Type { name: String },
+    /// A field that its type lacks.
+    Field { name: String, field: String },
+    /// An edge with an end that the file lacks. The ids are the file's.
+    Edge { name: String, source: Entity, target: Entity },
+}
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            LeftOut::Type { name } => write!(f, "the type `{name}`"),
+            LeftOut::Field { name, field } => write!(f, "the field `{field}` in `{name}`"),
+            LeftOut::Edge { name, source, target } => {
+                write!(f, "the edge of `{name}` from {source} to {target}, which the file lacks")
+            }
+        }
+    }
+}
+
+/// Matches the names of one file with a schema.
+pub(super) struct Decoder<'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) versions: &'a BTreeMap<String, u32>,
+    pub(super) reading: Reading,
+    pub(super) left_out: BTreeSet<LeftOut>,
+}
+
+impl<'a> Decoder<'a> {
+    /// The entry for a name, or `None` if it is unknown and skipped. `place` says where it is used.
+    fn entry(
+        &mut self,
+        name: &str,
+        role: &'static str,
+        place: Problem,
+    ) -> Result<Option<&'a Entry>, SaveError> {
+        match self.schema.named(name).filter(|entry: &&Entry| entry.role.word() == role) {
+            None if self.reading.skipped.is_none() => Err(SaveError::UnknownType {
+                place: place.into_place(),
+                role,
+                name: name.to_owned(),
+            }),
+            None => {
+                self.left_out.insert(LeftOut::Type { name: name.to_owned() });
+                Ok(None)
+            }
+            entry => Ok(entry),
+        }
+    }
+
+    /// Reads values that the file has under `name`.
+    fn values<T>(
+        &mut self,
+        name: &str,
+        entry: &Entry,
+        read: impl FnOnce(Source<'_>) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let (old, new): (u32, u32) = (self.versions.get(name).copied().unwrap_or(1), entry.version);
+        let migration: Option<&(u32, _)> =
+            entry.migrations.iter().find(|(version, _): &&(u32, _)| *version == old && old != new);
+        let outcome: Result<T, Problem> = match migration {
+            _ if new != 1 && !self.versions.contains_key(name) => Err(Problem::new(format_args!(
+                "the file doesn't say which version of it this is; if it is the current one, add \"{name}\": {new} to \"types\""
+            ))),
+            None if old != new => {
+                let advice: &str = if old > new {
+                    "use a newer program"
+                } else {
+                    "give it a migration with `Type::migrate`"
+                };
+                Err(Problem::new(format_args!(
+                    "the file has version {old} of it, but the program has {new}; {advice}"
+                )))
+            }
+            _ => read(Source {
+                reading: &self.reading,
+                migration: migration.map(|(_, read): &(u32, _)| read),
+            }),
+        };
+        for field in self
+            .reading
+            .skipped
+            .iter()
+            .flat_map(|fields: &Rc<RefCell<BTreeSet<String>>>| fields.take())
+        {
+            self.left_out.insert(LeftOut::Field { name: name.to_owned(), field });
+        }
+        outcome.map_err(|problem: Problem| problem.inside(name))
+    }
+
+    pub(super) fn group(
+        &mut self,
+        world: &mut World,
+        entities: &[Entity],
+        columns: Vec<Column<'_>>,
+    ) -> Result<Vec<Import>, SaveError> {
+        let mut imports: Vec<Import> = Vec::new();
+        let Some(&first) = entities.first() else {
+            return Err(Problem::new("a table has no rows").into());
+        };
+        for Column { name, line, disabled, data } in columns {
+            let place = |what: &str| Problem::new(what).on_line(line).of(first);
+            let Some(entry @ Entry { role: Role::Component(codec), .. }) =
+                self.entry(&name, "component", place(""))?
+            else {
+                continue;
+            };
+            let component: ComponentId = codec.register(world)?;
+            if imports.iter().any(|other: &Import| other.component == component) {
+                return Err(place(
+                    "it has this component twice, perhaps once under an old name; keep one",
+                )
+                .inside(&name)
+                .into());
+            }
+            let values: Staged = self
+                .values(&name, entry, |source: Source<'_>| codec.stage(&data, entities, source))?;
+            imports.push(Import { component, values, disabled });
+        }
+        Ok(imports)
+    }
+
+    pub(super) fn resources(
+        &mut self,
+        resources: &[(String, Node)],
+    ) -> Result<Vec<Change>, SaveError> {
+        let mut changes: BTreeMap<&str, Change> = BTreeMap::new();
+        for (name, node) in resources {
+            let place = |what: &str| Problem::new(what).on_line(node.line);
+            let Some(entry @ Entry { role: Role::Resource(codec), .. }) =
+                self.entry(name, "resource", place(""))?
+            else {
+                continue;
+            };
+            let change: Change =
+                self.values(name, entry, |source: Source<'_>| codec.read(Some(node), source))?;
+            if changes.insert(&entry.name, change).is_some() {
+                return Err(place(
+                    "the file has this resource twice, perhaps once under an old name; keep one",
+                )
+                .inside(name)
+                .into());
+            }
+        }
+        for entry in self.versions.keys().filter_map(|name: &String| self.schema.named(name)) {
+            if let Entry { role: Role::Resource(codec), saved: true, .. } = entry
+                && !changes.contains_key(entry.name.as_str())
+            {
+                changes.insert(
+                    &entry.name,
+                    codec.read(None, Source { reading: &self.reading, migration: None })?,
+                );
+            }
+        }
+        Ok(changes.into_values().collect())
+    }
+
+    /// A graph for each kind, over the ids of the file.
+    pub(super) fn relations(
+        &mut self,
+        relations: &BTreeMap<String, Edges>,
+        census: &Census,
+    ) -> Result<Vec<(Kind, Graph)>, SaveError> {
+        let mut graphs: Vec<(Kind, Graph)> = Vec::new();
+        for (name, edges) in relations {
+            let Some(&(first, _, line)) = edges.targets.first() else { continue };
+            let place = |what: &str| Problem::new(what).on_line(line).of(first);
+            let Some(Entry { role: Role::Relation(kind), .. }) =
+                self.entry(name, "relation", place(""))?
+            else {
+                continue;
+            };
+            if graphs.iter().any(|(other, _): &(Kind, Graph)| other.id == kind.id) {
+                return Err(place("the file has this relation under two names; keep one")
+                    .inside(name)
+                    .into());
+            }
+            let mut graph: Graph = Graph::new(kind.name, kind.rules);
+            graph.reserve(census.slots(), edges.targets.len())?;
+            for &(source, target, line) in &edges.targets {
+                if census.number(source).is_none() || census.number(target).is_none() {
+                    self.left_out.insert(LeftOut::Edge { name: name.clone(), source, target });
+                } else if let Some(why) = refusal(&graph, source, target) {
+                    return Err(Problem::new(why).on_line(line).inside(name).of(source).into());
+                } else if !graph.contains(source, target) {
+                    graph.add(source, target);
+                }
+            }
+            let listed = |&&(owner, other, _): &&(Entity, Entity, usize)| {
+                census.number(owner).and(census.number(other)).is_some()
+            };
+            for &(source, target, _) in
+                edges.targets.iter().filter(listed).rev().filter(|_: &_| kind.rules.symmetric)
+            {
+                put_first(&mut graph, source, target);
+            }
+            for &(target, source, _) in edges.sources.iter().filter(listed).rev() {
+                put_first(&mut graph, target, source);
+            }
+            graphs.push((*kind, graph));
+        }
+        Ok(graphs)
+    }
+}
+
+/// Why an edge can't be added.
+fn refusal(graph: &Graph, source: Entity, target: Entity) -> Option<String> {
+    let taken = |end: Entity| graph.target(end).filter(|_: &Entity| graph.rules.one_target);
+    if graph.contains(source, target) {
+        None
+    } else if graph.rules.acyclic && graph.is_within(target, source) {
+        Some(format!("below {target} it would be its own ancestor; break the cycle"))
+    } else if graph.rules.symmetric && source == target {
+        Some("it can't be linked to itself".to_owned())
+    } else if let Some(other) = taken(source) {
+        Some(format!("it can have one target, but has {other} and {target}; keep one"))
+    } else {
+        let other: Entity = taken(target).filter(|_: &Entity| graph.rules.symmetric)?;
+        Some(format!("its partner {target} has the partner {other}; keep one"))
+    }
+}
+
+/// Moves a source of `target` to the front, if it is one. So those that a file doesn't place come last.
+fn put_first(graph: &mut Graph, target: Entity, source: Entity) {
+    let first: Option<Entity> = graph.neighbours(target, Side::Sources).next();
+    if graph.contains(source, target) && first != Some(source) {
+        graph.place(target, Side::Sources, source, first);
+    }
+}
