@@ -15,9 +15,9 @@ use glam::Vec3;
 use harrow_ecs::kernels::geometry::Vec3Lanes;
 use harrow_ecs::kernels::{Cpu, blocks, dispatch};
 use harrow_ecs::prelude::*;
-use harrow_ecs::rayon::prelude::{ParallelIterator, ParallelSliceMut};
-use harrow_ecs::rayon::{ThreadPool, ThreadPoolBuilder};
 use harrow_ecs::schedule::ScheduleBuilder;
+use rayon::prelude::{ParallelIterator, ParallelSliceMut};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use race::{Way, race, time};
 

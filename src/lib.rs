@@ -26,9 +26,6 @@ pub use harrow_kernels::rand_core;
 pub use harrow_macros::{Component, MapEntities, kernel};
 pub use memory::{PageKind, Pages, Scratch, ScratchList};
 pub use query::{Kernel, Lookup, PreparedQuery, Query};
-/// The version of rayon whose pools a [`Config`] takes.
-#[cfg(feature = "threads")]
-pub use rayon;
 pub use schedule::{Schedule, System};
 pub use storage::{
     Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, MapEntities, Mut, Mutable,

@@ -15,8 +15,8 @@ use harrow_ecs::Cursor;
 use harrow_ecs::kernels::{Max, Min, Sum};
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::Extractor;
-use harrow_ecs::rayon::{ThreadPool, ThreadPoolBuilder};
 use harrow_ecs::testing::check_invariants;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 #[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
 #[harrow(row_versions)]

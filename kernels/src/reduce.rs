@@ -177,6 +177,7 @@ impl<T: Reducible + fmt::Debug, Op: Operation> fmt::Debug for Reduction<T, Op> {
 }
 
 /// A reduction, as the driver of a kernel sees it.
+#[doc(hidden)]
 pub trait Reduce: Copy + Default + Send + 'static {
     /// What is reduced.
     type Value: Lanes;

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream as Tokens, TokenTree};
 use quote::quote_spanned;
-use syn::Expr;
+use syn::{BinOp, Expr};
 
 /// A condition with one of these binds a name, or has braces of its own.
 const LEFT_ALONE: [&str; 7] = ["let", "if", "match", "loop", "unsafe", "const", "async"];
@@ -50,12 +50,23 @@ fn condition_len(trees: &[TokenTree]) -> Option<usize> {
         _ => false,
     })?;
     let condition: &[TokenTree] = &trees[..len];
-    // In a guard, the braces after a type's name may be those of a struct.
-    let may_go_on: bool = condition.last()?.to_string().starts_with(char::is_uppercase);
+    // In a guard, the braces may be those of a struct, and then an operator or the arrow follows.
+    let may_go_on: bool = matches!(trees[len], TokenTree::Group(_))
+        && matches!(trees.get(len + 1), Some(TokenTree::Punct(next)) if !";,*#".contains(next.as_char()));
     let is_plain: bool = !may_go_on
         && !condition.iter().any(|tree: &TokenTree| is_any(tree, &LEFT_ALONE))
-        && syn::parse2::<Expr>(condition.iter().cloned().collect()).is_ok();
+        && syn::parse2::<Expr>(condition.iter().cloned().collect())
+            .is_ok_and(|all: Expr| !is_chain(&all));
     is_plain.then_some(len)
+}
+
+/// `&&` and `||` take only a `bool` already, and the compiler follows their branches.
+fn is_chain(condition: &Expr) -> bool {
+    match condition {
+        Expr::Binary(binary) => matches!(binary.op, BinOp::And(_) | BinOp::Or(_)),
+        Expr::Paren(inner) => is_chain(&inner.expr),
+        _ => false,
+    }
 }
 
 fn is_any(tree: &TokenTree, words: &[&str]) -> bool {

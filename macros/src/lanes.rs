@@ -5,8 +5,8 @@ use proc_macro2::{Span, TokenStream as Tokens};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Data, DeriveInput, Error, Field, Fields, GenericParam, Generics, Ident, Index, Member, Type,
-    Visibility, parse_quote,
+    Data, DeriveInput, Error, Field, Fields, GenericParam, Generics, Ident, Index, Member,
+    PathSegment, Type, Visibility, parse_quote,
 };
 
 use crate::helper::generic_arguments;
@@ -122,6 +122,12 @@ fn checked_fields(input: &DeriveInput) -> syn::Result<&Fields> {
             "a struct without fields has no lanes; a kernel can filter on it with `With`",
         ));
     }
+    if let Some(field) = data.fields.iter().find(|field: &&Field| never_has_lanes(&field.ty)) {
+        return Err(Error::new_spanned(
+            &field.ty,
+            "this type has no lanes; use numbers, `bool`, `Entity`, glam's types or arrays of those, or move the field to a component of its own",
+        ));
+    }
     // A kernel can put any value in any field, so none may guard an invariant.
     let spelling = |vis: &Visibility| -> String { vis.to_token_stream().to_string() };
     for field in &data.fields {
@@ -139,4 +145,21 @@ fn checked_fields(input: &DeriveInput) -> syn::Result<&Fields> {
         }
     }
     Ok(&data.fields)
+}
+
+/// The usual mistakes, which would draw an error from each use of the field in the generated code.
+fn never_has_lanes(ty: &Type) -> bool {
+    match ty {
+        Type::Array(array) => never_has_lanes(&array.elem),
+        Type::Reference(_) | Type::Tuple(_) => true,
+        Type::Path(path) if path.qself.is_none() && path.path.segments.len() == 1 => {
+            let PathSegment { ident, arguments, .. }: &PathSegment = &path.path.segments[0];
+            let names: &[&str] = match arguments.is_empty() {
+                true => &["String", "usize", "isize", "u128", "i128"],
+                false => &["Vec", "Option", "HashMap", "Rc"],
+            };
+            names.iter().any(|name: &&str| ident == name)
+        }
+        _ => false,
+    }
 }

@@ -3,6 +3,8 @@
 //! First a walk down from each changed entity finds the *stale* ones, and works out the *frame*, or
 //! world transform, of each of their parents. Then no stale entity depends on another. If they are many,
 //! a kernel does them in the order of the rows, and otherwise each is looked up.
+//!
+//! What makes a query is `#[inline]`, so that only a program that uses transforms compiles it.
 
 #![forbid(unsafe_code)]
 
@@ -200,6 +202,7 @@ impl Search {
     }
 
     /// Writes every stale entity, looking at each row.
+    #[inline]
     fn place_many(&mut self, world: &mut World) {
         world.query().par_run(place(&self.above, &self.frames));
         let bare = world.query::<(Entity, &mut WorldTransform)>().filter::<Without<Transform>>();
@@ -212,6 +215,7 @@ impl Search {
     }
 
     /// The same, looking each up.
+    #[inline]
     fn place_few(&mut self, world: &mut World) {
         for parent in &self.parents {
             self.tops.extend(world.graph::<ChildOf>().neighbours(*parent, Side::Sources));
@@ -276,6 +280,7 @@ fn place(
 }
 
 impl Propagation {
+    #[inline]
     fn run(&mut self, world: &mut World) {
         let mut cursor: Cursor = world.resource_or_default::<Propagated>().0.clone();
         self.find_changes(world, &mut cursor);
@@ -307,6 +312,7 @@ impl Propagation {
     }
 
     /// Lists the live entities whose own part in a product may have changed.
+    #[inline]
     fn find_changes(&mut self, world: &mut World, cursor: &mut Cursor) {
         self.changed.clear();
         world.store.graphs.get_or_add(kind::<ChildOf>()).read_journal(
@@ -342,6 +348,7 @@ impl World {
     /// assert_eq!(world.get::<WorldTransform>(hand)?.0.translation, Vec3::new(-2.0, 1.0, 0.0));
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
+    #[inline]
     pub fn propagate_transforms(&mut self) {
         if self.resource::<Propagation>().is_err() {
             let removals: Removals<Transform> = self.removals();
@@ -360,6 +367,7 @@ impl World {
 impl<H> System<H> {
     /// A system named `propagate_transforms` that calls [`World::propagate_transforms`]. It is exclusive,
     /// and sees the commands of the sync points before it.
+    #[inline]
     pub fn propagate_transforms() -> Self {
         System::exclusive("propagate_transforms", |world: &mut World, _: &mut H| {
             world.propagate_transforms()

@@ -163,6 +163,14 @@ impl<'a> Decoder<'a> {
                 .into());
             }
         }
+        for entry in self.schema.entries() {
+            if let Entry { role: Role::Resource(_), saved: true, required: true, name, .. } = entry
+                && !changes.contains_key(name.as_str())
+            {
+                let why: &str = "the program needs this resource, but the file has no value for it";
+                return Err(Problem::new(why).inside(name).into());
+            }
+        }
         for entry in self.versions.keys().filter_map(|name: &String| self.schema.named(name)) {
             if let Entry { role: Role::Resource(codec), saved: true, .. } = entry
                 && !changes.contains_key(entry.name.as_str())

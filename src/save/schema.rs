@@ -47,6 +47,7 @@ pub(crate) struct Entry {
     pub(crate) version: u32,
     pub(crate) saved: bool,
     pub(crate) synced: bool,
+    pub(super) required: bool,
     former_names: Vec<String>,
     pub(super) migrations: Vec<(u32, Arc<dyn Any + Send + Sync>)>,
 }
@@ -94,6 +95,7 @@ impl<T: 'static> Type<T> {
             version: 1,
             saved: true,
             synced: false,
+            required: false,
             former_names: Vec::new(),
             migrations: Vec::new(),
         };
@@ -156,6 +158,13 @@ impl<T: 'static> Type<T> {
     /// Whether a host sends it to viewers. By default it doesn't.
     pub fn synced(mut self, synced: bool) -> Self {
         self.entry.synced = synced;
+        self
+    }
+
+    /// For a saved resource: whether [`Load::world`](super::Load::world) refuses a file that has no value
+    /// for it, older files too. By default it doesn't. This means nothing to other types.
+    pub fn required(mut self, required: bool) -> Self {
+        self.entry.required = required;
         self
     }
 
@@ -363,10 +372,18 @@ impl Schema {
             .iter()
             .for_each(|entry: &Entry| names.extend(entry.former_names.iter().chain([&entry.name])));
         names.sort_unstable();
+        let type_of =
+            |schema: &Schema, name: &str| -> Option<TypeId> { schema.named(name)?.type_id };
+        let is_stock = |name: &str| {
+            type_of(&STOCK, name).is_some_and(|id: TypeId| type_of(self, name) == Some(id))
+        };
         for (index, name) in names.iter().enumerate() {
             let why: &str = match name.len() {
                 _ if names.get(index + 1) == Some(name) => {
                     "two types have or had it; give each its own"
+                }
+                _ if name.starts_with("harrow.") && !is_stock(name) => {
+                    "names that start `harrow.` are kept for Harrow's own types; choose another"
                 }
                 1..=MOST_NAME if !name.starts_with('$') => continue,
                 _ => "a name has from 1 to 255 bytes, and doesn't start with `$`",
@@ -397,7 +414,7 @@ impl World {
     /// then a world has [`Schema::new`].
     ///
     /// # Errors
-    /// If a name is empty, too long or used twice, or a runtime component can't be registered.
+    /// If a name is empty, too long, used twice or starts `harrow.`, or a runtime component can't be registered.
     pub fn set_schema(&mut self, schema: &Schema) -> Result<(), SaveError> {
         schema.check_names()?;
         for entry in schema.entries() {

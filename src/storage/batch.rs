@@ -81,7 +81,8 @@ unsafe fn write_rows<B: Bundle>(
     room: usize,
 ) {
     bundles.take(room - *filled).for_each(|bundle: B| {
-        // SAFETY: the caller's promise, and no more are taken than there is room for.
+        assert!(*filled < room, "the iterator gave more than was taken from it");
+        // SAFETY: the caller's promise.
         unsafe { write_unshared(bundle, values, *filled) };
         *filled += 1;
     });

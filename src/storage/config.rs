@@ -31,7 +31,7 @@ pub struct Config {
     pub(crate) seed: Option<u64>,
     pub(crate) threads: Option<usize>,
     #[cfg(feature = "threads")]
-    pub(crate) thread_pool: Option<std::sync::Arc<rayon::ThreadPool>>,
+    pub(crate) thread_pool: Option<std::sync::Arc<rayon_core::ThreadPool>>,
     pub(crate) parallel_rows: usize,
 }
 
@@ -98,9 +98,9 @@ impl Config {
         Config { threads: Some(count), ..self }
     }
 
-    /// Uses a pool of the host's, whatever [`threads`](Self::threads) says.
+    /// Uses a `rayon::ThreadPool` of yours, whatever [`threads`](Self::threads) says.
     #[cfg(feature = "threads")]
-    pub fn thread_pool(self, pool: std::sync::Arc<rayon::ThreadPool>) -> Config {
+    pub fn thread_pool(self, pool: std::sync::Arc<rayon_core::ThreadPool>) -> Config {
         Config { thread_pool: Some(pool), ..self }
     }
 

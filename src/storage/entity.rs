@@ -169,6 +169,7 @@ harrow_kernels::__impl_select!([S] [] EntityLanes<S>: EntityLanes<S>, Entity);
 harrow_kernels::__impl_select!([S] [] EntityLanes<S>: Entity, Entity);
 
 // SAFETY: it is a `u64` that isn't 0. Loading takes any bits, and storing replaces zeros.
+#[doc(hidden)]
 unsafe impl Field for Entity {
     type Of<S: Simd> = EntityLanes<S>;
     const KIND: Kind = Kind::Exact;

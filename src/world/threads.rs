@@ -10,7 +10,7 @@ pub(crate) enum Threads {
     Caller,
     /// Whichever pool the caller is in, or else rayon's global one.
     Current,
-    Pool(Arc<rayon::ThreadPool>),
+    Pool(Arc<rayon_core::ThreadPool>),
 }
 
 #[cfg(feature = "threads")]
@@ -20,12 +20,12 @@ impl Threads {
             (Some(pool), _) => Ok(Threads::Pool(Arc::clone(pool))),
             (None, None) => Ok(Threads::Current),
             (None, Some(1)) => Ok(Threads::Caller),
-            (None, Some(count)) => rayon::ThreadPoolBuilder::new()
+            (None, Some(count)) => rayon_core::ThreadPoolBuilder::new()
                 .num_threads(count)
                 .thread_name(|index: usize| format!("harrow-{index}"))
                 .build()
-                .map(|pool: rayon::ThreadPool| Threads::Pool(Arc::new(pool)))
-                .map_err(|error: rayon::ThreadPoolBuildError| Error::NoThreads {
+                .map(|pool: rayon_core::ThreadPool| Threads::Pool(Arc::new(pool)))
+                .map_err(|error: rayon_core::ThreadPoolBuildError| Error::NoThreads {
                     count,
                     cause: error.to_string(),
                 }),
@@ -35,7 +35,7 @@ impl Threads {
     pub(crate) fn count(&self) -> usize {
         match self {
             Threads::Caller => 1,
-            Threads::Current => rayon::current_num_threads(),
+            Threads::Current => rayon_core::current_num_threads(),
             Threads::Pool(pool) => pool.current_num_threads(),
         }
     }
@@ -44,8 +44,10 @@ impl Threads {
     pub(crate) fn on_each(&self, task: &(dyn Fn() + Sync)) {
         match self {
             Threads::Caller => task(),
-            Threads::Current => _ = rayon::broadcast(|_: rayon::BroadcastContext<'_>| task()),
-            Threads::Pool(pool) => _ = pool.broadcast(|_: rayon::BroadcastContext<'_>| task()),
+            Threads::Current => {
+                _ = rayon_core::broadcast(|_: rayon_core::BroadcastContext<'_>| task())
+            }
+            Threads::Pool(pool) => _ = pool.broadcast(|_: rayon_core::BroadcastContext<'_>| task()),
         }
     }
 
@@ -56,7 +58,10 @@ impl Threads {
                 return task(tasks.start);
             }
             let middle: usize = tasks.start.midpoint(tasks.end);
-            rayon::join(|| halve(tasks.start..middle, task), || halve(middle..tasks.end, task));
+            rayon_core::join(
+                || halve(tasks.start..middle, task),
+                || halve(middle..tasks.end, task),
+            );
         }
 
         match self {

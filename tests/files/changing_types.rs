@@ -261,3 +261,32 @@ fn saving_an_undeclared_type_is_an_error_that_names_it() {
         }
     }
 }
+
+#[test]
+fn a_file_without_a_required_resource_is_refused_unless_it_is_a_scene() {
+    let schema = sample::schema().with(Type::<Score>::resource("score").required(true));
+    for file in files(&sample::world()) {
+        empty(&schema).load(&file, Load::world()).unwrap();
+    }
+    // One that says that there is none, and one from before it was declared.
+    for file in [files(&empty(&schema)), files(&World::new())].concat() {
+        let mut world = empty(&schema);
+        assert_says(&refusal(&mut world, &file, Load::world()), "`score`: the program needs");
+        world.load(&file, Load::scene()).unwrap();
+    }
+}
+
+#[test]
+fn only_harrows_own_types_have_its_prefix() {
+    let own = Type::<u32>::component;
+    let moved = Schema::new().unsaved::<ChildOf>();
+    for schema in [
+        Schema::new().with(own("harrow.name")),
+        Schema::new().with(own("name").renamed_from("harrow.name")),
+        moved.with(own("harrow.child_of")),
+    ] {
+        assert_says(&World::new().set_schema(&schema).unwrap_err(), "kept for Harrow's own");
+    }
+    let unsynced = Schema::new().with(Type::<ChildOf>::relation("harrow.child_of"));
+    assert_eq!(World::new().set_schema(&unsynced), Ok(()));
+}

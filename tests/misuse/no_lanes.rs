@@ -5,6 +5,12 @@ struct Letter {
     value: char, //~ `char` has no lanes
 }
 
+#[derive(Lanes, Clone)]
+struct Labelled {
+    size: f32,
+    label: String, //~ move the field to a component of its own
+}
+
 #[derive(Component)]
 struct Name(String);
 

@@ -74,6 +74,10 @@ fn conditions<S: Simd>(value: F32<S>, range: Range, flags: &[bool]) -> F32<S> {
             break;
         }
     }
+    let most;
+    if flags.is_empty() && ({ most = range.most; true }) {
+        return value * most as f32;
+    }
     match range {
         range if range == Range { most: 1 } => value,
         Range { most } if most > 1 => value * SCALE,

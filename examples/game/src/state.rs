@@ -68,6 +68,6 @@ pub fn schema() -> Schema {
         .with(Type::<Orb>::component("orb"))
         .with(Type::<Bullet>::component("bullet"))
         .with(Type::<Rock>::component("rock"))
-        .with(Type::<Progress>::resource("progress"))
+        .with(Type::<Progress>::resource("progress").required(true))
         .local::<Input>()
 }

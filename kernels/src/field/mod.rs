@@ -58,7 +58,8 @@ pub use whole::{load_whole, store_whole};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no lanes",
     label = "a kernel can't hold this type",
-    note = "numbers, `bool`, arrays and glam types have lanes; for a struct of those, add `#[derive(Lanes, Clone, Copy)]`"
+    note = "numbers, `bool`, arrays and glam types have lanes; for a struct of those, add `#[derive(Lanes, Clone, Copy)]`",
+    note = "move a field of any other type to a component of its own"
 )]
 pub unsafe trait Lanes: Copy + Send + Sync + 'static {
     /// The form with one lane for each row, at level `S`.

@@ -20,6 +20,7 @@ pub enum Kind {
 /// # Safety
 /// It has no padding, and a size of 1, 2, 4 or 8 bytes. `load_run` accepts zeroed memory, and
 /// `store_run` writes only valid values, whatever the lanes hold.
+#[doc(hidden)]
 pub unsafe trait Field: Copy + Debug + Send + Sync + 'static {
     /// Its lanes.
     type Of<S: Simd>: Vector<Simd = S>;
