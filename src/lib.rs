@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
-// The lower modules have their halves of saves and replication in any case.
-#![cfg_attr(not(feature = "replicate"), allow(dead_code, unused_imports))]
+// The lower modules have their halves of transforms, saves and replication in any case.
+#![cfg_attr(not(all(feature = "glam", feature = "replicate")), allow(dead_code, unused_imports))]
 
 extern crate self as harrow_ecs;
 
