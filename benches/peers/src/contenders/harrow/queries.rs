@@ -1,8 +1,8 @@
 //! The rows that read and write components in place: passes and lookups.
 
+use harrow_ecs::PreparedQuery;
 use harrow_ecs::kernels::geometry::Vec3Lanes;
 use harrow_ecs::prelude::*;
-use harrow_ecs::{PreparedQuery};
 
 use super::{advance, split_drops, sum_bodies, sum_split_drops};
 use crate::checksum::Checksum;
