@@ -27,7 +27,7 @@ type Ids = [ComponentId; 7];
 
 const COMMANDS: [&str; 13] = [
     "spawn",
-    "spawn_defaults",
+    "spawn_default",
     "spawn_clone",
     "despawn",
     "insert",
@@ -139,7 +139,7 @@ fn record(commands: &mut Commands, steps: &[Step], ids: &Ids) -> Vec<Entity> {
         let who = step.who.among(&spawned);
         match (step.command, step.filter) {
             ("spawn", _) => spawned.push(with_bundle!(step, &spawned, |b| commands.spawn(b))),
-            ("spawn_defaults", _) => spawned.push(commands.spawn_default(&step.defaults(ids))),
+            ("spawn_default", _) => spawned.push(commands.spawn_default(&step.defaults(ids))),
             ("spawn_clone", _) => spawned.push(commands.spawn_clone(who)),
             (_, None) => record_on(commands, who, step, &spawned, ids),
             (_, Some((which, true))) => {
@@ -287,7 +287,7 @@ impl Side {
     fn spawn(&mut self, step: &Step, who: Entity, spawned: &[Entity]) -> Result<Entity, Error> {
         match step.command {
             "spawn" => with_bundle!(step, spawned, |bundle| Ok(self.world.try_spawn(bundle)?)),
-            "spawn_defaults" => Ok(self.world.spawn_defaults(&step.defaults(&self.ids), 1)?[0]),
+            "spawn_default" => Ok(self.world.spawn_defaults(&step.defaults(&self.ids), 1)?[0]),
             _ => self.world.spawn_clone(who),
         }
     }
