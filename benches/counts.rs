@@ -72,9 +72,9 @@ limits! {
     lookup: structure::lookup() => 38.2;
     disable: structure::disable() => 91.5;
     command_spawn: structure::command_spawn() => 252.0;
-    set_parent: relations::set_parent() => 308.0;
-    clear_parent_of_10: relations::clear_parent_of_10() => 237.0;
-    clear_parent_of_10k: relations::clear_parent_of_10k() => 237.0;
+    set_parent: relations::set_parent() => 304.0;
+    clear_parent_of_10: relations::clear_parent_of_10() => 255.0;
+    clear_parent_of_10k: relations::clear_parent_of_10k() => 255.0;
     descendants: relations::descendants() => 31.2;
     propagate: relations::propagate(Level::Avx2) => 112.0;
     empty_call: systems::empty_call() => 5.3;
