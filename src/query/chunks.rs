@@ -155,9 +155,9 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     }
 }
 
-/// A chunk's draws are those of an id that no entity has, made from its first.
 impl<Q: Terms> harrow_kernels::random::Owner for &QueryChunk<'_, Q> {}
 
+/// A chunk's draws are those of an id that no entity has, made from its first.
 impl<Q: Terms> Id for &QueryChunk<'_, Q> {
     type Draws = Draws;
 

@@ -300,13 +300,14 @@ impl Store {
     #[cold]
     #[inline(never)]
     fn set_enabled_slowly(&mut self, entity: Entity, slot: Slot, enabled: bool) {
-        if !enabled {
-            self.make_switchable(self.table_of(entity).expect("it is alive").info(slot).id());
-        }
         let found: Found<'_> = self.find(entity).expect("it is alive");
         let column: &Column = &found.table().columns[slot.column as usize];
         if let Some(words) = &column.disabled {
             set_bit(found, (slot, words), column.info().row_versions, enabled, self.clock.now());
+        } else if !enabled {
+            // That gives the column its bits.
+            self.make_switchable(column.info().id());
+            self.set_enabled_slowly(entity, slot, enabled);
         }
     }
 }

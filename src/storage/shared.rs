@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 
 use std::any::{Any, TypeId};
-use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -39,7 +38,7 @@ impl Hash for SharedValue {
 }
 
 /// The values of one type, to look up.
-type Set<T> = HashSet<Arc<T>, foldhash::fast::FixedState>;
+type Set<T> = super::Set<Arc<T>>;
 
 trait AnySet: Any + Send + Sync {
     /// Forgets the values that only it and the list hold.
