@@ -4,24 +4,23 @@
 //! cargo bench --bench growth
 //! ```
 
+mod bodies;
+#[path = "race/clock.rs"]
+mod clock;
+
 use std::hint::black_box;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs};
 
 use glam::Vec3;
 use harrow_ecs::prelude::*;
 
+use bodies::{Position, Velocity};
+use clock::time;
+
 const MILLION: usize = 1_000_000;
 const ROUNDS: usize = 5;
-
-#[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
-struct Position(Vec3);
-
-#[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
-struct Velocity(Vec3);
 
 #[derive(Component)]
 struct Bit<const N: u32>;
@@ -49,12 +48,6 @@ fn fill(world: &mut World, tables: usize, rows: usize, mut spawned: impl FnMut(E
             spawned(entity);
         }
     }
-}
-
-fn time(work: impl FnOnce()) -> Duration {
-    let start: Instant = Instant::now();
-    work();
-    start.elapsed()
 }
 
 const OPERATIONS: [&str; 4] = ["spawn", "kernel", "insert", "despawn"];

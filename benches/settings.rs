@@ -4,6 +4,7 @@
 //! cargo bench --features half --bench settings -- ratios
 //! ```
 
+mod bodies;
 mod race;
 
 use std::hint::black_box;
@@ -16,18 +17,11 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::query::Lookup;
 use harrow_ecs::{Bundle, Cursor, Pages};
 
+use bodies::{Position, Velocity};
 use race::{Way, race, time};
 
 const MILLION: usize = 1_000_000;
 const DT: f32 = 1.0 / 60.0;
-
-#[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
-struct Position(Vec3);
-
-#[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
-struct Velocity(Vec3);
 
 #[derive(Component, Lanes, Clone, Copy)]
 struct WholePosition(Vec3);

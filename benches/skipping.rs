@@ -5,6 +5,7 @@
 //! cargo bench --bench skipping -- ratios  # no benchmark has this name, which leaves the ratios
 //! ```
 
+mod bodies;
 mod race;
 
 use std::time::Duration;
@@ -15,20 +16,13 @@ use glam::Vec3;
 use harrow_ecs::prelude::*;
 use harrow_ecs::{Cursor, Kernel};
 
+use bodies::{Position, Velocity};
 use race::{Way, race, time};
 
 /// For passes over a world.
 const MANY: usize = 1_000_000;
 /// For changes to each entity.
 const FEW: usize = 100_000;
-
-#[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
-struct Position(Vec3);
-
-#[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
-struct Velocity(Vec3);
 
 #[derive(Component, Lanes, Clone, Copy)]
 struct Age(u32);

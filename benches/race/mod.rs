@@ -3,11 +3,15 @@
 //! A race prints its ratios first, from ways that take turns so that a busy moment on the machine falls
 //! on all of them. Then criterion times each way alone.
 
+mod clock;
+
 use std::env;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use criterion::measurement::WallTime;
 use criterion::{Bencher, BenchmarkGroup, Criterion, SamplingMode};
+
+pub use clock::time;
 
 const ROUNDS: usize = 21;
 /// A way takes this many turns in a row, of which the fastest counts. The first few bring its own
@@ -24,12 +28,6 @@ impl Way {
     pub fn new(name: &str, turn: impl FnMut() -> Duration + 'static) -> Way {
         Way { name: name.into(), turn: Box::new(turn) }
     }
-}
-
-pub fn time(work: impl FnOnce()) -> Duration {
-    let start: Instant = Instant::now();
-    work();
-    start.elapsed()
 }
 
 /// Prints the median round of each way, against that of the first.
