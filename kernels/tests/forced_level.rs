@@ -1,5 +1,6 @@
 //! `HARROW_SIMD`. The test is alone in its process because it changes the environment.
 
+#[path = "common/levels.rs"]
 mod common;
 
 use harrow_kernels::Cpu;

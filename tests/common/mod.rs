@@ -1,6 +1,7 @@
 //! Components and helpers that several test files use.
 #![allow(dead_code)]
 
+pub mod heap;
 #[path = "../../kernels/tests/common/levels.rs"]
 mod levels;
 

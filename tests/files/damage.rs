@@ -3,7 +3,7 @@
 use harrow_ecs::prelude::*;
 use harrow_ecs::save::{Load, SaveError, Schema, Type};
 
-use crate::allocator::peak_of;
+use crate::common::heap::peak_of;
 use crate::helpers::*;
 use crate::parts::{Kind, Part, sealed};
 use crate::sample;

@@ -7,7 +7,7 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::save::Load;
 use harrow_ecs::testing::check_invariants;
 
-use crate::allocator::peak_of;
+use crate::common::heap::peak_of;
 use crate::helpers::{empty, files};
 use crate::parts::{Kind, Part, branch, leaf, sealed};
 use crate::sample;

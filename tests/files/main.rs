@@ -1,7 +1,6 @@
 //! The JSON and binary formats, as `docs/formats.md` specifies them.
 #![cfg(all(feature = "save", feature = "glam"))]
 
-mod allocator;
 mod changing_types;
 #[path = "../common/mod.rs"]
 mod common;

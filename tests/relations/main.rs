@@ -13,3 +13,4 @@ mod panics;
 mod reads;
 mod scenarios;
 mod systems;
+mod transforms;

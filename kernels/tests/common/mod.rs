@@ -112,7 +112,6 @@ pub fn assert_matches<A: Sample, B: Sample, R: Sample>(
 }
 
 /// `check!(A, B => R, |a, b| on lanes, on plain values)`. One expression can serve for both.
-#[macro_export]
 macro_rules! check {
     ($a_type:ty, $b_type:ty => $result:ty, |$a:ident, $b:ident| $both:expr) => {
         check!($a_type, $b_type => $result, |$a, $b| $both, $both)
@@ -126,6 +125,6 @@ macro_rules! check {
             }
         }
         let name = concat!(stringify!($a_type), ": ", stringify!($lanes));
-        common::assert_matches(name, run, |$a, $b| $plain);
+        crate::common::assert_matches(name, run, |$a, $b| $plain);
     }};
 }

@@ -1,0 +1,4 @@
+//! Checks of the source, and of programs that depend on it. They run cargo, so they are for the host alone.
+
+mod import_order;
+mod misuse;

@@ -1,0 +1,14 @@
+//! Queries and kernels over a world: what they match, what they mark, and on which threads.
+
+mod allocations;
+mod changes;
+mod chunk_components;
+#[path = "../common/mod.rs"]
+mod common;
+mod cursors;
+mod extraction;
+mod filters;
+mod kernel_terms;
+mod kernels;
+mod parallel_queries;
+mod query_model;

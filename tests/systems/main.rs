@@ -1,0 +1,23 @@
+//! Commands, observers and events, and the schedule that runs systems.
+
+mod command_model;
+mod command_scenarios;
+#[path = "../common/mod.rs"]
+mod common;
+mod conditions;
+mod events;
+mod frame_allocations;
+mod hidden_order;
+mod observed_panics;
+mod observers;
+mod parallel_writer;
+mod phases;
+mod placeholders;
+mod playback;
+mod schedule_errors;
+mod schedule_model;
+mod schedule_plans;
+mod spans;
+mod system_panics;
+mod system_params;
+mod system_streams;
