@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::hint::black_box;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -54,13 +53,10 @@ fn has_standard_floats() -> bool {
 
 impl World {
     /// Its chunk sizes, the name, version and size of each saved type, and whether floats are standard on
-    /// this thread and on its own. A type's size decides where chunks end, and can differ between 32-bit and
+    /// the calling thread. A type's size decides where chunks end, and can differ between 32-bit and
     /// 64-bit targets.
     pub fn fingerprint(&self) -> Fingerprint {
-        let is_standard: AtomicBool = AtomicBool::new(has_standard_floats());
-        self.threads
-            .on_each(&|| _ = is_standard.fetch_and(has_standard_floats(), Ordering::Relaxed));
-        let floats: &str = if is_standard.into_inner() {
+        let floats: &str = if has_standard_floats() {
             "IEEE 754"
         } else {
             "flushed to zero, or not rounded to nearest"

@@ -40,17 +40,6 @@ impl Threads {
         }
     }
 
-    /// Calls `task` on each of the threads.
-    pub(crate) fn on_each(&self, task: &(dyn Fn() + Sync)) {
-        match self {
-            Threads::Caller => task(),
-            Threads::Current => {
-                _ = rayon_core::broadcast(|_: rayon_core::BroadcastContext<'_>| task())
-            }
-            Threads::Pool(pool) => _ = pool.broadcast(|_: rayon_core::BroadcastContext<'_>| task()),
-        }
-    }
-
     /// Calls `task` once for each number below `count`. A panic goes on when all have ended.
     pub(crate) fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         fn halve(tasks: std::ops::Range<usize>, task: &(dyn Fn(usize) + Sync)) {
@@ -83,10 +72,6 @@ impl Threads {
 
     pub(crate) fn count(&self) -> usize {
         1
-    }
-
-    pub(crate) fn on_each(&self, task: &(dyn Fn() + Sync)) {
-        task();
     }
 
     pub(crate) fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {

@@ -87,6 +87,24 @@ fn a_fingerprint_shows_a_thread_that_flushes_to_zero_or_rounds_otherwise() {
     }
 }
 
+#[cfg(feature = "threads")]
+#[test]
+fn a_fingerprint_does_not_wait_for_a_job_on_the_pool() {
+    use std::sync::mpsc::channel;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let ((started, has_started), (done, is_done)) = (channel(), channel());
+    let (verdict, was_released) = channel();
+    pool.spawn(move || {
+        started.send(()).unwrap();
+        // The limit only turns a deadlock into a failure.
+        verdict.send(is_done.recv_timeout(Duration::from_secs(120)).is_ok()).unwrap();
+    });
+    has_started.recv().unwrap();
+    pool.install(|| World::new().fingerprint());
+    _ = done.send(());
+    assert!(was_released.recv().unwrap());
+}
+
 #[test]
 fn repeating_each_tick_of_a_sound_game_finds_nothing_and_changes_nothing() {
     let [mut straight, Game { mut world, mut schedule }] = [(); 2].map(|()| Game::new(small()));
