@@ -6,8 +6,9 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::codec::{Change, Source};
-use super::document::{Column, Edges};
+use super::document::{Column, Edges, Pair};
 use super::error::Problem;
+use super::numbering::Numbering;
 use super::schema::{Entry, Role};
 use super::value::{Node, Reading};
 use super::{SaveError, Schema};
@@ -25,6 +26,9 @@ pub enum LeftOut {
     Field { name: String, field: String },
     /// An edge with an end that the file lacks. The ids are the file's.
     Edge { name: String, source: Entity, target: Entity },
+    /// A reference in a value to an entity that the file lacks, which has been loaded as
+    /// [`Entity::DANGLING`]. The id is the file's.
+    Reference { name: String, target: Entity },
 }
 
 impl fmt::Display for LeftOut {
@@ -35,6 +39,9 @@ impl fmt::Display for LeftOut {
             LeftOut::Edge { name, source, target } => {
                 write!(f, "the edge of `{name}` from {source} to {target}, which the file lacks")
             }
+            LeftOut::Reference { name, target } => {
+                write!(f, "the reference in `{name}` to {target}, which the file lacks")
+            }
         }
     }
 }
@@ -43,7 +50,10 @@ impl fmt::Display for LeftOut {
 pub(super) struct Decoder<'a> {
     pub(super) schema: &'a Schema,
     pub(super) versions: &'a BTreeMap<String, u32>,
+    pub(super) numbering: &'a Numbering,
     pub(super) reading: Reading,
+    /// The references that have been made dead since the last column or resource.
+    pub(super) absent: Rc<RefCell<BTreeSet<Entity>>>,
     pub(super) left_out: BTreeSet<LeftOut>,
 }
 
@@ -106,9 +116,13 @@ impl<'a> Decoder<'a> {
         {
             self.left_out.insert(LeftOut::Field { name: name.to_owned(), field });
         }
+        for target in self.absent.take() {
+            self.left_out.insert(LeftOut::Reference { name: name.to_owned(), target });
+        }
         outcome.map_err(|problem: Problem| problem.inside(name))
     }
 
+    /// The ids are dense.
     pub(super) fn group(
         &mut self,
         world: &mut World,
@@ -116,7 +130,11 @@ impl<'a> Decoder<'a> {
         columns: Vec<Column<'_>>,
     ) -> Result<Vec<Import>, SaveError> {
         let mut imports: Vec<Import> = Vec::new();
-        let Some(&first) = entities.first() else {
+        let numbering = self.numbering;
+        let in_file = |problem: Problem| {
+            problem.moved(|place| place.entity = place.entity.map(|id| numbering.in_file(id)))
+        };
+        let Some(first) = entities.first().map(|id| numbering.in_file(*id)) else {
             return Err(Problem::new("a table has no rows").into());
         };
         for Column { name, line, disabled, data } in columns {
@@ -134,8 +152,9 @@ impl<'a> Decoder<'a> {
                 .inside(&name)
                 .into());
             }
-            let values: Staged = self
-                .values(&name, entry, |source: Source<'_>| codec.stage(&data, entities, source))?;
+            let values: Staged = self.values(&name, entry, |source: Source<'_>| {
+                codec.stage(&data, entities, source).map_err(in_file)
+            })?;
             imports.push(Import { component, values, disabled });
         }
         Ok(imports)
@@ -184,7 +203,7 @@ impl<'a> Decoder<'a> {
         Ok(changes.into_values().collect())
     }
 
-    /// A graph for each kind, over the ids of the file.
+    /// A graph for each kind, over the dense ids.
     pub(super) fn relations(
         &mut self,
         relations: &BTreeMap<String, Edges>,
@@ -206,25 +225,24 @@ impl<'a> Decoder<'a> {
             }
             let mut graph: Graph = Graph::new(kind.name, kind.rules);
             graph.reserve(census.slots(), edges.targets.len())?;
-            for &(source, target, line) in &edges.targets {
-                if census.number(source).is_none() || census.number(target).is_none() {
+            let both_ends = |&(owner, other, _): &Pair| {
+                let ends = [owner, other].map(|id| self.numbering.dense(id));
+                ends.iter().all(|id| census.number(*id).is_some()).then_some(ends)
+            };
+            for edge @ &(source, target, line) in &edges.targets {
+                let Some([from, to]) = both_ends(edge) else {
                     self.left_out.insert(LeftOut::Edge { name: name.clone(), source, target });
-                } else if let Some(why) = refusal(&graph, source, target) {
+                    continue;
+                };
+                if let Some(why) = refusal(&graph, from, to, self.numbering) {
                     return Err(Problem::new(why).on_line(line).inside(name).of(source).into());
-                } else if !graph.contains(source, target) {
-                    graph.add(source, target);
+                } else if !graph.contains(from, to) {
+                    graph.add(from, to);
                 }
             }
-            let listed = |&&(owner, other, _): &&(Entity, Entity, usize)| {
-                census.number(owner).and(census.number(other)).is_some()
-            };
-            for &(source, target, _) in
-                edges.targets.iter().filter(listed).rev().filter(|_: &_| kind.rules.symmetric)
-            {
-                put_first(&mut graph, source, target);
-            }
-            for &(target, source, _) in edges.sources.iter().filter(listed).rev() {
-                put_first(&mut graph, target, source);
+            let mutual = edges.targets.iter().rev().filter(|_| kind.rules.symmetric);
+            for [owner, other] in mutual.chain(edges.sources.iter().rev()).filter_map(both_ends) {
+                put_first(&mut graph, owner, other);
             }
             graphs.push((*kind, graph));
         }
@@ -233,19 +251,22 @@ impl<'a> Decoder<'a> {
 }
 
 /// Why an edge can't be added.
-fn refusal(graph: &Graph, source: Entity, target: Entity) -> Option<String> {
-    let taken = |end: Entity| graph.target(end).filter(|_: &Entity| graph.rules.one_target);
+fn refusal(graph: &Graph, source: Entity, target: Entity, numbering: &Numbering) -> Option<String> {
+    let named = numbering.in_file(target);
+    let taken = |end: Entity| {
+        graph.target(end).filter(|_| graph.rules.one_target).map(|id| numbering.in_file(id))
+    };
     if graph.contains(source, target) {
         None
     } else if graph.rules.acyclic && graph.is_within(target, source) {
-        Some(format!("below {target} it would be its own ancestor; break the cycle"))
+        Some(format!("below {named} it would be its own ancestor; break the cycle"))
     } else if graph.rules.symmetric && source == target {
         Some("it can't be linked to itself".to_owned())
     } else if let Some(other) = taken(source) {
-        Some(format!("it can have one target, but has {other} and {target}; keep one"))
+        Some(format!("it can have one target, but has {other} and {named}; keep one"))
     } else {
         let other: Entity = taken(target).filter(|_: &Entity| graph.rules.symmetric)?;
-        Some(format!("its partner {target} has the partner {other}; keep one"))
+        Some(format!("its partner {named} has the partner {other}; keep one"))
     }
 }
 

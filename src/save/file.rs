@@ -1,13 +1,10 @@
 //! Saving a world: as text, as bytes, or to a path so that a crash can't damage what was there.
 
-use std::ffi::OsString;
-use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::{fs, io};
 
 use super::outline::Outline;
-use super::{Load, Loaded, SaveError};
+use super::{Load, Loaded, SaveError, disk};
 use crate::World;
 
 /// Each of these saves gives an error if the [`Schema`](super::Schema) says nothing about a component, a
@@ -42,7 +39,9 @@ impl World {
     /// Writes the world to a file: as JSON if the name ends in `.json`, and otherwise as binary.
     ///
     /// At any moment the path has all of the old file or all of the new, and when this returns the new one
-    /// is on the disk. A crash may leave a file beside it whose name ends in `.tmp`.
+    /// is on the disk. After an error the old file is still there. A crash may leave a hidden file whose name
+    /// ends in `.tmp`, which the next save into that folder removes. On Unix the file keeps its permissions
+    /// and, as far as the process may set it, its owner.
     ///
     /// # Errors
     /// As above, or if the file can't be written, or a value is one that its own type can't read back.
@@ -52,7 +51,7 @@ impl World {
         let is_json: bool =
             path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(b".json");
         let bytes: Vec<u8> = if is_json { self.to_json()?.into_bytes() } else { self.to_binary()? };
-        replace(path, &bytes).map_err(|error: io::Error| failed("write", path, &error))
+        disk::replace(path, &bytes).map_err(|error: io::Error| failed("write", path, &error))
     }
 
     /// As [`load`](Self::load), from a file of either format.
@@ -67,44 +66,4 @@ impl World {
 
 fn failed(action: &'static str, path: &Path, error: &io::Error) -> SaveError {
     SaveError::Io { action, path: path.to_owned(), kind: error.kind(), cause: error.to_string() }
-}
-
-/// The absolute path of the file, which need not be there yet.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    let mut path: PathBuf = std::path::absolute(path)?;
-    // As many as Linux follows.
-    for _ in 0..=40 {
-        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
-        path.pop();
-        path.push(target);
-    }
-    Err(io::Error::new(io::ErrorKind::InvalidInput, "its links go round in a circle"))
-}
-
-/// Writes a new file beside the old, and renames it. A link stays a link, and the permissions stay.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path: PathBuf = follow_links(path)?;
-    let old: Option<fs::Metadata> = fs::metadata(&path).ok();
-    let Some(folder) =
-        path.parent().filter(|_: &&Path| old.as_ref().is_none_or(fs::Metadata::is_file))
-    else {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
-    };
-    if old.as_ref().is_some_and(|old: &fs::Metadata| old.permissions().readonly()) {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
-    }
-    let name: OsString = format!(".harrow-{:016x}.tmp", RandomState::new().hash_one(())).into();
-    let new: PathBuf = folder.join(name);
-    let mut file: File = File::create_new(&new)?;
-    let written: io::Result<()> = old
-        .map_or(Ok(()), |old: fs::Metadata| file.set_permissions(old.permissions()))
-        .and_then(|()| file.write_all(bytes))
-        .and_then(|()| file.sync_all());
-    drop(file);
-    // If the new file can't be removed either, the first error is still the one to report.
-    written
-        .and_then(|()| fs::rename(&new, &path))
-        .inspect_err(|_: &io::Error| _ = fs::remove_file(&new))?;
-    // Only there is a rename made durable through its folder.
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }

@@ -1,6 +1,7 @@
 //! Puts a document into a world. All of it is checked and decoded before anything changes.
 
 use std::any::TypeId;
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use super::decode::Decoder;
 use super::document::{Column, Document};
 use super::error::Problem;
 use super::ids::{Replace, replacing};
+use super::numbering::Numbering;
 use super::outline::Clock;
 use super::rollback::Rollback;
 use super::value::Reading;
@@ -40,9 +42,9 @@ impl Load {
 
     /// The file's entities are added to the world, with new ids, and the rest of it is left out.
     ///
-    /// A reference to one of them becomes its new id, and any other is dead. Each keeps its stable id if
-    /// that is free, and otherwise gets a new one; a `StableId` inside a component stays as it is.
-    /// Observers are called once all of them are in place.
+    /// A reference to one of them becomes its new id. Any other is dead, and [listed](Loaded::left_out).
+    /// Each keeps its stable id if that is free, and otherwise gets a new one; a `StableId` inside a
+    /// component stays as it is. Observers are called once all of them are in place.
     pub const fn scene() -> Load {
         Load { scene: true, skip_unknown: false }
     }
@@ -77,7 +79,7 @@ impl Loaded {
             .map_or(Some(in_file), |all: &Map<Entity, Entity>| all.get(&in_file).copied())
     }
 
-    /// Unknown types and fields, and edges to entities that the file lacks.
+    /// Unknown types and fields, and edges and references to entities that the file lacks.
     pub fn left_out(&self) -> &[LeftOut] {
         &self.left_out
     }
@@ -102,10 +104,14 @@ fn copy_edges(from: &Graph, to: &mut Graph, new: &dyn Fn(Entity) -> Entity) {
     }
 }
 
-fn check_stable_ids(all: &[(Entity, StableId)], census: &Census) -> Result<(), (Entity, String)> {
+fn check_stable_ids(
+    all: &[(Entity, StableId)],
+    census: &Census,
+    numbering: &Numbering,
+) -> Result<(), (Entity, String)> {
     let mut holders: HashMap<StableId, Entity> = HashMap::new();
     for &(entity, id) in all {
-        if census.number(entity).is_none() {
+        if census.number(numbering.dense(entity)).is_none() {
             return Err((entity, "it has a stable id, but is not in the file".to_owned()));
         } else if let Some(other) = holders.insert(id, entity) {
             return Err((
@@ -120,6 +126,10 @@ fn check_stable_ids(all: &[(Entity, StableId)], census: &Census) -> Result<(), (
 fn parse(bytes: &[u8]) -> Result<Document<'_>, Problem> {
     if bytes.starts_with(binary::MAGIC) {
         return binary::read(bytes);
+    }
+    // JSON starts with ASCII, which has a zero byte beside it in the wider encodings.
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..0x80, ..] | [1..0x80, 0, ..] = bytes {
+        return Err(Problem::new("this text is UTF-16 or UTF-32; save it as UTF-8"));
     }
     json::read(str::from_utf8(bytes).map_err(|error: std::str::Utf8Error| {
         let line: usize =
@@ -159,8 +169,8 @@ impl World {
             seed,
             clock,
             versions,
-            unused,
-            groups,
+            mut unused,
+            mut groups,
             columns,
             relations,
             stable_ids,
@@ -170,9 +180,13 @@ impl World {
         let about = |entity: Entity, what: &str| {
             Problem::new(what).of(entity).on_line(lines.get(&entity).copied().unwrap_or(0))
         };
-        let census: Census =
-            Census::take(groups, &unused).map_err(|(id, what): (Entity, &str)| about(id, what))?;
-        check_stable_ids(&stable_ids, &census)
+        let numbering = match how.scene {
+            true => Numbering::close_gaps(&mut groups, &mut unused),
+            false => Numbering::Kept,
+        };
+        let census: Census = Census::take(groups, &unused)
+            .map_err(|(id, what)| about(numbering.in_file(id), what))?;
+        check_stable_ids(&stable_ids, &census, &numbering)
             .map_err(|(id, what): (Entity, String)| about(id, &what))?;
 
         if !how.scene {
@@ -181,23 +195,38 @@ impl World {
         let schema: Schema = self.schema().clone();
         let reading: Reading =
             Reading { compact: false, skipped: how.skip_unknown.then(Rc::default) };
-        let mut decoder: Decoder<'_> =
-            Decoder { schema: &schema, versions: &versions, reading, left_out: BTreeSet::new() };
+        let absent: Rc<RefCell<BTreeSet<Entity>>> = Rc::default();
+        let mut decoder: Decoder<'_> = Decoder {
+            schema: &schema,
+            versions: &versions,
+            numbering: &numbering,
+            reading,
+            absent: Rc::clone(&absent),
+            left_out: BTreeSet::new(),
+        };
         let graphs: Vec<(Kind, Graph)> = decoder.relations(&relations, &census)?;
         let entities: Vec<Entity> =
             if how.scene { self.store.next_ids(census.len())? } else { Vec::new() };
         let new_ids: Option<Map<Entity, Entity>> = how.scene.then(|| {
-            census.groups().iter().flatten().copied().zip(entities.iter().copied()).collect()
+            census
+                .groups()
+                .iter()
+                .flatten()
+                .map(|id| numbering.in_file(*id))
+                .zip(entities.iter().copied())
+                .collect()
         });
         let shared: Rc<(Census, Loaded)> =
             Rc::new((census, Loaded { entities, new_ids, left_out: Vec::new() }));
         let lent: Rc<(Census, Loaded)> = Rc::clone(&shared);
-        let replace: Replace =
-            Rc::new(
-                move |id: Entity| {
-                    if lent.0.has_given(id) { lent.1.real(id) } else { Entity::DANGLING }
-                },
-            );
+        let replace: Replace = Rc::new(move |id: Entity| {
+            let (census, loaded) = &*lent;
+            let real = loaded.resolve(id).filter(|_| how.scene || census.has_given(id));
+            if real.is_none() && id != Entity::DANGLING {
+                absent.borrow_mut().insert(id);
+            }
+            real.unwrap_or(Entity::DANGLING)
+        });
         let (imports, changes): (Vec<Vec<Import>>, Vec<Change>) =
             replacing(replace, || -> Result<_, SaveError> {
                 let groups = shared.0.groups().iter().zip(columns);
@@ -221,7 +250,9 @@ impl World {
             self.store.import(census, imports, !how.scene)?;
         let loaded: Loaded = Loaded { entities, ..loaded };
         for (kind, graph) in &graphs {
-            copy_edges(graph, self.store.graphs.get_or_add(*kind), &|id: Entity| loaded.real(id));
+            copy_edges(graph, self.store.graphs.get_or_add(*kind), &|id| {
+                loaded.real(numbering.in_file(id))
+            });
         }
         self.take_stable_ids(&stable_ids, &loaded);
         if how.scene {

@@ -175,12 +175,42 @@ fn a_cycle_of_parents_or_two_parents_is_an_error_with_its_place() {
 }
 
 #[test]
-fn what_is_not_json_is_an_error_with_its_line() {
-    is_refused("2.5]", "2.5,]", (12, None, ""), "not valid JSON");
-    is_refused("2.5", "NaN", (12, None, ""), "not valid JSON");
-    let utf16 = Vec::from_iter(format!("\u{feff}{ARMY}").encode_utf16().flat_map(u16::to_le_bytes));
-    assert_says(&refusal(&mut army(), &utf16, Load::world()), "save it as UTF-8");
-    assert_says(&refusal(&mut army(), b"{}", Load::world()), "not a saved world");
+fn what_is_not_json_is_an_error_with_its_line_and_its_cause() {
+    for (old, new, line, cause) in [
+        ("2.5]", "2.5,]", 12, "trailing comma"),
+        ("\"foe\": \"0v1\"", "\"foe\": \"0v1\",\n", 13, "trailing comma"),
+        ("\"speeds\"", "// größe\n\"speeds\"", 12, "a comment"),
+        ("2.5]", "2.5 /* fast */]", 12, "a comment"),
+        ("2.5", "# fast\n2.5", 12, "a comment"),
+        ("\"speeds\"", "'speeds'", 12, "straight double quotes"),
+        ("\"speeds\"", "“speeds”", 12, "straight double quotes"),
+        ("\"speeds\"", "speeds", 12, "a key needs double quotes"),
+        ("2.5", "\u{a0}2.5", 12, "U+00A0"),
+        ("2.5", "NaN", 12, "need quotes"),
+        ("2.5", "-Infinity", 12, "need quotes"),
+    ] {
+        is_refused(old, new, (line, None, ""), cause);
+    }
+    for (text, cause) in [
+        ("", "it is empty"),
+        ("\u{feff} \r\n", "it is empty"),
+        (&ARMY[..100], "cut short"),
+        (&format!("// An army\n{ARMY}"), "a comment"),
+        (&format!("{ARMY}\n// The end"), "a comment"),
+        ("{}", "not a saved world"),
+    ] {
+        assert_says(&refusal(&mut army(), text.as_bytes(), Load::world()), cause);
+    }
+}
+
+#[test]
+fn text_in_utf_16_is_an_error_that_says_so() {
+    for text in [ARMY, &format!("\u{feff}{ARMY}")] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let file = Vec::from_iter(text.encode_utf16().flat_map(to_bytes));
+            assert_says(&refusal(&mut army(), &file, Load::world()), "UTF-16");
+        }
+    }
 }
 
 #[test]
@@ -192,7 +222,7 @@ fn an_entity_deleted_by_hand_takes_its_edges_and_references_to_it_stay_dead() {
         let loaded = world.load(json.to_string().as_bytes(), Load::world()).unwrap();
         assert_eq!(world.len(), 2);
         let was_parent = gone == id(0, 1);
-        assert_eq!(loaded.left_out().len(), usize::from(was_parent));
+        assert_eq!(loaded.left_out().len(), 1);
         assert_eq!(world.hierarchy().parent(id(1, 1)).is_none(), was_parent);
         world.spawn_n(10, |_| ()).unwrap();
         assert!(!world.contains(world.get::<Unit>(referrer).unwrap().foe.unwrap()));

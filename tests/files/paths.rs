@@ -115,10 +115,80 @@ fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
     assert!(world.save_file(&circle).is_err() && circle.is_symlink());
 }
 
+#[test]
+fn a_save_removes_the_drafts_of_dead_writers_and_no_other_file() {
+    let folder = Folder::new("drafts");
+    let names =
+        [".harrow-00000000000000aa.tmp", ".harrow-00000000000000bb.tmp", ".harrow-mine.tmp"];
+    let paths = names.map(|name| folder.0.join(name));
+    paths.iter().for_each(|path| fs::write(path, "half").unwrap());
+    let writer = fs::File::open(&paths[1]).unwrap();
+    writer.lock().unwrap();
+    holding(1_u8).save_file(folder.0.join("a.bin")).unwrap();
+    assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
+}
+
+#[test]
+fn saves_to_one_path_at_the_same_time_all_succeed() {
+    let folder = Folder::new("together");
+    let path = &folder.0.join("a.bin");
+    thread::scope(|scope| {
+        for number in 0..4_u8 {
+            scope.spawn(move || (0..8).for_each(|_| holding(number).save_file(path).unwrap()));
+        }
+    });
+    world_for::<u8>().load_file(path, Load::world()).unwrap();
+    assert_eq!(folder.len(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_that_root_saves_over_keeps_its_owner() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let folder = Folder::new("owner");
+    let path = folder.0.join("a.bin");
+    fs::write(&path, "old").unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    if chown(&path, Some(1234), Some(5678)).is_err() {
+        return report_skipped("only root can save over the file of another user");
+    }
+    holding(1_u8).save_file(&path).unwrap();
+    let new = fs::metadata(&path).unwrap();
+    assert_eq!((new.uid(), new.gid(), new.mode() & 0o777), (1234, 5678, 0o600));
+}
+
+/// A folder that can't be read can't be synced. Root reads any, so it runs this test again as another user.
+#[test]
+#[cfg(unix)]
+fn a_save_into_a_folder_that_can_not_be_synced_succeeds() {
+    use std::os::unix::{fs::PermissionsExt, process::CommandExt};
+    const NAME: &str = "paths::a_save_into_a_folder_that_can_not_be_synced_succeeds";
+    let (folder, world) = (Folder::new("unsynced"), holding(1_u8));
+    let path = folder.0.join("a.bin");
+    fs::write(&path, "old").unwrap();
+    let set_mode = |mode| fs::set_permissions(&folder.0, fs::Permissions::from_mode(mode)).unwrap();
+    set_mode(0o300);
+    let (is_root, outcome) = (fs::File::open(&folder.0).is_ok(), world.save_file(&path));
+    set_mode(0o700);
+    assert_eq!(outcome, Ok(()));
+    assert!(fs::read(&path).unwrap() == files(&world)[1]);
+    if is_root && env::var_os("HARROW_TEST_NOT_ROOT").is_none() {
+        let passes = |argument| {
+            let mut child = Command::new(env::current_exe().unwrap());
+            child.args([argument, NAME]).env("HARROW_TEST_NOT_ROOT", "1").uid(65_534);
+            child.output().is_ok_and(|output| output.status.success())
+        };
+        if !passes("--list") {
+            return report_skipped(&format!("no other user can run this here: {NAME}"));
+        }
+        assert!(passes("--exact"));
+    }
+}
+
 /// The child is this same test, with a path in its environment.
 #[test]
-fn a_process_killed_while_saving_leaves_the_old_file_whole() {
-    const NAME: &str = "paths::a_process_killed_while_saving_leaves_the_old_file_whole";
+fn a_killed_save_leaves_the_old_file_whole_and_the_next_tidies_up() {
+    const NAME: &str = "paths::a_killed_save_leaves_the_old_file_whole_and_the_next_tidies_up";
     const PATH: &str = "HARROW_TEST_SAVE_TO";
     let world = holding("new".repeat(3 << 20));
     if let Some(path) = env::var_os(PATH) {
@@ -149,7 +219,7 @@ fn a_process_killed_while_saving_leaves_the_old_file_whole() {
         if folder.len() == 2 {
             assert!(fs::read(&path).unwrap() == old);
             world.save_file(&path).unwrap();
-            return assert!(fs::read(&path).unwrap() == new);
+            return assert!(fs::read(&path).unwrap() == new && folder.len() == 1);
         }
         assert!(fs::read(&path).unwrap() == new);
     }

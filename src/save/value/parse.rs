@@ -7,6 +7,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::syntax::explain;
 use super::{MOST_TREE_DEPTH, Node, Value, repeated_key};
 use crate::save::error::Problem;
 
@@ -42,13 +43,7 @@ struct Parser<'a> {
 }
 
 fn syntax<'a, T: Deserialize<'a>>(text: &'a str, first_line: usize) -> Result<T, Problem> {
-    serde_json::from_str(text).map_err(|error: serde_json::Error| {
-        let message: String = error.to_string();
-        let what: &str =
-            message.rsplit_once(" at line ").map_or(&message, |(what, _): (&str, &str)| what);
-        Problem::new(format_args!("this is not valid JSON: {what}"))
-            .on_line(first_line + error.line().max(1) - 1)
-    })
+    serde_json::from_str(text).map_err(|error| explain(text, first_line, &error))
 }
 
 fn twice(first: &Node, second: &Node) -> Problem {
