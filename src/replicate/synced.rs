@@ -58,12 +58,12 @@ impl Synced {
                     let id: ComponentId = codec.register(world).expect("the schema was accepted");
                     this.keys.insert(id, this.parts.len());
                     this.parts.push((name.clone(), Part::Component(id, Arc::clone(codec))));
-                    if let Some(shape) = codec.shape() {
+                    if let Some(tree) = codec.outline() {
                         let mut bytes: Vec<u8> = Vec::new();
-                        shape.tree.put(&mut bytes);
+                        tree.put(&mut bytes);
                         detail = format!(
                             ", with the fields {} ({:08x})",
-                            shape.tree.to_brief(),
+                            tree.to_brief(),
                             XxHash3_64::oneshot(&bytes) as u32
                         );
                     }

@@ -7,7 +7,7 @@ use twox_hash::XxHash3_64;
 use super::SaveError;
 use super::document::{Column, Data, Document, Edges, Pair};
 use super::error::Problem;
-use super::outline::{FORMAT, Outline, Saved, unusual_sources};
+use super::outline::{FORMAT, Outline, Purpose, Saved, unusual_sources};
 use super::plain::Shape;
 use super::schema::{Entry, MOST_NAME};
 use super::value::Node;
@@ -25,11 +25,12 @@ impl Outline<'_> {
         out.count(self.types.partition_point(|other: &&Entry| other.name < entry.name));
     }
 
-    /// Writes the file in place of what `bytes` has, and returns its checksum. Unless it is to `keep` the file, it
-    /// holds only a little at a time.
-    pub(super) fn write(&self, bytes: &mut Vec<u8>, keep: bool) -> Result<u64, SaveError> {
-        let size = |column: &Saved<'_>| column.codec.shape().map_or(0, |shape: &Shape| shape.size);
+    /// Writes the file in place of what `bytes` has, and returns its checksum. If only the checksum is
+    /// wanted, it holds only a little at a time.
+    pub(super) fn write(&self, bytes: &mut Vec<u8>) -> Result<u64, SaveError> {
+        let keep = self.purpose == Purpose::Binary;
         let rows = |(table, columns): &(&Table, Vec<Saved<'_>>)| {
+            let size = |column: &Saved<'_>| column.shape(self.world, table).map_or(0, |it| it.size);
             256 + table.len() * (8 + columns.iter().map(size).sum::<usize>())
         };
         let unused: Vec<Entity> = self.world.store.unused_ids();
@@ -95,15 +96,14 @@ impl Outline<'_> {
         let disabled: Vec<usize> = column.disabled(table);
         sink.bytes.count(disabled.len());
         disabled.into_iter().for_each(|row: usize| sink.bytes.count(row));
-        if let Some(shape) = column.codec.shape() {
+        if let Some(shape) = column.shape(self.world, table) {
             sink.hash();
             let (start, hasher): (usize, XxHash3_64) = (sink.bytes.len(), sink.hasher.clone());
             sink.bytes.push(PLAIN);
             shape.tree.put(sink.bytes);
             let is_plain: bool = table.chunks().all(|chunk: Chunk<'_>| {
                 sink.hash_if_long();
-
-                column.codec.pack(self.world, chunk, column.id, sink.bytes).is_ok()
+                column.codec.pack(self.world, chunk, column.id, self.purpose, sink.bytes).is_ok()
             });
             if is_plain {
                 return Ok(());
@@ -112,8 +112,10 @@ impl Outline<'_> {
             (sink.hasher, sink.hashed) = (hasher, start);
         }
         let mut trees: Vec<u8> = Vec::new();
-        for entity in table.entities() {
-            column.get(self.world, entity)?.put(&mut trees);
+        for chunk in table.chunks() {
+            let outcome =
+                column.codec.put_trees(self.world, chunk, column.id, self.purpose, &mut trees);
+            outcome.map_err(|problem| problem.inside(&column.entry.name).unwritable())?;
         }
         sink.bytes.push(TREES);
         sink.bytes.counted(&trees);

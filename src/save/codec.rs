@@ -2,13 +2,15 @@
 
 use std::any::{Any, type_name};
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::document::Data;
 use super::error::Problem;
+use super::form::Form;
+use super::outline::Purpose;
 use super::plain::{Misfit, Shape, pack, unpack};
 use super::value::{Node, Reading, Value};
 use super::wire::Input;
@@ -36,6 +38,26 @@ impl Source<'_> {
     }
 }
 
+/// The tree of a value. For a file, it is read back unless `form` admits it: serde lets a type write what
+/// it can't read.
+fn tree<T: Serialize + DeserializeOwned>(
+    value: &T,
+    form: &Form,
+    purpose: Purpose,
+) -> Result<Node, Problem> {
+    let node = Node::settled(value)?;
+    let read = |node: &Node| node.read::<T>(&Reading::default()).map(drop);
+    let outcome = match purpose {
+        Purpose::NoFile => Ok(()),
+        _ if form.admits(&node) => Ok(()),
+        Purpose::Binary => read(&node),
+        Purpose::Json => Node::parse(&node.to_json(0)).and_then(|parsed| read(&parsed)),
+    };
+    outcome.map(|()| node).map_err(|problem| {
+        problem.moved(|place| place.line = None).because("it would not load again")
+    })
+}
+
 /// Gives an entity a value that has been read. If it has one, that keeps its enable bit.
 pub(crate) type Give = Box<dyn FnOnce(&mut World, Entity) -> Result<(), Error>>;
 
@@ -43,18 +65,43 @@ pub(crate) trait ComponentCodec: Send + Sync {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error>;
     /// What decides where chunks end.
     fn layout(&self) -> String;
-    /// If it is plain data.
-    fn shape(&self) -> Option<&Shape>;
+    /// If it may be plain data, as much of its shape as is known without a value.
+    #[cfg(feature = "replicate")]
+    fn outline(&self) -> Option<&Node>;
+    /// If it is plain data, by the value of an entity that has it.
+    fn shape(&self, world: &World, entity: Entity) -> Option<&Shape>;
     /// Adds the rows of a chunk that has it, as its shape says.
     fn pack(
         &self,
         world: &World,
         chunk: Chunk<'_>,
         id: ComponentId,
+        purpose: Purpose,
         out: &mut Vec<u8>,
     ) -> Result<(), Misfit>;
     /// The value of an entity that has it.
-    fn get(&self, world: &World, entity: Entity, id: ComponentId) -> Result<Node, Problem>;
+    fn get(
+        &self,
+        world: &World,
+        entity: Entity,
+        id: ComponentId,
+        purpose: Purpose,
+    ) -> Result<Node, Problem>;
+    /// Adds the tree of each row of a chunk that has it.
+    fn put_trees(
+        &self,
+        world: &World,
+        chunk: Chunk<'_>,
+        id: ComponentId,
+        purpose: Purpose,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Problem> {
+        chunk.entities().iter().try_for_each(|&entity| {
+            let node = self.get(world, entity, id, purpose);
+            node.map(|node| node.put(out)).map_err(|problem| problem.of(entity))
+        })
+    }
+
     fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem>;
     /// The value of an entity that has it, for a peer that has the same type.
     fn encode(
@@ -64,7 +111,7 @@ pub(crate) trait ComponentCodec: Send + Sync {
         id: ComponentId,
         out: &mut Vec<u8>,
     ) -> Result<(), Problem> {
-        self.get(world, entity, id).map(|node: Node| node.put(out))
+        self.get(world, entity, id, Purpose::NoFile).map(|node: Node| node.put(out))
     }
 
     fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
@@ -101,7 +148,33 @@ fn layout_of<T: Component>() -> String {
 const PACKED: u8 = 255;
 
 /// A component that goes through serde.
-pub(super) struct Typed<T>(pub(super) Option<Shape>, pub(super) PhantomData<fn() -> T>);
+pub(super) struct Typed<T> {
+    form: Form,
+    outline: Option<Node>,
+    /// The outline, if it is a whole shape. Only then do peers know that they have the same.
+    agreed: Option<Shape>,
+    /// From the first value that has shown it.
+    shape: OnceLock<Shape>,
+    /// Whether the first value for a peer had the agreed shape.
+    is_as_agreed: OnceLock<bool>,
+    ty: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Typed<T> {
+    pub(super) fn new() -> Self {
+        let form = Form::of::<T>();
+        let outline = form.outline();
+        let agreed = outline.clone().and_then(|tree| Shape::new(tree).ok());
+        Typed {
+            form,
+            outline,
+            agreed,
+            shape: OnceLock::new(),
+            is_as_agreed: OnceLock::new(),
+            ty: PhantomData,
+        }
+    }
+}
 
 impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
@@ -112,8 +185,17 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         layout_of::<T>()
     }
 
-    fn shape(&self) -> Option<&Shape> {
-        self.0.as_ref()
+    #[cfg(feature = "replicate")]
+    fn outline(&self) -> Option<&Node> {
+        self.outline.as_ref()
+    }
+
+    fn shape(&self, world: &World, entity: Entity) -> Option<&Shape> {
+        self.shape.get().or_else(|| {
+            self.outline.as_ref()?;
+            let shape = Shape::of::<T>(&*world.get::<T>(entity).ok()?)?;
+            Some(self.shape.get_or_init(|| shape))
+        })
     }
 
     fn pack(
@@ -121,16 +203,45 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         _: &World,
         chunk: Chunk<'_>,
         _: ComponentId,
+        purpose: Purpose,
         out: &mut Vec<u8>,
     ) -> Result<(), Misfit> {
-        let (size, start): (usize, usize) = (self.shape().ok_or(Misfit)?.size, out.len());
+        let (size, start): (usize, usize) = (self.shape.get().ok_or(Misfit)?.size, out.len());
         out.resize(start + chunk.len() * size, 0);
         let mut rows: &mut [u8] = &mut out[start..];
-        chunk.try_each_value(|value: &T| pack(value, rows.split_off_mut(..size).ok_or(Misfit)?))
+        chunk.try_each_value(|value: &T| pack(value, rows.split_off_mut(..size).ok_or(Misfit)?))?;
+        if purpose == Purpose::NoFile || self.form.is_sure() {
+            return Ok(());
+        }
+        (0..chunk.len())
+            .try_for_each(|row| unpack::<T>(&out[start + row * size..][..size]).map(drop))
     }
 
-    fn get(&self, world: &World, entity: Entity, _: ComponentId) -> Result<Node, Problem> {
-        Node::of::<T>(&*world.get::<T>(entity).map_err(Problem::new)?)
+    fn get(
+        &self,
+        world: &World,
+        entity: Entity,
+        _: ComponentId,
+        purpose: Purpose,
+    ) -> Result<Node, Problem> {
+        tree::<T>(&*world.get::<T>(entity).map_err(Problem::new)?, &self.form, purpose)
+    }
+
+    fn put_trees(
+        &self,
+        _: &World,
+        chunk: Chunk<'_>,
+        _: ComponentId,
+        purpose: Purpose,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Problem> {
+        let mut row = 0;
+        let outcome = chunk.try_each_value(|value: &T| {
+            tree(value, &self.form, purpose)?.put(out);
+            row += 1;
+            Ok(())
+        });
+        outcome.map_err(|problem: Problem| problem.of(chunk.entities()[row]))
     }
 
     fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem> {
@@ -144,7 +255,9 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         id: ComponentId,
         out: &mut Vec<u8>,
     ) -> Result<(), Problem> {
-        if let Some(shape) = self.shape() {
+        if let Some(shape) = self.agreed.as_ref()
+            && *self.is_as_agreed.get_or_init(|| self.shape(world, entity) == Some(shape))
+        {
             let start: usize = out.len();
             out.push(PACKED);
             out.resize(start + 1 + shape.size, 0);
@@ -155,12 +268,12 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
             }
             out.truncate(start);
         }
-        self.get(world, entity, id).map(|node: Node| node.put(out))
+        self.get(world, entity, id, Purpose::NoFile).map(|node: Node| node.put(out))
     }
 
     fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
-        if let (Some(shape), [PACKED, row @ ..]) = (self.shape(), input.0) {
-            let value: Option<T> = unpack::<T>(row).ok().filter(|_: &T| row.len() == shape.size);
+        if let (Some(shape), [PACKED, row @ ..]) = (&self.agreed, input.0) {
+            let value: Option<T> = (row.len() == shape.size).then(|| unpack(row).ok()).flatten();
             return value
                 .map(give)
                 .ok_or_else(|| Problem::new("its bytes are not a value of this type"));
@@ -177,7 +290,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     ) -> Result<Staged, Problem> {
         let mut values: Vec<T> = Vec::new();
         if let (Data::Plain(shape, bytes), None) = (data, source.migration)
-            && Some(shape) == self.shape()
+            && (self.shape.get() == Some(shape) || shape.fits::<T>(bytes))
         {
             values.reserve_exact(entities.len());
             let row = |row: usize| unpack::<T>(&bytes[row * shape.size..][..shape.size]);
@@ -212,15 +325,27 @@ impl<T: Component + Default> ComponentCodec for Derived<T> {
         layout_of::<T>()
     }
 
-    fn shape(&self) -> Option<&Shape> {
+    #[cfg(feature = "replicate")]
+    fn outline(&self) -> Option<&Node> {
+        Some(&self.0.tree)
+    }
+
+    fn shape(&self, _: &World, _: Entity) -> Option<&Shape> {
         Some(&self.0)
     }
 
-    fn pack(&self, _: &World, _: Chunk<'_>, _: ComponentId, _: &mut Vec<u8>) -> Result<(), Misfit> {
+    fn pack(
+        &self,
+        _: &World,
+        _: Chunk<'_>,
+        _: ComponentId,
+        _: Purpose,
+        _: &mut Vec<u8>,
+    ) -> Result<(), Misfit> {
         Ok(())
     }
 
-    fn get(&self, _: &World, _: Entity, _: ComponentId) -> Result<Node, Problem> {
+    fn get(&self, _: &World, _: Entity, _: ComponentId, _: Purpose) -> Result<Node, Problem> {
         Ok(Value::Null.into())
     }
 
@@ -262,7 +387,12 @@ impl ComponentCodec for Runtime {
         format!("{} bytes, at run time", self.shape.size)
     }
 
-    fn shape(&self) -> Option<&Shape> {
+    #[cfg(feature = "replicate")]
+    fn outline(&self) -> Option<&Node> {
+        Some(&self.shape.tree)
+    }
+
+    fn shape(&self, _: &World, _: Entity) -> Option<&Shape> {
         Some(&self.shape)
     }
 
@@ -271,6 +401,7 @@ impl ComponentCodec for Runtime {
         world: &World,
         chunk: Chunk<'_>,
         id: ComponentId,
+        _: Purpose,
         out: &mut Vec<u8>,
     ) -> Result<(), Misfit> {
         chunk.entities().iter().try_for_each(|&entity: &Entity| {
@@ -279,7 +410,13 @@ impl ComponentCodec for Runtime {
         })
     }
 
-    fn get(&self, world: &World, entity: Entity, id: ComponentId) -> Result<Node, Problem> {
+    fn get(
+        &self,
+        world: &World,
+        entity: Entity,
+        id: ComponentId,
+        _: Purpose,
+    ) -> Result<Node, Problem> {
         Ok(Value::Bytes(world.get_bytes(entity, id).map_err(Problem::new)?.into_owned()).into())
     }
 
@@ -328,7 +465,11 @@ pub(super) fn replace_resource<T: Send + Sync + 'static>(value: Option<T>) -> Ch
 }
 
 pub(crate) trait ResourceCodec: Send + Sync {
-    fn get(&self, world: &World) -> Option<Result<Node, Problem>>;
+    fn get(&self, world: &World) -> Option<Result<Node, Problem>> {
+        self.tree(world, Purpose::NoFile)
+    }
+
+    fn tree(&self, world: &World, purpose: Purpose) -> Option<Result<Node, Problem>>;
 
     /// When it last changed, if the world has it.
     fn changed(&self, world: &World) -> Option<Version>;
@@ -336,11 +477,12 @@ pub(crate) trait ResourceCodec: Send + Sync {
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem>;
 }
 
-impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec
-    for PhantomData<fn() -> T>
-{
-    fn get(&self, world: &World) -> Option<Result<Node, Problem>> {
-        world.resource::<T>().ok().map(Node::of)
+/// A resource that goes through serde.
+pub(super) struct TypedResource<T>(pub(super) Form, pub(super) PhantomData<fn() -> T>);
+
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec for TypedResource<T> {
+    fn tree(&self, world: &World, purpose: Purpose) -> Option<Result<Node, Problem>> {
+        world.resource::<T>().ok().map(|value| tree(value, &self.0, purpose))
     }
 
     fn changed(&self, world: &World) -> Option<Version> {

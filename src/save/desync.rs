@@ -113,9 +113,9 @@ impl World {
     /// threads, whatever their chunk sizes. A component that isn't saved still counts where it parts a table.
     ///
     /// # Errors
-    /// As for [`to_binary`](Self::to_binary).
+    /// As for [`to_binary`](Self::to_binary), but it doesn't check that the world would load.
     pub fn checksum(&self) -> Result<u64, SaveError> {
-        Outline::of_tick(self)?.write(&mut Vec::new(), false)
+        Outline::of_tick(self)?.write(&mut Vec::new())
     }
 
     /// The first thing that the [checksum](Self::checksum) covers in which this world differs from another,

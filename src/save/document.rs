@@ -71,8 +71,7 @@ impl Data<'_> {
         for (row, entity) in entities.iter().enumerate() {
             let outcome: Result<(), Problem> = match self {
                 Data::Plain(shape, _) => shape
-                    .take(&mut input)
-                    .and_then(|node: Node| read(&node, Source { reading: &compact, ..source })),
+                    .read(&mut input, |node| read(node, Source { reading: &compact, ..source })),
                 Data::Trees(_) => Node::take(&mut input).and_then(|node: Node| read(&node, source)),
                 Data::Nodes(nodes) => read(&nodes[row], source),
             };

@@ -3,19 +3,20 @@
 use std::path::Path;
 use std::{fs, io};
 
-use super::outline::Outline;
+use super::outline::{Outline, Purpose};
 use super::{Load, Loaded, SaveError, disk};
 use crate::World;
 
 /// Each of these saves gives an error if the [`Schema`](super::Schema) says nothing about a component, a
-/// resource or a relation that the world has, or if a value can't be serialised.
+/// resource or a relation that the world has, or if a value can't be serialised. What they return
+/// loads: a value that its own type can't read back is an error, and so is a required resource that is missing.
 impl World {
     /// The world as JSON, for people to read, compare and edit. The same world always gives the same text.
     ///
     /// # Errors
     /// As above.
     pub fn to_json(&self) -> Result<String, SaveError> {
-        Ok(Outline::of(self)?.to_tree()?.to_json(4) + "\n")
+        Ok(Outline::of(self, Purpose::Json)?.to_tree()?.to_json(4) + "\n")
     }
 
     /// The world in the binary format, which is smaller and many times as fast, and has a checksum.
@@ -33,7 +34,7 @@ impl World {
     /// # Errors
     /// As above. Then the buffer may hold anything.
     pub fn to_binary_into(&self, bytes: &mut Vec<u8>) -> Result<(), SaveError> {
-        Outline::of(self)?.write(bytes, true).map(drop)
+        Outline::of(self, Purpose::Binary)?.write(bytes).map(drop)
     }
 
     /// Writes the world to a file: as JSON if the name ends in `.json`, and otherwise as binary.
@@ -44,10 +45,9 @@ impl World {
     /// and, as far as the process may set it, its owner.
     ///
     /// # Errors
-    /// As above, or if the file can't be written, or a value is one that its own type can't read back.
+    /// As above, or if the file can't be written.
     pub fn save_file(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path: &Path = path.as_ref();
-        Outline::of(self)?.check_readable()?;
         let is_json: bool =
             path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(b".json");
         let bytes: Vec<u8> = if is_json { self.to_json()?.into_bytes() } else { self.to_binary()? };

@@ -33,6 +33,11 @@ pub(crate) fn replacing<T>(replace: Replace, work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// While `work` runs, ids stay as they are.
+pub(super) fn unreplaced<T>(work: impl FnOnce() -> T) -> T {
+    replacing(Rc::new(|entity| entity), work)
+}
+
 fn replaced(entity: Entity) -> Entity {
     let replace = |own: &RefCell<Option<Replace>>| Some(own.borrow().as_ref()?(entity));
     let entity: Entity = REPLACE.try_with(replace).ok().flatten().unwrap_or(entity);

@@ -3,6 +3,7 @@
 use super::SaveError;
 use super::codec::{ComponentCodec, Give, Source};
 use super::error::Problem;
+use super::outline::Purpose;
 use super::schema::{Entry, Role};
 use super::value::{Node, Reading};
 use crate::storage::ComponentInfo;
@@ -49,7 +50,7 @@ impl World {
             .find(is_it)
             .ok_or_else(|| Error::MissingComponent { entity, component: name.to_owned().into() })?;
         let node: Node = codec
-            .get(self, entity, info.id())
+            .get(self, entity, info.id(), Purpose::NoFile)
             .map_err(|problem: Problem| problem.inside(name).of(entity).unwritable())?;
         Ok(node.to_json(0))
     }

@@ -35,6 +35,7 @@ mod document;
 pub(crate) mod error;
 mod file;
 mod fingerprint;
+mod form;
 pub(crate) mod hidden;
 pub(crate) mod ids;
 mod inspect;

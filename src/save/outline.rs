@@ -3,10 +3,11 @@
 use std::any::TypeId;
 use std::collections::BTreeSet;
 
-use super::codec::{ComponentCodec, Give, Source};
+use super::codec::ComponentCodec;
 use super::error::Problem;
+use super::plain::Shape;
 use super::schema::{Entry, Role};
-use super::value::{Node, Reading};
+use super::value::Node;
 use super::{SaveError, Schema};
 use crate::command::events::EventTypes;
 use crate::schedule::Time;
@@ -19,9 +20,19 @@ pub(super) const FORMAT: u32 = 1;
 /// The frame, the tick, and the nanoseconds that are not yet simulated.
 pub(super) type Clock = [u64; 3];
 
+/// What a world or a value is written for. All that goes into a file must load from that kind of file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Json,
+    Binary,
+    /// A checksum, a peer or a person.
+    NoFile,
+}
+
 /// Each list is in the order of names.
 pub(super) struct Outline<'w> {
     pub(super) world: &'w World,
+    pub(super) purpose: Purpose,
     /// Those that it has, and every saved resource, so that a reader can tell one that has been removed.
     pub(super) types: Vec<&'w Entry>,
     pub(super) clock: Clock,
@@ -39,10 +50,15 @@ pub(super) struct Saved<'w> {
 }
 
 impl Saved<'_> {
-    pub(super) fn get(&self, world: &World, entity: Entity) -> Result<Node, SaveError> {
+    pub(super) fn get(&self, outline: &Outline<'_>, entity: Entity) -> Result<Node, SaveError> {
         self.codec
-            .get(world, entity, self.id)
+            .get(outline.world, entity, self.id, outline.purpose)
             .map_err(|problem: Problem| problem.inside(&self.entry.name).of(entity).unwritable())
+    }
+
+    /// If it is plain data. The table has a row.
+    pub(super) fn shape(&self, world: &World, table: &Table) -> Option<&Shape> {
+        self.codec.shape(world, table.entities().next()?)
     }
 
     /// The rows in which it is disabled.
@@ -69,7 +85,7 @@ pub(super) fn unusual_sources(graph: &Graph, target: Entity) -> Option<Vec<Entit
 }
 
 impl<'w> Outline<'w> {
-    pub(super) fn of(world: &'w World) -> Result<Outline<'w>, SaveError> {
+    pub(super) fn of(world: &'w World, purpose: Purpose) -> Result<Outline<'w>, SaveError> {
         let schema: &Schema = world.schema();
         let clock = |time: &Time| [time.frame, time.tick, time.remainder.as_nanos() as u64];
         let tables = world.tables().map(|table: &'w Table| Ok((table, columns(schema, table)?)));
@@ -88,48 +104,18 @@ impl<'w> Outline<'w> {
         };
         Ok(Outline {
             world,
+            purpose,
             types: schema.entries().iter().filter(is_listed).collect(),
             clock: world.resource().map(clock).unwrap_or_default(),
             tables,
             relations,
-            resources: resources(world, schema)?,
+            resources: resources(world, schema, purpose)?,
         })
-    }
-
-    /// Reads back each value that isn't plain data. Serde lets a type write what it can't read.
-    pub(super) fn check_readable(&self) -> Result<(), SaveError> {
-        let source: Source<'_> = Source { reading: &Reading::default(), migration: None };
-        let failed = |problem: Problem, entry: &Entry| {
-            problem.inside(&entry.name).because("it would not load again")
-        };
-        for (table, columns) in &self.tables {
-            for column in
-                columns.iter().filter(|column: &&Saved<'_>| column.codec.shape().is_none())
-            {
-                for entity in table.entities() {
-                    let read: Result<Give, Problem> =
-                        column.codec.read(&column.get(self.world, entity)?, source);
-                    drop(read.map_err(|problem: Problem| {
-                        failed(problem, column.entry).of(entity).unwritable()
-                    })?);
-                }
-            }
-        }
-        for (entry, value) in &self.resources {
-            if let Role::Resource(codec) = &entry.role {
-                drop(
-                    codec
-                        .read(Some(value), source)
-                        .map_err(|problem: Problem| failed(problem, entry).unwritable())?,
-                );
-            }
-        }
-        Ok(())
     }
 
     /// Without the frame and the remainder, in which peers that agree on every tick may differ.
     pub(super) fn of_tick(world: &'w World) -> Result<Outline<'w>, SaveError> {
-        let outline: Outline<'w> = Outline::of(world)?;
+        let outline: Outline<'w> = Outline::of(world, Purpose::NoFile)?;
         Ok(Outline { clock: [0, outline.clock[1], 0], ..outline })
     }
 }
@@ -174,7 +160,11 @@ fn relations<'w>(
     Ok(relations)
 }
 
-fn resources<'w>(world: &World, schema: &'w Schema) -> Result<Vec<(&'w Entry, Node)>, SaveError> {
+fn resources<'w>(
+    world: &World,
+    schema: &'w Schema,
+    purpose: Purpose,
+) -> Result<Vec<(&'w Entry, Node)>, SaveError> {
     let is_events = |id: TypeId| {
         world.resource().is_ok_and(|EventTypes(all): &EventTypes| {
             all.iter().any(|(other, _): &(TypeId, _)| *other == id)
@@ -183,14 +173,15 @@ fn resources<'w>(world: &World, schema: &'w Schema) -> Result<Vec<(&'w Entry, No
     world.check_resources(|id: TypeId| !is_events(id))?;
     let mut resources: Vec<(&Entry, Node)> = Vec::new();
     for entry in schema.entries() {
-        if let Entry { role: Role::Resource(codec), saved: true, .. } = entry
-            && let Some(value) = codec.get(world)
-        {
-            resources.push((
-                entry,
-                value.map_err(|problem: Problem| problem.inside(&entry.name).unwritable())?,
-            ));
-        }
+        let Entry { role: Role::Resource(codec), saved: true, .. } = entry else { continue };
+        let value = match codec.tree(world, purpose) {
+            Some(value) => value,
+            None if entry.required && purpose != Purpose::NoFile => Err(Problem::new(
+                "the schema requires this resource, so a file without it would not load; insert it",
+            )),
+            None => continue,
+        };
+        resources.push((entry, value.map_err(|problem| problem.inside(&entry.name).unwritable())?));
     }
     Ok(resources)
 }

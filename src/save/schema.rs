@@ -9,7 +9,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::SaveError;
-use super::codec::{ComponentCodec, Derived, Migration, ResourceCodec, Runtime, Typed};
+use super::codec::{
+    ComponentCodec, Derived, Migration, ResourceCodec, Runtime, Typed, TypedResource,
+};
+use super::form::Form;
 use super::plain::Shape;
 use super::rollback::Rollback;
 use super::value::{Node, Reading, Value};
@@ -103,13 +106,13 @@ impl<T: 'static> Type<T> {
     }
 
     /// A component. If it is only numbers and `bool`s, in structs, tuples and arrays, binary files have its
-    /// columns in bulk. To find that out, this deserialises one from small made-up numbers. A snapshot
-    /// needs it to be `Clone` and, if it is generic, [registered](World::register_clone) as that.
+    /// columns in bulk. A snapshot needs it to be `Clone` and, if it is generic,
+    /// [registered](World::register_clone) as that.
     pub fn component(name: &str) -> Self
     where
         T: Component + Serialize + DeserializeOwned,
     {
-        Type::new(name, Role::Component(Arc::new(Typed::<T>(Shape::of::<T>(), PhantomData))), None)
+        Type::new(name, Role::Component(Arc::new(Typed::<T>::new())), None)
     }
 
     /// A component that is worked out from others, or that holds a handle. A file says only which entities
@@ -136,7 +139,7 @@ impl<T: 'static> Type<T> {
     {
         Type::new(
             name,
-            Role::Resource(Arc::new(PhantomData::<fn() -> T>)),
+            Role::Resource(Arc::new(TypedResource::<T>(Form::of::<T>(), PhantomData))),
             Some(Rollback::resource::<T>()),
         )
     }
@@ -162,7 +165,8 @@ impl<T: 'static> Type<T> {
     }
 
     /// For a saved resource: whether [`Load::world`](super::Load::world) refuses a file that has no value
-    /// for it, older files too. By default it doesn't. This means nothing to other types.
+    /// for it, older files too, and a world without it can't be saved. By default it doesn't. This means
+    /// nothing to other types.
     pub fn required(mut self, required: bool) -> Self {
         self.entry.required = required;
         self

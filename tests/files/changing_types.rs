@@ -1,5 +1,7 @@
 //! A file that one program wrote, and another reads.
 
+use std::net::{Ipv4Addr, Ipv6Addr};
+
 use harrow_ecs::prelude::*;
 use harrow_ecs::relation::Relation;
 use harrow_ecs::relation::shape::ManyTargets;
@@ -63,6 +65,45 @@ fn plain_fields_of_one_size_that_swap_places_keep_their_values() {
         world.load(&file, Load::world()).unwrap();
         assert_eq!(held::<After>(&world), &After { x: 1, y: 2 });
     }
+}
+
+#[derive(Serialize, Deserialize, Debug, PartialEq)]
+struct Server<A, B> {
+    colour: [u8; 4],
+    near: A,
+    far: B,
+}
+
+#[derive(Serialize, Deserialize, Debug, PartialEq)]
+struct Flattened {
+    #[serde(flatten)]
+    server: Server<Ipv4Addr, Ipv6Addr>,
+}
+
+const SERVER: Server<Ipv4Addr, Ipv6Addr> =
+    Server { colour: [1, 2, 3, 4], near: Ipv4Addr::new(192, 0, 2, 7), far: Ipv6Addr::LOCALHOST };
+
+#[test]
+fn a_field_with_another_form_for_machines_may_move_into_a_flattened_struct() {
+    for file in files(&holding(SERVER)) {
+        let mut world = world_for::<Flattened>();
+        world.load(&file, Load::world()).unwrap();
+        assert_eq!(held::<Flattened>(&world).server, SERVER);
+    }
+}
+
+#[test]
+fn addresses_that_the_first_release_wrote_in_bulk_load_in_place_and_flattened() {
+    // Their bytes give the same column.
+    let (near, far) = (SERVER.near.octets(), SERVER.far.octets());
+    let [_, file] = files(&holding(Server { colour: SERVER.colour, near, far }));
+    let (mut same, mut moved) =
+        (world_for::<Server<Ipv4Addr, Ipv6Addr>>(), world_for::<Flattened>());
+    same.load(&file, Load::world()).unwrap();
+    moved.load(&file, Load::world()).unwrap();
+    assert_eq!([held(&same), &held::<Flattened>(&moved).server], [&SERVER; 2]);
+    let error = refusal(&mut world_for::<Server<String, [u8; 16]>>(), &file, Load::world());
+    assert_eq!(place(&error).field, "it.near");
 }
 
 #[test]
@@ -269,8 +310,9 @@ fn a_file_without_a_required_resource_is_refused_unless_it_is_a_scene() {
         empty(&schema).load(&file, Load::world()).unwrap();
     }
     // One that says that there is none, and one from before it was declared.
-    for file in [files(&empty(&schema)), files(&World::new())].concat() {
+    for file in [files(&empty(&sample::schema())), files(&World::new())].concat() {
         let mut world = empty(&schema);
+        world.insert_resource(Score { points: 0, leader: Entity::DANGLING });
         assert_says(&refusal(&mut world, &file, Load::world()), "`score`: the program needs");
         world.load(&file, Load::scene()).unwrap();
     }

@@ -4,13 +4,16 @@
 mod changing_types;
 #[path = "../common/mod.rs"]
 mod common;
+mod conversions;
 mod damage;
 mod editing;
 mod fixtures;
 mod fuzz;
+mod hash_order;
 mod helpers;
 mod parts;
 mod paths;
+mod read_back;
 mod sample;
 mod scenes;
 mod values;

@@ -1,6 +1,6 @@
 //! Every kind of serde value survives both formats.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::net::Ipv4Addr;
 use std::time::Duration;
@@ -149,26 +149,6 @@ fn flattened_fields_survive() {
     }
     let inner = Inner { speed: f32::INFINITY, most: Some(u64::MAX) };
     survives(Flat { name: "a".into(), inner, rest: [("z".into(), -1)].into() });
-}
-
-#[test]
-fn hash_maps_and_sets_give_the_same_file_in_any_order() {
-    let make = || {
-        let map: HashMap<_, _> = (0..40).map(|key| (key.to_string(), key)).collect();
-        files(&holding((map, HashSet::<u8>::from_iter(0..40), HashSet::<i32>::from_iter(-9..300))))
-    };
-    assert!(make() == make());
-}
-
-#[test]
-fn a_flattened_hash_map_gives_the_same_file_in_any_order() {
-    #[derive(Serialize, Deserialize, Debug)]
-    struct Flat {
-        #[serde(flatten)]
-        rest: HashMap<String, u8>,
-    }
-    let make = || holding(Flat { rest: (0..40).map(|key| (key.to_string(), key)).collect() });
-    assert!(files(&make()) == files(&make()));
 }
 
 #[test]

@@ -67,8 +67,7 @@ impl Outline<'_> {
     }
 
     fn entity(&self, entity: Entity, columns: &[Saved<'_>]) -> Result<Node, SaveError> {
-        let value =
-            |column: &Saved<'_>| Ok((column.entry.name.clone(), column.get(self.world, entity)?));
+        let value = |column: &Saved<'_>| Ok((column.entry.name.clone(), column.get(self, entity)?));
         let is_disabled =
             |column: &&Saved<'_>| self.world.is_enabled_by_id(entity, column.id) == Ok(false);
         let lists = |list: &dyn Fn(&Graph) -> Option<Vec<Entity>>| -> Node {

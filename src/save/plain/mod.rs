@@ -4,6 +4,7 @@
 //! tree like the value's, with the name of each scalar in its place. It comes from serde, so the bytes
 //! depend on no layout or target; and where the type has changed since, it turns a row into a tree.
 
+mod addresses;
 mod pack;
 mod unpack;
 
@@ -13,13 +14,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::Problem;
+use super::ids::unreplaced;
 use super::value::{Node, Value};
 use super::wire::Input;
 pub(super) use pack::pack;
 pub(super) use unpack::unpack;
 
 /// The most parts of a shape.
-const MOST_PARTS: usize = 1024;
+pub(super) const MOST_PARTS: usize = 1024;
 
 /// A value is not as its shape says. The slower way through a tree says why.
 #[derive(Debug)]
@@ -53,12 +55,21 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// That of `T`, if it is plain: it reads a made-up value, and writes back the same bytes.
-    pub(super) fn of<T: Serialize + DeserializeOwned>() -> Option<Shape> {
-        let (value, tree, bytes): (T, Node, Vec<u8>) = unpack::trace()?;
-        let mut written: Vec<u8> = vec![0; bytes.len()];
-        pack(&value, &mut written).ok()?;
-        Shape::new(tree).ok().filter(|_: &Shape| written == bytes)
+    /// That of `T`, if this value shows it to be plain: the type asks for just the scalars of the value's
+    /// tree, and writes those. So one that has another form for people than for machines is not.
+    pub(super) fn of<T: Serialize + DeserializeOwned>(value: &T) -> Option<Shape> {
+        unreplaced(|| {
+            let (tree, bytes) = unpack::trace::<T>(Node::of(value).ok()?)?;
+            let mut written = vec![0; bytes.len()];
+            pack(value, &mut written).ok()?;
+            Shape::new(tree).ok().filter(|_| written == bytes)
+        })
+    }
+
+    /// Whether `T` has this shape, by the first of some rows that have it.
+    pub(super) fn fits<T: DeserializeOwned>(&self, rows: &[u8]) -> bool {
+        let row = fill(&self.tree, &mut Input(rows)).ok();
+        unreplaced(|| row.and_then(unpack::trace::<T>)).is_some_and(|(tree, _)| tree == self.tree)
     }
 
     /// That of a runtime component.
@@ -74,9 +85,20 @@ impl Shape {
         }
     }
 
-    /// The tree of the next row.
-    pub(super) fn take(&self, input: &mut Input<'_>) -> Result<Node, Problem> {
-        fill(&self.tree, input)
+    /// Calls `read` on the tree of the next row, until it takes one way of spelling that.
+    pub(super) fn read(
+        &self,
+        input: &mut Input<'_>,
+        mut read: impl FnMut(&Node) -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
+        let row = fill(&self.tree, input)?;
+        match read(&row) {
+            Err(problem) if addresses::is_about_one(&problem) => {
+                let mut others = addresses::with_addresses(&self.tree, &row);
+                others.find_map(|other| read(&other).ok()).ok_or(problem)
+            }
+            outcome => outcome,
+        }
     }
 }
 

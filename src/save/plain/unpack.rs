@@ -1,23 +1,38 @@
-//! Reads a plain value scalar by scalar: from a row, or from made-up bytes while noting its shape.
+//! Reads a plain value scalar by scalar: from a row, or from a tree while noting its shape.
+
+use std::any::type_name;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::{MOST_PARTS, Misfit};
+use super::{MOST_PARTS, Misfit, fill};
+use crate::Entity;
+use crate::save::ids;
 use crate::save::value::{MOST_DEPTH, Node, Value};
+use crate::save::wire::Input;
+
+/// A value that is not a scalar.
+#[derive(Clone, Copy)]
+enum Holder {
+    Unit,
+    Newtype,
+    Entity,
+    Tuple(usize),
+    Struct(&'static [&'static str]),
+}
 
 trait Source {
     fn scalar<const N: usize>(&mut self, name: &'static str) -> Result<[u8; N], Misfit>;
 
     /// Starts a value that holds others.
     #[inline(always)]
-    fn open(&mut self) -> Result<(), Misfit> {
+    fn open(&mut self, _: Holder) -> Result<(), Misfit> {
         Ok(())
     }
 
-    /// Ends it. `shape` makes its shape from theirs.
+    /// Ends it.
     #[inline(always)]
-    fn close(&mut self, _shape: impl FnOnce(Vec<Node>) -> Option<Node>) -> Result<(), Misfit> {
+    fn close(&mut self, _: Holder) -> Result<(), Misfit> {
         Ok(())
     }
 }
@@ -36,7 +51,10 @@ pub(in crate::save) fn unpack<T: DeserializeOwned>(mut row: &[u8]) -> Result<T, 
     T::deserialize(Unpacker(&mut row))
 }
 
+/// It gives a field only the scalar that the tree has for that field.
 struct Tracer {
+    /// The trees that are still to be read, the next one last.
+    pending: Vec<Node>,
     /// The shapes so far of the members of each value that is open.
     open: Vec<Vec<Node>>,
     bytes: Vec<u8>,
@@ -56,36 +74,75 @@ impl Tracer {
 }
 
 impl Source for Tracer {
-    /// Neighbours differ, and each is a small whole number, which fits a `usize` on any target.
     fn scalar<const N: usize>(&mut self, name: &'static str) -> Result<[u8; N], Misfit> {
-        let number: u8 = 1 + (self.parts % 7) as u8;
-        let bits: u128 = match name {
-            "bool" => (number % 2).into(),
-            "f32" => f32::from(number).to_bits().into(),
-            "f64" => f64::from(number).to_bits().into(),
-            _ => number.into(),
+        let node = self.pending.pop().ok_or(Misfit)?;
+        let bits: u128 = match &node.value {
+            Value::Bool(value) => (*value).into(),
+            Value::Unsigned(bits) | Value::F64(bits) => (*bits).into(),
+            Value::Negative(value) => *value as u128,
+            Value::F32(bits) => (*bits).into(),
+            Value::Decimal(digits) => {
+                digits.parse().or(digits.parse().map(i128::cast_unsigned)).map_err(|_| Misfit)?
+            }
+            _ => return Err(Misfit),
         };
-        let bytes: [u8; N] = std::array::from_fn(|byte: usize| bits.to_le_bytes()[byte]);
+        let (bytes, shape) = (std::array::from_fn(|at| bits.to_le_bytes()[at]), Node::text(name));
+        if fill(&shape, &mut Input(&bytes)).ok() != Some(node) {
+            return Err(Misfit);
+        }
         self.bytes.extend(bytes);
-        self.add(Node::text(name)).map(|()| bytes)
+        self.add(shape).map(|()| bytes)
     }
 
-    fn open(&mut self) -> Result<(), Misfit> {
+    fn open(&mut self, holder: Holder) -> Result<(), Misfit> {
+        let number = |number: u32| Node::from(Value::Unsigned(number.into()));
+        let members: Vec<Node> = match (holder, self.pending.pop().ok_or(Misfit)?.value) {
+            (Holder::Unit, Value::Null) => Vec::new(),
+            (Holder::Newtype, value) => vec![value.into()],
+            (Holder::Entity, Value::Text(text)) => {
+                let id = ids::parse(&text).unwrap_or(Entity::DANGLING);
+                vec![number(id.index()), number(id.generation())]
+            }
+            (Holder::Entity, Value::List(members)) if members.len() == 2 => members,
+            (Holder::Tuple(len), Value::List(members)) if members.len() == len => members,
+            (Holder::Tuple(len), Value::Bytes(bytes)) if bytes.len() == len => {
+                bytes.into_iter().map(|byte| number(byte.into())).collect()
+            }
+            // With aliases there are more names than fields, and nothing says whose each is.
+            (Holder::Struct(names), Value::Map(fields))
+                if fields.iter().map(|(key, _)| key.key()).eq(names.iter().copied().map(Some)) =>
+            {
+                fields.into_iter().map(|(_, value)| value).collect()
+            }
+            _ => return Err(Misfit),
+        };
+        self.pending.extend(members.into_iter().rev());
         self.open.push(Vec::new());
         if self.open.len() > MOST_DEPTH { Err(Misfit) } else { Ok(()) }
     }
 
-    fn close(&mut self, shape: impl FnOnce(Vec<Node>) -> Option<Node>) -> Result<(), Misfit> {
-        let shape: Node = self.open.pop().and_then(shape).ok_or(Misfit)?;
-        self.add(shape)
+    fn close(&mut self, holder: Holder) -> Result<(), Misfit> {
+        let mut members = self.open.pop().ok_or(Misfit)?;
+        self.add(match (holder, members.len()) {
+            (Holder::Unit, 0) => Value::Null.into(),
+            (Holder::Newtype, 1) => members.remove(0),
+            (Holder::Entity, 2) => Node::list(members),
+            (Holder::Tuple(len), read) if read == len => Node::list(members),
+            (Holder::Struct(names), read) if read == names.len() => {
+                Node::map(names.iter().copied().zip(members))
+            }
+            _ => return Err(Misfit),
+        })
     }
 }
 
-/// A value of `T`, its shape, and the bytes that it was read from.
-pub(super) fn trace<T: DeserializeOwned>() -> Option<(T, Node, Vec<u8>)> {
-    let mut tracer: Tracer = Tracer { open: vec![Vec::new()], bytes: Vec::new(), parts: 0 };
-    let value: T = T::deserialize(Unpacker(&mut tracer)).ok()?;
-    Some((value, tracer.open.pop()?.pop()?, tracer.bytes))
+/// The shape in which `T` reads a tree, and the tree's scalars.
+pub(super) fn trace<T: DeserializeOwned>(value: Node) -> Option<(Node, Vec<u8>)> {
+    let mut tracer =
+        Tracer { pending: vec![value], open: vec![Vec::new()], bytes: Vec::new(), parts: 0 };
+    T::deserialize(Unpacker(&mut tracer)).ok()?;
+    let [mut shapes] = <[_; 1]>::try_from(tracer.open).ok()?;
+    Some((shapes.pop()?, tracer.bytes))
 }
 
 struct Unpacker<'a, S>(&'a mut S);
@@ -94,13 +151,13 @@ impl<S: Source> Unpacker<'_, S> {
     #[inline(always)]
     fn members<'de, V: Visitor<'de>>(
         self,
+        holder: Holder,
         left: usize,
         visitor: V,
-        shape: impl FnOnce(Vec<Node>) -> Option<Node>,
     ) -> Result<V::Value, Misfit> {
-        self.0.open()?;
+        self.0.open(holder)?;
         let value: V::Value = visitor.visit_seq(Members { source: &mut *self.0, left })?;
-        self.0.close(shape).map(|()| value)
+        self.0.close(holder).map(|()| value)
     }
 }
 
@@ -150,8 +207,8 @@ impl<'de, S: Source> Deserializer<'de> for Unpacker<'_, S> {
 
     #[inline(always)]
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        self.0.open()?;
-        self.0.close(|_: Vec<Node>| Some(Value::Null.into()))?;
+        self.0.open(Holder::Unit)?;
+        self.0.close(Holder::Unit)?;
         visitor.visit_unit()
     }
 
@@ -170,9 +227,9 @@ impl<'de, S: Source> Deserializer<'de> for Unpacker<'_, S> {
         _: &'static str,
         visitor: V,
     ) -> Result<V::Value, Misfit> {
-        self.0.open()?;
+        self.0.open(Holder::Newtype)?;
         let value: V::Value = visitor.visit_newtype_struct(Unpacker(&mut *self.0))?;
-        self.0.close(|mut one: Vec<Node>| one.pop()).map(|()| value)
+        self.0.close(Holder::Newtype).map(|()| value)
     }
 
     #[inline(always)]
@@ -181,7 +238,8 @@ impl<'de, S: Source> Deserializer<'de> for Unpacker<'_, S> {
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Misfit> {
-        self.members(len, visitor, |members: Vec<Node>| Some(Node::list(members)))
+        let is_entity = type_name::<V::Value>() == type_name::<Entity>();
+        self.members(if is_entity { Holder::Entity } else { Holder::Tuple(len) }, len, visitor)
     }
 
     #[inline(always)]
@@ -194,7 +252,6 @@ impl<'de, S: Source> Deserializer<'de> for Unpacker<'_, S> {
         self.deserialize_tuple(len, visitor)
     }
 
-    /// With aliases there are more names than fields, and nothing says whose each is.
     #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
@@ -202,9 +259,7 @@ impl<'de, S: Source> Deserializer<'de> for Unpacker<'_, S> {
         names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Misfit> {
-        self.members(names.len(), visitor, |fields: Vec<Node>| {
-            (fields.len() == names.len()).then(|| Node::map(names.iter().copied().zip(fields)))
-        })
+        self.members(Holder::Struct(names), names.len(), visitor)
     }
 
     forward_to_deserialize_any!(char str string bytes byte_buf option seq map enum identifier ignored_any);

@@ -7,6 +7,7 @@ mod bytes;
 mod parse;
 mod print;
 mod read;
+mod settle;
 mod syntax;
 mod write;
 

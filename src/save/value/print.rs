@@ -40,7 +40,7 @@ enum Form<'a> {
 }
 
 impl Node {
-    pub(super) fn key(&self) -> Option<&str> {
+    pub(in crate::save) fn key(&self) -> Option<&str> {
         let Value::Text(text) = &self.value else { return None };
         Some(text)
     }

@@ -1,7 +1,7 @@
 //! Makes a tree from any value.
 
 use std::any::type_name;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use serde::Serialize;
@@ -12,8 +12,15 @@ use crate::save::error::Problem;
 
 impl Node {
     pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Result<Node, Problem> {
-        value.serialize(Writer { depth: 0, fields: None })
+        value.serialize(Writer { depth: 0, fields: None, has_doubts: None })
     }
+}
+
+/// A tree in which each collection that may have its order from a hash is marked, and whether any is.
+pub(super) fn with_doubts<T: Serialize>(value: &T) -> Result<(Node, bool), Problem> {
+    let has_doubts = Cell::new(false);
+    let node = value.serialize(Writer { depth: 0, fields: None, has_doubts: Some(&has_doubts) })?;
+    Ok((node, has_doubts.get()))
 }
 
 /// Names of structs or variants, each with that of one of its fields.
@@ -22,7 +29,7 @@ pub(super) type Fields = BTreeSet<(&'static str, &'static str)>;
 /// Those that a value writes, or leaves out only because of what they hold.
 pub(super) fn fields_of<T: Serialize>(value: &T) -> Result<Fields, Problem> {
     let fields: RefCell<Fields> = RefCell::default();
-    value.serialize(Writer { depth: 0, fields: Some(&fields) })?;
+    value.serialize(Writer { depth: 0, fields: Some(&fields), has_doubts: None })?;
     Ok(fields.take())
 }
 
@@ -30,6 +37,7 @@ pub(super) fn fields_of<T: Serialize>(value: &T) -> Result<Fields, Problem> {
 struct Writer<'a> {
     depth: usize,
     fields: Option<&'a RefCell<Fields>>,
+    has_doubts: Option<&'a Cell<bool>>,
 }
 
 impl<'a> Writer<'a> {
@@ -50,7 +58,7 @@ impl<'a> Writer<'a> {
             writer,
             name: variant.unwrap_or_default(),
             variant,
-            is_sorted: false,
+            order: Order::Kept,
             bytes: Vec::new(),
             list: Vec::new(),
             entries: Vec::new(),
@@ -58,10 +66,41 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Whether a collection's order comes from a hash. Serde doesn't say, but it passes the type along.
-fn is_hashed<I>() -> bool {
-    let outer: &str = type_name::<I>().split('<').next().unwrap_or_default();
-    outer.ends_with("HashMap") || outer.ends_with("HashSet")
+/// What becomes of the order of a collection.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Kept,
+    Sorted,
+    /// It may come from a hash, but for that of so many leading members.
+    InDoubt(usize),
+}
+
+impl Order {
+    /// Serde doesn't say whether an order comes from a hash, but it passes the type along.
+    fn of<I>() -> Order {
+        const ADAPTERS: [&str; 5] = ["::Map", "::Filter", "::FilterMap", "::Copied", "::Cloned"];
+        const HASHED: [&str; 4] = [
+            "std::collections::hash::",
+            "&std::collections::hash::",
+            "hashbrown::",
+            "&hashbrown::",
+        ];
+        let name = type_name::<I>();
+        // Serde has copied some collection into a list of its own.
+        if name.ends_with("::ser::content::Content>") {
+            return Order::InDoubt(0);
+        } else if name.starts_with("&alloc::") || name.starts_with("&[") {
+            return Order::Kept;
+        }
+        let is_adapter = |outer: &&str| {
+            outer.starts_with("core::iter::") && ADAPTERS.iter().any(|end| outer.ends_with(end))
+        };
+        let source = name.split('<').find(|outer| !is_adapter(outer)).unwrap_or_default();
+        let is_hashed = source.ends_with("HashMap")
+            || source.ends_with("HashSet")
+            || HASHED.iter().any(|start| source.starts_with(start));
+        if is_hashed { Order::Sorted } else { Order::Kept }
+    }
 }
 
 macro_rules! scalars {
@@ -166,9 +205,10 @@ impl<'a> Serializer for Writer<'a> {
         self.gather(Some(variant))
     }
 
-    /// Only a map of unknown length can have a hash map flattened into it, which serde doesn't pass along.
+    /// A map of unknown length has something flattened into it.
     fn serialize_map(self, len: Option<usize>) -> Result<Members<'a>, Problem> {
-        Ok(Members { is_sorted: len.is_none(), ..self.gather(None)? })
+        let order = if len.is_none() { Order::Sorted } else { Order::InDoubt(0) };
+        Ok(Members { order, ..self.gather(None)? })
     }
 
     fn serialize_struct(self, name: &'static str, _: usize) -> Result<Members<'a>, Problem> {
@@ -188,11 +228,7 @@ impl<'a> Serializer for Writer<'a> {
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, members: I) -> Result<Node, Problem> {
         let mut all: Members<'a> = self.gather(None)?;
         members.into_iter().try_for_each(|member: I::Item| all.push(&member))?;
-        if is_hashed::<I>() {
-            all.bytes.sort_unstable();
-            all.list.sort_unstable();
-        }
-        all.into_list()
+        Members { order: Order::of::<I>(), ..all }.into_list()
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
@@ -203,7 +239,7 @@ impl<'a> Serializer for Writer<'a> {
         entries
             .into_iter()
             .try_for_each(|(key, value): (K, V)| all.insert(self.inner(&key)?, &value))?;
-        Members { is_sorted: is_hashed::<I>(), ..all }.into_map()
+        Members { order: Order::of::<I>(), ..all }.into_map()
     }
 }
 
@@ -213,8 +249,7 @@ struct Members<'a> {
     /// That of a struct or a variant.
     name: &'static str,
     variant: Option<&'static str>,
-    /// Whether a map's entries are put in order at the end.
-    is_sorted: bool,
+    order: Order,
     /// The list, for as long as it is only bytes.
     bytes: Vec<u8>,
     /// The list after that, or a map's key that waits for its value.
@@ -254,25 +289,41 @@ impl Members<'_> {
         Ok(())
     }
 
-    fn into_list(self) -> Result<Node, Problem> {
-        Ok(named(
-            self.variant,
-            if self.list.is_empty() { Value::Bytes(self.bytes) } else { Value::List(self.list) },
-        ))
+    fn into_list(mut self) -> Result<Node, Problem> {
+        if self.order == Order::Sorted {
+            self.bytes.sort_unstable();
+            self.list.sort_unstable();
+        }
+        let line = self.mark(self.bytes.len() + self.list.len());
+        let value =
+            if self.list.is_empty() { Value::Bytes(self.bytes) } else { Value::List(self.list) };
+        Ok(named(self.variant, Node { value, line }))
     }
 
     fn into_map(mut self) -> Result<Node, Problem> {
-        if self.is_sorted {
+        if self.order == Order::Sorted {
             self.entries.sort_unstable();
         }
-        Ok(named(self.variant, Value::Map(self.entries)))
+        let line = self.mark(self.entries.len());
+        Ok(named(self.variant, Node { value: Value::Map(self.entries), line }))
+    }
+
+    /// The line of a collection of `len` members, which is 0 unless its order is in doubt.
+    fn mark(&self, len: usize) -> usize {
+        match (self.order, self.writer.has_doubts) {
+            (Order::InDoubt(first), Some(has_doubts)) if len > first + 1 => {
+                has_doubts.set(true);
+                first + 1
+            }
+            _ => 0,
+        }
     }
 }
 
-fn named(variant: Option<&'static str>, value: Value) -> Node {
+fn named(variant: Option<&'static str>, node: Node) -> Node {
     match variant {
-        Some(variant) => Node::map([(variant, value.into())]),
-        None => value.into(),
+        Some(variant) => Node::map([(variant, node)]),
+        None => node,
     }
 }
 
@@ -314,6 +365,10 @@ impl ser::SerializeMap for Members<'_> {
     type Error = Problem;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Problem> {
+        // A key that is a literal, as a tag is, doesn't come from a collection.
+        if type_name::<T>() == "str" && self.order == Order::InDoubt(self.entries.len()) {
+            self.order = Order::InDoubt(self.entries.len() + 1);
+        }
         self.list.push(self.writer.inner(key)?);
         Ok(())
     }
