@@ -22,7 +22,8 @@ use crate::{ComponentId, Entity, World};
 pub enum LeftOut {
     /// A component, a resource or a relation that the schema lacks.
     Type { name: String },
-    /// A field that its type lacks.
+    /// A field that its type lacks. In a flattened struct, or an untagged or internally tagged enum, it is
+    /// left out even without [`skip_unknown`](super::Load::skip_unknown).
     Field { name: String, field: String },
     /// An edge with an end that the file lacks. The ids are the file's.
     Edge { name: String, source: Entity, target: Entity },
@@ -66,7 +67,7 @@ impl<'a> Decoder<'a> {
         place: Problem,
     ) -> Result<Option<&'a Entry>, SaveError> {
         match self.schema.named(name).filter(|entry: &&Entry| entry.role.word() == role) {
-            None if self.reading.skipped.is_none() => Err(SaveError::UnknownType {
+            None if !self.reading.skips_unknown => Err(SaveError::UnknownType {
                 place: place.into_place(),
                 role,
                 name: name.to_owned(),

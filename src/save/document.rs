@@ -63,7 +63,7 @@ impl Data<'_> {
         source: Source<'_>,
         mut read: impl FnMut(&Node, Source<'_>) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
-        let compact: Reading = Reading { compact: true, skipped: source.reading.skipped.clone() };
+        let compact: Reading = Reading { compact: true, ..source.reading.clone() };
         let mut input: Input<'_> = Input(match self {
             Data::Plain(_, bytes) | Data::Trees(bytes) => bytes,
             Data::Nodes(_) => &[],

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use serde::de::{Expected, Unexpected};
+
 use super::Difference;
 use crate::{Entity, Error};
 
@@ -31,7 +33,7 @@ pub enum SaveError {
     /// What was to be read is damaged, wrong or ambiguous.
     #[error("{place}{problem}")]
     BadData { place: Box<Place>, problem: String },
-    /// A value refused to be serialised, or is nested too deeply.
+    /// A value refused to be serialised, is nested too deeply, or would not load again.
     #[error("{place}it can't be written: {problem}")]
     Unwritable { place: Box<Place>, problem: String },
     /// The system failed to read or write a file.
@@ -163,5 +165,10 @@ impl serde::ser::Error for Problem {
 impl serde::de::Error for Problem {
     fn custom<T: fmt::Display>(message: T) -> Problem {
         Problem::new(message)
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Problem {
+        let found = if found == Unexpected::Unit { Unexpected::Other("null") } else { found };
+        Problem::new(format_args!("invalid type: {found}, expected {expected}"))
     }
 }

@@ -193,8 +193,11 @@ impl World {
             self.check_resources(|_: TypeId| false)?;
         }
         let schema: Schema = self.schema().clone();
-        let reading: Reading =
-            Reading { compact: false, skipped: how.skip_unknown.then(Rc::default) };
+        let reading: Reading = Reading {
+            compact: false,
+            skips_unknown: how.skip_unknown,
+            skipped: Some(Rc::default()),
+        };
         let absent: Rc<RefCell<BTreeSet<Entity>>> = Rc::default();
         let mut decoder: Decoder<'_> = Decoder {
             schema: &schema,

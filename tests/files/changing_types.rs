@@ -1,5 +1,6 @@
 //! A file that one program wrote, and another reads.
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use harrow_ecs::prelude::*;
@@ -93,7 +94,7 @@ fn a_field_with_another_form_for_machines_may_move_into_a_flattened_struct() {
 }
 
 #[test]
-fn addresses_that_the_first_release_wrote_in_bulk_load_in_place_and_flattened() {
+fn addresses_that_an_older_file_has_in_bulk_load_in_place_and_flattened() {
     // Their bytes give the same column.
     let (near, far) = (SERVER.near.octets(), SERVER.far.octets());
     let [_, file] = files(&holding(Server { colour: SERVER.colour, near, far }));
@@ -147,6 +148,36 @@ fn a_field_that_is_gone_is_an_error_or_is_skipped_and_reported() {
         );
         assert_eq!(held::<Fewer>(&world).points, 300);
     }
+}
+
+#[test]
+fn a_field_that_is_unknown_where_serde_reads_ahead_is_reported() {
+    #[derive(Serialize, Deserialize, Debug)]
+    struct Inner {
+        #[serde(alias = "points")]
+        score: u16,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        extra: Option<u8>,
+    }
+    #[derive(Serialize, Deserialize, Debug)]
+    struct Flat {
+        #[serde(flatten)]
+        inner: Inner,
+    }
+    #[derive(Serialize, Deserialize, Debug)]
+    #[serde(tag = "kind")]
+    enum Spell {
+        Bolt { range: Option<u8>, hits: BTreeMap<Entity, u8> },
+    }
+    let field = |field: &str| [LeftOut::Field { name: "it".into(), field: field.into() }];
+    for file in old_files() {
+        let loaded = world_for::<Flat>().load(&file, Load::world()).unwrap();
+        assert_eq!(loaded.left_out(), field("owner"));
+    }
+    let mut world = world_for::<Vec<Spell>>();
+    world.spawn(());
+    let file = file_with(r#"[{"kind": "Bolt", "rnage": 3, "hits": {"0v1": 1}}]"#);
+    assert_eq!(world.load(&file, Load::scene()).unwrap().left_out(), field("rnage"));
 }
 
 #[test]

@@ -111,6 +111,7 @@ fn a_wrong_type_or_a_number_out_of_range_names_the_line_the_entity_and_the_field
         let new = format!("\"level\": {value}");
         is_refused("\"level\": 2", &new, (11, Some(1), "unit.level"), "expected u8");
     }
+    is_refused("2.5", "null", (12, Some(1), "unit.speeds[1]"), "invalid type: null");
     is_refused("2.5", "1e39", (12, Some(1), "unit.speeds[1]"), "too large");
     is_refused("\"foe\": \"0v1\"", "\"foe\": \"0v0\"", (13, Some(1), "unit.foe"), "an entity");
     is_refused("00aa", "aa", (5, Some(0), "stable_id"), "aa");
@@ -197,6 +198,7 @@ fn what_is_not_json_is_an_error_with_its_line_and_its_cause() {
         (&ARMY[..100], "cut short"),
         (&format!("// An army\n{ARMY}"), "a comment"),
         (&format!("{ARMY}\n// The end"), "a comment"),
+        (&format!("```json\n{ARMY}\n```"), "Markdown"),
         ("{}", "not a saved world"),
     ] {
         assert_says(&refusal(&mut army(), text.as_bytes(), Load::world()), cause);

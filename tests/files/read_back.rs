@@ -59,10 +59,11 @@ fn an_integer_of_128_bits_where_serde_reads_ahead_is_refused() {
 
 #[test]
 fn a_value_that_its_own_check_rejects_is_refused_in_bulk_and_at_any_depth() {
+    type Slot = Option<(u8, Box<Percent>)>;
     #[derive(Serialize, Deserialize, Debug)]
     enum Deep {
         Empty,
-        Full { cells: BTreeMap<String, Vec<Option<(u8, Box<Percent>)>>> },
+        Full { cells: BTreeMap<String, Vec<Slot>> },
     }
     let [_, error] = is_refused((1_u16, Percent(100)), (1, Percent(101)));
     assert_says(&error, "`it[1]`");

@@ -15,6 +15,7 @@ use serde::forward_to_deserialize_any;
 use super::{Names, Part};
 use crate::Entity;
 use crate::save::plain::Misfit;
+use crate::save::value::SERDES_OWN;
 
 #[derive(Clone, Copy)]
 pub(super) struct Found {
@@ -47,7 +48,7 @@ impl Reader {
     }
 
     fn is_stock(self) -> bool {
-        let starts = ["serde_core::de::impls::", "glam::", "harrow_ecs::save::ids::"];
+        let starts = [SERDES_OWN, "glam::", "harrow_ecs::save::ids::"];
         starts.iter().any(|start| self.name.starts_with(start))
     }
 

@@ -1,4 +1,4 @@
-//! IP addresses in columns that were written in bulk, as the first release did.
+//! IP addresses in columns that were written in bulk, as older files have them.
 //!
 //! There an address is its bytes, and nothing says that it is one. Where serde reads ahead, an address
 //! takes only its text.

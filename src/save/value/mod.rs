@@ -4,6 +4,7 @@
 //! give equal text, equal bytes and equal checksums. One from JSON knows its lines.
 
 mod bytes;
+mod ignored;
 mod parse;
 mod print;
 mod read;
@@ -21,6 +22,9 @@ pub(crate) use read::Reading;
 pub(super) const MOST_DEPTH: usize = 64;
 /// And a tree that is read. JSON takes up to three levels for one, and a file has its own around values.
 const MOST_TREE_DEPTH: usize = 3 * MOST_DEPTH + 8;
+
+/// How the name of each visitor starts that serde has for a type of `std`.
+pub(super) const SERDES_OWN: &str = "serde_core::de::impls::";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Node {

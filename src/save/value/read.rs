@@ -1,23 +1,27 @@
 //! Makes any value from a tree. It takes a number in whatever form says the same, and its errors have the
 //! line and the path.
 
-use std::cell::{RefCell, RefMut};
+use std::any::type_name;
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde::{Serialize, forward_to_deserialize_any};
 
+use super::ignored::ignored_keys;
 use super::write::{Fields, fields_of};
-use super::{MOST_DEPTH, MOST_TREE_DEPTH, Node, Value};
+use super::{MOST_DEPTH, MOST_TREE_DEPTH, Node, SERDES_OWN, Value};
 use crate::save::error::Problem;
 
 /// How trees are read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Reading {
     /// Whether the values were written in their form for machines.
     pub(crate) compact: bool,
-    /// If unknown fields are skipped, those that were.
+    /// Whether a field that its struct lacks is left out, in place of being an error.
+    pub(crate) skips_unknown: bool,
+    /// For a load's report, the fields that have been left out.
     pub(crate) skipped: Option<Rc<RefCell<BTreeSet<String>>>>,
 }
 
@@ -40,7 +44,8 @@ impl Node {
         reading: &Reading,
     ) -> Result<T, Problem> {
         let strangers: Strangers = Strangers::default();
-        let value: T = self.read_with(reading, &strangers)?;
+        let has_read_ahead = Cell::new(false);
+        let value: T = self.read_with(reading, &strangers, &has_read_ahead)?;
         // What loads must save again. Options and newtypes are levels that the tree doesn't show.
         if !strangers.borrow().is_empty() || self.is_deeper_than(MOST_DEPTH / 8) {
             let written: Fields =
@@ -49,9 +54,16 @@ impl Node {
                 if written.contains(&(&*owner, &*key)) {
                     continue;
                 }
-                let Some(skipped) = &reading.skipped else { return Err(problem) };
+                let Some(skipped) = reading.skipped.as_ref().filter(|_| reading.skips_unknown)
+                else {
+                    return Err(problem);
+                };
                 skipped.borrow_mut().insert(key);
             }
+        }
+        // These are no error, since a field that is written but never read looks the same.
+        if let Some(skipped) = reading.skipped.as_ref().filter(|_| has_read_ahead.get()) {
+            skipped.borrow_mut().extend(ignored_keys(self, &value, reading.compact));
         }
         Ok(value)
     }
@@ -70,16 +82,17 @@ impl Node {
 
     /// As `read`, leaving out unknown fields.
     pub(crate) fn read_part<T: DeserializeOwned>(&self, reading: &Reading) -> Result<T, Problem> {
-        self.read_with(reading, &Strangers::default())
+        self.read_with(reading, &Strangers::default(), &Cell::new(false))
     }
 
     fn read_with<T: DeserializeOwned>(
         &self,
         reading: &Reading,
         strangers: &Strangers,
+        has_read_ahead: &Cell<bool>,
     ) -> Result<T, Problem> {
         let reader: Reader<'_> =
-            Reader { node: self, depth: 0, compact: reading.compact, strangers };
+            Reader { node: self, depth: 0, compact: reading.compact, strangers, has_read_ahead };
         T::deserialize(reader).map_err(|problem: Problem| problem.on_line(self.line))
     }
 }
@@ -90,6 +103,8 @@ struct Reader<'a> {
     depth: usize,
     compact: bool,
     strangers: &'a Strangers,
+    /// Whether a map has gone to something other than a struct or one of serde's maps.
+    has_read_ahead: &'a Cell<bool>,
 }
 
 impl<'a> Reader<'a> {
@@ -297,8 +312,12 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 let mut rest: Members<'_> = Members { reader: self, len: members.len(), next: 0 };
                 visitor.visit_seq(&mut rest).and_then(|value: V::Value| rest.end(value))
             }
-            Value::Map(entries) => self
-                .entries(entries.iter().map(|(key, value): &(Node, Node)| (key, value)), visitor),
+            Value::Map(entries) => {
+                if !type_name::<V>().starts_with(SERDES_OWN) {
+                    self.has_read_ahead.set(true);
+                }
+                self.entries(entries.iter().map(|(key, value)| (key, value)), visitor)
+            }
             Value::Some(inner) => visitor.visit_some(self.at(inner)?),
         }
     }

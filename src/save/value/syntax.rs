@@ -19,6 +19,8 @@ pub(super) fn explain(text: &str, first_line: usize, error: &serde_json::Error) 
         "it has a trailing comma, which JSON doesn't allow; remove the comma"
     } else if ["//", "/*", "#"].iter().any(|start| rest.starts_with(start)) {
         "it has a comment, which JSON doesn't allow; remove the comment"
+    } else if rest.starts_with("```") {
+        "it has the fence of a Markdown code block; remove each line that starts with ```"
     } else if rest.starts_with(['\'', '‘', '’', '“', '”', '„']) {
         "keys and text need straight double quotes, as in \"name\""
     } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {

@@ -1,0 +1,94 @@
+//! Finds the fields that a type passes over where serde reads ahead, and so hides the fields' names.
+//!
+//! Such a field is not written again, and giving it twice is no error, as it is for any field that is read.
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Node, Reading, Value};
+use crate::save::ids::unreplaced;
+
+/// Each costs a reading of the whole value.
+const MOST_SUSPECTS: usize = 64;
+
+/// For each key that is not written again, the index of each member or entry on the way to it.
+type Suspects = BTreeMap<String, Vec<usize>>;
+
+/// The keys of `node` that had no part in `value`, which was read from it.
+pub(super) fn ignored_keys<T: Serialize + DeserializeOwned>(
+    node: &Node,
+    value: &T,
+    compact: bool,
+) -> Vec<String> {
+    let reading = Reading { compact, ..Reading::default() };
+    let rewrite = |node: &Node| Node::settled(&node.read_part::<T>(&reading).ok()?).ok();
+    unreplaced(|| {
+        if Node::of(value).is_ok_and(|written| suspects(node, &written).is_empty()) {
+            return Vec::new();
+        }
+        // Keys of `value` may be ids that a load has replaced.
+        let Some(written) = rewrite(node) else { return Vec::new() };
+        let is_ignored = |path: &[usize]| {
+            let mut twice = node.clone();
+            repeat_entry(&mut twice, path);
+            rewrite(&twice).as_ref() == Some(&written)
+        };
+        let all = suspects(node, &written).into_iter();
+        all.filter_map(|(key, path)| is_ignored(&path).then_some(key)).collect()
+    })
+}
+
+fn suspects(read: &Node, written: &Node) -> Suspects {
+    let mut found = Suspects::new();
+    compare(read, written, &mut Vec::new(), &mut found);
+    found
+}
+
+fn compare(read: &Node, written: &Node, path: &mut Vec<usize>, found: &mut Suspects) {
+    match (&read.value, &written.value) {
+        (Value::List(read), Value::List(written)) => {
+            for (index, (read, written)) in read.iter().zip(written).enumerate() {
+                path.push(index);
+                compare(read, written, path, found);
+                path.pop();
+            }
+        }
+        (Value::Map(read), Value::Map(written)) => {
+            let by_name: LazyCell<BTreeMap<String, &Node>, _> = LazyCell::new(|| {
+                written.iter().map(|(key, value)| (key.as_step(), value)).collect()
+            });
+            for (index, (key, value)) in read.iter().enumerate() {
+                let same = match written.get(index) {
+                    Some((other, same)) if other.value == key.value => Some(same),
+                    _ => by_name.get(&key.as_step()).copied(),
+                };
+                path.push(index);
+                match (same, key.key()) {
+                    (Some(written), _) => compare(value, written, path, found),
+                    // Text may stand for a number or a `bool` that is a key of a map.
+                    (None, Some(name))
+                        if found.len() < MOST_SUSPECTS
+                            && !by_name.contains_key(&format!("[{name}]")) =>
+                    {
+                        found.entry(name.to_owned()).or_insert_with(|| path.clone());
+                    }
+                    _ => {}
+                }
+                path.pop();
+            }
+        }
+        _ => {}
+    }
+}
+
+fn repeat_entry(node: &mut Node, path: &[usize]) {
+    match (&mut node.value, path) {
+        (Value::Map(entries), [index]) => entries.push(entries[*index].clone()),
+        (Value::Map(entries), [index, rest @ ..]) => repeat_entry(&mut entries[*index].1, rest),
+        (Value::List(members), [index, rest @ ..]) => repeat_entry(&mut members[*index], rest),
+        _ => {}
+    }
+}
