@@ -1,13 +1,13 @@
-//! A viewer in a soak. It carries the core's bytes over a socket of its own, so that it can read
-//! them slowly and search them for secrets.
+//! A viewer in a soak. It carries the core's bytes over a loopback socket of its own, without
+//! encryption, so that it can read them slowly and search them for secrets.
 //!
 //! What it hasn't read waits in the socket, as in the queue before a slow link.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 
 use harrow_ecs::prelude::*;
-use harrow_ecs::replicate::{Viewer, ViewerEvent};
+use harrow_ecs::replicate::{Connection, Host, Viewer, ViewerEvent};
 
 use super::Outcome;
 use super::game::{self, Request, Square, TICK};
@@ -48,16 +48,41 @@ pub struct Guest {
     /// Its requests that have no answer yet.
     pub waiting: usize,
     stream: TcpStream,
+    /// The host's end of the stream, and its name for that.
+    far_end: TcpStream,
+    connection: Connection,
 }
 
 impl Guest {
-    pub fn connect(number: usize, address: SocketAddr, token: &str) -> Outcome<Guest> {
-        let stream: TcpStream = TcpStream::connect(address)?;
-        stream.set_nonblocking(true)?;
-        stream.set_nodelay(true)?;
+    pub fn connect(number: usize, connection: Connection, token: &str) -> Outcome<Guest> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let stream = TcpStream::connect(socket.local_addr()?)?;
+        let (far_end, _) = socket.accept()?;
+        for end in [&stream, &far_end] {
+            end.set_nonblocking(true)?;
+            end.set_nodelay(true)?;
+        }
         let mut world: World = game::empty_world()?;
         let viewer: Viewer<Request> = Viewer::new(&mut world, token);
-        Ok(Guest { number, world, viewer, scanner: Scanner::new(number), waiting: 0, stream })
+        Ok(Guest {
+            number,
+            world,
+            viewer,
+            scanner: Scanner::new(number),
+            waiting: 0,
+            stream,
+            far_end,
+            connection,
+        })
+    }
+
+    /// Carries bytes between the host and its end of the stream.
+    pub fn serve(&mut self, host: &mut Host<Request>) {
+        let mut bytes = Vec::new();
+        // It fails once there is no more to read, and keeps what there was.
+        _ = self.far_end.read_to_end(&mut bytes);
+        host.receive(self.connection, &bytes);
+        host.send(self.connection, |bytes| self.far_end.write(bytes).unwrap_or(0));
     }
 
     pub fn ask_to_move(&mut self, to: Square) -> Outcome {

@@ -20,8 +20,7 @@ pub struct Flags {
     /// The names of the players. Each gets a token to join with
     #[arg(value_name = "PLAYER", value_parser = command::name, required_unless_present = "load")]
     players: Vec<String>,
-    /// Where to listen; port 0 is any free one. Nothing is encrypted, so leave loopback only on a
-    /// network that you trust
+    /// Where to listen; port 0 is any free one.
     #[arg(long, value_name = "IP:PORT", default_value = ADDRESS)]
     address: SocketAddr,
     /// Go on with a saved game, and its players
@@ -57,7 +56,7 @@ pub fn run(flags: &Flags) -> Outcome {
                 Err(error) => eprintln!("error: {error}"),
             }
         }
-        master.tick(&mut listener, clock.wait()).iter().try_for_each(tell)?;
+        master.tick(clock.wait(), |host| listener.exchange(host)).iter().try_for_each(tell)?;
         board.show(master.board())?;
         show_uploads(&master, &mut bars)?;
     }

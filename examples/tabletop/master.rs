@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use harrow_ecs::prelude::*;
-use harrow_ecs::replicate::{Audience, BlobId, Hidden, Host, HostEvent, Limits, Listener};
+use harrow_ecs::replicate::{Audience, BlobId, Hidden, Host, HostEvent, Limits};
 use harrow_ecs::save::Load;
 
 use super::command::{Command, MASTER_HELP, Secret};
@@ -67,11 +67,16 @@ impl Master {
         token
     }
 
-    pub fn tick(&mut self, listener: &mut Listener, elapsed: Duration) -> Vec<HostEvent> {
-        listener.exchange(&mut self.host);
+    /// `exchange` carries the host's bytes.
+    pub fn tick(
+        &mut self,
+        elapsed: Duration,
+        mut exchange: impl FnMut(&mut Host<Request>),
+    ) -> Vec<HostEvent> {
+        exchange(&mut self.host);
         self.host.answer(&mut self.world, decide);
         let events: Vec<HostEvent> = self.host.update(&mut self.world, elapsed);
-        listener.exchange(&mut self.host);
+        exchange(&mut self.host);
         events
     }
 

@@ -9,7 +9,7 @@ use std::time::Instant;
 use clap::{Args, value_parser};
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
-use harrow_ecs::replicate::{BlobId, Listener};
+use harrow_ecs::replicate::BlobId;
 
 use super::Outcome;
 use super::console::{Clock, say};
@@ -109,7 +109,6 @@ pub fn play(flags: &Flags) -> Outcome<Report> {
 
 struct Soak {
     master: Master,
-    listener: Listener,
     guests: Vec<Guest>,
     /// As large as what a link carries in one tick.
     buffer: Vec<u8>,
@@ -123,14 +122,13 @@ struct Soak {
 
 impl Soak {
     fn gather(mut master: Master, viewers: usize, bytes_per_tick: usize) -> Outcome<Soak> {
-        let listener: Listener = Listener::local(0)?;
         let connect = |number: usize| {
-            Guest::connect(number, listener.address(), &master.invite(&script::player(number)))
+            let token = master.invite(&script::player(number));
+            Guest::connect(number, master.host.connect(), &token)
         };
         let guests: Vec<Guest> = (0..viewers).map(connect).collect::<Outcome<Vec<Guest>>>()?;
         let mut this: Soak = Soak {
             master,
-            listener,
             guests,
             buffer: vec![0; bytes_per_tick],
             clock: Clock::start(),
@@ -156,7 +154,7 @@ impl Soak {
 
     fn tick(&mut self) -> Outcome {
         self.clock.wait();
-        self.master.tick(&mut self.listener, TICK);
+        self.master.tick(TICK, |host| self.guests.iter_mut().for_each(|guest| guest.serve(host)));
         for (guest, had) in self.guests.iter_mut().zip(&mut self.had) {
             guest.tick(&mut self.buffer)?;
             // The oldest move that it lacked has waited this long, whether it has just come or not.

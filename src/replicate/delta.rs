@@ -11,6 +11,7 @@ use super::NetError;
 use super::patch::{self, LARGE};
 use super::payload::{resolving, take_id, take_references};
 use super::synced::{Key, Part, Synced};
+use crate::save::allowance::{repay, spend};
 use crate::save::codec::{Change, Give, Source};
 use crate::save::error::Problem;
 use crate::save::value::{Node, Reading};
@@ -22,6 +23,10 @@ pub(super) const DISABLED: u8 = 1;
 pub(super) const VALUE: u8 = 2;
 pub(super) const PATCH: u8 = 4;
 pub(super) const REMOVED: u8 = 8;
+
+/// About what the lists and maps of a viewer take for an entity of a tick, and for a part.
+const ENTITY_BYTES: usize = 320;
+const PART_BYTES: usize = 128;
 
 /// The payloads of one entity's or the world's parts that are large enough to be patched.
 pub(super) type Large = Vec<(Key, Vec<u8>)>;
@@ -68,6 +73,7 @@ fn take_parts(
 ) -> Result<Vec<Raw>, NetError> {
     let mut parts: Vec<Raw> = Vec::new();
     while let Some(key) = input.index(synced.parts.len() + 1, "part")?.checked_sub(1) {
+        spend(PART_BYTES)?;
         let flags: u8 = input.byte()?;
         let old: Option<Vec<u8>> = match flags & !DISABLED {
             0 => None,
@@ -81,7 +87,11 @@ fn take_parts(
                 return Err(Problem::new("a part is there twice").into());
             }
             (0 | REMOVED, _) => None,
-            (VALUE, _) => Some(input.counted()?.to_vec()),
+            (VALUE, _) => {
+                let payload = input.counted()?;
+                spend(payload.len())?;
+                Some(payload.to_vec())
+            }
             (PATCH, Some(old)) => Some(patch::apply(&old, input, room)?),
             _ => {
                 return Err(
@@ -89,26 +99,26 @@ fn take_parts(
                 );
             }
         };
-        large.extend(
-            payload
-                .iter()
-                .filter(|payload: &&Vec<u8>| payload.len() >= LARGE)
-                .map(|payload: &Vec<u8>| (key, payload.clone())),
-        );
+        if let Some(payload) = payload.as_ref().filter(|payload| payload.len() >= LARGE) {
+            spend(payload.len())?;
+            large.push((key, payload.clone()));
+        }
         parts.push(Raw { key, flags, payload });
     }
     Ok(parts)
 }
 
 /// What is sent whole takes the place of all that was there: it removes each part that it doesn't have.
-fn complete(parts: &mut Vec<Raw>, synced: &Synced, of_world: bool) {
+fn complete(parts: &mut Vec<Raw>, synced: &Synced, of_world: bool) -> Result<(), Problem> {
     for (key, (_, part)) in synced.parts.iter().enumerate() {
         if matches!(part, Part::Resource(_)) == of_world
             && parts.iter().all(|other: &Raw| other.key != key)
         {
+            spend(size_of::<Raw>())?;
             parts.push(Raw { key, flags: REMOVED, payload: None });
         }
     }
+    Ok(())
 }
 
 impl Delta {
@@ -122,7 +132,9 @@ impl Delta {
         replica: &mut Replica,
         mut room: usize,
     ) -> Result<Delta, NetError> {
-        let mut gone: HashSet<StableId> = input.list("entities", take_id)?.into_iter().collect();
+        let take_gone =
+            |input: &mut Input<'_>| spend(4 * size_of::<StableId>()).and_then(|()| take_id(input));
+        let mut gone: HashSet<StableId> = input.list("entities", take_gone)?.into_iter().collect();
         if first {
             gone.extend(replica.entities.keys());
             replica.resources.clear();
@@ -131,6 +143,7 @@ impl Delta {
         let mut listed: HashSet<StableId> = HashSet::new();
         let mut entities: Vec<(StableId, Vec<Raw>)> = Vec::new();
         for _ in 0..input.count(18, "entities")? {
+            spend(ENTITY_BYTES)?;
             let (id, is_new): (StableId, bool) = (take_id(&mut input)?, input.byte()? != 0);
             if !listed.insert(id)
                 || !is_new && (!replica.entities.contains_key(&id) || gone.contains(&id))
@@ -148,7 +161,7 @@ impl Delta {
             let mut parts: Vec<Raw> = take_parts(&mut input, synced, large, &mut room)?;
             match (is_new, world.find_stable_id(id)) {
                 (true, None) => delta.new.push(id),
-                (true, Some(_)) => complete(&mut parts, synced, false),
+                (true, Some(_)) => complete(&mut parts, synced, false)?,
                 (false, _) => {}
             }
             entities.push((id, parts));
@@ -156,7 +169,7 @@ impl Delta {
         let mut resources: Vec<Raw> =
             take_parts(&mut input, synced, &mut replica.resources, &mut room)?;
         if first {
-            complete(&mut resources, synced, true);
+            complete(&mut resources, synced, true)?;
         }
         input.end()?;
 
@@ -179,14 +192,14 @@ impl Delta {
             for part in parts {
                 let name: &str = &synced.parts[part.key].0;
                 delta
-                    .add_part(Some(entity), part, synced, &find)
+                    .add_part(Some(entity), part, world, synced, &find)
                     .map_err(|problem: Problem| problem.inside(name))?;
             }
         }
         for part in resources {
             let name: &str = &synced.parts[part.key].0;
             delta
-                .add_part(None, part, synced, &find)
+                .add_part(None, part, world, synced, &find)
                 .map_err(|problem: Problem| problem.inside(name))?;
         }
         delta.gone = gone
@@ -207,6 +220,7 @@ impl Delta {
         &mut self,
         entity: Option<Entity>,
         Raw { key, flags, payload }: Raw,
+        world: &World,
         synced: &Synced,
         find: &dyn Fn(StableId) -> Option<Entity>,
     ) -> Result<(), Problem> {
@@ -216,6 +230,10 @@ impl Delta {
         match (&synced.parts[key].1, entity, flags & REMOVED != 0, payload.is_some()) {
             (Part::Component(id, _), Some(entity), true, _) => self.removed.push((entity, *id)),
             (Part::Component(id, codec), Some(entity), false, has_value) => {
+                if has_value {
+                    // Once while it waits, and once in its table.
+                    spend(2 * world.component_info(*id).map_err(Problem::new)?.size())?;
+                }
                 let value: Option<Give> = has_value
                     .then(|| resolving(others, || codec.decode(input, source)))
                     .transpose()?;
@@ -224,6 +242,7 @@ impl Delta {
             (Part::Edges(kind, side), Some(entity), true, _)
             | (Part::Edges(kind, side), Some(entity), _, true) => {
                 others.retain(|other: &Entity| *other != Entity::DANGLING);
+                spend(others.capacity() * size_of::<Entity>())?;
                 self.edges.push(Edges { kind: *kind, side: *side, entity, others });
             }
             (Part::Resource(codec), None, true, _) => {
@@ -235,6 +254,7 @@ impl Delta {
             }
             _ => return Err(Problem::new("such a part can't be here")),
         }
+        repay();
         Ok(())
     }
 

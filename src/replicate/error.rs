@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::frame::PROTOCOL;
+use crate::save::allowance;
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 
@@ -19,6 +19,11 @@ pub enum NetError {
     /// The host has invited nobody with this token.
     #[error("the host doesn't know this token; ask for a new one")]
     WrongToken,
+    /// Over TCP, the host has more tokens than [`Limits::invitations`](super::Limits::invitations) allows.
+    #[error(
+        "the host has over {limit} invitations; revoke some, or raise `Limits::invitations` on both sides"
+    )]
+    Invitations { limit: u64 },
     /// The two differ in a synced type.
     #[error(
         "the synced type {name:?} differs: the host has {host}, and the viewer {viewer}; give both one schema"
@@ -38,13 +43,18 @@ pub enum NetError {
         "a message of {bytes} bytes is larger than the limit of {limit}; send less, or put it in a blob"
     )]
     TooLarge { bytes: u64, limit: u64 },
+    /// A tick or a request would take more memory, once decoded, than the limits allow.
+    #[error(
+        "a message would take over {limit} bytes of memory once decoded; send less, or raise `Limits::tick_memory` or `Limits::request_memory`"
+    )]
+    Memory { limit: u64 },
     /// A viewer has too many requests that aren't answered.
     #[error("more than {limit} requests are waiting for an answer; send fewer")]
     Flood { limit: u64 },
     /// The other side said nothing, or didn't finish joining, in time.
     #[error("the other side was silent for {0:?}; check the network, or raise the timeout")]
     Silent(Duration),
-    /// The transport broke or was closed.
+    /// The transport broke or was closed, or its bytes were changed on the way.
     #[error("the connection was lost: {0}")]
     Lost(String),
     /// A value can't be serialised, or a tick can't be applied to the viewer's world.
@@ -61,7 +71,7 @@ impl NetError {
     /// For the viewer. The text of a failure stays with the host, because it may name what is hidden.
     pub(super) fn put(&self, out: &mut Vec<u8>) {
         let (code, numbers, texts): (u8, [u64; 2], [&str; 3]) = match self {
-            NetError::Protocol { viewer, .. } => (0, [PROTOCOL.into(), (*viewer).into()], [""; 3]),
+            NetError::Protocol { host, viewer } => (0, [(*host).into(), (*viewer).into()], [""; 3]),
             NetError::WrongToken => (1, [0; 2], [""; 3]),
             NetError::Types { name, host, viewer } => (2, [0; 2], [name, host, viewer]),
             NetError::Full => (3, [0; 2], [""; 3]),
@@ -72,6 +82,10 @@ impl NetError {
             NetError::Silent(time) => (8, [time.as_millis() as u64, 0], [""; 3]),
             NetError::Lost(why) => (9, [0; 2], [why, "", ""]),
             NetError::Failed(_) => (10, [0; 2], ["the host can't encode its world", "", ""]),
+            NetError::Invitations { limit } => (11, [*limit, 0], [""; 3]),
+            NetError::Memory { limit } => {
+                (12, [*limit, 0], ["a request takes too much memory", "", ""])
+            }
         };
         out.push(code);
         numbers.into_iter().for_each(|number: u64| out.number(number));
@@ -96,8 +110,18 @@ impl NetError {
             8 => NetError::Silent(Duration::from_millis(first)),
             9 => NetError::Lost(text),
             10 => NetError::Failed(text),
+            11 => NetError::Invitations { limit: first },
+            12 => NetError::Memory { limit: first },
             _ => NetError::Dismissed(text),
         })
+    }
+
+    /// Runs `decode`, which may take `limit` bytes of memory.
+    pub(super) fn check_memory<T>(
+        limit: usize,
+        decode: impl FnOnce() -> Result<T, NetError>,
+    ) -> Result<T, NetError> {
+        allowance::within(limit, decode).unwrap_or(Err(NetError::Memory { limit: limit as u64 }))
     }
 
     pub(super) fn check_size(bytes: usize, limit: usize) -> Result<(), NetError> {

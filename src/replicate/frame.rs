@@ -1,12 +1,17 @@
 //! Messages in a stream of bytes. Each is a kind, the length of its body in four bytes, and the body.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
+use sha2::{Digest, Sha256};
+
 use super::NetError;
+use crate::save::wire::Input;
 
 /// The version of the protocol. The start of `HELLO` and all of `BYE` are the same in every version.
+/// Version 2 is the encrypted channel, which carries this one.
 pub(super) const PROTOCOL: u32 = 1;
 pub(super) const MAGIC: &[u8; 6] = b"harrow";
 /// How long a side that has nothing to say waits before it says so.
@@ -33,6 +38,24 @@ pub(super) const BEAT: u8 = 23;
 /// No more of a blob will come.
 pub(super) const WITHDRAW: u8 = 24;
 
+/// What a host keeps of a token.
+pub(super) type TokenHash = [u8; 32];
+
+pub(super) fn hash_token(token: impl AsRef<[u8]>) -> TokenHash {
+    Sha256::digest(token).into()
+}
+
+/// Reads the start of a `HELLO`, for a host that speaks the version `host`.
+pub(super) fn check_greeting(input: &mut Input<'_>, host: u32) -> Result<(), NetError> {
+    if input.array()? != *MAGIC {
+        return Err(NetError::Malformed("this is not the greeting of a Harrow viewer".to_owned()));
+    }
+    match u32::from_le_bytes(input.array()?) {
+        viewer if viewer == host => Ok(()),
+        viewer => Err(NetError::Protocol { host, viewer }),
+    }
+}
+
 /// One message. Viewers that have the same view share it.
 #[derive(Clone)]
 pub(super) struct Frame(Arc<Vec<u8>>);
@@ -44,6 +67,10 @@ impl Frame {
         let len: u32 = u32::try_from(bytes.len() - HEADER).unwrap_or(u32::MAX);
         bytes[1..HEADER].copy_from_slice(&len.to_le_bytes());
         Frame(Arc::new(bytes))
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.0
     }
 
     /// The bytes of its body.
@@ -118,11 +145,11 @@ impl Inbox {
     }
 
     /// The kind and the body of the next message, if all of it has come. `kinds` are those that may.
-    pub(super) fn next(
-        &mut self,
-        kinds: std::ops::RangeInclusive<u8>,
+    pub(super) fn peek(
+        &self,
+        kinds: RangeInclusive<u8>,
         limit: usize,
-    ) -> Result<Option<(u8, Vec<u8>)>, NetError> {
+    ) -> Result<Option<(u8, &[u8])>, NetError> {
         let rest: &[u8] = &self.bytes[self.handled..];
         if let Some(kind) = rest.first().filter(|kind: &&u8| !kinds.contains(kind)) {
             return Err(NetError::Malformed(format!(
@@ -130,14 +157,33 @@ impl Inbox {
             )));
         }
         let Some((&[kind, len @ ..], rest)) = rest.split_first_chunk::<HEADER>() else {
-            self.shrink();
             return Ok(None);
         };
         let len: usize = u32::from_le_bytes(len) as usize;
         NetError::check_size(len, limit)?;
-        let Some(body) = rest.get(..len) else { return Ok(None) };
-        self.handled += HEADER + len;
-        Ok(Some((kind, body.to_vec())))
+        Ok(rest.get(..len).map(|body| (kind, body)))
+    }
+
+    /// As `peek`, and moves on.
+    pub(super) fn next(
+        &mut self,
+        kinds: RangeInclusive<u8>,
+        limit: usize,
+    ) -> Result<Option<(u8, Vec<u8>)>, NetError> {
+        let message = self.peek(kinds, limit)?.map(|(kind, body)| (kind, body.to_vec()));
+        match &message {
+            Some((_, body)) => self.handled += HEADER + body.len(),
+            None if self.len() < HEADER => self.shrink(),
+            None => {}
+        }
+        Ok(message)
+    }
+
+    /// The next `len` bytes, if they have come.
+    pub(super) fn take(&mut self, len: usize) -> Option<&[u8]> {
+        let bytes = self.bytes[self.handled..].get(..len)?;
+        self.handled += len;
+        Some(bytes)
     }
 
     /// Gives back the room of a large message.
@@ -158,8 +204,9 @@ impl Inbox {
 
     /// The error for a stream that has ended here.
     pub(super) fn ended(&self, cause: &str) -> NetError {
-        NetError::Lost(if self.len() > 0 {
-            format!("{cause}, in the middle of a message")
+        const CUT: &str = ", in the middle of a message";
+        NetError::Lost(if self.len() > 0 && !cause.ends_with(CUT) {
+            format!("{cause}{CUT}")
         } else {
             cause.to_owned()
         })

@@ -85,9 +85,16 @@ impl Groups {
     }
 
     /// Puts a viewer that has just joined with the others who have had no tick and may see the same.
-    pub(super) fn add(&mut self, world: &World, connection: Connection, name: &str) {
+    pub(super) fn add(
+        &mut self,
+        world: &World,
+        connection: Connection,
+        name: &str,
+        known_seed: Option<u64>,
+    ) {
         let fits = |group: &&mut Group| {
             group.view.is_blank()
+                && group.view.known_seed == known_seed
                 && all_rules(world)
                     .all(|hidden: &Hidden| hidden.treats_alike(&group.members[0].1, name))
         };
@@ -95,7 +102,7 @@ impl Groups {
             Some(group) => group.members.push((connection, name.to_owned())),
             None => self.0.push(Group {
                 members: vec![(connection, name.to_owned())],
-                view: View::default(),
+                view: View::new(known_seed),
                 may_join: true,
                 probation: 0,
             }),

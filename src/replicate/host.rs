@@ -4,24 +4,25 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::RandomState;
 use std::marker::PhantomData;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 
+use super::alias::{Aliases, Way};
 use super::changes::Changes;
-use super::frame::{ANSWER, Frame, MAGIC, PROTOCOL, TICK, WELCOME};
+use super::frame::{Frame, PROTOCOL, TICK, TokenHash, WELCOME, check_greeting, hash_token};
 use super::groups::{Group, Groups};
-use super::payload::{resolving, take_references};
 use super::peer::Peer;
+use super::request::{self, PANICKED};
 use super::synced::Synced;
 use super::view::{Sight, View};
 use super::{Blobs, Limits, NetError};
 use crate::save::error::Problem;
-use crate::save::value::{Node, Reading};
 use crate::save::wire::{Input, Put};
 use crate::storage::Version;
-use crate::{Entity, StableId, World};
+use crate::{StableId, World};
 
 /// Names one connection of one [`Host`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,21 +57,24 @@ pub enum HostEvent {
 /// A viewer gets each entity that has a [synced](crate::save::Type::synced) component and isn't
 /// [hidden](World::hide) from it, with those components, the synced edges among them, and the synced
 /// resources. An instance comes only with its owner. An entity that is sent and has no
-/// [stable id](World::stable_id) is given a random one, which then is part of the world.
+/// [stable id](World::stable_id) is given a random one, which then is part of the world. In place of an id
+/// that was drawn from the seed, viewers get an [alias](Self::shown_id).
 ///
 /// In each frame: pass it what has come with [`receive`](Self::receive), [`answer`](Self::answer) the
 /// requests, run the game, [`update`](Self::update), and [`send`](Self::send).
 pub struct Host<R = ()> {
     world: u64,
     secret: RandomState,
+    /// For the seed that the world had at the last update.
+    aliases: Arc<Aliases>,
     synced: Synced,
     changes: Changes,
     groups: Groups,
     peers: BTreeMap<Connection, Peer>,
     /// The name for the hash of each token, so that the time of a search says nothing about one.
-    invitations: BTreeMap<[u8; 32], String>,
+    pub(super) invitations: BTreeMap<TokenHash, String>,
     blobs: Blobs,
-    limits: Limits,
+    pub(super) limits: Limits,
     shares_seed: bool,
     connections: u64,
     tick: u64,
@@ -81,9 +85,11 @@ impl<R> Host<R> {
     /// A host for this world alone, with the synced types that its schema has now.
     pub fn new(world: &mut World) -> Self {
         let synced: Synced = Synced::of(world);
+        let secret = RandomState::new();
         Host {
             world: world.id,
-            secret: RandomState::new(),
+            aliases: Arc::new(Aliases::new(&secret, world.seed())),
+            secret,
             changes: Changes::new(world, &synced),
             synced,
             groups: Groups::default(),
@@ -99,9 +105,9 @@ impl<R> Host<R> {
     }
 
     /// Lets whoever has `token` join as `viewer`, which is the name that things are hidden from. Make it long
-    /// and random. A viewer has one connection at a time: a new one ends the old.
+    /// and random. A viewer has one connection at a time: a new one ends the old, even on a full host.
     pub fn invite(&mut self, viewer: &str, token: &str) {
-        self.invitations.insert(Sha256::digest(token).into(), viewer.to_owned());
+        self.invitations.insert(hash_token(token), viewer.to_owned());
     }
 
     /// Takes back every token of a viewer, and ends its connection.
@@ -111,9 +117,29 @@ impl<R> Host<R> {
     }
 
     /// Whether viewers that join from now on get the world's seed, and so can foresee its random numbers. By
-    /// default they don't.
+    /// default they don't. Those who get it are shown every stable id as it is.
     pub fn share_seed(&mut self, share: bool) {
         self.shares_seed = share;
+    }
+
+    /// What viewers that lack the seed are shown for a stable id.
+    ///
+    /// An id that was drawn from the world's seed, as by [`World::assign_stable_id`], would let them search
+    /// for that. They get an alias, which lasts as long as this host. Any other id stays as it is. Ids in synced
+    /// values and in requests are translated for you.
+    ///
+    /// ```
+    /// # use harrow_ecs::{StableId, prelude::*, replicate::Host};
+    /// let mut world = World::new();
+    /// let host: Host = Host::new(&mut world);
+    /// let door = world.spawn("door");
+    /// let (drawn, chosen) = (world.assign_stable_id(door)?, StableId::from_bits(12));
+    /// assert_ne!(host.shown_id(&world, drawn), drawn);
+    /// assert_eq!(host.shown_id(&world, chosen), chosen);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    pub fn shown_id(&self, world: &World, id: StableId) -> StableId {
+        self.aliases.for_seed(&self.secret, world.seed()).translate(id, Way::ToViewer)
     }
 
     /// Its limits, to be changed.
@@ -147,22 +173,17 @@ impl<R> Host<R> {
         })
     }
 
-    /// Starts a connection, for a stream that has just opened. If there is no room, it takes that of the oldest
-    /// that hasn't joined, or else is ended at once.
+    /// Starts a connection, for a stream that has just opened. It takes no viewer's place until it has joined:
+    /// see [`Limits::joining`].
     pub fn connect(&mut self) -> Connection {
         self.connections += 1;
         let connection: Connection = Connection(self.connections);
         self.peers.insert(connection, Peer::new());
-        if self.peers.values().filter(|peer: &&Peer| peer.is_open).count() > self.limits.connections
-        {
-            let waiting = self
-                .peers
-                .values_mut()
-                .filter(|peer: &&mut Peer| peer.is_open && peer.viewer.is_none());
-            waiting
-                .min_by_key(|peer: &&mut Peer| peer.hello.is_some())
-                .expect("the new one is waiting")
-                .end(NetError::Full);
+        let is_joining = |peer: &Peer| peer.is_open && peer.viewer.is_none();
+        if self.peers.values().filter(|peer| is_joining(peer)).count() > self.limits.joining {
+            let joining = self.peers.values_mut().filter(|peer| is_joining(peer));
+            let oldest = joining.min_by_key(|peer| peer.hello.is_some());
+            oldest.expect("the new one is joining").end(NetError::Full);
         }
         connection
     }
@@ -192,6 +213,13 @@ impl<R> Host<R> {
         }
     }
 
+    /// Ends a connection for a reason that its transport has found.
+    pub(super) fn end(&mut self, connection: Connection, error: NetError) {
+        if let Some(peer) = self.peers.get_mut(&connection) {
+            peer.end(error);
+        }
+    }
+
     /// Calls `decide` with the name of the viewer for each request that has come, in the order of each
     /// viewer's. An error is a refusal, whose text the viewer gets after the next tick.
     ///
@@ -199,7 +227,8 @@ impl<R> Host<R> {
     /// viewer change the world.
     ///
     /// # Panics
-    /// As for [`update`](Self::update).
+    /// As for [`update`](Self::update), or if `decide` does. Then that request is refused, and the others wait
+    /// for the next call.
     #[track_caller]
     pub fn answer(
         &mut self,
@@ -213,20 +242,27 @@ impl<R> Host<R> {
             while let Some((body, view)) =
                 peer.requests.pop_front().zip(self.groups.view_of(*connection))
             {
-                let (number, request): (u64, R) = match read_request(Input(&body), world, view) {
-                    Ok(request) => request,
-                    Err(problem) => {
-                        peer.end(problem.inside("request").into());
-                        break;
-                    }
+                let mut input = Input(&body);
+                let Ok(number) = input.number() else {
+                    peer.end(NetError::Malformed("a request has no number".to_owned()));
+                    break;
                 };
-                let outcome: Result<(), String> =
-                    decide(world, peer.viewer.as_deref().unwrap_or_default(), request);
-                peer.answers.push(Frame::new(ANSWER, |out: &mut Vec<u8>| {
-                    out.number(number);
-                    out.push(outcome.is_ok().into());
-                    out.counted(outcome.err().unwrap_or_default().as_bytes());
+                let viewer = peer.viewer.as_deref().unwrap_or_default();
+                let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+                    request::read(input, world, view, self.limits.request_memory)
+                        .map(|request| decide(world, viewer, request))
                 }));
+                match outcome {
+                    Ok(Ok(verdict)) => peer.answers.push(request::answer(
+                        number,
+                        verdict.as_ref().copied().map_err(String::as_str),
+                    )),
+                    Ok(Err(error)) => peer.end(error),
+                    Err(payload) => {
+                        peer.answers.push(request::answer(number, Err(PANICKED)));
+                        panic::resume_unwind(payload);
+                    }
+                }
             }
         }
     }
@@ -241,6 +277,7 @@ impl<R> Host<R> {
         self.check_world(world);
         let now: Version = self.changes.find(world, &self.synced);
         self.tick += 1;
+        self.aliases = self.aliases.for_seed(&self.secret, world.seed());
         self.groups.follow(world, &self.changes);
         let mut events: Vec<HostEvent> = self.let_in(world);
         self.peers.values_mut().for_each(|peer: &mut Peer| peer.wait(elapsed, &self.limits));
@@ -286,6 +323,7 @@ impl<R> Host<R> {
     /// Gives one group its tick.
     fn advance(&mut self, index: usize, world: &mut World, now: Version) {
         let Group { members, view, .. }: &mut Group = &mut self.groups.0[index];
+        view.use_aliases(&self.aliases);
         let mut outcome: Result<bool, Problem> = Ok(false);
         // If a `Serialize` panics, the view is half done. Its viewers are then ended by the next update.
         let is_whole: bool = !std::mem::replace(&mut view.is_advancing, true);
@@ -324,10 +362,9 @@ impl<R> Host<R> {
         for (connection, hello) in
             self.peers.iter_mut().filter_map(greeting).collect::<Vec<(Connection, Vec<u8>)>>()
         {
-            let viewer: Result<String, NetError> = self.check_hello(Input(&hello));
-            viewer.iter().for_each(|viewer: &String| {
-                self.dismiss(viewer, "the same viewer has joined over another connection")
-            });
+            let viewer: Result<String, NetError> = self
+                .check_hello(Input(&hello))
+                .and_then(|viewer| self.make_room(connection, &viewer).map(|()| viewer));
             let peer: &mut Peer = self.peers.get_mut(&connection).expect("it has just greeted");
             match viewer {
                 Ok(viewer) => {
@@ -336,7 +373,12 @@ impl<R> Host<R> {
                         self.shares_seed.then(|| out.word(world.seed()));
                     }));
                     peer.viewer = Some(viewer.clone());
-                    self.groups.add(world, connection, &viewer);
+                    self.groups.add(
+                        world,
+                        connection,
+                        &viewer,
+                        self.shares_seed.then(|| world.seed()),
+                    );
                     events.push(HostEvent::Joined { connection, viewer });
                 }
                 Err(error) => peer.end(error),
@@ -345,18 +387,26 @@ impl<R> Host<R> {
         events
     }
 
+    /// A viewer takes its own old place, or else a free one.
+    fn make_room(&mut self, connection: Connection, viewer: &str) -> Result<(), NetError> {
+        const REPLACED: &str = "the same viewer has joined over another connection";
+        let old = self.viewers().find(|other| other.name == viewer).map(|other| other.connection);
+        match old {
+            // Or whoever held back a greeting could later end the connection that took its place.
+            Some(old) if old > connection => return Err(NetError::Dismissed(REPLACED.to_owned())),
+            Some(_) => self.dismiss(viewer, REPLACED),
+            None if self.viewers().count() >= self.limits.connections => {
+                return Err(NetError::Full);
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
     /// The token comes before the types, so that a stranger doesn't learn even those.
     fn check_hello(&self, mut input: Input<'_>) -> Result<String, NetError> {
-        if input.array()? != *MAGIC {
-            return Err(NetError::Malformed(
-                "this is not the greeting of a Harrow viewer".to_owned(),
-            ));
-        }
-        match u32::from_le_bytes(input.array()?) {
-            PROTOCOL => {}
-            viewer => return Err(NetError::Protocol { host: PROTOCOL, viewer }),
-        }
-        let hash: [u8; 32] = Sha256::digest(input.counted()?).into();
+        check_greeting(&mut input, PROTOCOL)?;
+        let hash = hash_token(input.counted()?);
         let viewer: &String = self.invitations.get(&hash).ok_or(NetError::WrongToken)?;
         self.synced.check(&mut input)?;
         input.end()?;
@@ -368,21 +418,6 @@ impl<R> Host<R> {
             peer.end(NetError::Dismissed(why.to_owned()));
         }
     }
-}
-
-fn read_request<R: DeserializeOwned>(
-    mut input: Input<'_>,
-    world: &World,
-    view: &View,
-) -> Result<(u64, R), Problem> {
-    let number: u64 = input.number()?;
-    let shown = |id: StableId| {
-        world.find_stable_id(id).filter(|entity: &Entity| view.id_of(*entity) == Some(id))
-    };
-    let entities: Vec<Entity> = take_references(&mut input, shown)?;
-    let node: Node = Node::take(&mut input)?;
-    input.end()?;
-    Ok((number, resolving(entities, || node.read_part(&Reading::default()))?))
 }
 
 impl<R> fmt::Debug for Host<R> {

@@ -1,7 +1,7 @@
 //! A host shows each viewer its part of a world, live.
 //!
 //! [`Host`] and [`Viewer`] take bytes in and give bytes out, so any reliable, ordered stream can carry them.
-//! [`Listener`] and [`Dialer`] do that over TCP, which is **not encrypted**.
+//! [`Listener`] and [`Dialer`] do that over TCP, and encrypt it. WebAssembly lacks those two.
 //!
 //! ```
 //! use std::time::Duration;
@@ -31,10 +31,15 @@
 //! ```
 
 #![forbid(unsafe_code)]
+// Some of the core is there only for TCP.
+#![cfg_attr(target_family = "wasm", allow(dead_code))]
 
+mod alias;
 mod apply;
 mod blob;
 mod changes;
+#[cfg(not(target_family = "wasm"))]
+mod channel;
 mod delta;
 mod error;
 mod frame;
@@ -44,7 +49,9 @@ mod limits;
 mod patch;
 mod payload;
 mod peer;
+mod request;
 mod synced;
+#[cfg(not(target_family = "wasm"))]
 mod tcp;
 mod upload;
 mod view;
@@ -55,6 +62,7 @@ pub use blob::{BlobId, Blobs, Progress};
 pub use error::NetError;
 pub use host::{Connection, Host, HostEvent, ViewerInfo};
 pub use limits::Limits;
+#[cfg(not(target_family = "wasm"))]
 pub use tcp::{Dialer, Listener};
 pub use viewer::{RequestId, Viewer, ViewerEvent};
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::NetError;
+use crate::save::allowance;
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 
@@ -73,9 +74,11 @@ pub(super) fn apply(
 ) -> Result<Vec<u8>, NetError> {
     let mut new: Vec<u8> = Vec::new();
     loop {
-        new.extend_from_slice(input.counted()?);
+        let fresh = input.counted()?;
         let len: usize = input.index(old.len() + 1, "byte")?;
-        NetError::check_size(new.len() + len, *room)?;
+        NetError::check_size(new.len() + fresh.len() + len, *room)?;
+        allowance::spend(fresh.len() + len)?;
+        new.extend_from_slice(fresh);
         if len == 0 {
             *room -= new.len();
             return Ok(new);

@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use crate::save::allowance;
 use crate::save::error::Problem;
 use crate::save::ids::replacing;
 use crate::save::wire::{Input, Put};
@@ -56,6 +57,7 @@ pub(super) fn take_references(
     input: &mut Input<'_>,
     find: impl Fn(StableId) -> Option<Entity>,
 ) -> Result<Vec<Entity>, Problem> {
+    allowance::borrow(size_of::<Entity>().saturating_mul({ *input }.count(1, "references")?))?;
     input.list("references", |input: &mut Input<'_>| match input.byte()? {
         0 => Ok(Entity::DANGLING),
         _ => Ok(find(take_id(input)?).unwrap_or(Entity::DANGLING)),

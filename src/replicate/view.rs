@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::alias::{Aliases, Way, translated};
 use super::blob::mentioned_in;
 use super::changes::Stale;
 use super::delta::{DISABLED, PATCH, REMOVED, VALUE};
@@ -39,6 +40,8 @@ struct Sent {
 #[derive(Clone, PartialEq)]
 struct Seen {
     entity: Entity,
+    /// Its stable id in the world, and the one that the viewers are shown.
+    own_id: StableId,
     id: StableId,
     /// Whether the viewers know of it yet.
     is_new: bool,
@@ -59,6 +62,11 @@ pub(super) struct View {
     /// Up to when it has been brought. Before the first tick there is none.
     time: Option<Version>,
     pub(super) is_advancing: bool,
+    /// The seed that the viewers were given.
+    pub(super) known_seed: Option<u64>,
+    /// Those of its last tick, unless the viewers knew the seed.
+    pub(super) aliases: Option<Arc<Aliases>>,
+    has_new_aliases: bool,
 }
 
 /// Stands for the world as the referrer of a resource.
@@ -128,6 +136,22 @@ impl Sight<'_> {
 }
 
 impl View {
+    pub(super) fn new(known_seed: Option<u64>) -> View {
+        View { known_seed, ..View::default() }
+    }
+
+    /// Only a load or a restore changes the seed, and then every entity is stale.
+    pub(super) fn use_aliases(&mut self, aliases: &Arc<Aliases>) {
+        let aliases = (self.known_seed != Some(aliases.seed)).then(|| Arc::clone(aliases));
+        self.has_new_aliases =
+            self.aliases.as_ref().map(Arc::as_ptr) != aliases.as_ref().map(Arc::as_ptr);
+        self.aliases = aliases;
+    }
+
+    pub(super) fn translate(&self, id: StableId, way: Way) -> StableId {
+        self.aliases.as_ref().map_or(id, |aliases| aliases.translate(id, way))
+    }
+
     pub(super) fn is_blank(&self) -> bool {
         self.time.is_none() && !self.is_advancing
     }
@@ -139,11 +163,12 @@ impl View {
     /// Whether viewers could go from one to the other without a tick.
     pub(super) fn is_same(&self, other: &View) -> bool {
         self.time == other.time
+            && self.known_seed == other.known_seed
             && self.resources == other.resources
             && self.seen.iter().flatten().eq(other.seen.iter().flatten())
     }
 
-    /// The stable id of an entity that the viewers see.
+    /// The id that the viewers are shown for an entity that they see.
     pub(super) fn id_of(&self, entity: Entity) -> Option<StableId> {
         self.seen
             .get(entity.index() as usize)?
@@ -164,6 +189,17 @@ impl View {
     /// Writes the tick that brings it up to `now`, and returns whether that says anything. After an error it
     /// is of no more use.
     pub(super) fn advance(
+        &mut self,
+        world: &mut World,
+        sight: Sight<'_>,
+        now: Version,
+        out: &mut Vec<u8>,
+    ) -> Result<bool, Problem> {
+        let aliases = self.aliases.clone();
+        translated(aliases.as_ref(), Way::ToViewer, || self.put_tick(world, sight, now, out))
+    }
+
+    fn put_tick(
         &mut self,
         world: &mut World,
         sight: Sight<'_>,
@@ -234,19 +270,18 @@ impl View {
             let now: Option<(Entity, StableId)> =
                 entity.map(|entity: Entity| (entity, sight.stable_id(world, entity)));
             let slot: u32 = id.index();
-            if self
-                .seen
-                .get(slot as usize)
-                .and_then(Option::as_ref)
-                .map(|seen: &Seen| (seen.entity, seen.id))
-                == now
-            {
+            let old = self.seen.get(slot as usize).and_then(Option::as_ref);
+            let is_shown_alike = |seen: &Seen| {
+                !self.has_new_aliases || seen.id == self.translate(seen.own_id, Way::ToViewer)
+            };
+            if old.map(|seen| (seen.entity, seen.own_id)) == now && old.is_none_or(is_shown_alike) {
                 continue;
             }
             self.seen.resize_with(self.seen.len().max(slot as usize + 1), || None);
-            let new: Option<Seen> = now.map(|(entity, id): (Entity, StableId)| Seen {
+            let new: Option<Seen> = now.map(|(entity, own_id): (Entity, StableId)| Seen {
                 entity,
-                id,
+                own_id,
+                id: self.translate(own_id, Way::ToViewer),
                 is_new: true,
                 parts: Vec::new(),
             });

@@ -54,7 +54,7 @@ struct Link {
     taken: [u64; 2],
     told: [u64; 2],
     /// Why its stream has ended, if that has.
-    cause: Option<String>,
+    cause: Option<NetError>,
     /// Whether a tick is half applied, as it stays if an observer panics.
     is_applying: bool,
 }
@@ -66,7 +66,7 @@ struct Link {
 /// host sends: that isn't put right until the host changes it too, or the viewer joins again.
 pub struct Viewer<R = ()> {
     world: u64,
-    token: String,
+    pub(super) token: String,
     synced: Synced,
     replica: Replica,
     /// Or why it ended.
@@ -74,7 +74,7 @@ pub struct Viewer<R = ()> {
     /// How many it has started.
     pub(super) links: u64,
     blobs: Blobs,
-    limits: Limits,
+    pub(super) limits: Limits,
     requests: u64,
     tick: u64,
     request: PhantomData<fn(R)>,
@@ -182,9 +182,14 @@ impl<R> Viewer<R> {
     /// Says that the stream has closed or broken. The next [`update`](Self::update) takes what had come, and ends
     /// the connection.
     pub fn disconnect(&mut self, cause: &str) {
-        self.link
-            .iter_mut()
-            .for_each(|link: &mut Link| _ = link.cause.get_or_insert_with(|| cause.to_owned()));
+        self.end(NetError::Lost(cause.to_owned()));
+    }
+
+    /// As `disconnect`, for any reason that its transport has found.
+    pub(super) fn end(&mut self, error: NetError) {
+        if let Ok(link) = &mut self.link {
+            link.cause.get_or_insert(error);
+        }
     }
 
     /// Asks the host for something. An entity in it reaches the host as that side's, if it came from there.
@@ -276,14 +281,16 @@ impl<R> Viewer<R> {
                 link.taken[0] += input.0.len() as u64;
                 let (tick, is_first): (u64, bool) = (input.number()?, !link.has_world);
                 link.is_applying = true;
-                let delta: Delta = Delta::read(
-                    input,
-                    is_first,
-                    world,
-                    &self.synced,
-                    &mut self.replica,
-                    self.limits.tick_bytes,
-                )?;
+                let delta: Delta = NetError::check_memory(self.limits.tick_memory, || {
+                    Delta::read(
+                        input,
+                        is_first,
+                        world,
+                        &self.synced,
+                        &mut self.replica,
+                        self.limits.tick_bytes,
+                    )
+                })?;
                 let gone: Vec<StableId> = delta
                     .gone
                     .iter()
@@ -352,8 +359,10 @@ impl<R> Viewer<R> {
 impl Link {
     /// Lets time pass, once all that has come has been handled.
     fn wait(&mut self, elapsed: Duration, limits: &Limits) -> Result<(), NetError> {
-        if let Some(cause) = &self.cause {
-            return Err(self.inbox.ended(cause));
+        match self.cause.take() {
+            Some(NetError::Lost(cause)) => return Err(self.inbox.ended(&cause)),
+            Some(error) => return Err(error),
+            None => {}
         }
         let timeout: Duration =
             if self.name.is_some() { limits.timeout } else { limits.join_timeout };

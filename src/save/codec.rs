@@ -273,6 +273,15 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
 
     fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
         if let (Some(shape), [PACKED, row @ ..]) = (&self.agreed, input.0) {
+            // It may hold a box, whose memory only the way through a tree counts.
+            if std::mem::needs_drop::<T>() && row.len() == shape.size {
+                let compact = Reading { compact: true, ..Reading::default() };
+                let mut value = None;
+                shape.read(&mut Input(row), |node| {
+                    node.read_part::<T>(&compact).map(|it| value = Some(it))
+                })?;
+                return Ok(give(value.expect("it has just been read")));
+            }
             let value: Option<T> = (row.len() == shape.size).then(|| unpack(row).ok()).flatten();
             return value
                 .map(give)

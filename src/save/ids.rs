@@ -15,8 +15,11 @@ use crate::{Entity, StableId};
 
 pub(crate) type Replace = Rc<dyn Fn(Entity) -> Entity>;
 
+type Translate = Rc<dyn Fn(StableId) -> StableId>;
+
 thread_local! {
     static REPLACE: RefCell<Option<Replace>> = const { RefCell::new(None) };
+    static TRANSLATE: RefCell<Option<Translate>> = const { RefCell::new(None) };
 }
 
 /// While `work` runs, each id that is serialised or deserialised on this thread goes through `replace`.
@@ -102,15 +105,34 @@ impl<'de> Deserialize<'de> for Entity {
     }
 }
 
+/// As [`replacing`], for stable ids.
+#[cfg(feature = "replicate")]
+pub(crate) fn translating<T>(translate: Translate, work: impl FnOnce() -> T) -> T {
+    struct Outer(Option<Translate>);
+
+    impl Drop for Outer {
+        fn drop(&mut self) {
+            TRANSLATE.set(self.0.take());
+        }
+    }
+
+    let _outer = Outer(TRANSLATE.replace(Some(translate)));
+    work()
+}
+
+fn translated(id: StableId) -> StableId {
+    TRANSLATE.try_with(|own| Some(own.borrow().as_ref()?(id))).ok().flatten().unwrap_or(id)
+}
+
 /// It is its 32 hex digits.
 impl Serialize for StableId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serializer.collect_str(&translated(*self))
     }
 }
 
 impl<'de> Deserialize<'de> for StableId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<StableId, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        String::deserialize(deserializer)?.parse().map(translated).map_err(de::Error::custom)
     }
 }

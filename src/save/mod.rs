@@ -26,6 +26,7 @@
 
 #![forbid(unsafe_code)]
 
+pub(crate) mod allowance;
 mod binary;
 pub(crate) mod codec;
 mod decode;

@@ -8,7 +8,7 @@ pub(crate) mod hooks;
 mod report;
 pub(crate) mod resources;
 mod runtime;
-mod stable;
+pub(crate) mod stable;
 mod structure;
 mod threads;
 

@@ -1,11 +1,17 @@
 //! Ids that mean the same in other worlds.
 
-use harrow_kernels::random::{Draws, Stream};
+use harrow_kernels::random::Stream;
 
 use crate::{Entity, Error, StableId, World};
 
 /// The random stream of stable ids.
-const STREAM: u64 = u64::from_be_bytes(*b"stableid");
+pub(crate) const STREAM: u64 = u64::from_be_bytes(*b"stableid");
+
+/// The id that the entity with the bits `owner` draws, after `attempt` that were taken. Replication undoes this.
+pub(crate) fn draw(seed: u64, owner: u64, attempt: u64) -> StableId {
+    let words = Stream::new(seed, attempt, STREAM).of(owner).bits4(0);
+    StableId::from_bits(words.into_iter().fold(0, |bits, word| bits << 32 | u128::from(word)))
+}
 
 /// A stable id goes through files and the network, and is not cloned with its entity. It is kept outside
 /// the tables.
@@ -14,7 +20,8 @@ impl World {
     ///
     /// A new id is drawn from the world's [seed](Self::seed) and the entity, so a replay and a rollback
     /// draw the same. So do two copies of one saved world; where those must not agree, use
-    /// [`set_stable_id`](Self::set_stable_id).
+    /// [`set_stable_id`](Self::set_stable_id). A host shows its viewers an alias for such an id, so that
+    /// they learn nothing of the seed.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
@@ -33,12 +40,7 @@ impl World {
         if let Some(id) = self.stable_id(entity) {
             return Ok(id);
         }
-        let draw = |attempt: u64| -> StableId {
-            let draws: Draws = Stream::new(self.seed, attempt, STREAM).of(entity);
-            StableId::from_bits(
-                (0..4).fold(0, |bits: u128, word: u32| bits << 32 | u128::from(draws.bits(word))),
-            )
-        };
+        let draw = |attempt| draw(self.seed, entity.to_bits(), attempt);
         let is_free = |id: &StableId| self.find_stable_id(*id).is_none();
         let id: StableId = (0..).map(draw).find(is_free).expect("there are more ids than entities");
         self.store.set_stable_id(entity, id);

@@ -131,7 +131,8 @@ impl Game {
 
     /// A player's copy of one of the host's entities.
     pub fn copy(&self, at: usize, entity: Entity) -> Option<Entity> {
-        self.players[at].world.find_stable_id(self.world.stable_id(entity)?)
+        let id = self.host.shown_id(&self.world, self.world.stable_id(entity)?);
+        self.players[at].world.find_stable_id(id)
     }
 
     /// Why the host says that a connection ended.
@@ -146,6 +147,6 @@ impl Game {
     pub fn assert_converged(&self, at: usize) {
         assert_eq!(self.players[at].viewer.error(), None);
         check_invariants(&self.players[at].world);
-        assert_same(&picture(&self.players[at].world), &part_for(&self.world, at));
+        assert_same(&picture(&self.players[at].world), &part_for(&self.host, &self.world, at));
     }
 }

@@ -42,7 +42,7 @@ fn refusal(game: &mut Game) -> NetError {
 }
 
 /// What a viewer that has joined might send, and a part of the error that each should give.
-pub fn bad_bytes() -> [(Vec<u8>, &'static str); 7] {
+fn bad_bytes() -> [(Vec<u8>, &'static str); 7] {
     [
         (b"GET / HTTP/1.1\r\n\r\n".to_vec(), "is the other side a Harrow program?"),
         (frame(TICK, &[1, 0, 0, 0]), "no message here has the kind 18"),
@@ -166,17 +166,45 @@ fn a_viewer_gives_up_on_a_silent_host_and_keeps_its_world() {
 }
 
 #[test]
-fn silent_strangers_cannot_keep_a_viewer_out_but_a_full_table_does() {
+fn a_flood_of_silent_strangers_cannot_keep_a_slow_viewer_out_but_a_full_table_does() {
     let mut game = table();
     game.host.limits_mut().connections = 2;
-    let strangers = [(); 10].map(|()| game.host.connect());
-    for at in [1, 2] {
-        game.join(new_world(0), &token(at));
+    let oldest = game.host.connect();
+    for frame in 0..45 {
+        if frame == 25 {
+            game.join(new_world(0), &token(1));
+            game.players[1].up.rate = hello(&token(1)).len() / 15;
+        }
+        (0..40).for_each(|_| _ = game.host.connect());
         game.tick();
     }
-    assert!(strangers.iter().all(|it| game.error_of(*it) == Some(&NetError::Full)));
+    assert_eq!(game.error_of(oldest), Some(&NetError::Full));
+    game.join(new_world(0), &token(2));
+    game.tick();
     (0..2).for_each(|at| game.assert_converged(at));
     assert_eq!(game.players[2].viewer.error(), Some(&NetError::Full));
+}
+
+#[test]
+fn a_token_takes_over_its_old_connection_at_once_even_on_a_full_host() {
+    let mut game = Game::new(4);
+    game.host.limits_mut().connections = 4;
+    let old = game.players[2].connection;
+    game.reconnect(2);
+    assert_goes_on(&mut game);
+    (0..4).for_each(|at| game.assert_converged(at));
+    assert!(matches!(game.error_of(old), Some(NetError::Dismissed(_))));
+}
+
+#[test]
+fn a_greeting_that_was_held_back_does_not_end_the_connection_that_came_after_it() {
+    let mut game = table();
+    let held = game.host.connect();
+    game.reconnect(0);
+    game.tick();
+    game.host.receive(held, &hello(&token(0)));
+    assert_goes_on(&mut game);
+    assert!(matches!(game.error_of(held), Some(NetError::Dismissed(_))));
 }
 
 #[test]

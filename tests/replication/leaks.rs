@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use harrow_ecs::StableId;
 use harrow_ecs::prelude::*;
 use harrow_ecs::replicate::{Audience, Host, Viewer};
 use harrow_ecs::save::{Schema, Type};
@@ -34,7 +35,9 @@ fn the_order_of_entities_says_nothing_about_who_has_something_hidden() {
     let [plain, noted] = [None, Some(2)].map(|noted| {
         let mut truth = world();
         let tokens = truth.spawn_n(8, |index| index as u32).unwrap();
-        tokens.iter().for_each(|token| _ = truth.assign_stable_id(*token).unwrap());
+        for (token, bits) in tokens.iter().zip([5, 2, 7, 0, 3, 6, 1, 4]) {
+            truth.set_stable_id(*token, StableId::from_bits(bits)).unwrap();
+        }
         if let Some(index) = noted {
             truth.insert(tokens[index], String::from("cursed")).unwrap();
             truth.hide_component::<String>(tokens[index], Audience::all()).unwrap();

@@ -1,9 +1,12 @@
 //! Replication: random histories against a naive filter, and then one file for each promise.
 #![cfg(all(feature = "replicate", feature = "glam"))]
 
+mod aliases;
 mod blobs;
+mod decoding;
 mod deltas;
 mod edits;
+mod encryption;
 mod fuzz;
 mod game;
 mod guards;
@@ -12,7 +15,10 @@ mod memory;
 mod mirror;
 mod model;
 mod naive;
+mod pair;
+mod relay;
 mod requests;
+mod room;
 mod scenarios;
 mod tcp;
 mod types;

@@ -103,11 +103,12 @@ impl History {
         // Hidden entities get ids too, so that there is something to leak.
         let world = &mut self.game.world;
         for entity in entities(world) {
-            self.ids.insert(world.assign_stable_id(entity).unwrap().to_bits());
+            let id = world.assign_stable_id(entity).unwrap();
+            self.ids.extend([id, self.game.host.shown_id(world, id)].map(|id| id.to_bits()));
             self.blobs.extend(world.get::<Map>(entity).map(|map| map.0));
         }
         for (at, (player, record)) in self.game.players.iter().zip(&mut self.records).enumerate() {
-            let part = part_for(world, at);
+            let part = part_for(&self.game.host, world, at);
             for ((id, name, _), text) in &part {
                 record.ids.insert(*id);
                 record.words.extend(markers(text.as_bytes()));

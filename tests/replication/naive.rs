@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use harrow_ecs::StableId;
 use harrow_ecs::prelude::*;
 use harrow_ecs::relation::OwnedBy;
+use harrow_ecs::replicate::Host;
 use serde::{Deserialize, Serialize};
 
-use crate::types::{KINDS, SORTS, Turn, entities};
+use crate::types::{Ask, KINDS, SORTS, Turn, entities};
 
 /// A bit for each viewer from whom something is hidden. As a component it follows clones, saves and
 /// rollbacks.
@@ -37,18 +39,23 @@ fn sees(world: &World, entity: Entity, bit: u8) -> bool {
 }
 
 /// The part of a host's world for one viewer.
-pub fn part_for(world: &World, viewer: usize) -> Picture {
+pub fn part_for(host: &Host<Ask>, world: &World, viewer: usize) -> Picture {
     let seen = entities(world).into_iter().filter(|entity| sees(world, *entity, 1 << viewer));
-    draw(world, &seen.collect(), 1 << viewer)
+    draw(world, &seen.collect(), 1 << viewer, &|id| host.shown_id(world, id))
 }
 
 /// All of a viewer's world.
 pub fn picture(world: &World) -> Picture {
-    draw(world, &entities(world).into_iter().collect(), 0)
+    draw(world, &entities(world).into_iter().collect(), 0, &|id| id)
 }
 
-fn draw(world: &World, seen: &BTreeSet<Entity>, bit: u8) -> Picture {
-    let id = |entity| world.stable_id(entity).expect("it should have a stable id").to_bits();
+fn draw(
+    world: &World,
+    seen: &BTreeSet<Entity>,
+    bit: u8,
+    show: &dyn Fn(StableId) -> StableId,
+) -> Picture {
+    let id = |entity| show(world.stable_id(entity).expect("it should have a stable id")).to_bits();
     let name = |entity| match seen.contains(&entity) {
         true => format!("{:x}", id(entity)),
         false => "dead".to_owned(),

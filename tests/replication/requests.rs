@@ -126,3 +126,26 @@ fn a_request_that_is_cut_short_never_reaches_the_hosts_code() {
     assert!(matches!(error, Some(NetError::Malformed(what)) if what.contains("request")));
     game.assert_converged(1);
 }
+
+#[test]
+fn a_request_at_which_the_hosts_code_panics_is_refused_and_no_other_is_lost() {
+    let (mut game, _) = table();
+    let [before, fatal, after, other] = [(0, "a"), (0, "fatal"), (0, "b"), (1, "c")]
+        .map(|(at, text)| ask(&mut game, at, Ask::Say(text.into())).unwrap());
+    game.upload();
+    let mut answer = || {
+        game.host.answer(&mut game.world, |_, _, ask| {
+            assert_ne!(ask, Ask::Say("fatal".into()), "a secret");
+            Ok(())
+        })
+    };
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut answer)).is_err());
+    answer();
+    game.tick();
+    let refusal = answered(fatal, Err("the host panicked while it handled this request"));
+    assert_eq!(
+        game.players[0].events,
+        [answered(before, Ok(())), refusal, answered(after, Ok(()))]
+    );
+    assert_eq!(game.players[1].events, [answered(other, Ok(()))]);
+}

@@ -49,7 +49,8 @@ fn a_note_that_is_hidden_from_one_viewer_leaves_it_two_and_the_other_three() {
 fn a_reference_to_a_hidden_entity_or_parent_tells_nothing_and_resolves_once_it_is_revealed() {
     let mut game = Game::new(1);
     let dragon = game.world.spawn((note("dragon"), Hidden::from(Audience::all())));
-    let id = game.world.assign_stable_id(dragon).unwrap().to_bits().to_le_bytes();
+    let id = game.world.assign_stable_id(dragon).unwrap();
+    let id = game.host.shown_id(&game.world, id).to_bits().to_le_bytes();
     let rider = game.world.spawn(Aim(vec![dragon]));
     game.world.set_parent(rider, dragon).unwrap();
     game.world.insert_resource(Turn { log: Vec::new(), of: dragon });

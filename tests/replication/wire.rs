@@ -10,6 +10,9 @@ pub const REQUEST: u8 = 3;
 pub const BYE: u8 = 16;
 pub const TICK: u8 = 18;
 pub const PIECE: u8 = 22;
+/// These two are of the handshake over TCP.
+pub const UNLISTED: u8 = 3;
+pub const CHALLENGE: u8 = 17;
 pub const HEADER: usize = 5;
 
 pub fn frame(kind: u8, body: &[u8]) -> Vec<u8> {

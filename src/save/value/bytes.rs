@@ -1,6 +1,7 @@
 //! A tree as bytes: a tag, and then what that kind holds.
 
 use super::{MOST_TREE_DEPTH, Node, Value};
+use crate::save::allowance::borrow;
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 
@@ -53,6 +54,8 @@ fn take(input: &mut Input<'_>, depth: usize) -> Result<Node, Problem> {
     if depth > MOST_TREE_DEPTH {
         return Err(Problem::new("a value is nested too deeply"));
     }
+    // A list that grows has room for up to twice its members.
+    borrow(2 * size_of::<Node>())?;
     let inner = |input: &mut Input<'_>| take(input, depth + 1);
     let value: Value = match input.byte()? {
         0 => Value::Null,
@@ -71,5 +74,10 @@ fn take(input: &mut Input<'_>, depth: usize) -> Result<Node, Problem> {
         12 => Value::Some(Box::new(inner(input)?)),
         tag => return Err(Problem::new(format_args!("a value has the unknown tag {tag}"))),
     };
+    match &value {
+        Value::Text(text) => borrow(text.len())?,
+        Value::Bytes(bytes) => borrow(bytes.len())?,
+        _ => {}
+    }
     Ok(value.into())
 }

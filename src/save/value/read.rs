@@ -12,6 +12,7 @@ use serde::{Serialize, forward_to_deserialize_any};
 use super::ignored::ignored_keys;
 use super::write::{Fields, fields_of};
 use super::{MOST_DEPTH, MOST_TREE_DEPTH, Node, SERDES_OWN, Value};
+use crate::save::allowance::spend;
 use crate::save::error::Problem;
 
 /// How trees are read.
@@ -91,8 +92,14 @@ impl Node {
         strangers: &Strangers,
         has_read_ahead: &Cell<bool>,
     ) -> Result<T, Problem> {
-        let reader: Reader<'_> =
-            Reader { node: self, depth: 0, compact: reading.compact, strangers, has_read_ahead };
+        let reader: Reader<'_> = Reader {
+            node: self,
+            depth: 0,
+            paid: 0,
+            compact: reading.compact,
+            strangers,
+            has_read_ahead,
+        };
         T::deserialize(reader).map_err(|problem: Problem| problem.on_line(self.line))
     }
 }
@@ -101,6 +108,8 @@ impl Node {
 struct Reader<'a> {
     node: &'a Node,
     depth: usize,
+    /// The size of the place that the value goes into, which the allowance has been asked for.
+    paid: usize,
     compact: bool,
     strangers: &'a Strangers,
     /// Whether a map has gone to something other than a struct or one of serde's maps.
@@ -116,6 +125,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A `T` that is larger than its place is in a box, which takes memory of its own.
+    fn pay_for<T>(self) -> Result<Reader<'a>, Problem> {
+        if size_of::<T>() > self.paid {
+            spend(size_of::<T>())?;
+        }
+        Ok(Reader { paid: size_of::<T>(), ..self })
+    }
+
     /// Reads a member, and gives its place to whatever goes wrong there.
     fn member<T>(
         self,
@@ -124,8 +141,8 @@ impl<'a> Reader<'a> {
         read: impl FnOnce(Reader<'a>) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
         let known: usize = self.strangers.borrow().len();
-        let value: T = self
-            .at(node)
+        let value: T = spend(size_of::<T>())
+            .and_then(|()| Reader { paid: size_of::<T>(), ..self }.at(node))
             .and_then(read)
             .map_err(|problem: Problem| problem.on_line(node.line).inside(step()))?;
         if self.strangers.borrow().len() > known {
@@ -180,6 +197,7 @@ impl<'a> Reader<'a> {
             Value::Null => &[],
             _ => return self.deserialize_any(visitor),
         };
+        self.pay_for::<V::Value>()?;
         let mut first: Option<Problem> = None;
         for (key, _) in entries {
             if let Value::Text(name) = &key.value
@@ -204,8 +222,12 @@ impl<'a> Reader<'a> {
             }
         }
         // A field that is missing is most likely the one that was misspelt.
-        let outcome: Result<V::Value, Problem> =
-            self.entries(entries.iter().map(|(key, value): &(Node, Node)| (key, value)), visitor);
+        let outcome: Result<V::Value, Problem> = visitor.visit_map(Entries {
+            reader: self,
+            entries: entries.iter().map(|(key, value)| (key, value)),
+            waiting: None,
+            spare: 0,
+        });
         outcome.map_err(|problem: Problem| {
             first
                 .filter(|_: &Problem| problem.to_string().starts_with("missing field"))
@@ -218,7 +240,7 @@ impl<'a> Reader<'a> {
         entries: impl Iterator<Item = (&'a Node, &'a Node)>,
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        visitor.visit_map(Entries { reader: self, entries, waiting: None })
+        visitor.visit_map(Entries { reader: self, entries, waiting: None, spare: 10 })
     }
 }
 
@@ -285,6 +307,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.pay_for::<V::Value>()?;
         match &self.node.value {
             Value::Null => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(*value),
@@ -350,10 +373,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let reader = self.pay_for::<V::Value>()?;
         match &self.node.value {
             Value::Null => visitor.visit_none(),
-            Value::Some(inner) => visitor.visit_some(self.at(inner)?),
-            _ => visitor.visit_some(self.at(self.node)?),
+            Value::Some(inner) => visitor.visit_some(reader.at(inner)?),
+            _ => visitor.visit_some(reader.at(self.node)?),
         }
     }
 
@@ -362,7 +386,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         _: &'static str,
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        visitor.visit_newtype_struct(self.at(self.node)?)
+        visitor.visit_newtype_struct(self.pay_for::<V::Value>()?.at(self.node)?)
     }
 
     /// In JSON, a map in which a key repeats is a list of pairs.
@@ -395,6 +419,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, Problem> {
         static NULL: Node = Node { value: Value::Null, line: 0 };
+        self.pay_for::<V::Value>()?;
         match &self.node.value {
             Value::Text(_) => {
                 visitor.visit_enum(Variant { reader: self, name: self.node, value: &NULL })
@@ -469,6 +494,8 @@ struct Entries<'a, I> {
     reader: Reader<'a>,
     entries: I,
     waiting: Option<(&'a Node, &'a Node)>,
+    /// For how many more values a map makes room when it gets its first.
+    spare: usize,
 }
 
 impl<'de, 'a, I: Iterator<Item = (&'a Node, &'a Node)>> de::MapAccess<'de> for Entries<'a, I> {
@@ -488,6 +515,7 @@ impl<'de, 'a, I: Iterator<Item = (&'a Node, &'a Node)>> de::MapAccess<'de> for E
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Problem> {
         let (key, value): (&Node, &Node) =
             self.waiting.take().ok_or_else(|| Problem::new("a value was read before its key"))?;
+        spend(std::mem::take(&mut self.spare) * size_of::<V::Value>())?;
         self.reader.member(value, || key.as_step(), |reader: Reader<'_>| seed.deserialize(reader))
     }
 }

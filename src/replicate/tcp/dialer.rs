@@ -1,0 +1,146 @@
+//! A viewer's side: it connects, and connects again.
+
+use std::io::{self, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::{prepared, read, write};
+use crate::replicate::channel::Channel;
+use crate::replicate::frame::hash_token;
+use crate::replicate::{NetError, Viewer};
+
+/// The most reads in one call.
+const READS: usize = 512;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(5)];
+
+#[derive(Debug)]
+enum Stage {
+    /// It dials at this time, if at all.
+    Waiting(Option<Instant>),
+    Dialing(JoinHandle<io::Result<TcpStream>>, Channel),
+    Open(TcpStream, Channel),
+    /// The viewer is still to take in what had come, and to end.
+    Closed,
+}
+
+/// Connects one [`Viewer`] to a [`Listener`](super::Listener), which has an example. After an error it
+/// connects again by itself, with pauses of up to 5 seconds, unless it [gives up](Self::gives_up_after).
+#[derive(Debug)]
+pub struct Dialer {
+    address: SocketAddr,
+    stage: Stage,
+    pause: Duration,
+    /// The viewer's count of connections when it last dialed.
+    link: u64,
+    /// Whether the other side has proved, since then, that it has the token.
+    is_trusted: bool,
+    /// What has been read, and what the viewer had no room for.
+    unread: Vec<u8>,
+}
+
+impl Dialer {
+    /// It dials at the first [`exchange`](Self::exchange), on a thread of its own.
+    pub fn new(address: SocketAddr) -> Dialer {
+        Dialer {
+            address,
+            stage: Stage::Waiting(None),
+            pause: PAUSES[0],
+            link: 0,
+            is_trusted: false,
+            unread: Vec::new(),
+        }
+    }
+
+    /// Whether it waits for [`Viewer::reconnect`] after the error that has just ended its connection.
+    ///
+    /// It does if the error is not [transient](NetError::is_transient), and the host had proved that it has
+    /// the token. Anyone on the way can fake an earlier error, such as [`NetError::WrongToken`]. So show that
+    /// to the player, and drop the dialer if the player wants to stop.
+    ///
+    /// ```
+    /// # use harrow_ecs::replicate::{Dialer, Listener, NetError};
+    /// # let listener = Listener::local(0)?;
+    /// let dialer = Dialer::new(listener.address());
+    /// assert!(!dialer.gives_up_after(&NetError::WrongToken));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn gives_up_after(&self, error: &NetError) -> bool {
+        self.is_trusted && !error.is_transient()
+    }
+
+    /// Connects, reads and writes as much as can be done at once. Call it before and after each
+    /// [`Viewer::update`].
+    pub fn exchange<R>(&mut self, viewer: &mut Viewer<R>) {
+        if viewer.links != self.link {
+            self.stage = Stage::Waiting(None);
+        }
+        if viewer.name().is_some() {
+            self.pause = PAUSES[0];
+        }
+        if let Err(error) = self.advance(viewer).and_then(|()| self.carry(viewer)) {
+            viewer.end(error);
+            self.stage = Stage::Closed;
+        }
+    }
+
+    fn advance<R>(&mut self, viewer: &mut Viewer<R>) -> Result<(), NetError> {
+        let gives_up = viewer.error().map(|error| self.gives_up_after(error));
+        self.stage = match (std::mem::replace(&mut self.stage, Stage::Closed), gives_up) {
+            (Stage::Waiting(time), _) if time.is_none_or(|time| time <= Instant::now()) => {
+                self.dial(viewer)?
+            }
+            (stage @ Stage::Waiting(_), _) => stage,
+            (_, Some(false)) => {
+                self.pause = PAUSES[1].min(2 * self.pause);
+                Stage::Waiting(Some(Instant::now() + self.pause / 2))
+            }
+            (_, Some(true)) => Stage::Closed,
+            (Stage::Dialing(dialing, channel), None) if dialing.is_finished() => {
+                let unreachable =
+                    |error| NetError::Lost(format!("can't reach {}: {error}", self.address));
+                Stage::Open(
+                    dialing.join().expect("dialing doesn't panic").map_err(unreachable)?,
+                    channel,
+                )
+            }
+            (stage, None) => stage,
+        };
+        Ok(())
+    }
+
+    fn dial<R>(&mut self, viewer: &mut Viewer<R>) -> Result<Stage, NetError> {
+        viewer.reconnect();
+        (self.link, self.is_trusted) = (viewer.links, false);
+        self.unread.clear();
+        let mut channel = Channel::calling(hash_token(&viewer.token), viewer.limits.invitations);
+        let (address, mut greeting) = (self.address, Vec::new());
+        channel.flush(|bytes| {
+            greeting.extend_from_slice(bytes);
+            bytes.len()
+        });
+        let dialing = thread::Builder::new().spawn(move || {
+            let mut stream = TcpStream::connect_timeout(&address, CONNECT_TIMEOUT)?;
+            // At once, since a crowded host turns the silent away first.
+            stream.write_all(&greeting)?;
+            prepared(stream)
+        });
+        Ok(Stage::Dialing(dialing.map_err(|error| NetError::Lost(error.to_string()))?, channel))
+    }
+
+    fn carry<R>(&mut self, viewer: &mut Viewer<R>) -> Result<(), NetError> {
+        let Stage::Open(stream, channel) = &mut self.stage else { return Ok(()) };
+        self.unread.drain(..viewer.receive(&self.unread));
+        let (reads, mut outcome) = (if self.unread.is_empty() { READS } else { 0 }, Ok(()));
+        let ending = read(stream, reads, |bytes| {
+            outcome = channel.receive(bytes, &mut self.unread);
+            self.unread.drain(..viewer.receive(&self.unread));
+            outcome.is_ok() && self.unread.is_empty()
+        });
+        self.is_trusted = channel.is_open();
+        viewer.send(|bytes| channel.send(bytes, |sealed| write(stream, sealed)));
+        channel.flush(|sealed| write(stream, sealed));
+        outcome.and(ending.map_err(|cause| channel.ended(&cause)))
+    }
+}
