@@ -11,12 +11,13 @@ use super::NetError;
 use super::patch::{self, LARGE};
 use super::payload::{resolving, take_id, take_references};
 use super::synced::{Key, Part, Synced};
+use super::tables::{Edit, Moves};
 use crate::save::allowance::{repay, spend};
 use crate::save::codec::{Change, Give, Source};
 use crate::save::error::Problem;
 use crate::save::value::{Node, Reading};
 use crate::save::wire::Input;
-use crate::storage::{Graph, Kind, Map, Side, short_name};
+use crate::storage::{ComponentInfo, Graph, Kind, Map, Side, short_name};
 use crate::{ComponentId, Entity, Error, StableId, World};
 
 pub(super) const DISABLED: u8 = 1;
@@ -42,6 +43,23 @@ struct Raw {
     key: Key,
     flags: u8,
     payload: Option<Vec<u8>>,
+}
+
+impl Raw {
+    /// If it removes or writes a component.
+    fn edit<'a>(
+        &'a self,
+        world: &'a World,
+        synced: &Synced,
+    ) -> Option<(&'a ComponentInfo, Edit<'a>)> {
+        let Part::Component(id, _) = synced.parts[self.key].1 else { return None };
+        let edit = if self.flags & REMOVED != 0 {
+            Edit::Remove
+        } else {
+            Edit::Write(self.payload.as_ref()?)
+        };
+        Some((world.component_info(id).ok()?, edit))
+    }
 }
 
 /// The list that one entity is to have.
@@ -186,9 +204,11 @@ impl Delta {
                 .or_else(|| world.find_stable_id(id))
                 .filter(|_: &Entity| is_ours(&id) && !gone.contains(&id))
         };
+        let mut moves = Moves::default();
         for (id, parts) in entities {
             // One that the viewer has despawned itself stays gone.
             let Some(entity) = find(id) else { continue };
+            moves.pay(world, entity, parts.iter().filter_map(|part| part.edit(world, synced)))?;
             for part in parts {
                 let name: &str = &synced.parts[part.key].0;
                 delta

@@ -51,6 +51,7 @@ mod payload;
 mod peer;
 mod request;
 mod synced;
+mod tables;
 #[cfg(not(target_family = "wasm"))]
 mod tcp;
 mod upload;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::memory::growth_in;
 use crate::pair::Pair;
+use crate::types::Team;
 
 const LIMIT: usize = 256 << 10;
 
@@ -93,6 +94,20 @@ fn many_small_members_and_references_count_too() {
     assert_value_limited(50_000, |count| vec![(); count]);
     assert_value_limited(30_000, |count| vec![Vec::<String>::new(); count]);
     assert_value_limited(10_000, |count| vec![Entity::DANGLING; count]);
+}
+
+#[test]
+fn the_tables_that_a_tick_would_make_count_but_only_once() {
+    let ty = || Type::<Team>::component("it");
+    assert_limited(ty(), 200, |world, count| {
+        (0..count).for_each(|team| _ = world.spawn(Team(team as u8)))
+    });
+
+    let mut pair: Pair = Pair::new(&Schema::new().with(ty().synced(true)), 1);
+    pair.viewer.limits_mut().tick_memory = LIMIT;
+    (0..200).for_each(|number| _ = pair.truth.spawn(Team(number % 4)));
+    pair.tick();
+    assert_eq!(pair.copy.len(), 200);
 }
 
 #[test]
