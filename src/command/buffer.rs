@@ -46,7 +46,8 @@ impl Placeholders {
 /// Structural changes, recorded now and made later. The [`command`](super) module has an example.
 ///
 /// Playing it equals making its changes one by one, in order. A command that meets an error, such as
-/// a dead entity, is skipped and reported. Values that are never played are dropped with the buffer.
+/// a dead entity, is skipped and listed in the [`Playback`]. Any other error than that also goes to the
+/// [error handler](World::set_error_handler). Values that are never played are dropped with the buffer.
 pub struct CommandBuffer {
     list: List,
     placeholders: Placeholders,
@@ -101,7 +102,9 @@ impl CommandBuffer {
         if self.played && !self.playback.keep {
             return Err(Error::AlreadyPlayed);
         }
-        Ok(self.play_until(world, |_: &mut World| false))
+        let playback = self.play_until(world, |_: &mut World| false);
+        world.fail_commands(&playback.skipped);
+        Ok(playback)
     }
 
     /// Drops the commands, and keeps the memory for new ones. Its placeholders are dead from now on.
@@ -130,6 +133,7 @@ impl CommandBuffer {
         if self.is_empty() {
             return;
         }
+        let earlier = skipped.len();
         for mut one in self.play_until(world, |_: &mut World| false).skipped.drain(..) {
             if one.source.is_empty() {
                 one.source = source.to_owned().into();
@@ -137,6 +141,7 @@ impl CommandBuffer {
             skipped.push(one);
         }
         self.clear();
+        world.fail_commands(&skipped[earlier..]);
     }
 
     /// Clears it if a panic cut its playback short.

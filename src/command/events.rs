@@ -2,97 +2,15 @@
 
 #![forbid(unsafe_code)]
 
-use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
+use super::queue::{Events, Reader};
 use crate::World;
 use crate::query::writer::Parted;
-
-/// The resource that holds a world's events of one type.
-pub(crate) struct Events<E> {
-    items: Vec<E>,
-    /// The number of the first of those among all that were ever sent.
-    first: u64,
-    /// The number of the next event for each reader.
-    readers: Vec<Arc<AtomicU64>>,
-}
-
-/// The resource that lists each type of `Events`, with a way to drop them all.
-#[derive(Clone, Default)]
-pub(crate) struct EventTypes(pub(crate) Vec<(TypeId, Clear)>);
-
-type Clear = fn(&mut World);
-
-/// The events that some reader had not had at some time.
-pub(crate) struct Unread<E> {
-    items: Vec<E>,
-    /// How many of them each reader had.
-    readers: Vec<(Weak<AtomicU64>, u64)>,
-}
-
-impl<E: Clone> Clone for Unread<E> {
-    fn clone(&self) -> Self {
-        Unread { items: self.items.clone(), readers: self.readers.clone() }
-    }
-}
-
-impl<E> Default for Unread<E> {
-    fn default() -> Self {
-        Unread { items: Vec::new(), readers: Vec::new() }
-    }
-}
-
-impl<E> Events<E> {
-    pub(crate) fn unread(&self) -> Unread<E>
-    where
-        E: Clone,
-    {
-        let live =
-            || self.readers.iter().filter(|reader: &&Arc<AtomicU64>| Arc::strong_count(reader) > 1);
-        let next = |reader: &Arc<AtomicU64>| -> u64 { reader.load(Ordering::Relaxed) };
-        let first: u64 = live().map(next).min().unwrap_or(self.end());
-        Unread {
-            items: self.items[(first - self.first) as usize..].to_vec(),
-            readers: live()
-                .map(|reader: &Arc<AtomicU64>| (Arc::downgrade(reader), next(reader) - first))
-                .collect(),
-        }
-    }
-
-    /// It returns the events that it had. A reader that has come since gets none of the old ones.
-    pub(crate) fn rewind(&mut self, Unread { items, readers }: Unread<E>) -> Vec<E> {
-        self.first = 0;
-        self.readers.iter().for_each(|reader: &Arc<AtomicU64>| {
-            reader.store(items.len() as u64, Ordering::Relaxed)
-        });
-        for (reader, next) in readers {
-            if let Some(reader) = reader.upgrade() {
-                reader.store(next, Ordering::Relaxed);
-            }
-        }
-        std::mem::replace(&mut self.items, items)
-    }
-
-    fn end(&self) -> u64 {
-        self.first + self.items.len() as u64
-    }
-
-    /// Drops the events that all have read, once that moves no more than it drops.
-    fn trim(&mut self) {
-        self.readers.retain(|reader: &Arc<AtomicU64>| Arc::strong_count(reader) > 1);
-        let positions =
-            self.readers.iter().map(|reader: &Arc<AtomicU64>| reader.load(Ordering::Relaxed));
-        let read: usize = (positions.min().unwrap_or(self.end()) - self.first) as usize;
-        if 2 * read >= self.items.len() {
-            self.first += read as u64;
-            self.items.drain(..read);
-        }
-    }
-}
 
 /// Sends events, which may be of any `'static + Send + Sync` type. Systems get one as a parameter.
 ///
@@ -206,36 +124,39 @@ impl<'a, E> IntoIterator for EventReader<'a, E> {
 #[derive(Debug)]
 pub struct EventCursor<E> {
     world: u64,
-    next: Arc<AtomicU64>,
+    reader: Arc<Reader>,
     event: PhantomData<fn() -> E>,
 }
 
 impl<E> EventCursor<E> {
     /// Goes back over the last events that it read. None has been sent since.
     pub(crate) fn unread(&mut self, count: usize) {
-        self.next.fetch_sub(count as u64, Ordering::Relaxed);
+        self.reader.next.fetch_sub(count as u64, Ordering::Relaxed);
+    }
+
+    /// Another handle to the same place.
+    pub(crate) fn share(&self) -> Self {
+        EventCursor { reader: Arc::clone(&self.reader), ..*self }
+    }
+
+    pub(crate) fn count_unread(&self, events: &Events<E>) -> usize {
+        events.since(self.reader.next.load(Ordering::Relaxed)).len()
+    }
+
+    /// Passes over all but the newest `kept`, which it has not read.
+    pub(crate) fn keep(&self, events: &Events<E>, kept: usize) {
+        self.reader.next.store(events.end() - kept as u64, Ordering::Relaxed);
     }
 
     #[track_caller]
     fn read<'a>(&mut self, world: u64, events: &'a Events<E>) -> EventReader<'a, E> {
         assert!(self.world == world, "this event cursor belongs to another world");
-        let next: u64 = self.next.swap(events.end(), Ordering::Relaxed);
-        EventReader(&events.items[(next - events.first) as usize..])
+        EventReader(events.since(self.reader.next.swap(events.end(), Ordering::Relaxed)))
     }
 }
 
 /// An event that is sent while there is no reader is never read.
 impl World {
-    pub(crate) fn events_mut<E: Send + Sync + 'static>(&mut self) -> &mut Events<E> {
-        if self.resource::<Events<E>>().is_err() {
-            self.insert_resource(Events::<E> { items: Vec::new(), first: 0, readers: Vec::new() });
-            let clear: Clear =
-                |world: &mut World| drop(world.events_mut::<E>().rewind(Unread::default()));
-            self.resource_or_default::<EventTypes>().0.push((TypeId::of::<Events<E>>(), clear));
-        }
-        self.resource_mut().expect("it was just inserted")
-    }
-
     /// A handle that sends events of the type `E`.
     pub fn event_writer<E: Send + Sync + 'static>(&mut self) -> EventWriter<'_, E> {
         let events: &mut Events<E> = self.events_mut();
@@ -243,12 +164,19 @@ impl World {
         EventWriter(&mut events.items)
     }
 
-    /// A new reader of the events that are sent from now on.
+    /// A new reader of the events that are sent from now on. After a load, the first cursors of a type
+    /// go on from where those of the saved world were.
     pub fn event_cursor<E: Send + Sync + 'static>(&mut self) -> EventCursor<E> {
-        let events: &mut Events<E> = self.events_mut();
-        let next: Arc<AtomicU64> = Arc::new(AtomicU64::new(events.end()));
-        events.readers.push(Arc::clone(&next));
-        EventCursor { world: self.id, next, event: PhantomData }
+        self.named_event_cursor("", None)
+    }
+
+    pub(crate) fn named_event_cursor<E: Send + Sync + 'static>(
+        &mut self,
+        name: &str,
+        lineage: Option<usize>,
+    ) -> EventCursor<E> {
+        let reader = self.events_mut::<E>().add_reader(name, lineage);
+        EventCursor { world: self.id, reader, event: PhantomData }
     }
 
     /// The events since the cursor, which moves past them.

@@ -22,15 +22,19 @@
 
 mod buffer;
 mod commands;
-pub(crate) mod events;
+mod events;
+pub(crate) mod failure;
 pub(crate) mod list;
 mod observers;
 mod playback;
+pub(crate) mod queue;
 mod subject;
+pub(crate) mod unread;
 
 pub use buffer::{CommandBuffer, Replay};
 pub use commands::Commands;
 pub use events::{EventCursor, EventReader, EventWriter};
+pub use failure::Failure;
 pub use observers::ObserverId;
 pub use playback::{Playback, Skipped};
 pub(crate) use subject::Aimed;

@@ -120,10 +120,13 @@ fn settle(world: &mut World) {
     }
     pending.recorders.clear();
     all.spare.push(pending);
-    all.skipped.append(&mut skipped);
-    if !all.playing {
-        all.skipped.drain(..all.skipped.len().saturating_sub(MOST_SKIPPED));
+    if all.playing {
+        // The buffer that is being played reports them with its own.
+        return all.skipped.append(&mut skipped);
     }
+    all.skipped.extend_from_slice(&skipped);
+    all.skipped.drain(..all.skipped.len().saturating_sub(MOST_SKIPPED));
+    world.fail_commands(&skipped);
 }
 
 /// While `play` runs, [`World::take_skipped`] gives only what is skipped in it, and all of that.
@@ -146,7 +149,8 @@ impl World {
     ///
     /// What observers record is played as soon as the change is complete, before any later command.
     /// That may trigger observers in turn, to a depth of 64. Past it, all their commands that are left
-    /// are dropped, and an error with the observers' names is [reported](Self::take_skipped).
+    /// are dropped, and an error with the observers' names goes to the
+    /// [error handler](Self::set_error_handler).
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;

@@ -41,7 +41,8 @@ impl Outline<'_> {
         let mut sink: Sink<'_> = Sink { bytes, hasher: XxHash3_64::new(), hashed: 0, keep };
         let out: &mut Vec<u8> = sink.bytes;
         out.extend(MAGIC);
-        out.extend(FORMAT.to_le_bytes());
+        // Peers on other releases compare checksums, so those don't follow the version.
+        out.extend(if self.purpose == Purpose::NoFile { 1 } else { FORMAT }.to_le_bytes());
         out.word(self.world.seed());
         self.clock.into_iter().for_each(|count: u64| out.word(count));
         out.count(self.types.len());
@@ -170,7 +171,7 @@ fn put_edges(graph: &Graph, out: &mut Vec<u8>) {
 
 pub(super) fn unknown_format(version: impl std::fmt::Display) -> Problem {
     Problem::new(format_args!(
-        "the file has format version {version}, but this Harrow reads only {FORMAT}; use a newer program"
+        "the file has format version {version}, but this Harrow reads only up to {FORMAT}; use a newer program"
     ))
 }
 
@@ -190,7 +191,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<'_>, Problem> {
     let mut input: Input<'_> = Input(body);
     input.bytes(MAGIC.len())?;
     match u32::from_le_bytes(input.array()?) {
-        FORMAT => {}
+        1..=FORMAT => {}
         version => return Err(unknown_format(version)),
     }
     let mut document: Document<'_> = Document {

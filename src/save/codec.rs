@@ -28,7 +28,10 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn read<T: Serialize + DeserializeOwned + 'static>(self, node: &Node) -> Result<T, Problem> {
+    pub(super) fn read<T: Serialize + DeserializeOwned + 'static>(
+        self,
+        node: &Node,
+    ) -> Result<T, Problem> {
         match self.migration {
             Some(migration) => migration
                 .downcast_ref::<Migration<T>>()
@@ -40,7 +43,7 @@ impl Source<'_> {
 
 /// The tree of a value. For a file, it is read back unless `form` admits it: serde lets a type write what
 /// it can't read.
-fn tree<T: Serialize + DeserializeOwned>(
+pub(super) fn tree<T: Serialize + DeserializeOwned>(
     value: &T,
     form: &Form,
     purpose: Purpose,

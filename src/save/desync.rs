@@ -108,12 +108,14 @@ fn first_difference(ours: &Node, theirs: &Node) -> Option<Difference> {
 }
 
 impl World {
-    /// A hash of all that a file would hold, but for the count of frames and the time that is not yet
-    /// simulated. Equal worlds have equal checksums at every level, on every architecture and on any
+    /// A hash of all that a file would hold, but for the count of frames, the time that is not yet
+    /// simulated and unread removals. Of several schedules, it counts the ticks of those with a fixed step, if
+    /// any has one. Equal worlds have equal checksums at every level, on every architecture and on any
     /// threads, whatever their chunk sizes. A component that isn't saved still counts where it parts a table.
     ///
     /// # Errors
-    /// As for [`to_binary`](Self::to_binary), but it doesn't check that the world would load.
+    /// As for [`to_binary`](Self::to_binary), but it doesn't check that the world would load, or that no
+    /// event or command would be lost.
     pub fn checksum(&self) -> Result<u64, SaveError> {
         Outline::of_tick(self)?.write(&mut Vec::new())
     }

@@ -45,11 +45,16 @@ pub enum SaveError {
     /// A ring has no snapshot with this key.
     #[error("the ring has no snapshot {key}, only {held:?}; give it room for more")]
     NoSuchSnapshot { key: u64, held: Vec<u64> },
-    /// A schedule holds commands, which a snapshot can't.
+    /// A schedule holds commands, which a snapshot or a file can't.
     #[error(
         "commands of the system `{system}` are waiting; call `Schedule::flush` first or, in a system, run just after their sync point"
     )]
     CommandsWaiting { system: String },
+    /// A file would lose events that a reader has yet to read.
+    #[error(
+        "{reader} has yet to read some events of `{event}`, which a file would lose; declare them with `Type::event`, or with `local` to leave them out"
+    )]
+    UnreadEvents { event: &'static str, reader: String },
     /// A resource is out of the world for now.
     #[error(
         "the resource `{name}` is lent out by `with_resource`; do this outside, or declare it `local`"

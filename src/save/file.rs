@@ -10,6 +10,8 @@ use crate::World;
 /// Each of these saves gives an error if the [`Schema`](super::Schema) says nothing about a component, a
 /// resource or a relation that the world has, or if a value can't be serialised. What they return
 /// loads: a value that its own type can't read back is an error, and so is a required resource that is missing.
+/// Nor do they lose what is on its way: unread events need a [name](super::Type::event), and commands
+/// must not [wait](crate::Schedule::flush) in a schedule.
 impl World {
     /// The world as JSON, for people to read, compare and edit. The same world always gives the same text.
     ///

@@ -13,10 +13,8 @@ use super::error::Problem;
 use super::ids::{Replace, replacing};
 use super::numbering::Numbering;
 use super::outline::Clock;
-use super::rollback::Rollback;
 use super::value::Reading;
-use super::{LeftOut, SaveError, Schema, binary, json};
-use crate::command::events::EventTypes;
+use super::{LeftOut, SaveError, Schema, binary, json, progress};
 use crate::schedule::Time;
 use crate::schedule::leftovers::Schedules;
 use crate::storage::{Census, Graph, Import, Kind, Map, Side, Unwind};
@@ -34,7 +32,8 @@ impl Load {
     /// The file takes the place of all the world's entities, and of its seed, its time and its saved
     /// resources. Ids, the ids to come and the order of rows are as they were saved.
     ///
-    /// Unread events and waiting commands are dropped, and no observer is called. A saved resource is
+    /// The file's unread events replace the world's, readers of removals hear of the entities that were
+    /// there, waiting commands are dropped, and no observer is called. A saved resource is
     /// removed if the file lacks it, unless the file is from before it was declared.
     pub const fn world() -> Load {
         Load { scene: false, skip_unknown: false }
@@ -261,8 +260,8 @@ impl World {
         if how.scene {
             self.spawned(&loaded.entities);
         } else {
+            self.start_anew(seed, clock);
             changes.into_iter().for_each(|change: Change| change(self, &mut unwind));
-            self.start_anew(seed, clock, &schema);
         }
         unwind.resume();
         Ok(Loaded { left_out: decoder.left_out.into_iter().collect(), ..loaded })
@@ -283,7 +282,7 @@ impl World {
     }
 
     /// Takes the seed and the time of a file, and drops what was on its way in the old world.
-    fn start_anew(&mut self, seed: Option<u64>, [frame, tick, remainder]: Clock, schema: &Schema) {
+    fn start_anew(&mut self, seed: Option<u64>, [frame, tick, remainder]: Clock) {
         self.seed = seed.unwrap_or(self.seed);
         if [frame, tick, remainder] != [0; 3] || self.resource::<Time>().is_ok() {
             let time: &mut Time = self.resource_or_default();
@@ -291,10 +290,6 @@ impl World {
                 (frame, tick, Duration::from_nanos(remainder));
         }
         self.resource().into_iter().for_each(Schedules::void);
-        for (id, clear) in self.resource::<EventTypes>().cloned().unwrap_or_default().0 {
-            if !matches!(schema.rollback(id, "resource"), Some(Rollback::Local)) {
-                clear(self);
-            }
-        }
+        progress::forget(self);
     }
 }

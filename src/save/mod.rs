@@ -45,6 +45,7 @@ mod load;
 mod numbering;
 mod outline;
 mod plain;
+mod progress;
 mod ring;
 mod rollback;
 pub(crate) mod schema;

@@ -6,16 +6,19 @@ use std::collections::BTreeSet;
 use super::codec::ComponentCodec;
 use super::error::Problem;
 use super::plain::Shape;
+use super::progress::{self, REMOVALS, SCHEDULES};
 use super::schema::{Entry, Role};
 use super::value::Node;
 use super::{SaveError, Schema};
-use crate::command::events::EventTypes;
+use crate::command::queue::EventTypes;
 use crate::schedule::Time;
+use crate::schedule::clocks::Clocks;
+use crate::schedule::roster::pass_sleepers;
 use crate::storage::{ComponentId, Graph, Side, Slot, Span, Table};
 use crate::{Entity, World};
 
-/// The version of both formats.
-pub(super) const FORMAT: u32 = 1;
+/// The version of both formats. Each earlier one is a part of it.
+pub(super) const FORMAT: u32 = 2;
 
 /// The frame, the tick, and the nanoseconds that are not yet simulated.
 pub(super) type Clock = [u64; 3];
@@ -99,8 +102,11 @@ impl<'w> Outline<'w> {
             .chain(relations.iter().map(|(entry, _): &(&'w Entry, &Graph)| *entry))
             .map(|entry: &'w Entry| &*entry.name)
             .collect();
-        let is_listed = |entry: &&Entry| {
-            used.contains(&*entry.name) || entry.saved && matches!(entry.role, Role::Resource(_))
+        let resources = resources(world, schema, purpose)?;
+        let is_listed = |entry: &&Entry| match entry.role {
+            _ if is_progress(entry) => resources.iter().any(|(other, _)| other.name == entry.name),
+            Role::Resource(_) => entry.saved,
+            _ => used.contains(&*entry.name),
         };
         Ok(Outline {
             world,
@@ -109,14 +115,18 @@ impl<'w> Outline<'w> {
             clock: world.resource().map(clock).unwrap_or_default(),
             tables,
             relations,
-            resources: resources(world, schema, purpose)?,
+            resources,
         })
     }
 
     /// Without the frame and the remainder, in which peers that agree on every tick may differ.
     pub(super) fn of_tick(world: &'w World) -> Result<Outline<'w>, SaveError> {
         let outline: Outline<'w> = Outline::of(world, Purpose::NoFile)?;
-        Ok(Outline { clock: [0, outline.clock[1], 0], ..outline })
+        let ticks = match (world.resource::<Clocks>(), world.resource()) {
+            (Ok(clocks), Ok(shown)) => clocks.ticks(shown),
+            _ => outline.clock[1],
+        };
+        Ok(Outline { clock: [0, ticks, 0], ..outline })
     }
 }
 
@@ -160,23 +170,34 @@ fn relations<'w>(
     Ok(relations)
 }
 
+/// Only files have these, since peers that agree on every tick may run other schedules and systems.
+fn is_progress(entry: &Entry) -> bool {
+    [SCHEDULES, REMOVALS].contains(&&*entry.name)
+}
+
 fn resources<'w>(
     world: &World,
     schema: &'w Schema,
     purpose: Purpose,
 ) -> Result<Vec<(&'w Entry, Node)>, SaveError> {
     let is_events = |id: TypeId| {
-        world.resource().is_ok_and(|EventTypes(all): &EventTypes| {
-            all.iter().any(|(other, _): &(TypeId, _)| *other == id)
-        })
+        world
+            .resource()
+            .is_ok_and(|EventTypes(all): &EventTypes| all.iter().any(|kind| kind.id == id))
     };
     world.check_resources(|id: TypeId| !is_events(id))?;
+    pass_sleepers(world);
+    let is_file = purpose != Purpose::NoFile;
+    if is_file {
+        world.check_commands()?;
+        progress::check_events(world)?;
+    }
     let mut resources: Vec<(&Entry, Node)> = Vec::new();
-    for entry in schema.entries() {
+    for entry in schema.entries().iter().filter(|entry| is_file || !is_progress(entry)) {
         let Entry { role: Role::Resource(codec), saved: true, .. } = entry else { continue };
         let value = match codec.tree(world, purpose) {
             Some(value) => value,
-            None if entry.required && purpose != Purpose::NoFile => Err(Problem::new(
+            None if entry.required && is_file => Err(Problem::new(
                 "the schema requires this resource, so a file without it would not load; insert it",
             )),
             None => continue,

@@ -1,7 +1,7 @@
 //! How each declared type goes into a snapshot, and comes back.
 
 use super::codec::{Change, defaults, replace_resource};
-use crate::command::events::{Events, Unread};
+use crate::command::unread::Unread;
 use crate::query::{IncludeDisabled, RowsChanged};
 use crate::storage::{Remake, Unwind, Version};
 use crate::{Entity, Mut, Mutable, World};
@@ -33,11 +33,11 @@ impl Rollback {
 
     pub(super) fn events<E: Clone + Send + Sync + 'static>() -> Rollback {
         Rollback::Kept(|world: &World| {
-            let old: Unread<E> = world.resource().map(Events::<E>::unread).unwrap_or_default();
-            Box::new(move |_: &World, _: Version| {
-                let old: Unread<E> = old.clone();
+            let old: Unread<E> = world.resource().map(Unread::of).unwrap_or_default();
+            Box::new(move |world: &World, _: Version| {
+                let rewind = old.rewind(world.resource().ok());
                 Some(Box::new(|world: &mut World, unwind: &mut Unwind| {
-                    unwind.discard(world.events_mut::<E>().rewind(old))
+                    unwind.discard(rewind(world.events_mut::<E>()))
                 }))
             })
         })

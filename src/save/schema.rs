@@ -14,12 +14,16 @@ use super::codec::{
 };
 use super::form::Form;
 use super::plain::Shape;
+use super::progress::{EventCodec, REMOVALS, RemovalCodec, SCHEDULES, ScheduleCodec};
 use super::rollback::Rollback;
 use super::value::{Node, Reading, Value};
-use crate::command::events::{EventTypes, Events};
+use crate::command::failure::ErrorHandler;
+use crate::command::queue::{EventTypes, Events};
 use crate::relation::{ChildOf, Link, OwnedBy, Relation, kind};
 use crate::schedule::Time;
+use crate::schedule::clocks::Clocks;
 use crate::schedule::leftovers::Schedules;
+use crate::schedule::roster::Roster;
 use crate::storage::{ComponentInfo, Kind, Map};
 use crate::{Component, Mutable, World};
 
@@ -55,7 +59,7 @@ pub(crate) struct Entry {
     pub(super) migrations: Vec<(u32, Arc<dyn Any + Send + Sync>)>,
 }
 
-/// A component, a resource or a kind of relation, under a name that lasts, for [`Schema::with`]. It is
+/// A component, a resource, an event or a kind of relation, under a name that lasts, for [`Schema::with`]. It is
 /// saved and not synced, unless it says otherwise.
 ///
 /// A new field of a struct with named fields needs only `#[serde(default)]`. For any other change, raise the version:
@@ -142,6 +146,35 @@ impl<T: 'static> Type<T> {
             Role::Resource(Arc::new(TypedResource::<T>(Form::of::<T>(), PhantomData))),
             Some(Rollback::resource::<T>()),
         )
+    }
+
+    /// A type of event. Snapshots and files hold those that are unread, and how many of them each reader
+    /// has yet to read. A file knows a reader by the name of its system. No host sends events.
+    ///
+    /// ```
+    /// # use harrow_ecs::{prelude::*, save::*};
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Hit(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.set_schema(&Schema::new().with(Type::<Hit>::event("hit")))?;
+    /// let mut cursor = world.event_cursor::<Hit>();
+    /// world.event_writer().send(Hit(30));
+    /// let file = world.to_binary()?;
+    /// for _ in 0..2 {
+    ///     assert_eq!(world.read_events(&mut cursor)[0].0, 30);
+    ///     world.load(&file, Load::world())?;
+    /// }
+    /// # Ok::<(), SaveError>(())
+    /// ```
+    pub fn event(name: &str) -> Self
+    where
+        T: Clone + Serialize + DeserializeOwned + Send + Sync,
+    {
+        let role = Role::Resource(Arc::new(EventCodec::<T>(Form::of::<T>(), PhantomData)));
+        let mut this = Type::new(name, role, Some(Rollback::events::<T>()));
+        this.entry.type_id = Some(TypeId::of::<Events<T>>());
+        this
     }
 
     /// A kind of relation.
@@ -244,6 +277,17 @@ static STOCK: LazyLock<Schema> = LazyLock::new(|| {
         .with(Type::<Link>::relation("harrow.link").synced(true))
         .with(Type::<OwnedBy>::relation("harrow.owned_by").synced(true))
         .unsaved_resource::<Time>()
+        .with(Type::<Clocks>::new(
+            SCHEDULES,
+            Role::Resource(Arc::new(ScheduleCodec)),
+            Some(Rollback::resource::<Clocks>()),
+        ))
+        .with(Type::<Roster>::new(
+            REMOVALS,
+            Role::Resource(Arc::new(RemovalCodec)),
+            Some(Rollback::Local),
+        ))
+        .local::<ErrorHandler>()
         .local::<Schema>()
         .local::<Schedules>()
         .local::<EventTypes>();
@@ -305,7 +349,8 @@ impl Schema {
         self.rolling_back::<T>(Rollback::resource::<T>())
     }
 
-    /// A type of event. Snapshots hold those that are unread; files have no events.
+    /// A type of event that has no name, as one from [`Type::event`] has. Snapshots hold those that are
+    /// unread, and no file can be written while any is.
     pub fn events<E: Clone + Send + Sync + 'static>(self) -> Schema {
         self.rolling_back::<Events<E>>(Rollback::events::<E>())
     }

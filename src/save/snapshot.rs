@@ -32,6 +32,14 @@ impl fmt::Debug for Snapshot {
 }
 
 impl World {
+    /// Checks that no commands wait in a schedule, since neither a snapshot nor a file can hold them.
+    pub(super) fn check_commands(&self) -> Result<(), SaveError> {
+        match self.resource().ok().and_then(Schedules::waiting) {
+            Some(system) => Err(SaveError::CommandsWaiting { system: system.into_owned() }),
+            None => Ok(()),
+        }
+    }
+
     /// Checks that the schema speaks of each resource that `matters`, and that none is out of the world.
     pub(super) fn check_resources(
         &self,
@@ -49,10 +57,10 @@ impl World {
         let is_undeclared = |(id, _): &(TypeId, &str)| rollback(*id).is_none() && matters(*id);
         let Some((_, name)) = self.resources.types().find(is_undeclared) else { return Ok(()) };
         let event: Option<&str> = name
-            .split_once("::events::Events<")
+            .split_once("::queue::Events<")
             .and_then(|(_, rest): (&str, &str)| rest.strip_suffix('>'));
         let advice: &str = match event {
-            Some(_) => "declare these events with `events` or `local`",
+            Some(_) => "declare these events with `Type::event`, `events` or `local`",
             None => "declare this resource with `Type::resource`, `unsaved_resource` or `local`",
         };
         Err(SaveError::Undeclared { name: event.unwrap_or(name).to_owned(), advice })
@@ -67,9 +75,7 @@ impl World {
     /// about a resource or a type of event, or commands [wait](crate::Schedule::flush) in a schedule.
     pub fn snapshot(&mut self) -> Result<Snapshot, SaveError> {
         let schema: Schema = self.schema().clone();
-        if let Some(system) = self.resource().ok().and_then(Schedules::waiting) {
-            return Err(SaveError::CommandsWaiting { system: system.into_owned() });
-        }
+        self.check_commands()?;
         self.check_resources(|_: TypeId| true)?;
         let keep = |(_, rollback): (TypeId, &Rollback)| match rollback {
             Rollback::Kept(keep) => Some(keep(self)),

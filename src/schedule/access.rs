@@ -5,6 +5,7 @@
 use std::any::{TypeId, type_name};
 
 use super::ScheduleError;
+use super::mailbox::Inbox;
 use crate::World;
 use crate::query::condition::{Condition, Fact, Name};
 use crate::query::granted::{Declared, Rival};
@@ -80,16 +81,31 @@ pub struct Setup<'a> {
     /// The parameter by which it records commands, if any does.
     pub(super) records: Option<&'static str>,
     pub(super) needs_cursor: bool,
-    /// The random streams that the system and its conditions have taken.
-    pub(super) streams: &'a mut u64,
+    pub(super) tally: &'a mut Tally,
+}
+
+/// What a system and its conditions have taken between them.
+pub(super) struct Tally {
+    /// That of their schedule.
+    pub(super) lineage: usize,
+    pub(super) streams: u64,
+    pub(super) inboxes: Vec<Box<dyn Inbox>>,
+    /// The kind of each of those.
+    kinds: Vec<TypeId>,
+}
+
+impl Tally {
+    pub(super) fn new(lineage: usize) -> Tally {
+        Tally { lineage, streams: 0, inboxes: Vec::new(), kinds: Vec::new() }
+    }
 }
 
 impl<'a> Setup<'a> {
-    pub(super) fn new(world: &'a mut World, name: &'a str, streams: &'a mut u64) -> Self {
+    pub(super) fn new(world: &'a mut World, name: &'a str, tally: &'a mut Tally) -> Self {
         Setup {
             world,
             name,
-            streams,
+            tally,
             uses: Vec::new(),
             queries: Vec::new(),
             serial: None,
@@ -100,6 +116,15 @@ impl<'a> Setup<'a> {
 
     fn refuse(&self, what: &str) -> ScheduleError {
         ScheduleError::Conflict { system: self.name.to_owned(), what: what.to_owned() }
+    }
+
+    /// The name of a new reader: the system's, with a number from its second reader of that kind on.
+    pub(super) fn reader_name(&mut self, kind: TypeId) -> String {
+        self.tally.kinds.push(kind);
+        match self.tally.kinds.iter().filter(|other| **other == kind).count() {
+            1 => self.name.to_owned(),
+            number => format!("{}#{number}", self.name),
+        }
     }
 
     /// Two buffers in one system would not be played in the order of recording.

@@ -6,16 +6,13 @@ use std::any::TypeId;
 use std::fmt;
 use std::time::Duration;
 
+use super::clocks::Signature;
 use super::frame::Schedule;
 use super::order::{Entry, Order, order};
 use super::plan::Planner;
 use super::state::{self, Stage};
 use super::{Label, Phase, ScheduleError, State, SyncPoint, System, Time};
 use crate::World;
-
-/// Where the exit and the enter systems of states go.
-const EXIT: Phase = Phase("OnExit");
-const ENTER: Phase = Phase("OnEnter");
 
 pub(super) enum Part<H> {
     System(System<H>),
@@ -104,7 +101,10 @@ impl<H> ScheduleBuilder<H> {
         value: S,
         system: System<H>,
     ) -> Self {
-        self.add(ENTER, system.when_state(move |state: &State<S>| state.entering() == Some(&value)))
+        self.add(
+            Phase::ENTER,
+            system.when_state(move |state: &State<S>| state.entering() == Some(&value)),
+        )
     }
 
     /// Adds a system that runs when the [`State`] is about to leave this value.
@@ -113,12 +113,17 @@ impl<H> ScheduleBuilder<H> {
         value: S,
         system: System<H>,
     ) -> Self {
-        self.add(EXIT, system.when_state(move |state: &State<S>| state.exiting() == Some(&value)))
+        self.add(
+            Phase::EXIT,
+            system.when_state(move |state: &State<S>| state.exiting() == Some(&value)),
+        )
     }
 
     /// Makes each tick this long, so that a frame runs the simulation as often as its time allows, up
     /// to `most` times. Whole steps beyond those are dropped, so that a slow frame doesn't cause slower
     /// ones. By default each frame is one tick of its own length.
+    ///
+    /// With a fixed step, a [`State`] that a tick sets changes straight after that tick.
     pub fn fixed_step(self, step: Duration, most: u32) -> Self {
         ScheduleBuilder { step: Some((step, most)), ..self }
     }
@@ -129,7 +134,8 @@ impl<H> ScheduleBuilder<H> {
         ScheduleBuilder { fusion, ..self }
     }
 
-    /// Makes the schedule, for `world` alone, and gives that a [`Time`] and its states.
+    /// Makes the schedule, for `world` alone, and gives that a [`Time`] and its states. A schedule that is
+    /// built again, mid-game or for a loaded world, goes on with the time and the unread events of the old.
     ///
     /// # Errors
     /// If a system's parameters conflict, the orderings form a cycle, or a name is unknown or used twice.
@@ -138,6 +144,7 @@ impl<H> ScheduleBuilder<H> {
             return Err(ScheduleError::EmptyStep);
         }
         self.check_states()?;
+        let signature = self.signature();
         let sections: Vec<Section<H>> = self.sections()?;
         let mut entries: Vec<Entry<'_>> = Vec::new();
         for (section, (_, parts)) in sections.iter().enumerate() {
@@ -156,7 +163,7 @@ impl<H> ScheduleBuilder<H> {
             parts.into_iter().map(move |part: Part<H>| Some((phase, part)))
         });
         let mut parts: Vec<Option<(Phase, Part<H>)>> = all.collect();
-        let mut planner: Planner<H> = Planner::new(self.fusion);
+        let mut planner: Planner<H> = Planner::new(world, signature, self.fusion);
         for index in sequence {
             let (phase, part): (Phase, Part<H>) =
                 parts[index].take().expect("each is in the order once");
@@ -170,6 +177,16 @@ impl<H> ScheduleBuilder<H> {
             world.insert_resource(Time::default());
         }
         Ok(schedule)
+    }
+
+    fn signature(&self) -> Signature {
+        let names = self.parts.iter().filter_map(|(_, part)| match part {
+            Part::System(system) => Some(system.name.to_string()),
+            _ => None,
+        });
+        let mut systems: Vec<String> = names.collect();
+        systems.sort_unstable();
+        Signature { step: self.step.map(|(step, _)| step), systems }
     }
 
     fn check_states(&self) -> Result<(), ScheduleError> {
@@ -194,7 +211,7 @@ impl<H> ScheduleBuilder<H> {
         let mut phases: Vec<Phase> =
             vec![Phase::INITIALIZATION, Phase::SIMULATION, Phase::PRESENTATION];
         for &(phase, after) in &self.phases {
-            if phases.contains(&phase) || [EXIT, ENTER].contains(&phase) {
+            if phases.contains(&phase) || [Phase::EXIT, Phase::ENTER].contains(&phase) {
                 return Err(ScheduleError::DuplicateName(phase.0.to_owned()));
             }
             let unknown =
@@ -234,13 +251,13 @@ impl<H> ScheduleBuilder<H> {
             sections.extend(begin.map(|point: SyncPoint| sync(phase, point)));
             if phase == Phase::INITIALIZATION && has_states {
                 sections.extend([
-                    states(EXIT, "BeginOnExit", Stage::BeforeExit),
-                    take(EXIT),
-                    sync(EXIT, SyncPoint("EndOnExit")),
-                    states(ENTER, "BeginOnEnter", Stage::BeforeEnter),
-                    take(ENTER),
-                    sync(ENTER, SyncPoint("EndOnEnter")),
-                    states(ENTER, "Entered", Stage::AfterEnter),
+                    states(Phase::EXIT, "BeginOnExit", Stage::BeforeExit),
+                    take(Phase::EXIT),
+                    sync(Phase::EXIT, SyncPoint("EndOnExit")),
+                    states(Phase::ENTER, "BeginOnEnter", Stage::BeforeEnter),
+                    take(Phase::ENTER),
+                    sync(Phase::ENTER, SyncPoint("EndOnEnter")),
+                    states(Phase::ENTER, "Entered", Stage::AfterEnter),
                 ]);
             }
             sections.push(take(phase));

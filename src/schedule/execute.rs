@@ -7,18 +7,17 @@
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use super::Label;
 use super::explain::Apart;
+use super::mailbox::Mailbox;
 use super::runnable::{Runnable, Test};
+use super::stopwatch::Stopwatch;
 use crate::World;
 use crate::query::condition::Name;
 use crate::query::tasks::{Piece, Split};
 use crate::storage::TableId;
-
-/// Work that took less than this last time isn't worth waking threads for. It changes no result.
-const WORTH_THREADS: Duration = Duration::from_micros(100);
 
 /// Calls `work`, and gives its panic the name of a system.
 #[inline(always)]
@@ -44,25 +43,39 @@ macro_rules! span {
 }
 pub(super) use span;
 
-/// A system's conditions, each with whether it is a state's.
-pub(super) struct Gates(pub(super) Vec<(Box<dyn Test>, bool)>);
+/// A system's conditions.
+pub(super) struct Gates {
+    /// Each with whether it is a state's.
+    pub(super) tests: Vec<(Box<dyn Test>, bool)>,
+    pub(super) mailbox: Arc<Mailbox>,
+}
 
 impl Gates {
-    /// `None` if all hold, and otherwise whether it was a state's that didn't.
-    pub(super) fn closed(&mut self, world: &mut World, count: u64) -> Option<bool> {
-        let fails = |(test, is_state): &mut (Box<dyn Test>, bool)| {
-            (!test.holds(world, count)).then_some(*is_state)
-        };
-        let closed: Option<bool> = self.0.iter_mut().find_map(fails);
-        if closed == Some(true) {
-            self.0.iter_mut().for_each(|(test, _): &mut (Box<dyn Test>, bool)| test.rest(world));
+    /// Whether all hold. If not, it sees to the events and removals that the system doesn't read.
+    #[inline(always)]
+    pub(super) fn are_open(&mut self, world: &mut World, count: u64) -> bool {
+        self.tests.is_empty() || self.ask(world, count)
+    }
+
+    fn ask(&mut self, world: &mut World, count: u64) -> bool {
+        for (test, is_state) in &mut self.tests {
+            if !test.holds(world, count) {
+                if *is_state {
+                    self.mailbox.pass(world)
+                } else {
+                    self.mailbox.wait(world)
+                }
+                return false;
+            }
         }
-        closed
+        true
     }
 
     /// With `undo`, all have just held, and see the same changes and events again.
     pub(super) fn recover(&mut self, undo: bool) {
-        self.0.iter_mut().for_each(|(test, _): &mut (Box<dyn Test>, bool)| _ = test.recover(undo));
+        self.tests
+            .iter_mut()
+            .for_each(|(test, _): &mut (Box<dyn Test>, bool)| _ = test.recover(undo));
     }
 }
 
@@ -76,18 +89,6 @@ pub(super) struct Node {
     pub(super) serial: Option<&'static str>,
     /// Whether it has begun and not ended.
     pub(super) is_running: bool,
-}
-
-#[inline(always)]
-fn is_due(gates: &mut Gates, runnable: &mut dyn Runnable, world: &mut World, count: u64) -> bool {
-    if gates.0.is_empty() {
-        return true;
-    }
-    let closed: Option<bool> = gates.closed(world, count);
-    if closed == Some(true) {
-        runnable.rest(world);
-    }
-    closed.is_none()
 }
 
 /// One system, or several neighbours that are fused.
@@ -119,7 +120,7 @@ impl Unit {
         let mut parallel: bool = true;
         for Node { name, runnable, gates, serial, is_running, .. } in nodes.iter_mut() {
             blame(name, || {
-                *is_running = is_due(gates, &mut **runnable, world, count);
+                *is_running = gates.are_open(world, count);
                 if *is_running {
                     runnable.begin(world, count);
                     parallel &= runnable.tables(world, &mut self.tables) && serial.is_none();
@@ -182,7 +183,7 @@ impl Unit {
         if !node.has_rows || self.nodes.len() == 1 && threads == 1 {
             let Node { name, runnable, gates, .. }: &mut Node = node;
             return blame(name, || {
-                if is_due(gates, &mut **runnable, world, count) {
+                if gates.are_open(world, count) {
                     span!("system", name);
                     runnable.run_alone(world, count);
                 }
@@ -222,7 +223,8 @@ impl std::fmt::Display for Names<'_> {
 #[derive(Default)]
 pub(super) struct Wave {
     pub(super) units: Vec<usize>,
-    took: Duration,
+    /// Whether its last run was long enough.
+    is_worth_threads: bool,
 }
 
 /// The systems between two barriers: sync points, exclusive systems, or the ends of a phase.
@@ -231,7 +233,8 @@ pub(super) struct Segment {
     /// In the declared order.
     pub(super) units: Vec<Unit>,
     pub(super) waves: Vec<Wave>,
-    took: Duration,
+    /// Whether its last run was long enough.
+    is_worth_threads: bool,
 }
 
 impl Segment {
@@ -243,8 +246,8 @@ impl Segment {
         threads: usize,
     ) {
         let has_choice: bool = threads > 1 && self.waves.len() < self.units.len();
-        let start: Option<Instant> = has_choice.then(Instant::now);
-        if has_choice && (self.took >= WORTH_THREADS || world.store.config.parallel_rows == 1) {
+        let stopwatch = has_choice.then(Stopwatch::start);
+        if has_choice && (self.is_worth_threads || world.store.config.parallel_rows == 1) {
             for wave in &mut self.waves {
                 wave.run(&mut self.units, nodes, world, count, threads);
             }
@@ -253,8 +256,8 @@ impl Segment {
                 unit.run_alone(nodes, world, count, threads);
             }
         }
-        if let Some(start) = start {
-            self.took = start.elapsed();
+        if let Some(stopwatch) = stopwatch {
+            self.is_worth_threads = stopwatch.is_worth_threads();
         }
     }
 }
@@ -268,9 +271,8 @@ impl Wave {
         count: u64,
         threads: usize,
     ) {
-        let start: Instant = Instant::now();
-        if self.units.len() > 1
-            && (self.took >= WORTH_THREADS || world.store.config.parallel_rows == 1)
+        let stopwatch = Stopwatch::start();
+        if self.units.len() > 1 && (self.is_worth_threads || world.store.config.parallel_rows == 1)
         {
             self.units.iter().for_each(|unit: &usize| units[*unit].begin(nodes, world, count));
             // SAFETY: all have just begun, this has the world mutably, and each is run once.
@@ -283,6 +285,6 @@ impl Wave {
                 .iter()
                 .for_each(|unit: &usize| units[*unit].run_alone(nodes, world, count, threads));
         }
-        self.took = start.elapsed();
+        self.is_worth_threads = stopwatch.is_worth_threads();
     }
 }

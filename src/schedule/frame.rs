@@ -6,11 +6,14 @@ use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::clocks::Identity;
 use super::execute::{Gates, Node, Segment, blame, span};
 use super::leftovers::Leftovers;
 use super::params::Awaited;
+use super::roster::pass_sleepers;
 use super::state::Stage;
 use super::system::Exclusive;
 use super::{Label, Phase, Producer, ScheduleBuilder, ScheduleError, SyncPoint, Time};
@@ -40,8 +43,12 @@ pub(super) struct Playing {
 /// context that exclusive systems borrow; for one other than `()`, start from `ScheduleBuilder::default()`.
 pub struct Schedule<H = ()> {
     pub(super) world: u64,
+    pub(super) identity: Arc<Identity>,
     pub(super) nodes: Vec<Node>,
     pub(super) steps: Vec<(Phase, Step<H>)>,
+    /// The steps that change the states, if it has any.
+    pub(super) change: Range<usize>,
+    pub(super) simulation: Range<usize>,
     pub(super) states: Vec<fn(&mut World, Stage)>,
     /// The length of a tick, and the most for one frame.
     pub(super) step: Option<(Duration, u32)>,
@@ -55,7 +62,8 @@ impl Schedule {
         ScheduleBuilder::default()
     }
 
-    /// Runs one frame, in which `elapsed` has passed. It returns the commands that were skipped.
+    /// Runs one frame, in which `elapsed` has passed. It returns the commands that were skipped. Those
+    /// that failed have also gone to the [error handler](World::set_error_handler).
     ///
     /// # Panics
     /// If it was built for another world, or a system panics. Then the message names the system. The
@@ -107,7 +115,7 @@ impl<H> Schedule<H> {
     }
 
     /// Plays the systems' commands that wait for a sync point of the next frame, as those from the
-    /// presentation do. A snapshot can't be taken while any wait. It returns those that were skipped.
+    /// presentation do. No snapshot or file can be made while any wait. It returns those that were skipped.
     ///
     /// # Panics
     /// As for [`run`](Schedule::run).
@@ -135,8 +143,10 @@ impl<H> Schedule<H> {
         );
         self.skipped.clear();
         self.leftovers.begin(&mut self.nodes);
+        let outer = self.identity.enter(world);
         let outcome: std::thread::Result<()> =
             panic::catch_unwind(AssertUnwindSafe(|| work(self, world)));
+        self.identity.leave(world, outer.filter(|_| self.world == world.id));
         self.leftovers.end(&mut self.nodes);
 
         outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| {
@@ -170,12 +180,7 @@ impl<H> Schedule<H> {
     }
 
     fn frame(&mut self, world: &mut World, context: &mut H, elapsed: Duration) {
-        let is_simulation = |(phase, _): &(Phase, Step<H>)| *phase == Phase::SIMULATION;
-        let first: usize =
-            self.steps.iter().position(is_simulation).expect("it has its sync points");
-        let end: usize =
-            first + self.steps[first..].iter().take_while(|step: &&_| is_simulation(step)).count();
-
+        let Range { start: first, end } = self.simulation;
         let now: &mut Time = time(world);
         (now.frame, now.delta) = (now.frame + 1, elapsed);
         now.step = self.step.map(|(step, _): (Duration, u32)| step);
@@ -188,15 +193,40 @@ impl<H> Schedule<H> {
                 ((owed / step.as_nanos()).min(most.into()) as u32, step)
             }
         };
-        self.run_steps(0..first, world, context, frame);
+        let next_tick = now.tick + 1;
+        let mut done = 0;
+        if !self.change.is_empty() {
+            self.run_steps(0..self.change.start, world, context, frame);
+            self.change_states(world, context, next_tick, self.step.is_none());
+            done = self.change.end;
+        }
+        self.run_steps(done..first, world, context, frame);
         for _ in 0..ticks {
             let now: &mut Time = time(world);
             (now.tick, now.delta) = (now.tick + 1, length);
             let tick: u64 = now.tick;
             self.run_steps(first..end, world, context, tick);
+            if self.step.is_some() && !self.change.is_empty() {
+                self.change_states(world, context, tick + 1, true);
+            }
         }
         time(world).delta = elapsed;
         self.run_steps(end..self.steps.len(), world, context, frame);
+    }
+
+    /// Runs the exit and enter systems. Their random numbers go by the next tick, not by the frame.
+    fn change_states(
+        &mut self,
+        world: &mut World,
+        context: &mut H,
+        next_tick: u64,
+        has_ticked: bool,
+    ) {
+        pass_sleepers(world);
+        if has_ticked {
+            self.states.iter().for_each(|advance| advance(world, Stage::Ticked));
+        }
+        self.run_steps(self.change.clone(), world, context, next_tick);
     }
 
     /// `count` is the tick or the frame.
@@ -207,7 +237,7 @@ impl<H> Schedule<H> {
                     segment.run(&mut self.nodes, world, count, world.threads())
                 }
                 Step::Exclusive { name, gates, function } => blame(name, || {
-                    if gates.closed(world, count).is_none() {
+                    if gates.are_open(world, count) {
                         span!("system", name);
                         self.leftovers.end(&mut self.nodes);
                         function(world, context);
@@ -217,6 +247,8 @@ impl<H> Schedule<H> {
                             "it replaced the world, which a schedule can't follow"
                         );
                         self.leftovers.begin(&mut self.nodes);
+                        // It may have restored or loaded the time of another schedule.
+                        self.identity.show(world);
                     }
                 }),
                 Step::Sync(Playing { name, nodes, producers }) => {

@@ -36,18 +36,22 @@
 pub(crate) mod access;
 mod bodies;
 mod builder;
+pub(crate) mod clocks;
 mod error;
 mod execute;
 mod explain;
 mod frame;
 mod function;
 pub(crate) mod leftovers;
+mod mailbox;
 mod order;
 pub(crate) mod params;
 mod phase;
 mod plan;
+pub(crate) mod roster;
 mod runnable;
 mod state;
+mod stopwatch;
 mod system;
 mod time;
 

@@ -15,6 +15,10 @@ impl Phase {
     pub const SIMULATION: Phase = Phase("Simulation");
     /// Last, once for each frame.
     pub const PRESENTATION: Phase = Phase("Presentation");
+    /// Where the exit systems of states go.
+    pub(super) const EXIT: Phase = Phase("OnExit");
+    /// Where their enter systems go.
+    pub(super) const ENTER: Phase = Phase("OnEnter");
 
     /// A phase of your own, for [`add_phase`](super::ScheduleBuilder::add_phase).
     pub const fn new(name: &'static str) -> Phase {

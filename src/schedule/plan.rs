@@ -2,14 +2,18 @@
 
 #![forbid(unsafe_code)]
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::access::{Setup, Use};
+use super::access::{Setup, Tally, Use};
 use super::builder::Part;
+use super::clocks::{Identity, Signature};
 use super::execute::{Gates, Node, Segment, Unit, Wave};
 use super::explain::Apart;
 use super::frame::{Playing, Schedule, Step};
 use super::leftovers::Leftovers;
+use super::mailbox::{Mailbox, StateTest};
+use super::roster::{self, Roster};
 use super::runnable::{Runnable, Test};
 use super::state::Stage;
 use super::system::{Declare, Gate, Work};
@@ -27,6 +31,8 @@ struct Facts {
 
 pub(super) struct Planner<H> {
     fusion: bool,
+    signature: Arc<Signature>,
+    lineage: usize,
     nodes: Vec<Node>,
     facts: Vec<Facts>,
     steps: Vec<(Phase, Step<H>)>,
@@ -35,9 +41,12 @@ pub(super) struct Planner<H> {
 }
 
 impl<H> Planner<H> {
-    pub(super) fn new(fusion: bool) -> Self {
+    pub(super) fn new(world: &mut World, signature: Signature, fusion: bool) -> Self {
+        let signature = Arc::new(signature);
         Planner {
             fusion,
+            lineage: world.resource_or_default::<Roster>().lineage_of(&signature),
+            signature,
             nodes: Vec::new(),
             facts: Vec::new(),
             steps: Vec::new(),
@@ -54,7 +63,7 @@ impl<H> Planner<H> {
         entry: usize,
         earlier: &[usize],
     ) -> Result<(), ScheduleError> {
-        let System { name, work, gates, sync_point, .. }: System<H> = match part {
+        let System { name, work, gates, states, sync_point, .. }: System<H> = match part {
             Part::System(system) => system,
             Part::Sync(name) => {
                 self.steps.push((phase, Step::Sync(Playing { name, ..Playing::default() })));
@@ -69,16 +78,23 @@ impl<H> Planner<H> {
             Work::Function(declare) => (declare, false),
             Work::Rows(declare) => (declare, true),
             Work::Exclusive(function) => {
-                let gates: Gates = declare_gates(world, &name, gates, &mut 0, &mut Vec::new())?;
+                let gates: Gates = declare_gates(
+                    world,
+                    &name,
+                    gates,
+                    states,
+                    Tally::new(self.lineage),
+                    &mut Vec::new(),
+                )?;
                 self.steps.push((phase, Step::Exclusive { name, gates, function }));
                 return Ok(());
             }
         };
-        let mut streams: u64 = 0;
-        let mut setup: Setup<'_> = Setup::new(world, &name, &mut streams);
+        let mut tally = Tally::new(self.lineage);
+        let mut setup: Setup<'_> = Setup::new(world, &name, &mut tally);
         let runnable: Box<dyn Runnable> = declare(&mut setup)?;
         let Setup { mut uses, serial, records, .. }: Setup<'_> = setup;
-        let gates: Gates = declare_gates(world, &name, gates, &mut streams, &mut uses)?;
+        let gates: Gates = declare_gates(world, &name, gates, states, tally, &mut uses)?;
         self.nodes.push(Node { name, runnable, gates, has_rows, serial, is_running: false });
         self.facts.push(Facts { entry, earlier: earlier.to_vec(), uses });
         self.place(world, phase);
@@ -194,6 +210,9 @@ impl<H> Planner<H> {
             _ => &[],
         });
         Ok(Schedule {
+            identity: Identity::new(world, self.signature, self.lineage),
+            change: steps_of(&self.steps, &[Phase::EXIT, Phase::ENTER]),
+            simulation: steps_of(&self.steps, &[Phase::SIMULATION]),
             leftovers: Leftovers::new(world, played.copied().collect()),
             world: world.id,
             nodes: self.nodes,
@@ -205,6 +224,13 @@ impl<H> Planner<H> {
     }
 }
 
+/// The steps of some phases that follow one another.
+fn steps_of<H>(steps: &[(Phase, Step<H>)], phases: &[Phase]) -> std::ops::Range<usize> {
+    let is_among = |(phase, _): &(Phase, Step<H>)| phases.contains(phase);
+    let first = steps.iter().position(is_among).unwrap_or(0);
+    first..first + steps.iter().filter(|step| is_among(step)).count()
+}
+
 fn pairs<'a>(first: &'a [Use], second: &'a [Use]) -> impl Iterator<Item = (&'a Use, &'a Use)> {
     first.iter().flat_map(move |one: &'a Use| second.iter().map(move |other: &'a Use| (one, other)))
 }
@@ -214,12 +240,13 @@ fn declare_gates(
     world: &mut World,
     name: &str,
     gates: Vec<Gate>,
-    streams: &mut u64,
+    states: Vec<StateTest>,
+    mut tally: Tally,
     uses: &mut Vec<Use>,
 ) -> Result<Gates, ScheduleError> {
     let mut declared: Vec<(Box<dyn Test>, bool)> = Vec::new();
     for Gate { test, state } in gates {
-        let mut setup: Setup<'_> = Setup::new(world, name, streams);
+        let mut setup: Setup<'_> = Setup::new(world, name, &mut tally);
         declared.push((test(&mut setup)?, state.is_some()));
         if let Some(what) = setup.first_effect() {
             return Err(ScheduleError::ConditionWrites {
@@ -229,7 +256,11 @@ fn declare_gates(
         }
         uses.append(&mut setup.uses);
     }
-    Ok(Gates(declared))
+    let mailbox = Arc::new(Mailbox { system: name.to_owned(), states, inboxes: tally.inboxes });
+    if !mailbox.states.is_empty() && !mailbox.inboxes.is_empty() {
+        roster::enlist(&mut world.resource_or_default::<Roster>().sleepers, &mailbox);
+    }
+    Ok(Gates { tests: declared, mailbox })
 }
 
 /// Puts each unit in the wave after the last one that it conflicts with or was ordered after.

@@ -29,7 +29,6 @@ pub(super) trait Runnable: Send + Sync {
     fn run_alone(&mut self, world: &mut World, count: u64);
     fn sync(&mut self, world: &mut World, name: &str, skipped: &mut Vec<Skipped>);
     fn buffer(&mut self) -> Option<&mut CommandBuffer>;
-    fn rest(&mut self, world: &World);
     /// Drops what a run that didn't end had recorded, and lets the next see its changes and events.
     /// With `undo`, the last run counts as one that didn't end. It returns whether one did so count.
     fn recover(&mut self, undo: bool) -> bool;
@@ -123,10 +122,6 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
 
     fn buffer(&mut self) -> Option<&mut CommandBuffer> {
         P::buffer(&mut self.state)
-    }
-
-    fn rest(&mut self, world: &World) {
-        P::rest(&mut self.state, world);
     }
 
     fn recover(&mut self, undo: bool) -> bool {

@@ -6,9 +6,13 @@ use crate::World;
 
 /// The resource that holds a schedule's current state of the type `S`.
 ///
-/// A change takes effect at the start of the next frame, just after its first sync point: the exit
-/// systems of the old value run, then the enter systems of the new one, each followed by a playback of
-/// their commands. The first frame enters the first value.
+/// At a change, the exit systems of the old value run, then the enter systems of the new one, each
+/// followed by a playback of their commands. The first frame enters the first value.
+///
+/// A change takes effect at the start of the next frame, just after its first sync point. With a
+/// [fixed step](super::ScheduleBuilder::fixed_step), one that a tick asks for takes effect straight after
+/// that tick, and one that an exit or enter system asks for after the next tick. So the world is the same
+/// however the ticks fall into frames.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -37,6 +41,8 @@ use crate::World;
 pub struct State<S> {
     current: S,
     next: Option<S>,
+    /// Whether `next` was asked for during a change, and no tick has run since.
+    is_held: bool,
     change: Change<S>,
 }
 
@@ -53,7 +59,7 @@ enum Change<S> {
 
 impl<S> State<S> {
     pub(super) fn new(first: S) -> Self {
-        State { current: first, next: None, change: Change::Unborn }
+        State { current: first, next: None, is_held: false, change: Change::Unborn }
     }
 
     /// The current value.
@@ -61,10 +67,10 @@ impl<S> State<S> {
         &self.current
     }
 
-    /// Asks for a change. The last request of a frame counts, and one for the current value does
+    /// Asks for a change. The last request before it counts, and one for the current value does
     /// nothing.
     pub fn set(&mut self, next: S) {
-        self.next = Some(next);
+        (self.next, self.is_held) = (Some(next), false);
     }
 
     pub(super) fn exiting(&self) -> Option<&S> {
@@ -84,6 +90,8 @@ struct Written<S> {
     next: Option<S>,
     /// Whether the enter systems of its first value have run.
     started: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    after_tick: bool,
 }
 
 #[cfg(feature = "save")]
@@ -93,22 +101,35 @@ impl<S: serde::Serialize> serde::Serialize for State<S> {
             Change::Exiting(next) => Some(next),
             _ => self.next.as_ref(),
         };
-        Written { current: &self.current, next, started: !matches!(self.change, Change::Unborn) }
-            .serialize(serializer)
+        Written {
+            current: &self.current,
+            next,
+            started: !matches!(self.change, Change::Unborn),
+            after_tick: self.is_held,
+        }
+        .serialize(serializer)
     }
 }
 
 #[cfg(feature = "save")]
 impl<'de, S: serde::Deserialize<'de>> serde::Deserialize<'de> for State<S> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Written { current, next, started }: Written<S> = Written::deserialize(deserializer)?;
-        Ok(State { current, next, change: if started { Change::None } else { Change::Unborn } })
+        let Written { current, next, started, after_tick }: Written<S> =
+            Written::deserialize(deserializer)?;
+        Ok(State {
+            current,
+            next,
+            is_held: after_tick,
+            change: if started { Change::None } else { Change::Unborn },
+        })
     }
 }
 
 /// One step of a change of state.
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
+    /// A tick has run since the last change.
+    Ticked,
     BeforeExit,
     BeforeEnter,
     AfterEnter,
@@ -121,8 +142,13 @@ pub(super) fn advance<S: PartialEq + Send + Sync + 'static>(world: &mut World, s
         return;
     }
     let Ok(state) = world.resource_mut::<State<S>>() else { return };
+    match stage {
+        Stage::Ticked => state.is_held = false,
+        Stage::AfterEnter => state.is_held = state.next.is_some(),
+        Stage::BeforeExit | Stage::BeforeEnter => {}
+    }
     state.change = match (stage, std::mem::replace(&mut state.change, Change::None)) {
-        (Stage::BeforeExit, Change::None) => state
+        (Stage::BeforeExit, Change::None) if !state.is_held => state
             .next
             .take()
             .filter(|next: &S| *next != state.current)

@@ -8,6 +8,7 @@ use std::fmt;
 use super::access::Setup;
 use super::bodies::{Body, ByChunk, ByEntity, Pass, Plain, kernel_pass};
 use super::function::{Call, CallMut, Takes};
+use super::mailbox::StateTest;
 use super::params::{Alone, Param, Res};
 use super::runnable::{Bound, Runnable, Test};
 use super::{Label, ScheduleError, State, SyncPoint};
@@ -44,6 +45,8 @@ pub struct System<H = ()> {
     pub(super) before: Vec<Label>,
     pub(super) after: Vec<Label>,
     pub(super) gates: Vec<Gate>,
+    /// Those of `in_state`, which are among the gates too.
+    pub(super) states: Vec<StateTest>,
     pub(super) sync_point: Option<SyncPoint>,
 }
 
@@ -62,6 +65,7 @@ impl<H> System<H> {
             before: Vec::new(),
             after: Vec::new(),
             gates: Vec::new(),
+            states: Vec::new(),
             sync_point: None,
         }
     }
@@ -175,7 +179,9 @@ impl<H> System<H> {
     }
 
     /// Runs it only when `condition`, a function of [parameters](Param) that only read, is true.
-    /// Conditions are asked in order, until one is false. Changes and events wait for its next run.
+    /// Conditions are asked in order, until one is false. Changes, events and removals wait for its next
+    /// run. Once over 1,048,576 events or removals of one type wait, all but the newest 524,288 are
+    /// dropped, and the [error handler](World::set_error_handler) is told.
     pub fn run_if<P: Param, G>(self, condition: G) -> Self
     where
         G: Takes<P> + for<'a> CallMut<P::Item<'a>, Output = bool> + Send + 'static,
@@ -183,8 +189,13 @@ impl<H> System<H> {
         self.gated::<P, G>(condition, None)
     }
 
-    /// Runs it only while the [`State`] has this value. Meanwhile, events pass it by.
-    pub fn in_state<S: Clone + PartialEq + Send + Sync + 'static>(self, value: S) -> Self {
+    /// Runs it only while the [`State`] has this value. It never gets the events that are sent, or the
+    /// removals that are made, while the state has another.
+    pub fn in_state<S: Clone + PartialEq + Send + Sync + 'static>(mut self, value: S) -> Self {
+        let wanted = value.clone();
+        self.states.push(Box::new(move |world| {
+            world.resource::<State<S>>().is_ok_and(|state| *state.get() == wanted)
+        }));
         self.when_state(move |state: &State<S>| *state.get() == value)
     }
 

@@ -4,7 +4,11 @@
 
 use std::time::Duration;
 
-/// The resource that a schedule keeps the time in.
+/// The resource that has the time of the schedule that is running, or else of the one that ran last.
+///
+/// Each schedule of a world has a time of its own, which snapshots and files hold. A schedule that is
+/// built again, mid-game or for a loaded world, goes on with the time of the old one, which it recognises
+/// by its step and the names of its systems.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Time {
     pub(crate) frame: u64,

@@ -145,6 +145,11 @@ pub enum Error {
         "a job panicked before it had finished with its producer, so none of its commands is played"
     )]
     ProducerPanicked,
+    /// Too many events or removals waited for a system whose condition is false.
+    #[error(
+        "over {limit} {what} waited behind a `run_if` that stays false, so the oldest {lost} were dropped; use `in_state`, which lets them pass, or test the condition inside the system"
+    )]
+    Backlog { what: String, limit: usize, lost: usize },
     /// The system gave no threads.
     #[error("can't start {count} threads ({cause}); ask for fewer")]
     NoThreads { count: usize, cause: String },

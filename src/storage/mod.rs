@@ -84,6 +84,7 @@ pub use error::{Error, Refused};
 pub use guard::{Mut, Ref};
 pub use layout::{Borrowed, Layout, Shared, Slices, SlicesMut, Split, Whole};
 pub use registry::{ComponentId, ComponentInfo};
+pub(crate) use removals::RemovalQueue;
 pub use removals::Removals;
 pub use stable::StableId;
 pub use table::Table;

@@ -4,20 +4,100 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use super::{ComponentId, Entity, Table};
 
-type Queue = Arc<Mutex<Vec<Entity>>>;
+/// Snapshots share a backlog in blocks of at least this many.
+const BLOCK: usize = 256;
 
-fn lock(queue: &Queue) -> MutexGuard<'_, Vec<Entity>> {
-    queue.lock().unwrap_or_else(PoisonError::into_inner)
+#[derive(Clone, Default)]
+struct Backlog {
+    old: Option<Arc<Vec<Arc<[Entity]>>>>,
+    /// How many those are.
+    old_len: usize,
+    new: Vec<Entity>,
 }
+
+impl Backlog {
+    /// Brings all into `new`.
+    fn flatten(&mut self) -> &mut Vec<Entity> {
+        if let Some(old) = self.old.take() {
+            self.new.splice(..0, old.concat());
+            self.old_len = 0;
+        }
+        &mut self.new
+    }
+
+    /// A clone that copies little.
+    fn share(&mut self) -> Backlog {
+        if self.new.len() >= BLOCK {
+            self.old_len += self.new.len();
+            Arc::make_mut(self.old.get_or_insert_default()).push(self.new.drain(..).collect());
+        }
+        self.clone()
+    }
+}
+
+/// The removals that one reader has not read.
+pub(crate) struct RemovalQueue {
+    component: ComponentId,
+    /// The first of the readers whose place it has taken, one from another.
+    forerunner: OnceLock<Weak<RemovalQueue>>,
+    backlog: Mutex<Backlog>,
+}
+
+impl RemovalQueue {
+    fn lock(&self) -> MutexGuard<'_, Backlog> {
+        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The same for a reader and for all that have taken its place.
+    fn origin(self: &Arc<Self>) -> Weak<RemovalQueue> {
+        self.forerunner.get().cloned().unwrap_or_else(|| Arc::downgrade(self))
+    }
+
+    /// Takes the place of another reader, in snapshots too, if that reads the same component.
+    pub(crate) fn succeed(&self, old: &Arc<RemovalQueue>) {
+        if self.component == old.component && self.forerunner.set(old.origin()).is_ok() {
+            *self.lock() = old.lock().share();
+        }
+    }
+
+    /// Whether more than the world and the caller hold it.
+    pub(crate) fn is_read(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) > 2
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        let backlog = self.lock();
+        backlog.old_len + backlog.new.len()
+    }
+
+    pub(crate) fn to_vec(&self) -> Vec<Entity> {
+        std::mem::take(self.lock().clone().flatten())
+    }
+
+    /// Adds some before the rest.
+    pub(crate) fn put_back(&self, entities: impl IntoIterator<Item = Entity>) {
+        self.lock().flatten().splice(..0, entities);
+    }
+
+    /// Drops all but the newest `kept`, which it has.
+    pub(crate) fn keep(&self, kept: usize) {
+        let mut backlog = self.lock();
+        let all = backlog.flatten();
+        all.drain(..all.len() - kept);
+    }
+}
+
+type Queue = Arc<RemovalQueue>;
 
 /// A reader of the entities that lose their `T`, by a removal or a despawn.
 ///
 /// It sees each removal since it was made once, however seldom it reads, and holds 8 bytes for each
-/// until then. Replacing or disabling a component is not a removal.
+/// until then. Replacing or disabling a component is not a removal. A system's reader has the same
+/// [limit](crate::System::run_if) as its events, and is saved in files.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -30,7 +110,7 @@ fn lock(queue: &Queue) -> MutexGuard<'_, Vec<Entity>> {
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
 pub struct Removals<T> {
-    queue: Queue,
+    pub(crate) queue: Queue,
     taken: Vec<Entity>,
     component: PhantomData<fn() -> T>,
 }
@@ -39,7 +119,7 @@ impl<T> Removals<T> {
     /// The removals since the last call, in order. An entity may be dead by now, or have a `T` again.
     pub fn read(&mut self) -> &[Entity] {
         self.taken.clear();
-        std::mem::swap(&mut self.taken, &mut lock(&self.queue));
+        std::mem::swap(&mut self.taken, self.queue.lock().flatten());
         &self.taken
     }
 
@@ -50,13 +130,13 @@ impl<T> Removals<T> {
 
     /// Has the next call give again what the last one gave since `commit`.
     pub(crate) fn unread(&mut self) {
-        lock(&self.queue).splice(..0, self.taken.drain(..));
+        self.queue.put_back(self.taken.drain(..));
     }
 }
 
 impl<T> fmt::Debug for Removals<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Removals").field("unread", &lock(&self.queue).len()).finish()
+        f.debug_struct("Removals").field("unread", &self.queue.len()).finish()
     }
 }
 
@@ -65,33 +145,39 @@ impl<T> fmt::Debug for Removals<T> {
 pub(crate) struct Watchers(Vec<(ComponentId, Queue)>);
 
 /// What each reader had not read at some time.
-pub(super) struct Unread(Vec<(WeakQueue, Vec<Entity>)>);
+pub(super) struct Unread(Vec<Place>);
 
-type WeakQueue = Weak<Mutex<Vec<Entity>>>;
+struct Place {
+    queue: Weak<RemovalQueue>,
+    origin: Weak<RemovalQueue>,
+    backlog: Backlog,
+}
 
 impl Watchers {
     pub(super) fn unread(&self) -> Unread {
-        Unread(
-            self.0
-                .iter()
-                .map(|(_, queue): &(ComponentId, Queue)| {
-                    (Arc::downgrade(queue), lock(queue).clone())
-                })
-                .collect(),
-        )
+        let live = self.0.iter().filter(|(_, queue)| Arc::strong_count(queue) > 1);
+        let places = live.map(|(_, queue)| Place {
+            queue: Arc::downgrade(queue),
+            origin: queue.origin(),
+            backlog: queue.lock().share(),
+        });
+        Unread(places.collect())
     }
 
-    pub(super) fn rewind(&mut self, Unread(old): &Unread) {
-        self.0.iter().for_each(|(_, queue): &(ComponentId, Queue)| lock(queue).clear());
-        for (queue, entities) in old {
-            if let Some(queue) = queue.upgrade() {
-                lock(&queue).extend(entities);
-            }
+    pub(super) fn rewind(&mut self, Unread(places): &Unread) {
+        for (_, queue) in &self.0 {
+            let own = places.iter().find(|place| place.queue.as_ptr() == Arc::as_ptr(queue));
+            let place = own.or_else(|| places.iter().rfind(|it| it.origin.ptr_eq(&queue.origin())));
+            *queue.lock() = place.map(|place| place.backlog.clone()).unwrap_or_default();
         }
     }
 
     pub(crate) fn add<T>(&mut self, id: ComponentId) -> Removals<T> {
-        let queue: Queue = Queue::default();
+        let queue = Arc::new(RemovalQueue {
+            component: id,
+            forerunner: OnceLock::new(),
+            backlog: Mutex::default(),
+        });
         self.0.push((id, Arc::clone(&queue)));
         Removals { queue, taken: Vec::new(), component: PhantomData }
     }
@@ -106,7 +192,7 @@ impl Watchers {
         self.0.retain(|(_, queue): &(ComponentId, Queue)| Arc::strong_count(queue) > 1);
         for (id, queue) in &self.0 {
             if from.slot(*id).is_some() && to.and_then(|to: &Table| to.slot(*id)).is_none() {
-                lock(queue).extend_from_slice(entities);
+                queue.lock().new.extend_from_slice(entities);
             }
         }
     }

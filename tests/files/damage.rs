@@ -93,9 +93,9 @@ fn a_binary_file_with_an_id_twice_or_a_cycle_of_parents_names_the_entity() {
 fn a_later_format_version_is_an_error_that_says_so() {
     let mut world = sample::world();
     let mut later = Part::of_binary(&world.to_binary().unwrap());
-    later.parts[1].bytes[0] = 2;
-    for file in [later.to_file(), br#"{"new": [], "harrow": 2}"#.into()] {
-        assert_says(&cheap_refusal(&mut world, &file), "format version 2");
+    later.parts[1].bytes[0] = 3;
+    for file in [later.to_file(), br#"{"new": [], "harrow": 3}"#.into()] {
+        assert_says(&cheap_refusal(&mut world, &file), "format version 3");
     }
 }
 

@@ -1,10 +1,13 @@
 //! A file of each format version. Every later release must load them, so they are never rewritten.
 
+use std::time::Duration;
+
 use harrow_ecs::StableId;
 use harrow_ecs::glam::Vec3;
 use harrow_ecs::prelude::*;
 use harrow_ecs::relation::{Link, OwnedBy};
-use harrow_ecs::save::Load;
+use harrow_ecs::save::{Load, Schema, Type};
+use harrow_ecs::storage::Removals;
 use harrow_ecs::testing::check_invariants;
 
 use crate::helpers::{empty, files, id};
@@ -12,6 +15,16 @@ use crate::parts::Part;
 use crate::sample::{self, Body, Likes, Marked, Married, Note, Score, Team};
 
 const V1: [&[u8]; 2] = [include_bytes!("v1.json"), include_bytes!("v1.bin")];
+/// Just what version 2 adds.
+const V2: [&[u8]; 2] = [include_bytes!("v2.json"), include_bytes!("v2.bin")];
+
+/// The files of version 1 with the number of today's, which has all of that version.
+fn v1_renumbered() -> [Vec<u8>; 2] {
+    let mut binary = Part::of_binary(V1[1]);
+    binary.parts[1].bytes[0] = 2;
+    let json = str::from_utf8(V1[0]).unwrap().replacen("\"harrow\": 1", "\"harrow\": 2", 1);
+    [json.into(), binary.to_file()]
+}
 
 #[test]
 fn the_files_of_version_1_load_with_all_their_values() {
@@ -56,10 +69,10 @@ fn the_files_of_version_1_load_with_all_their_values() {
 }
 
 #[test]
-fn the_writer_gives_just_the_bytes_of_version_1() {
+fn the_writer_gives_the_bytes_of_version_1_but_for_its_number() {
     let [json, binary] = files(&sample::world());
-    assert_eq!(str::from_utf8(&json), str::from_utf8(V1[0]));
-    assert_eq!(binary, V1[1]);
+    assert_eq!(str::from_utf8(&json), str::from_utf8(&v1_renumbered()[0]));
+    assert_eq!(binary, v1_renumbered()[1]);
 }
 
 #[test]
@@ -67,11 +80,36 @@ fn each_format_converts_to_the_other() {
     for file in V1 {
         let mut world = empty(&sample::schema());
         world.load(file, Load::world()).unwrap();
-        assert_eq!(files(&world), V1);
+        assert_eq!(files(&world), v1_renumbered());
     }
 }
 
 #[test]
 fn a_reader_that_follows_the_specification_accounts_for_every_byte() {
     assert_eq!(Part::of_binary(V1[1]).to_file(), V1[1]);
+}
+
+#[test]
+fn files_of_version_2_give_each_schedule_its_time_and_each_system_what_it_had_not_read() {
+    let schema =
+        Schema::new().with(Type::<u32>::event("hit")).with(Type::<State<u8>>::resource("round"));
+    for file in V2 {
+        let mut world = empty(&schema);
+        world.load(file, Load::world()).unwrap();
+        assert_eq!(files(&world), V2);
+        let hurt = |hits: EventReader<u32>, gone: &mut Removals<u8>, round: Res<State<u8>>| {
+            assert_eq!((&*hits, gone.read(), *round.get()), (&[20][..], &[id(0, 1)][..], 0));
+        };
+        let tally = |hits: EventReader<u32>| assert_eq!(*hits, [10, 20]);
+        for (system, step, elapsed, tick) in
+            [(System::new("tally", tally), 100, 95, 3), (System::new("hurt", hurt), 10, 1, 31)]
+        {
+            let builder = Schedule::builder().fixed_step(Duration::from_nanos(step), 1);
+            let builder = if step == 10 { builder.add_state(0_u8) } else { builder };
+            let mut schedule = builder.add(Phase::SIMULATION, system).build(&mut world).unwrap();
+            schedule.run(&mut world, Duration::from_nanos(elapsed));
+            assert_eq!(world.resource::<Time>().unwrap().tick(), tick);
+        }
+        assert_eq!(*world.resource::<State<u8>>().unwrap().get(), 1);
+    }
 }

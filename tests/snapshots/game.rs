@@ -29,7 +29,7 @@ enum Mode {
     Storm,
 }
 
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Hit(u32);
 
 /// What the other systems heard, in order.
@@ -53,7 +53,7 @@ fn game_schema() -> Schema {
         .with(Type::<Shown>::component("shown"))
         .with(Type::<Log>::resource("log"))
         .with(Type::<State<Mode>>::resource("mode"))
-        .events::<Hit>()
+        .with(Type::<Hit>::event("hit"))
 }
 
 fn unit(number: u32) -> (Plain, Exact, Shown, Heat, Marker, Transform, WorldTransform) {

@@ -17,6 +17,7 @@ mod inspector;
 mod kinds;
 mod loans;
 mod model;
+mod progress;
 mod rings;
 mod samples;
 mod scenarios;

@@ -73,12 +73,14 @@ fn drawing(world: &mut World) -> Schedule {
 }
 
 #[test]
-fn waiting_commands_refuse_a_snapshot_until_they_are_flushed_or_their_schedule_is_gone() {
+fn waiting_commands_refuse_a_snapshot_and_a_file_until_they_are_flushed_or_their_schedule_is_gone()
+{
     let mut world = world();
     let mut schedule = drawing(&mut world);
     let waiting = Some(SaveError::CommandsWaiting { system: "draw".to_owned() });
     schedule.run(&mut world, Duration::ZERO);
     assert_eq!((world.snapshot().err(), world.len()), (waiting.clone(), 0));
+    assert_eq!((world.to_binary().err(), world.checksum().err()), (waiting.clone(), None));
 
     assert!(schedule.flush(&mut world).is_empty());
     assert_eq!((world.snapshot().err(), world.len()), (None, 1));

@@ -102,7 +102,9 @@ fn events_pass_by_a_system_whose_state_is_off_even_behind_a_false_condition() {
     assert_eq!(frame(&mut schedule, &mut world), "");
     go(&mut world, Screen::Level);
     world.event_writer().send(2_u8);
-    assert_eq!(frame(&mut schedule, &mut world), "[2] 1");
+    assert_eq!(frame(&mut schedule, &mut world), "[] 1");
+    world.event_writer().send(3_u8);
+    assert_eq!(frame(&mut schedule, &mut world), "[3] 0");
 }
 
 fn screens() -> ScheduleBuilder {

@@ -1,12 +1,15 @@
 //! Commands, observers and events, and the schedule that runs systems.
 
+mod clocks;
 mod command_model;
 mod command_scenarios;
 #[path = "../common/mod.rs"]
 mod common;
 mod conditions;
+mod error_handler;
 mod events;
 mod frame_allocations;
+mod frame_rates;
 mod hidden_order;
 mod observed_panics;
 mod observers;

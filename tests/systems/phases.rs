@@ -309,3 +309,18 @@ fn a_schedule_refuses_any_world_but_its_own() {
     assert!(message.contains("`replace`") && message.contains("replaced the world"), "{message}");
     assert!(panic_of(|| schedule.run(&mut world, MS).len()).contains("another world"));
 }
+
+#[test]
+#[cfg(feature = "threads")]
+fn a_frame_inside_a_pool_of_one_thread_ends_though_its_job_is_in_that_pool() {
+    let load = |mut producers: Producers| {
+        let mut producer = producers.start();
+        rayon::spawn(move || _ = producer.commands().spawn("terrain"));
+    };
+    let mut world = World::new();
+    let builder = Schedule::builder().add(Phase::SIMULATION, System::new("load", load));
+    let mut schedule = builder.build(&mut world).unwrap();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| assert!(schedule.run(&mut world, MS).is_empty()));
+    assert_eq!(spawned(&world), ["terrain"]);
+}

@@ -94,7 +94,7 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<'static>, Problem> {
     let (_, version): &(Node, Node) = version.ok_or_else(|| {
         Problem::new("this is not a saved world: that is an object with the entry \"harrow\": 1")
     })?;
-    if scalar::<u32>(version).ok() != Some(FORMAT) {
+    if !scalar(version).is_ok_and(|version: u32| (1..=FORMAT).contains(&version)) {
         return Err(unknown_format(version.to_brief()).on_line(version.line));
     }
 

@@ -1,12 +1,16 @@
 //! What a system has to itself: local state, scratch, random numbers and a reader of removals.
 
+use std::any::{TypeId, type_name};
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use harrow_kernels::random::Stream;
 
 use super::{Moment, Provide, ScheduleError, Setup};
-use crate::storage::Removals;
+use crate::schedule::mailbox::Inbox;
+use crate::schedule::roster::Roster;
+use crate::storage::{RemovalQueue, Removals, short_name};
 use crate::{Component, Scratch, World};
 
 /// A value that one system keeps between its runs. It starts as the default.
@@ -102,8 +106,8 @@ impl Provide for Stream {
 
     fn declare(setup: &mut Setup<'_>) -> Result<Self::State, ScheduleError> {
         // A second stream of a system, or one of its condition, must not repeat the first.
-        *setup.streams += 1;
-        Ok((stream_number(setup.name).wrapping_add(*setup.streams - 1), Stream::new(0, 0, 0)))
+        setup.tally.streams += 1;
+        Ok((stream_number(setup.name).wrapping_add(setup.tally.streams - 1), Stream::new(0, 0, 0)))
     }
 
     #[inline]
@@ -128,7 +132,15 @@ impl<T: Component> Provide for &mut Removals<T> {
 
     fn declare(setup: &mut Setup<'_>) -> Result<Self::State, ScheduleError> {
         setup.serial = Some("`Removals`");
-        Ok(Alone::new(setup.world.removals()))
+        let (removals, name) =
+            (setup.world.removals(), setup.reader_name(TypeId::of::<RemovalQueue>()));
+        setup.world.resource_or_default::<Roster>().add_removals(
+            name,
+            setup.tally.lineage,
+            &removals.queue,
+        );
+        setup.tally.inboxes.push(Box::new(Removed(Arc::clone(&removals.queue), type_name::<T>())));
+        Ok(Alone::new(removals))
     }
 
     #[inline(always)]
@@ -141,12 +153,24 @@ impl<T: Component> Provide for &mut Removals<T> {
         state.get_mut().commit();
     }
 
-    fn rest(state: &mut Self::State, _: &World) {
-        state.get_mut().read();
-        state.get_mut().commit();
-    }
-
     fn recover(state: &mut Self::State, _: bool) {
         state.get_mut().unread();
+    }
+}
+
+/// With the name of the component.
+struct Removed(Arc<RemovalQueue>, &'static str);
+
+impl Inbox for Removed {
+    fn subject(&self) -> String {
+        format!("removals of `{}`", short_name(self.1))
+    }
+
+    fn unread(&self, _: &World) -> usize {
+        self.0.len()
+    }
+
+    fn keep(&self, _: &World, kept: usize) {
+        self.0.keep(kept);
     }
 }

@@ -101,10 +101,6 @@ pub trait Provide {
         None
     }
 
-    /// The system is switched off by a state.
-    #[inline(always)]
-    fn rest(_state: &mut Self::State, _world: &World) {}
-
     /// A panic has cut the frame short, between this system's `begin` and its end if `unfinished`.
     fn recover(_state: &mut Self::State, _unfinished: bool) {}
 }
@@ -143,11 +139,6 @@ macro_rules! tuple {
 
             fn sync(state: &mut Self::State, world: &mut World, name: &str, skipped: &mut Vec<Skipped>) {
                 $($name::sync(&mut state.$index, world, name, skipped);)*
-            }
-
-            #[inline(always)]
-            fn rest(state: &mut Self::State, world: &World) {
-                $($name::rest(&mut state.$index, world);)*
             }
 
             fn buffer(state: &mut Self::State) -> Option<&mut CommandBuffer> {

@@ -57,17 +57,40 @@ impl Awaited {
         skipped: &mut Vec<Skipped>,
     ) {
         while let Some(receiver) = self.0.pop_front() {
-            match receiver.recv() {
-                Ok(mut buffer) => buffer.flush(world, name, skipped),
-                Err(_) => skipped.push(Skipped {
+            if let Some(mut buffer) = wait_for(&receiver) {
+                buffer.flush(world, name, skipped);
+            } else {
+                skipped.push(Skipped {
                     source: name.to_owned().into(),
                     index: 0,
                     command: "all of a producer",
                     error: crate::Error::ProducerPanicked,
-                }),
+                });
+                world.fail_commands(&skipped[skipped.len() - 1..]);
             }
         }
     }
+}
+
+/// `None` if the job panicked. A thread of a pool does the pool's work meanwhile, since the job may be
+/// among that, with no other thread to take it.
+fn wait_for(receiver: &Receiver<CommandBuffer>) -> Option<CommandBuffer> {
+    #[cfg(feature = "threads")]
+    loop {
+        match receiver.try_recv() {
+            Err(mpsc::TryRecvError::Empty) => {}
+            outcome => return outcome.ok(),
+        }
+        match rayon_core::yield_now() {
+            Some(rayon_core::Yield::Executed) => {}
+            // Nothing wakes a thread for both a channel and a pool.
+            Some(rayon_core::Yield::Idle) => {
+                std::thread::sleep(std::time::Duration::from_micros(50))
+            }
+            None => break,
+        }
+    }
+    receiver.recv().ok()
 }
 
 /// Lets a system hand buffers to background jobs. They are played at its sync point.

@@ -1,11 +1,14 @@
 //! Commands and events as parameters.
 
+use std::any::{TypeId, type_name};
 use std::ptr::NonNull;
 
 use super::{Lent, Moment, Provide, ScheduleError, Setup};
-use crate::command::events::Events;
 use crate::command::list::List;
+use crate::command::queue::Events;
 use crate::command::{EventCursor, EventReader, Skipped};
+use crate::schedule::mailbox::Inbox;
+use crate::storage::short_name;
 use crate::{CommandBuffer, Commands, EventWriter, World};
 
 impl Provide for Commands<'_> {
@@ -74,7 +77,10 @@ impl<E: Send + Sync + 'static> Provide for EventReader<'_, E> {
 
     fn declare(setup: &mut Setup<'_>) -> Result<Self::State, ScheduleError> {
         setup.resource::<Events<E>, E>(false)?;
-        Ok((setup.world.event_cursor(), Lent(None)))
+        let name = setup.reader_name(TypeId::of::<Events<E>>());
+        let cursor = setup.world.named_event_cursor(&name, Some(setup.tally.lineage));
+        setup.tally.inboxes.push(Box::new(cursor.share()));
+        Ok((cursor, Lent(None)))
     }
 
     #[inline]
@@ -92,13 +98,23 @@ impl<E: Send + Sync + 'static> Provide for EventReader<'_, E> {
         EventReader(unsafe { unread.0.unwrap_unchecked().as_ref() })
     }
 
-    fn rest((cursor, _): &mut Self::State, world: &World) {
-        world.read_events(cursor);
-    }
-
     fn recover((cursor, unread): &mut Self::State, unfinished: bool) {
         if let Some(events) = unread.0.take().filter(|_: &NonNull<[E]>| unfinished) {
             cursor.unread(events.len());
         }
+    }
+}
+
+impl<E: Send + Sync + 'static> Inbox for EventCursor<E> {
+    fn subject(&self) -> String {
+        format!("events of `{}`", short_name(type_name::<E>()))
+    }
+
+    fn unread(&self, world: &World) -> usize {
+        world.resource().map_or(0, |events| self.count_unread(events))
+    }
+
+    fn keep(&self, world: &World, kept: usize) {
+        world.resource().into_iter().for_each(|events| self.keep(events, kept));
     }
 }

@@ -1,0 +1,109 @@
+//! The unread events in a snapshot. Snapshots share their copies, so taking or restoring one costs only
+//! the events that were sent since the last, however many wait.
+
+#![forbid(unsafe_code)]
+
+use std::iter::successors;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::queue::{Events, Place};
+
+/// Copies of some events, which follow straight on those of `earlier`.
+pub(super) struct Stretch<E> {
+    earlier: Option<Arc<Stretch<E>>>,
+    /// The number of the first event of the earliest stretch.
+    oldest: u64,
+    /// The number after that of its own last event.
+    end: u64,
+    items: Vec<E>,
+}
+
+/// A long chain would overflow the stack if each link dropped the next.
+impl<E> Drop for Stretch<E> {
+    fn drop(&mut self) {
+        while let Some(mut earlier) = self.earlier.take().and_then(Arc::into_inner) {
+            self.earlier = earlier.earlier.take();
+        }
+    }
+}
+
+/// Where the last stretch that two chains share ends.
+fn shared_end<'a, E>(mut one: &'a Stretch<E>, mut other: &'a Stretch<E>) -> Option<u64> {
+    while !std::ptr::eq(one, other) {
+        let later = if one.end >= other.end { &mut one } else { &mut other };
+        *later = later.earlier.as_deref()?;
+    }
+    Some(one.end)
+}
+
+/// The events that some reader had not had at some time.
+pub(crate) struct Unread<E> {
+    /// The number of the first of them.
+    first: u64,
+    copies: Option<Arc<Stretch<E>>>,
+    places: Vec<Place>,
+}
+
+impl<E> Default for Unread<E> {
+    fn default() -> Self {
+        Unread { first: 0, copies: None, places: Vec::new() }
+    }
+}
+
+impl<E: Clone> Unread<E> {
+    pub(crate) fn of(events: &Events<E>) -> Unread<E> {
+        let (places, end): (Vec<Place>, u64) = (events.places().collect(), events.end());
+        let first = places.iter().map(|place| place.next).min().unwrap_or(end);
+        let mut latest = events.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        // A chain is given up once most of it has been read.
+        let earlier = latest.upgrade().filter(|earlier| {
+            (earlier.oldest..earlier.end).contains(&first) && first - earlier.oldest <= end - first
+        });
+        let copies = match earlier {
+            _ if first == end => None,
+            Some(earlier) if earlier.end == end => Some(earlier),
+            earlier => {
+                let (oldest, start) =
+                    earlier.as_ref().map_or((first, first), |it| (it.oldest, it.end));
+                Some(Arc::new(Stretch {
+                    earlier,
+                    oldest,
+                    end,
+                    items: events.since(start).to_vec(),
+                }))
+            }
+        };
+        *latest = copies.as_ref().map(Arc::downgrade).unwrap_or_default();
+        Unread { first, copies, places }
+    }
+
+    /// Clones what `events` lacks of them, and gives the change back, which returns the events that it
+    /// takes out. A reader that has come since gets none of the old ones, unless it took another's place.
+    pub(crate) fn rewind(
+        &self,
+        events: Option<&Events<E>>,
+    ) -> impl FnOnce(&mut Events<E>) -> Vec<E> + use<E> {
+        let kept = events.filter(|events| events.first <= self.first).and_then(|events| {
+            let latest = events.copies.lock().unwrap_or_else(PoisonError::into_inner).upgrade()?;
+            shared_end(&latest, self.copies.as_ref()?).filter(|end| *end >= self.first)
+        });
+        let start = kept.unwrap_or(self.first);
+        let lacking: Vec<&[E]> = successors(self.copies.as_deref(), |it| it.earlier.as_deref())
+            .take_while(|it| it.end > start)
+            .map(|it| &it.items[it.items.len().saturating_sub((it.end - start) as usize)..])
+            .collect();
+        let mut items: Vec<E> = lacking.into_iter().rev().flatten().cloned().collect();
+        let copies = self.copies.as_ref().map(Arc::downgrade).unwrap_or_default();
+        let places = self.places.clone();
+        move |events| {
+            if kept.is_none() {
+                events.first = start;
+            }
+            let undone = events.items.split_off((start - events.first) as usize);
+            events.items.append(&mut items);
+            events.copies = Mutex::new(copies);
+            events.seat(places);
+            undone
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! How far a world's schedules have come, in a file: their times, and the events and removals that their
+//! systems have yet to read. Each is the value of a resource, which a file has only when it is needed.
+
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::SaveError;
+use super::codec::{Change, ResourceCodec, Source, tree};
+use super::error::Problem;
+use super::form::Form;
+use super::outline::Purpose;
+use super::rollback::Rollback;
+use super::value::{Node, Value};
+use crate::World;
+use crate::command::queue::{EventType, EventTypes, Events};
+use crate::schedule::Time;
+use crate::schedule::clocks::{Clock, Clocks, Signature};
+use crate::schedule::roster::{Roster, UnreadRemovals};
+use crate::storage::Version;
+
+pub(super) const SCHEDULES: &str = "harrow.schedules";
+pub(super) const REMOVALS: &str = "harrow.removals";
+
+fn event_types(world: &World) -> impl Iterator<Item = &EventType> {
+    let is_local = |kind: &&EventType| {
+        matches!(world.schema().rollback(kind.id, "resource"), Some(Rollback::Local))
+    };
+    let all = world.resource::<EventTypes>().into_iter().flat_map(|all| &all.0);
+    all.filter(move |kind| !is_local(kind))
+}
+
+/// Checks that a file would lose no unread event in silence.
+pub(super) fn check_events(world: &World) -> Result<(), SaveError> {
+    let is_unnamed = |kind: &&EventType| world.schema().index_of(kind.id, "resource").is_none();
+    for kind in event_types(world).filter(is_unnamed) {
+        let reader = match (kind.late_reader)(world) {
+            Some(name) if name.is_empty() => "an `EventCursor`".to_owned(),
+            Some(name) => format!("the system `{name}`"),
+            None => continue,
+        };
+        return Err(SaveError::UnreadEvents { event: kind.name, reader });
+    }
+    Ok(())
+}
+
+/// Drops what a file is about to replace, whether or not it has a value for it.
+pub(super) fn forget(world: &mut World) {
+    let clears: Vec<fn(&mut World)> = event_types(world).map(|kind| kind.clear).collect();
+    clears.into_iter().for_each(|clear| clear(world));
+    _ = world.remove_resource::<Clocks>();
+    if let Ok(roster) = world.resource_mut::<Roster>() {
+        roster.set_unread_removals(Vec::new());
+    }
+}
+
+fn no_change() -> Result<Change, Problem> {
+    Ok(Box::new(|_, _| {}))
+}
+
+/// The unread events of one type.
+pub(super) struct EventCodec<E>(pub(super) Form, pub(super) PhantomData<fn() -> E>);
+
+impl<E: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec for EventCodec<E> {
+    fn tree(&self, world: &World, purpose: Purpose) -> Option<Result<Node, Problem>> {
+        let (events, readers) = world.resource::<Events<E>>().ok()?.backlog();
+        (!events.is_empty()).then(|| {
+            let trees = events.iter().map(|event| tree(event, &self.0, purpose));
+            let events: Vec<Node> = trees.collect::<Result<_, _>>()?;
+            Ok(Node::map([("events", Node::list(events)), ("readers", Node::of(&readers)?)]))
+        })
+    }
+
+    /// So no host sends them.
+    fn changed(&self, _: &World) -> Option<Version> {
+        None
+    }
+
+    fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
+        let Some(node) = node else { return no_change() };
+        let field = |name: &str| match &node.value {
+            Value::Map(fields) if fields.len() == 2 => {
+                fields.iter().find(|(key, _)| key.as_step() == name).map(|(_, value)| value)
+            }
+            _ => None,
+        };
+        let (Some(Node { value: Value::List(events), .. }), Some(readers)) =
+            (field("events"), field("readers"))
+        else {
+            let expected = "expected a list of `events` and a list of `readers`, and nothing else";
+            return Err(Problem::new(expected).on_line(node.line));
+        };
+        let event = |(index, node)| {
+            source.read(node).map_err(|problem| problem.inside(format_args!("events[{index}]")))
+        };
+        let events: Vec<E> = events.iter().enumerate().map(event).collect::<Result<_, _>>()?;
+        let line = readers.line;
+        let readers: Vec<(String, usize)> =
+            readers.read(source.reading).map_err(|problem| problem.inside("readers"))?;
+        if let Some((name, unread)) = readers.iter().find(|(_, unread)| *unread > events.len()) {
+            let count = events.len();
+            let why = format!("`{name}` has {unread} events to read, but there are only {count}");
+            return Err(Problem::new(why).on_line(line).inside("readers"));
+        }
+        Ok(Box::new(|world, unwind| {
+            unwind.discard(world.events_mut().set_backlog(events, readers))
+        }))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct WrittenSchedule {
+    systems: Vec<String>,
+    step_ns: Option<u64>,
+    /// `None` for the schedule that ran last, whose time is the file's own.
+    time: Option<WrittenTime>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct WrittenTime {
+    frame: u64,
+    tick: u64,
+    remainder_ns: u64,
+}
+
+/// The times of a world that has several schedules.
+pub(super) struct ScheduleCodec;
+
+impl ResourceCodec for ScheduleCodec {
+    fn tree(&self, world: &World, _: Purpose) -> Option<Result<Node, Problem>> {
+        let Clocks { all, shown } = world.resource().ok()?;
+        let nanos = |length: Duration| length.as_nanos() as u64;
+        let written = all.iter().enumerate().map(|(index, Clock { signature, time, .. })| {
+            let time = WrittenTime {
+                frame: time.frame,
+                tick: time.tick,
+                remainder_ns: nanos(time.remainder),
+            };
+            WrittenSchedule {
+                systems: signature.systems.clone(),
+                step_ns: signature.step.map(nanos),
+                time: (index != *shown).then_some(time),
+            }
+        });
+        let schedules = world.resource().map_or(0, Roster::count_schedules);
+        (all.len() > 1 || schedules > 1).then(|| Node::of(&written.collect::<Vec<_>>()))
+    }
+
+    fn changed(&self, _: &World) -> Option<Version> {
+        None
+    }
+
+    fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
+        let Some(node) = node else { return no_change() };
+        let written: Vec<WrittenSchedule> = source.read(node)?;
+        let mut timeless = (0..written.len()).filter(|index| written[*index].time.is_none());
+        let (Some(shown), None) = (timeless.next(), timeless.next()) else {
+            let why = "just one schedule must have no `time`, since that one has the file's";
+            return Err(Problem::new(why).on_line(node.line));
+        };
+        Ok(Box::new(move |world, _| {
+            // A load may come in the middle of a tick, which keeps its length.
+            let delta = world.resource_or_default::<Time>().delta;
+            let clock = |WrittenSchedule { systems, step_ns, time }| {
+                let step = step_ns.map(Duration::from_nanos);
+                let time = time.map(|WrittenTime { frame, tick, remainder_ns }| Time {
+                    frame,
+                    tick,
+                    delta,
+                    remainder: Duration::from_nanos(remainder_ns),
+                    step,
+                });
+                Clock::free(Signature { step, systems }, time.unwrap_or_default())
+            };
+            world.insert_resource(Clocks { all: written.into_iter().map(clock).collect(), shown });
+        }))
+    }
+}
+
+/// The removals that systems have yet to read.
+pub(super) struct RemovalCodec;
+
+impl ResourceCodec for RemovalCodec {
+    fn tree(&self, world: &World, _: Purpose) -> Option<Result<Node, Problem>> {
+        let unread = world.resource::<Roster>().ok()?.unread_removals();
+        (!unread.is_empty()).then(|| Node::of(&unread))
+    }
+
+    fn changed(&self, _: &World) -> Option<Version> {
+        None
+    }
+
+    fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
+        let Some(node) = node else { return no_change() };
+        let unread: UnreadRemovals = source.read(node)?;
+        Ok(Box::new(|world, _| world.resource_or_default::<Roster>().set_unread_removals(unread)))
+    }
+}

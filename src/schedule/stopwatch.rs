@@ -1,0 +1,23 @@
+//! Times work, to tell whether it is worth waking threads for. That changes no result.
+
+#![forbid(unsafe_code)]
+
+use std::time::{Duration, Instant};
+
+const WORTH_THREADS: Duration = Duration::from_micros(100);
+
+/// In a browser, asking the standard library for the time panics.
+const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+
+pub(super) struct Stopwatch(Option<Instant>);
+
+impl Stopwatch {
+    pub(super) fn start() -> Stopwatch {
+        Stopwatch(HAS_CLOCK.then(Instant::now))
+    }
+
+    /// Without a clock, all work is.
+    pub(super) fn is_worth_threads(&self) -> bool {
+        self.0.is_none_or(|start| start.elapsed() >= WORTH_THREADS)
+    }
+}
