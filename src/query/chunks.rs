@@ -9,7 +9,7 @@ use super::handle::Borrow;
 use super::runs::{Run, Runs, Window};
 use super::sieve::RowMask;
 use super::{ChunkItem, Filter, Narrowing, Query, Terms};
-use crate::storage::{Bits, Span};
+use crate::storage::{Bits, Span, next_range};
 use crate::{Component, Entity, World};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
@@ -18,17 +18,54 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[inline]
     #[track_caller]
     pub fn chunks(self) -> impl Iterator<Item = QueryChunk<'w, Q>> {
-        self.check_slices();
-        let mut runs: Runs<'w, Q, P> = self.grant().runs();
-        iter::from_fn(move || runs.next_chunk())
+        let in_parts = self.shares_chunks();
+        self.grant().runs().chunks(in_parts)
     }
 }
 
 impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
+    /// With `in_parts`, a chunk in which some rows don't match comes as the stretches of those that do.
     #[inline(always)]
-    pub(crate) fn next_chunk(&mut self) -> Option<QueryChunk<'w, Q>> {
-        let run: Run<'w, Q> = self.next(true)?;
-        Some(self.chunk(run))
+    pub(crate) fn chunks(mut self, in_parts: bool) -> impl Iterator<Item = QueryChunk<'w, Q>> {
+        let mut rest: Option<(Q::Key, Span<'w>, usize)> = None;
+        iter::from_fn(
+            #[inline(always)]
+            move || {
+                if in_parts {
+                    return self.next_part(&mut rest);
+                }
+                let run = self.next(true)?;
+                Some(self.chunk(run))
+            },
+        )
+    }
+
+    /// `rest` is the last run, with the row up to which it has been given out.
+    #[inline]
+    fn next_part(
+        &mut self,
+        rest: &mut Option<(Q::Key, Span<'w>, usize)>,
+    ) -> Option<QueryChunk<'w, Q>> {
+        loop {
+            if let Some((key, whole, done)) = rest {
+                let (first, end) = next_range(self.off(), *done, whole.len);
+                *done = end;
+                if first < end {
+                    return Some(QueryChunk {
+                        world: self.world,
+                        key: *key,
+                        span: Span { start: whole.start + first, len: end - first, ..*whole },
+                        first: Some(first),
+                        window: self.window,
+                        mask: RowMask::default(),
+                        terms: PhantomData,
+                    });
+                }
+            }
+            *rest = None;
+            let Run { key, span, .. } = self.next(true)?;
+            *rest = Some((key, span, 0));
+        }
     }
 
     /// The last run, which is one chunk.
@@ -38,6 +75,7 @@ impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
             world: self.world,
             key,
             span,
+            first: None,
             window: self.window,
             mask: self.take_mask(),
             terms: PhantomData,
@@ -50,6 +88,9 @@ impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
 ///
 /// The slices have every row. Where a component is disabled, or a filter goes by row versions, only
 /// the rows of the [`mask`](Self::mask) match.
+///
+/// Two queries of one system share a chunk if only a disabled component or a relation keeps them apart.
+/// Each then gets just its own rows: a `QueryChunk` for each stretch of them, which may start at any row.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -72,6 +113,8 @@ pub struct QueryChunk<'w, Q: Terms> {
     world: &'w World,
     key: Q::Key,
     span: Span<'w>,
+    /// If the span is only a part of a chunk, its first row there.
+    first: Option<usize>,
     window: Window,
     mask: RowMask,
     terms: PhantomData<fn(Q) -> Q>,
@@ -94,13 +137,14 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     /// The rows that matched when the query came to this chunk. There is at least one.
     #[inline]
     pub fn mask(&self) -> Bits<'_> {
-        Bits { off: self.mask.off(), len: self.span.len }
+        Bits::new(self.mask.off(), self.span.len)
     }
 
     /// The rows in which `T` is enabled, if the table has it. An `Option<&T>` has a value in those.
     #[inline]
     pub fn enabled<T: Component>(&self) -> Option<Bits<'w>> {
-        Some(self.span.enabled(self.span.table.find::<T>()?))
+        let bits = self.span.enabled(self.span.table.find::<T>()?);
+        Some(Bits { first: self.first.unwrap_or(0), ..bits })
     }
 
     /// Whether the table has `T`, and a row's may have changed since the query's cursor, or ever if
@@ -149,9 +193,13 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     #[inline(always)]
     unsafe fn fetch<'a>(&self) -> ChunkItem<'a, Q> {
         // SAFETY: this handle alone has the accesses of `Q` to these rows.
-        unsafe {
+        let mut columns = unsafe {
             Q::columns(Q::ptrs(self.key, self.span, self.window.on(self.world)), self.span.len)
+        };
+        if let Some(first) = self.first {
+            Q::start_at(&mut columns, first);
         }
+        columns
     }
 }
 

@@ -64,20 +64,13 @@ impl Declared {
         !self.rivals.iter().any(|rival: &Rival| rival.shares_a_table(world, plan))
     }
 
-    /// Panics unless the query may use whole chunks or blocks of lanes.
-    #[track_caller]
-    pub(crate) fn check_slices<Key: Copy + Send + Sync + 'static>(
+    /// Whether a slice of a whole chunk, or a block of lanes, could cover another query's rows just now.
+    pub(crate) fn shares_chunks<Key: Copy + Send + Sync + 'static>(
         &self,
         world: &World,
         plan: &Plan<Key>,
-    ) {
-        assert!(
-            !self
-                .rivals
-                .iter()
-                .any(|rival: &Rival| rival.aliases && rival.shares_a_table(world, plan)),
-            "the chunks of one query would overlap another query of this system, from which only an enable bit or a relation keeps them apart; go entity by entity, or use two systems"
-        );
+    ) -> bool {
+        self.rivals.iter().any(|rival| rival.aliases && rival.shares_a_table(world, plan))
     }
 
     #[track_caller]
@@ -132,16 +125,13 @@ impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
 }
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
-    /// Panics unless the query may give slices.
+    /// Whether a slice of a whole chunk could cover rows of another query of its system.
     #[inline]
-    #[track_caller]
-    pub(super) fn check_slices(&self) {
-        if let Some(declared) = self.world.declared()
-            && !declared.rivals.is_empty()
-        {
-            let world: &World = self.world.world();
-            declared
-                .check_slices(world, self.plan.unwrap_or_else(|| Plan::cached_for::<Q, F>(world)));
-        }
+    pub(super) fn shares_chunks(&self) -> bool {
+        self.world.declared().is_some_and(|declared| {
+            let world = self.world.world();
+            let plan = || self.plan.unwrap_or_else(|| Plan::cached_for::<Q, F>(world));
+            !declared.rivals.is_empty() && declared.shares_chunks(world, plan())
+        })
     }
 }

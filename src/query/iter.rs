@@ -64,7 +64,7 @@ impl<'w, Q: Terms, P: Narrowing> Stretches<'w, Q, P> {
     /// The matches that are left in the current run.
     fn rest_of_run(&self) -> usize {
         let off: &[AtomicU64] = self.runs.off();
-        Bits { off, len: self.len }.count() - Bits { off, len: self.end }.count()
+        Bits::new(off, self.len).count() - Bits::new(off, self.end).count()
     }
 }
 

@@ -6,7 +6,7 @@ use harrow_kernels::Cpu;
 
 use super::granted::Declared;
 use super::handle::Borrow;
-use super::runs::{Grant, Runs};
+use super::runs::Grant;
 use super::tasks::{Piece, Split};
 use super::{Filter, Item, Narrowing, ParallelWriter, Query, QueryChunk, Terms, Writer};
 use crate::World;
@@ -68,12 +68,11 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         writer: &mut R,
         each: impl Fn(QueryChunk<'_, Q>, R::Handle<'_>) + Sync,
     ) {
-        self.check_slices();
+        let in_parts = self.shares_chunks();
         self.in_parts(
             writer,
             |grant: &Grant<'w, Q, P>, piece: &Piece, shared: &R::Shared, part: &mut R::Part| {
-                let mut runs: Runs<'_, Q, &P> = grant.runs_in(Some(piece));
-                while let Some(chunk) = runs.next_chunk() {
+                for chunk in grant.runs_in(Some(piece)).chunks(in_parts) {
                     each(chunk, R::open(shared, part));
                 }
             },

@@ -203,7 +203,7 @@ impl<'w, Q: Terms, P: Tests> Runs<'w, Q, P> {
     /// The rows of the last run that match.
     #[inline(always)]
     pub(crate) fn bits(&self, span: Span<'_>) -> Bits<'_> {
-        Bits { off: self.off(), len: span.len }
+        Bits::new(self.off(), span.len)
     }
 
     /// The same as `off`, to keep.

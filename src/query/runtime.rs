@@ -226,7 +226,7 @@ impl<'w> RuntimeChunk<'w> {
             // time, and the result borrows it mutably.
             Some(unsafe { ByteColumn::new(span, slot, now.filter(|_: &Version| writes)) })
         });
-        (Bits { off: self.mask.off(), len: span.len }, columns)
+        (Bits::new(self.mask.off(), span.len), columns)
     }
 }
 

@@ -3,13 +3,15 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
+use harrow_kernels::{Cpu, Level};
+
 use super::ScheduleError;
 use super::access::Setup;
 use super::function::{Call, CallMut};
 use super::params::{Alone, Moment, Param, Provide, QueryState};
 use crate::query::condition::Condition;
 use crate::query::kernel::Lookups;
-use crate::query::runs::{Grant, Runs};
+use crate::query::runs::Grant;
 use crate::query::tasks::Piece;
 use crate::query::terms::{Access, Fetch};
 use crate::query::{Filter, Item, QueryChunk, Terms};
@@ -63,6 +65,8 @@ where
 /// A system's own query, and the function that `Way` calls on its rows.
 pub(super) struct Pass<Way, Key, G> {
     query: QueryState<Key>,
+    /// Whether, in this run, another query of the system has rows in its chunks.
+    shares_chunks: bool,
     function: G,
     way: PhantomData<fn() -> Way>,
 }
@@ -72,7 +76,12 @@ impl<Way, Key: Copy + Send + Sync + 'static, G> Pass<Way, Key, G> {
         setup: &mut Setup<'_>,
         function: G,
     ) -> Result<Self, ScheduleError> {
-        Ok(Pass { query: QueryState::new::<Q, F>(setup, true)?, function, way: PhantomData })
+        Ok(Pass {
+            query: QueryState::new::<Q, F>(setup, true)?,
+            shares_chunks: false,
+            function,
+            way: PhantomData,
+        })
     }
 }
 
@@ -82,7 +91,7 @@ macro_rules! pass {
         fn begin(&mut self, world: &World, moment: Moment) {
             self.query.begin(world, moment);
             if $whole_blocks {
-                self.query.declared.check_slices(world, &self.query.plan);
+                self.shares_chunks = self.query.declared.shares_chunks(world, &self.query.plan);
             }
         }
 
@@ -139,8 +148,7 @@ where
         // SAFETY: the caller's promise. Each set of parameters lives only for its call.
         unsafe {
             let grant: Grant<'_, Q, ()> = self.query.grant(world);
-            let mut runs: Runs<'_, Q, &()> = grant.runs_in(piece);
-            while let Some(chunk) = runs.next_chunk() {
+            for chunk in grant.runs_in(piece).chunks(self.shares_chunks) {
                 (self.function)(chunk, P::item(state, task, world));
             }
         }
@@ -195,18 +203,30 @@ where
             query: &dyn Any,
             world: &World,
             piece: Option<&Piece>,
+            cpu: Cpu,
         ) {
             // Only lifetimes tell this kernel's type from the declared one, and its terms have none.
             let query: &QueryState<KeyOf<K>> =
                 query.downcast_ref().expect("a kernel's terms are fixed");
             // SAFETY: the caller's promise.
             let grant: Grant<'_, K::Terms, ()> = unsafe { query.grant(world) };
-            grant.run_kernel::<K, K::Filter>(piece, world.cpu(), &mut kernel);
+            grant.run_kernel::<K, K::Filter>(piece, cpu, &mut kernel);
         }
 
+        // A block of one lane never touches a row that doesn't match, and gives the same bits.
+        let cpu = match self.shares_chunks {
+            true => Cpu::at(Level::Scalar).expect("every CPU has it"),
+            false => world.cpu(),
+        };
         // SAFETY: the caller's promise, and the kernel is gone when this returns.
         unsafe {
-            run(self.function.call_with(P::item(state, task, world)), &self.query, world, piece)
+            run(
+                self.function.call_with(P::item(state, task, world)),
+                &self.query,
+                world,
+                piece,
+                cpu,
+            )
         }
     }
 }

@@ -31,9 +31,16 @@ pub struct Bits<'a> {
     /// The rows that are not set. Words that are missing are zeros.
     pub(crate) off: &'a [AtomicU64],
     pub(crate) len: usize,
+    /// The bit of its first row, which is 0 for a whole chunk.
+    pub(crate) first: usize,
 }
 
 impl<'a> Bits<'a> {
+    #[inline(always)]
+    pub(crate) fn new(off: &'a [AtomicU64], len: usize) -> Self {
+        Bits { off, len, first: 0 }
+    }
+
     /// Whether the bit of `row` is set.
     ///
     /// # Panics
@@ -42,13 +49,19 @@ impl<'a> Bits<'a> {
     #[track_caller]
     pub fn get(self, row: usize) -> bool {
         check_row(row, self.len);
+        let row = self.first + row;
         word_of(self.off, row / 64) >> (row % 64) & 1 == 0
     }
 
     /// The bits of the 64 rows from `64 * index`, lowest first. Those past the end are clear.
     #[inline]
     pub fn word(self, index: usize) -> u64 {
-        !word_of(self.off, index) & low_bits(self.len.saturating_sub(index.saturating_mul(64)))
+        let (word, shift) = (index.saturating_add(self.first / 64), self.first % 64);
+        let mut off = word_of(self.off, word) >> shift;
+        if shift > 0 {
+            off |= word_of(self.off, word.saturating_add(1)) << (64 - shift);
+        }
+        !off & low_bits(self.len.saturating_sub(index.saturating_mul(64)))
     }
 
     /// The number of bits that are set.
@@ -72,11 +85,11 @@ impl<'a> Bits<'a> {
 
     /// The same rows, as the longest ranges that they form.
     pub fn ranges(self) -> impl Iterator<Item = std::ops::Range<usize>> + 'a {
-        let mut end: usize = 0;
+        let mut end: usize = self.first;
         std::iter::from_fn(move || {
             let start: usize;
-            (start, end) = next_range(self.off, end, self.len);
-            (start < end).then_some(start..end)
+            (start, end) = next_range(self.off, end, self.first + self.len);
+            (start < end).then(|| start - self.first..end - self.first)
         })
     }
 }
@@ -125,6 +138,8 @@ pub(crate) fn next_range(off: &[AtomicU64], from: usize, len: usize) -> (usize, 
 pub struct BitsMut<'a> {
     off: &'a [AtomicU64],
     len: usize,
+    /// If it has only a part of the chunk, the bit of its first row.
+    pub(crate) first: Option<usize>,
     marks: Marks,
     borrow: PhantomData<&'a mut ()>,
 }
@@ -134,13 +149,13 @@ impl<'a> BitsMut<'a> {
     /// `off` and `marks` are those of one column of one chunk of `len` rows, borrowed for `'a`.
     #[inline(always)]
     pub(crate) unsafe fn new(off: &'a [AtomicU64], len: usize, marks: Marks) -> Self {
-        BitsMut { off, len, marks, borrow: PhantomData }
+        BitsMut { off, len, first: None, marks, borrow: PhantomData }
     }
 
     /// The bits, to be read.
     #[inline]
     pub fn bits(&self) -> Bits<'_> {
-        Bits { off: self.off, len: self.len }
+        Bits { off: self.off, len: self.len, first: self.first.unwrap_or(0) }
     }
 
     /// Enables or disables the component of `row`.
@@ -153,7 +168,10 @@ impl<'a> BitsMut<'a> {
         check_row(row, self.len);
         // SAFETY: the row is in the chunk.
         let mark: Mark<'_> = unsafe { self.marks.row(row, true) };
-        Switch::new(self.off, row, mark).set_alone(enabled);
+        match self.first {
+            None => Switch::new(self.off, row, mark).set_alone(enabled),
+            Some(first) => Switch::new(self.off, first + row, mark).set(enabled),
+        }
     }
 }
 
@@ -244,7 +262,7 @@ impl<'t> Span<'t> {
     /// The span is one chunk.
     #[inline]
     pub(crate) fn enabled(self, slot: Slot) -> Bits<'t> {
-        Bits { off: self.table.disabled(slot, self.chunk), len: self.len }
+        Bits::new(self.table.disabled(slot, self.chunk), self.len)
     }
 }
 

@@ -119,7 +119,7 @@ fn two_queries_that_an_edge_keeps_apart_write_their_own_rows_of_one_chunk() {
 }
 
 #[test]
-fn two_queries_that_an_edge_keeps_apart_are_refused_the_columns_of_a_table_that_they_share() {
+fn two_queries_that_an_edge_keeps_apart_get_only_their_own_rows_of_a_column() {
     let both = |roots: Query<&mut u32, WithoutTarget<ChildOf>>,
                 _: Query<&mut u32, WithTarget<ChildOf>>| {
         roots.chunks().for_each(|chunk| chunk.into_columns().fill(7));
@@ -128,9 +128,8 @@ fn two_queries_that_an_edge_keeps_apart_are_refused_the_columns_of_a_table_that_
     let [parent, child] = [0_u32, 1].map(|number| world.spawn(number));
     world.set_parent(child, parent).unwrap();
     let mut schedule = of([System::new("both", both)]).build(&mut world).unwrap();
-    let message = panic_of(|| _ = schedule.run(&mut world, Duration::ZERO));
-    assert!(message.contains("would overlap another query"), "{message}");
-    assert_eq!(world.get::<u32>(child), Ok(&1));
+    schedule.run(&mut world, Duration::ZERO);
+    assert_eq!([parent, child].map(|id| *world.get::<u32>(id).unwrap()), [7, 1]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn schedule<const N: usize>(world: &mut World, systems: [System; N]) -> Schedule
 }
 
 #[test]
-fn a_kernel_is_refused_a_block_that_another_parameter_borrows_from() {
+fn a_kernel_leaves_alone_a_row_of_its_block_that_another_parameter_borrows() {
     #[kernel(With<Tag>)]
     fn bump(value: &mut u32, #[act] other: Mut<u32>) {
         other.each(value.ge(0), *value, |other, _| **other += 1);
@@ -35,8 +35,8 @@ fn a_kernel_is_refused_a_block_that_another_parameter_borrows_from() {
 
     world.despawn(other).unwrap();
     world.set_enabled::<Tag>(tagged[1], false).unwrap();
-    let message = panic_of(|| schedule.run(&mut world, Duration::ZERO).len());
-    assert!(message.contains("`bump`") && message.contains("only an enable bit"), "{message}");
+    schedule.run(&mut world, Duration::ZERO);
+    assert_eq!(world.get::<u32>(tagged[1]), Ok(&3));
 }
 
 #[test]
@@ -129,21 +129,22 @@ fn a_system_reads_each_removal_once() {
 }
 
 #[test]
-fn a_slice_is_refused_rows_that_a_kernel_looks_up() {
+fn a_slice_leaves_out_the_rows_that_a_kernel_looks_up() {
     #[kernel]
     fn peek(me: Entity, others: Lookup<&u32, Without<Tag>>, #[act] _slice: &mut [u32]) {
         others.get(me);
     }
     fn make(tagged: Query<&mut u32, With<Tag>>) -> impl Kernel {
-        peek(tagged.chunks().next().unwrap().into_columns())
+        let slice = tagged.chunks().next().unwrap().into_columns();
+        slice.fill(7);
+        peek(slice)
     }
     let mut world = eager(1);
     let tagged = world.spawn_n(4, |_| (0_u32, Tag)).unwrap();
     world.set_enabled::<Tag>(tagged[1], false).unwrap();
     let mut schedule = schedule(&mut world, [System::kernel("peek", make)]);
-    assert!(
-        panic_of(|| schedule.run(&mut world, Duration::ZERO).len()).contains("only an enable bit")
-    );
+    schedule.run(&mut world, Duration::ZERO);
+    assert!(tagged.iter().map(|id| *world.get::<u32>(*id).unwrap()).eq([7, 0, 0, 0]));
 }
 
 #[test]

@@ -20,6 +20,7 @@ mod playback;
 mod schedule_errors;
 mod schedule_model;
 mod schedule_plans;
+mod shared_chunks;
 mod spans;
 mod system_panics;
 mod system_params;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::OfChunk;
+use harrow_ecs::query::QueryChunk;
 use harrow_ecs::{Cursor, Scratch};
 
 use crate::common::{Tag, panic_of};
@@ -136,7 +137,7 @@ fn two_queries_that_filters_keep_apart_can_be_written_at_once() {
 }
 
 #[test]
-fn queries_in_different_tables_give_chunks_until_only_an_enable_bit_parts_them() {
+fn two_queries_go_on_giving_chunks_once_only_an_enable_bit_parts_them() {
     let fill = |a: Query<&mut u32, With<u8>>, b: Query<&mut u32, Without<u8>>| {
         for (a, b) in a.chunks().zip(b.chunks()) {
             a.into_columns()[0] = b.into_columns()[0] + 6;
@@ -148,24 +149,31 @@ fn queries_in_different_tables_give_chunks_until_only_an_enable_bit_parts_them()
     schedule.run(&mut world, Duration::ZERO);
     assert_eq!(holding(&world, 7), 1);
     world.set_enabled::<u8>(ids[1], false).unwrap();
-    let message = panic_of(|| schedule.run(&mut world, Duration::ZERO).len());
-    assert!(message.contains("`fill`") && message.contains("enable bit"), "{message}");
+    *world.get_mut::<u32>(ids[0]).unwrap() = 0;
+    schedule.run(&mut world, Duration::ZERO);
+    assert_eq!(world.get::<u32>(ids[0]), Ok(&7));
 }
 
 #[test]
-fn no_way_to_slices_is_open_when_only_an_enable_bit_parts_two_queries() {
+fn every_way_to_slices_gives_just_its_own_rows_when_only_an_enable_bit_parts_two_queries() {
     type On<'a> = Query<'a, &'static mut u32, With<Tag>>;
     type Off<'a> = Query<'a, &'static u32, Disabled<Tag>>;
+    let fill = |chunk: QueryChunk<&mut u32>| chunk.into_columns().fill(7);
+    let rows = |off: Off| off.chunks().map(|chunk| chunk.len()).sum::<usize>();
     for system in [
-        System::new("slices", |on: On, _: Off| _ = on.chunks()),
-        System::new("slices", |_: On, mut off: Off| _ = off.reborrow().chunks()),
-        System::new("slices", |on: On, _: Off| on.par_chunks(|_| {})),
-        System::new("slices", |on: On, _: Off| _ = on.filter::<With<Tag>>().chunks()),
-        System::for_each_chunk::<&mut u32, With<Tag>, Off>("slices", |_, _| {}),
-        System::for_each::<&mut u32, With<Tag>, Off>("slices", |_, off| _ = off.chunks()),
+        System::new("slices", move |mut on: On, _: Off| on.reborrow().chunks().for_each(fill)),
+        System::new("slices", move |on: On, _: Off| on.par_chunks(fill)),
+        System::new("slices", move |on: On, _: Off| {
+            on.filter::<With<Tag>>().chunks().for_each(fill)
+        }),
+        System::for_each_chunk::<&mut u32, With<Tag>, Off>("slices", move |chunk, _| fill(chunk)),
+        System::for_each::<&mut u32, With<Tag>, Off>("slices", move |mut n, off| {
+            *n = if *n == 1 && rows(off) == 300 { 7 } else { 0 }
+        }),
     ] {
-        let message = panic_of(|| run(&mut new_world(), system));
-        assert!(message.contains("`slices`") && message.contains("enable bit"), "{message}");
+        let mut world = new_world();
+        run(&mut world, system);
+        assert_eq!([1, 7].map(|value| holding(&world, value)), [400, 600]);
     }
 }
 
@@ -183,7 +191,7 @@ fn a_kernel_can_look_up_the_rows_that_an_enable_bit_keeps_it_from() {
 }
 
 #[test]
-fn a_kernel_is_refused_a_parameter_whose_rows_lie_in_its_own_blocks() {
+fn a_kernel_can_act_on_rows_that_lie_in_its_own_blocks() {
     type Off<'a> = Lookup<'a, &'static mut u32, Disabled<Tag>>;
     #[kernel(With<Tag>)]
     fn pay(payee: &Other, n: &mut u32, #[act] others: Off) {
@@ -194,8 +202,8 @@ fn a_kernel_is_refused_a_parameter_whose_rows_lie_in_its_own_blocks() {
     let payee = world.query::<Entity>().filter::<Disabled<Tag>>().iter().next().unwrap();
     world.query::<&u32>().insert(Other(payee)).unwrap();
     // Putting back the lanes that a block leaves out would undo payments.
-    let message = panic_of(|| run(&mut world, System::kernel("pay", pay)));
-    assert!(message.contains("`pay`") && message.contains("enable bit"), "{message}");
+    run(&mut world, System::kernel("pay", pay));
+    assert_eq!((world.get::<u32>(payee), holding(&world, 0)), (Ok(&601), 600));
 }
 
 #[test]

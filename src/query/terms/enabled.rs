@@ -71,7 +71,12 @@ impl<T: Component> Fetch for &Enabled<T> {
     #[inline(always)]
     unsafe fn columns<'w>(off: Self::Ptrs, len: usize) -> Self::Columns<'w> {
         // SAFETY: the table is borrowed for `'w`.
-        Bits { off: unsafe { &*off }, len }
+        Bits::new(unsafe { &*off }, len)
+    }
+
+    #[inline(always)]
+    fn start_at(bits: &mut Self::Columns<'_>, first: usize) {
+        bits.first = first;
     }
 }
 
@@ -121,5 +126,10 @@ impl<T: Component> Fetch for &mut Enabled<T> {
     unsafe fn columns<'w>((off, marks): Self::Ptrs, len: usize) -> Self::Columns<'w> {
         // SAFETY: they are this chunk's, and the table is borrowed for `'w`.
         unsafe { BitsMut::new(&*off, len, marks) }
+    }
+
+    #[inline(always)]
+    fn start_at(bits: &mut Self::Columns<'_>, first: usize) {
+        bits.first = Some(first);
     }
 }

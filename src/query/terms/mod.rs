@@ -162,8 +162,12 @@ pub trait Fetch {
 
     unsafe fn ptrs(key: Self::Key, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs;
     unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w>;
-    /// The span is one chunk, of `len` rows.
+    /// The span is one chunk or a part of one, of `len` rows.
     unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize) -> Self::Columns<'w>;
+
+    /// The span of the columns was only a part of a chunk, from its row `first`.
+    #[inline(always)]
+    fn start_at(_columns: &mut Self::Columns<'_>, _first: usize) {}
 
     /// Copies the 16 rows from `row` as `RawLayout::stage` does. The result is for `staged_item`.
     #[inline(always)]
@@ -289,6 +293,11 @@ macro_rules! tuple {
             unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize) -> Self::Columns<'w> {
                 // SAFETY: the same contract, for each member.
                 unsafe { ($($name::columns(ptrs.$index, len),)*) }
+            }
+
+            #[inline(always)]
+            fn start_at(columns: &mut Self::Columns<'_>, first: usize) {
+                $($name::start_at(&mut columns.$index, first);)*
             }
 
             #[inline(always)]

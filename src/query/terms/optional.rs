@@ -87,6 +87,13 @@ impl<Q: Terms> Fetch for Option<Q> {
     }
 
     #[inline(always)]
+    fn start_at(columns: &mut Self::Columns<'_>, first: usize) {
+        if let Some(columns) = columns {
+            Q::start_at(columns, first);
+        }
+    }
+
+    #[inline(always)]
     fn localise(ptrs: Self::Ptrs, flags: &Q::Flags) -> Self::Ptrs {
         let ptrs: OptionalPtrs<Q> = ptrs?;
         Some(OptionalPtrs { inner: Q::localise(ptrs.inner, flags), ..ptrs })
