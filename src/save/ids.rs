@@ -36,9 +36,9 @@ pub(crate) fn replacing<T>(replace: Replace, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// While `work` runs, ids stay as they are.
+/// While `work` runs, entities and stable ids stay as they are.
 pub(super) fn unreplaced<T>(work: impl FnOnce() -> T) -> T {
-    replacing(Rc::new(|entity| entity), work)
+    replacing(Rc::new(|entity| entity), || translating(Rc::new(|id| id), work))
 }
 
 fn replaced(entity: Entity) -> Entity {
@@ -106,7 +106,6 @@ impl<'de> Deserialize<'de> for Entity {
 }
 
 /// As [`replacing`], for stable ids.
-#[cfg(feature = "replicate")]
 pub(crate) fn translating<T>(translate: Translate, work: impl FnOnce() -> T) -> T {
     struct Outer(Option<Translate>);
 

@@ -86,7 +86,9 @@ fn each_format_converts_to_the_other() {
 
 #[test]
 fn a_reader_that_follows_the_specification_accounts_for_every_byte() {
-    assert_eq!(Part::of_binary(V1[1]).to_file(), V1[1]);
+    for file in [V1[1], V2[1]] {
+        assert_eq!(Part::of_binary(file).to_file(), file);
+    }
 }
 
 #[test]
