@@ -5,10 +5,8 @@ use std::env;
 fn main() {
     let cfg = |key: &str| -> Option<String> { env::var(format!("CARGO_CFG_{key}")).ok() };
     // A memory checker can't see an overrun inside a mapping, so under one every slab is on the
-    // heap. Valgrind leaves no trace at build time, and needs `HARROW_HEAP_SLABS` set.
-    let checked: bool = cfg("SANITIZE").is_some()
-        || cfg("MIRI").is_some()
-        || env::var_os("HARROW_HEAP_SLABS").is_some();
+    // heap.
+    let checked: bool = cfg("SANITIZE").is_some() || cfg("MIRI").is_some();
     let mmap: bool = !checked && (cfg("UNIX").is_some() || cfg("WINDOWS").is_some());
     let huge_pages: bool = mmap && cfg("TARGET_OS").as_deref() == Some("linux");
     for (name, enabled) in [("mmap", mmap), ("huge_pages", huge_pages)] {
@@ -17,6 +15,5 @@ fn main() {
             println!("cargo::rustc-cfg={name}");
         }
     }
-    println!("cargo::rerun-if-env-changed=HARROW_HEAP_SLABS");
     println!("cargo::rerun-if-changed=build.rs");
 }

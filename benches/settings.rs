@@ -128,7 +128,7 @@ fn chunk_sizes(criterion: &mut Criterion) {
 
 fn page_sizes(criterion: &mut Criterion) {
     let mut with_each = |name: &str, way: fn(&str, Config) -> Way| {
-        let mut ways: [Way; 2] = [("huge", Pages::Huge), ("plain", Pages::Plain)]
+        let mut ways: [Way; 2] = [("huge", Pages::Advised), ("plain", Pages::Plain)]
             .map(|(name, pages): (&str, Pages)| way(name, Config::new().pages(pages)));
         race(criterion, name, &mut ways);
     };

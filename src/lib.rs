@@ -59,7 +59,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::query::kernel::{Acting, Extracting, Open, Out, Work, bind, drive};
-    pub use crate::storage::entity_map::{Field, Inside, NoEntities};
+    pub use crate::storage::entity_map::{Field, Inside, NoEntities, ThroughLanes};
     pub use crate::storage::probe::{Abilities, Lacking, Probe};
 }
 

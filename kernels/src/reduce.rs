@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 
 use crate::backend::{MAX_LANES, Scalar};
 use crate::field::Stage;
+use crate::float_mode::with_standard_floats;
 use crate::{Active, Block, Lanes, Mask, Simd, Vector};
 
 /// A sum. It is 0 over no rows, and integers wrap. To count, sum ones.
@@ -146,6 +147,11 @@ impl<T: Reducible, Op: Operation> Reduction<T, Op> {
     /// The result so far.
     #[inline]
     pub fn value(&self) -> T {
+        with_standard_floats(|| self.fold())
+    }
+
+    #[inline]
+    fn fold(&self) -> T {
         let mut partials: Stage<T> = self.partials;
         for width in [8, 4, 2, 1] {
             for row in 0..width {
@@ -209,11 +215,11 @@ impl<T: Reducible, Op: Operation + 'static> Reduce for Reduction<T, Op> {
 
     #[inline]
     fn end_chunk(&mut self) {
-        *self = Self { total: self.value(), ..Self::new() };
+        *self = Self { total: self.fold(), ..Self::new() };
     }
 
     fn join(&mut self, chunk: Self) {
-        self.partials.set(0, chunk.value());
+        self.partials.set(0, chunk.fold());
         self.end_chunk();
     }
 }

@@ -29,10 +29,11 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
         }
     }
 
+    let ecs = crate::paths::ecs();
     let name: &Ident = &input.ident;
     let plain: Tokens = quote!(::core::marker::Send + ::core::marker::Sync + 'static);
     let (layout, bound): (Tokens, Tokens) = if split {
-        (quote!(Split), quote!(::harrow_ecs::kernels::Lanes))
+        (quote!(Split), quote!(#ecs::kernels::Lanes))
     } else if shared {
         (
             quote!(Shared),
@@ -46,23 +47,24 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
         generics.make_where_clause().predicates.push(parse_quote!(Self: #bound));
     }
     let (parameters, arguments, bounds): (_, _, _) = generics.split_for_impl();
-    let map_fields: Tokens = crate::entities::map_fields(&input);
+    let map_fields: Tokens = crate::entities::map_fields(&input, &ecs);
     Ok(quote! {
-        impl #parameters ::harrow_ecs::Component for #name #arguments #bounds {
-            type Layout = ::harrow_ecs::storage::#layout;
+        impl #parameters #ecs::Component for #name #arguments #bounds {
+            type Layout = #ecs::storage::#layout;
             const ROW_VERSIONS: bool = #row_versions;
 
-            fn abilities() -> ::harrow_ecs::__private::Abilities<Self> {
-                ::harrow_ecs::__abilities!()
+            fn abilities() -> #ecs::__private::Abilities<Self> {
+                #ecs::__abilities!()
             }
 
             #[inline]
             #[allow(unused_imports, unused_variables, clippy::all)]
-            fn map_ids(&mut self, map: &mut dyn FnMut(::harrow_ecs::Entity) -> ::harrow_ecs::Entity) {
-                use ::harrow_ecs::__private::NoEntities as _;
-                if !::harrow_ecs::__private::Field(&mut *self).try_map(map) {
+            fn map_ids(&mut self, map: &mut dyn FnMut(#ecs::Entity) -> #ecs::Entity) -> bool {
+                use #ecs::__private::{NoEntities as _, ThroughLanes as _};
+                #ecs::__private::Field(&mut *self).try_own(map).unwrap_or_else(|| {
                     #map_fields
-                }
+                    false
+                })
             }
         }
     })

@@ -45,6 +45,7 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
             .collect();
     }
     let cpu: Ident = Ident::new("cpu", Span::mixed_site());
+    let entry = Ident::new("entry", Span::mixed_site());
     front.inputs.insert(0, parse_quote!(#cpu: #kernels::Cpu));
 
     let mut body: ItemFn = function.clone();
@@ -75,7 +76,9 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
                 }
             }
 
-            #kernels::__private::run(#cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))(#(#names),*)
+            #[allow(clippy::type_complexity)]
+            let #entry: fn(#(#types),*) #output = #kernels::__private::run(#cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData));
+            #kernels::__private::with_standard_floats(move || #entry(#(#names),*))
         }
     })
 }

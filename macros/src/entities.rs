@@ -8,7 +8,7 @@ use syn::{
 };
 
 /// The statements that pass `map` to each field of `self` that can take it.
-pub(crate) fn map_fields(input: &DeriveInput) -> Tokens {
+pub(crate) fn map_fields(input: &DeriveInput, ecs: &Tokens) -> Tokens {
     let is_packed: bool = input.attrs.iter().any(|attribute: &Attribute| {
         attribute.path().is_ident("repr")
             && attribute.to_token_stream().to_string().contains("packed")
@@ -17,8 +17,10 @@ pub(crate) fn map_fields(input: &DeriveInput) -> Tokens {
         let members: Vec<Member> = fields.members().collect();
         let names: Vec<Ident> =
             (0..members.len()).map(|index: usize| format_ident!("__field_{index}")).collect();
-        let visits =
-            names.iter().zip(fields).map(|(name, field): (&Ident, &Field)| visit(name, &field.ty));
+        let visits = names
+            .iter()
+            .zip(fields)
+            .map(|(name, field): (&Ident, &Field)| visit(name, &field.ty, ecs));
         quote!(#path { #(#members: #names),* } => { #(#visits)* })
     };
     let arms: Vec<Tokens> = match &input.data {
@@ -30,21 +32,24 @@ pub(crate) fn map_fields(input: &DeriveInput) -> Tokens {
         }
         _ => Vec::new(),
     };
-    if arms.is_empty() { quote!(let _ = map;) } else { quote!(match self { #(#arms)* }) }
+    match arms.is_empty() {
+        true => quote!(#ecs::__private::Field(&mut *self).try_lanes(map);),
+        false => quote!(match self { #(#arms)* }),
+    }
 }
 
 /// The statements that map `name`, a `&mut` of `ty`. A trait can't say "the members that have it", so
 /// tuples and the values of maps are found by their syntax.
-fn visit(name: &Ident, ty: &Type) -> Tokens {
-    let whole: Tokens = quote!(::harrow_ecs::__private::Field(&mut *#name).try_map(map););
+fn visit(name: &Ident, ty: &Type, ecs: &Tokens) -> Tokens {
+    let whole: Tokens = quote!(#ecs::__private::Field(&mut *#name).try_map(map););
     // It names no type, so it compiles whatever the syntax turns out to mean.
     let inside = |(place, inner): (usize, &Type)| -> Tokens {
-        let visits: Tokens = visit(name, inner);
-        quote!(::harrow_ecs::__private::Inside::<_, #place>(&mut *#name).each_inner(|#name| { #visits }))
+        let visits: Tokens = visit(name, inner, ecs);
+        quote!(#ecs::__private::Inside::<_, #place>(&mut *#name).each_inner(|#name| { #visits }))
     };
     let (inner, is_map): (Option<&Type>, bool) = match ty {
-        Type::Group(group) => return visit(name, &group.elem),
-        Type::Paren(paren) => return visit(name, &paren.elem),
+        Type::Group(group) => return visit(name, &group.elem, ecs),
+        Type::Paren(paren) => return visit(name, &paren.elem, ecs),
         Type::Tuple(tuple) => {
             let members = tuple.elems.iter().enumerate().map(inside);
             return quote!(#(#members;)*);
@@ -80,14 +85,20 @@ fn contents(container: &PathSegment) -> (Option<&Type>, bool) {
 }
 
 pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
-    let (name, body): (&Ident, Tokens) = (&input.ident, map_fields(&input));
+    let ecs = crate::paths::ecs();
+    let (name, body): (&Ident, Tokens) = (&input.ident, map_fields(&input, &ecs));
     let (parameters, arguments, bounds): (_, _, _) = input.generics.split_for_impl();
     Ok(quote! {
-        impl #parameters ::harrow_ecs::MapEntities for #name #arguments #bounds {
+        impl #parameters #ecs::MapEntities for #name #arguments #bounds {
             #[allow(unused_imports, unused_variables, clippy::all)]
-            fn map_entities(&mut self, map: &mut dyn FnMut(::harrow_ecs::Entity) -> ::harrow_ecs::Entity) {
-                use ::harrow_ecs::__private::NoEntities as _;
+            fn map_entities(&mut self, map: &mut dyn FnMut(#ecs::Entity) -> #ecs::Entity) {
+                use #ecs::__private::{NoEntities as _, ThroughLanes as _};
                 #body
+            }
+
+            #[inline]
+            fn is_derived(&self) -> bool {
+                true
             }
         }
     })

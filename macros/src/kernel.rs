@@ -147,6 +147,7 @@ struct Parts {
 }
 
 fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
+    let ecs = crate::paths::ecs();
     let mut parts: Parts = Parts::default();
     for (index, input) in function.sig.inputs.iter().enumerate() {
         let Parameter { role, name, pattern, ty }: Parameter<'_> = parameter(index, input)?;
@@ -188,8 +189,8 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
                     if matches!(role, Role::Act) { quote!(Acting) } else { quote!(Extracting) };
                 parts.inputs.push(quote!(#name: #ty));
 
-                parts.outputs.push(quote!(::harrow_ecs::__private::#wrapper<#ty>));
-                parts.output_values.push(quote!(::harrow_ecs::__private::#wrapper(#name)));
+                parts.outputs.push(quote!(#ecs::__private::#wrapper<#ty>));
+                parts.output_values.push(quote!(#ecs::__private::#wrapper(#name)));
                 quote!(let (#pattern, __outputs) = __outputs;)
             }
         };
@@ -229,7 +230,8 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     }: Parts = sort(&function, &block)?;
 
     let statements: &[syn::Stmt] = &body.stmts;
-    let ecs: Tokens = quote!(::harrow_ecs::__private);
+    let root = crate::paths::ecs();
+    let ecs: Tokens = quote!(#root::__private);
     let query: Tokens = nested(terms.iter());
     let term_names: Tokens = nested(term_names.iter());
     let lookups: Tokens = nested(lookups.iter());
@@ -259,7 +261,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     Ok(quote! {
         #(#attrs)*
         #[must_use = #must_use]
-        #vis fn #name #parameters(#(#inputs),*) -> impl ::harrow_ecs::Kernel<Terms = #query, Filter = #filters> #bounds {
+        #vis fn #name #parameters(#(#inputs),*) -> impl #root::Kernel<Terms = #query, Filter = #filters> #bounds {
             #run
 
             struct __Job #parameters (#marker) #bounds;

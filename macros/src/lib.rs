@@ -12,19 +12,13 @@ mod entities;
 mod helper;
 mod kernel;
 mod lanes;
+mod paths;
 
 use proc_macro::TokenStream;
 use proc_macro2::TokenStream as Tokens;
-use quote::quote;
 use syn::parse::Parse;
 
-fn through_ecs() -> Tokens {
-    quote!(::harrow_ecs::kernels)
-}
-
-fn standalone() -> Tokens {
-    quote!(::harrow_kernels)
-}
+use paths::{standalone, through_ecs};
 
 fn expand<T: Parse>(
     input: TokenStream,

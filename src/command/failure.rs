@@ -13,7 +13,7 @@ use crate::{Error, World};
 #[non_exhaustive]
 pub struct Failure {
     /// The system, the observers or the sync point that it came from. It is empty for a command buffer
-    /// of your own.
+    /// of your own, or a frame as a whole.
     pub source: String,
     /// If a command failed, the name of the method that recorded it.
     pub command: Option<&'static str>,

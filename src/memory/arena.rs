@@ -4,8 +4,8 @@
 
 use std::alloc::Layout;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::ptr::NonNull;
+use std::{env, io};
 
 use super::region::Region;
 use super::{CACHE_LINE, PageKind, Pages};
@@ -45,8 +45,10 @@ pub(crate) struct Arena {
 
 impl Arena {
     pub(crate) fn new(pages: Pages, reserve: usize, limit: usize) -> Result<Arena, Exhausted> {
+        // Valgrind leaves no trace in a build, so it is told of by the variable.
+        let may_map = cfg!(mmap) && env::var_os("HARROW_HEAP_SLABS").is_none();
         let mut arena: Arena = Arena {
-            pages: if cfg!(mmap) { pages } else { Pages::Heap },
+            pages: if may_map { pages } else { Pages::Heap },
             limit,
             used: 0,
             regions: BTreeMap::new(),
@@ -189,7 +191,7 @@ mod tests {
 
     #[test]
     fn random_slabs_are_aligned_never_overlap_and_all_come_back() {
-        for pages in [Pages::Huge, Pages::Plain, Pages::Heap] {
+        for pages in [Pages::Advised, Pages::Huge, Pages::Plain, Pages::Heap] {
             let mut rng = fastrand::Rng::with_seed(5);
             let mut arena = Arena::new(pages, 0, usize::MAX).ok().unwrap();
             let mut live: Vec<Allocation> = Vec::new();

@@ -9,14 +9,18 @@ use std::ptr::NonNull;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pages {
-    /// Explicit huge pages if the system has some, else advised ones, else plain pages.
-    #[default]
+    /// Explicit huge pages, from the pool that an administrator has reserved, and when that is empty
+    /// as [`Advised`](Self::Advised). Ask for them only where the pool is yours: past a cgroup's limit,
+    /// or after a fork, touching one can end the process with SIGBUS.
     Huge,
     /// Mappings of plain pages.
     Plain,
     /// One heap allocation for each slab, so that a memory checker sees its ends. A target without
-    /// mappings, or a build with a sanitizer, always uses this.
+    /// mappings, a build with a sanitizer, and a process with `HARROW_HEAP_SLABS` set always use this.
     Heap,
+    /// Mappings that Linux is advised to back with huge pages, and plain pages elsewhere.
+    #[default]
+    Advised,
 }
 
 /// The pages that a world got.
@@ -93,8 +97,7 @@ impl Region {
             }
         };
 
-        let huge: bool = cfg!(huge_pages) && pages == Pages::Huge;
-        if huge && layout.align() == HUGE_PAGE {
+        if cfg!(huge_pages) && pages == Pages::Huge && layout.align() == HUGE_PAGE {
             let bits: u8 = HUGE_PAGE.ilog2() as u8;
             // An emulator may ignore the flag, and then the address gives it away.
             if let Ok(mapping) = MmapOptions::new().len(layout.size()).huge(Some(bits)).map_anon()
@@ -106,7 +109,7 @@ impl Region {
         // The slack that alignment needs is never touched, so it costs only addresses.
         let mapping: MmapMut = MmapMut::map_anon(layout.size() + layout.align())?;
         #[cfg(huge_pages)]
-        if huge && mapping.advise(memmap2::Advice::HugePage).is_ok() {
+        if pages != Pages::Plain && mapping.advise(memmap2::Advice::HugePage).is_ok() {
             return Ok(within(mapping, PageKind::Advised));
         }
         Ok(within(mapping, PageKind::Plain))

@@ -1,12 +1,13 @@
 //! The per-entity driver: a `for_each` that enters the level, and the ways to an iterator.
 
 use std::any::type_name;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicU64;
 
-use harrow_kernels::__private::MAX_LANES;
+use harrow_kernels::__private::{self as kernels, Job, MAX_LANES};
 use harrow_kernels::{Cpu, Simd};
-use harrow_macros::dispatch;
+use harrow_macros::helper;
 
 use super::handle::Borrow;
 use super::reader::Moved;
@@ -33,6 +34,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub fn for_each(self, each: impl FnMut(Item<'_, Q>)) {
         let cpu: Cpu = self.world.world().cpu();
+        let _floats = self.world.standard_floats();
         self.grant().for_each(None, cpu, each);
     }
 
@@ -129,8 +131,25 @@ pub(super) fn first_range(off: &[AtomicU64], len: usize) -> (usize, usize) {
     if off.is_empty() { (0, len) } else { next_range(off, 0, len) }
 }
 
-#[dispatch]
-fn for_each_row<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(rows: &Rows<'_, Q>, each: &mut G) {
+/// As `#[dispatch]` would make it, but the float mode is read once for a query and not for each chunk.
+#[inline]
+fn for_each_row<Q: Terms, G: FnMut(Item<'_, Q>)>(cpu: Cpu, rows: &Rows<'_, Q>, each: &mut G) {
+    struct Entry<Q, G>(PhantomData<fn(Q, G)>);
+
+    impl<Q: Terms, G: FnMut(Item<'_, Q>)> Job for Entry<Q, G> {
+        type Output = fn(&Rows<'_, Q>, &mut G);
+
+        #[inline(always)]
+        fn run<S: Simd>(self) -> Self::Output {
+            for_each_row_at::<S, Q, G>
+        }
+    }
+
+    kernels::run(cpu, Entry::<Q, G>(PhantomData))(rows, each);
+}
+
+#[helper]
+fn for_each_row_at<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(rows: &Rows<'_, Q>, each: &mut G) {
     let Rows { ptrs, len, off }: Rows<'_, Q> = *rows;
     let flags: Q::Flags = Q::Flags::default();
     let _marked: Marked<'_, Q> = Marked { ptrs, flags: &flags };
@@ -169,7 +188,7 @@ struct Staged<Q: Terms> {
 impl<Q: Terms> Drop for Staged<Q> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: only `for_each_row` makes this, from a stage that outlives it and rows that it holds.
+        // SAFETY: only `for_each_row_at` makes this, from a stage that outlives it and rows that it holds.
         unsafe { Q::unstage(self.copy, self.ptrs, self.row) }
     }
 }
@@ -183,7 +202,7 @@ struct Marked<'a, Q: Terms> {
 impl<Q: Terms> Drop for Marked<'_, Q> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: only `for_each_row` makes this, for a run that it holds.
+        // SAFETY: only `for_each_row_at` makes this, for a run that it holds.
         unsafe { Q::flush(self.ptrs, self.flags) }
     }
 }

@@ -38,6 +38,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     ) -> Result<&mut [T], Error> {
         let mut extractor: Extractor<'_, T> = Extractor::new(buffer);
         let cpu: Cpu = self.world.world().cpu();
+        let _floats = self.world.standard_floats();
         let (grant, moved): (Grant<'w, Q, P>, Moved<'w>) = self.try_grant();
         grant.for_each(None, cpu, |item: Item<'_, Q>| {
             if let Some(value) = pick(item) {

@@ -8,6 +8,8 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
+use harrow_kernels::__private::StandardFloats;
+
 use super::granted::{Declared, Granted};
 use super::plan::Plan;
 use super::reader::{Moved, Reader};
@@ -54,6 +56,12 @@ pub trait Borrow<'w> {
     #[inline(always)]
     fn declared(&self) -> Option<&'w Declared> {
         None
+    }
+
+    /// Sets the float mode for a walk, unless a schedule has.
+    #[inline(always)]
+    fn standard_floats(&self) -> Option<StandardFloats> {
+        self.declared().is_none().then(StandardFloats::enter)
     }
 }
 

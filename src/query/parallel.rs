@@ -85,6 +85,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         writer: &mut R,
         work: impl Fn(&Grant<'w, Q, P>, &Piece, &R::Shared, &mut R::Part) + Sync,
     ) {
+        let _floats = self.world.standard_floats();
         let declared: Option<&Declared> = self.world.declared();
         let grant: Grant<'w, Q, P> = self.grant();
         let world: &World = grant.world;

@@ -187,12 +187,11 @@ impl World {
             move |world: &World, (source, target): (Entity, Entity), commands: Commands<'_>| {
                 observer(world, source, target, commands);
             };
-        self.add_observer(
-            Observed::Relation(TypeId::of::<R>()),
-            on,
-            name.into(),
-            Box::new(callback),
-        )
+        let kind = TypeId::of::<R>();
+        if !self.observed_kinds.contains(&kind) {
+            self.observed_kinds.push(kind);
+        }
+        self.add_observer(Observed::Relation(kind), on, name.into(), Box::new(callback))
     }
 
     #[inline(always)]

@@ -359,6 +359,7 @@ impl World {
                 search: Search::default(),
             });
         }
+        let _floats = harrow_kernels::__private::StandardFloats::enter();
         self.with_resource(|world: &mut World, state: &mut Propagation| state.run(world))
             .expect("it was just inserted");
     }

@@ -181,7 +181,11 @@ impl<T: DeserializeOwned> Typed<T> {
 
 impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
-        Ok(world.register::<T>())
+        let id = world.register::<T>();
+        if self.form.may_hold_ids() {
+            world.remaps.insert(id, super::clones::remap::<T>);
+        }
+        Ok(id)
     }
 
     fn layout(&self) -> String {

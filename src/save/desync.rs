@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use harrow_kernels::__private::StandardFloats;
+
 use super::error::join_path;
 use super::outline::Outline;
 use super::value::{Node, Value};
@@ -117,6 +119,7 @@ impl World {
     /// As for [`to_binary`](Self::to_binary), but it doesn't check that the world would load, or that no
     /// event or command would be lost.
     pub fn checksum(&self) -> Result<u64, SaveError> {
+        let _floats = StandardFloats::enter();
         Outline::of_tick(self)?.write(&mut Vec::new())
     }
 
@@ -139,6 +142,7 @@ impl World {
     /// # Errors
     /// As for [`to_json`](Self::to_json), for either.
     pub fn diff(&self, other: &World) -> Result<Option<Difference>, SaveError> {
+        let _floats = StandardFloats::enter();
         if self.checksum()? == other.checksum()? {
             return Ok(None);
         }

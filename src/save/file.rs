@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
+use harrow_kernels::__private::StandardFloats;
+
 use super::outline::{Outline, Purpose};
 use super::{Load, Loaded, SaveError, disk};
 use crate::World;
@@ -18,6 +20,7 @@ impl World {
     /// # Errors
     /// As above.
     pub fn to_json(&self) -> Result<String, SaveError> {
+        let _floats = StandardFloats::enter();
         Ok(Outline::of(self, Purpose::Json)?.to_tree()?.to_json(4) + "\n")
     }
 
@@ -36,6 +39,7 @@ impl World {
     /// # Errors
     /// As above. Then the buffer may hold anything.
     pub fn to_binary_into(&self, bytes: &mut Vec<u8>) -> Result<(), SaveError> {
+        let _floats = StandardFloats::enter();
         Outline::of(self, Purpose::Binary)?.write(bytes).map(drop)
     }
 

@@ -1,5 +1,7 @@
 //! One component at a time, as JSON and by its name, for an editor or a console.
 
+use harrow_kernels::__private::StandardFloats;
+
 use super::SaveError;
 use super::codec::{ComponentCodec, Give, Source};
 use super::error::Problem;
@@ -39,6 +41,7 @@ impl World {
     /// # Errors
     /// If the schema has no such component, the entity is dead or lacks it, or it can't be serialised.
     pub fn get_json(&self, entity: Entity, name: &str) -> Result<String, SaveError> {
+        let _floats = StandardFloats::enter();
         let (entry, codec): (&Entry, &dyn ComponentCodec) = self.codec_named(name)?;
         let is_it = |info: &&ComponentInfo| {
             self.schema()
@@ -61,6 +64,7 @@ impl World {
     /// If the schema has no such component, the entity is dead, the text is not a value of the component, or
     /// memory runs out.
     pub fn set_json(&mut self, entity: Entity, name: &str, json: &str) -> Result<(), SaveError> {
+        let _floats = StandardFloats::enter();
         let (_, codec): (&Entry, &dyn ComponentCodec) = self.codec_named(name)?;
         let source: Source<'_> = Source { reading: &Reading::default(), migration: None };
         let give: Give = Node::parse(json)

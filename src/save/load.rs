@@ -6,6 +6,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
+use harrow_kernels::__private::StandardFloats;
+
 use super::codec::Change;
 use super::decode::Decoder;
 use super::document::{Column, Document};
@@ -164,6 +166,7 @@ impl World {
     /// If the bytes are damaged, wrong or ambiguous, hold a type or a version that the [`Schema`] lacks, or
     /// don't fit in memory.
     pub fn load(&mut self, bytes: &[u8], how: Load) -> Result<Loaded, SaveError> {
+        let _floats = StandardFloats::enter();
         let Document {
             seed,
             clock,

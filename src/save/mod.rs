@@ -28,6 +28,7 @@
 
 pub(crate) mod allowance;
 mod binary;
+mod clones;
 pub(crate) mod codec;
 mod decode;
 pub(crate) mod desync;

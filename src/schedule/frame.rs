@@ -9,6 +9,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
+use harrow_kernels::__private::StandardFloats;
+
 use super::clocks::Identity;
 use super::execute::{Gates, Node, Segment, blame, span};
 use super::leftovers::Leftovers;
@@ -17,8 +19,8 @@ use super::roster::pass_sleepers;
 use super::state::Stage;
 use super::system::Exclusive;
 use super::{Label, Phase, Producer, ScheduleBuilder, ScheduleError, SyncPoint, Time};
-use crate::World;
-use crate::command::Skipped;
+use crate::command::{Failure, Skipped};
+use crate::{Error, World};
 
 pub(super) enum Step<H> {
     Systems(Segment),
@@ -76,6 +78,22 @@ impl Schedule {
     }
 }
 
+/// What a frame's steps are given.
+struct Context<'a, H> {
+    host: &'a mut H,
+    floats: StandardFloats,
+}
+
+impl<H> Context<'_, H> {
+    /// Reading the mode before each system would take as long as an empty system does.
+    fn check_floats(&mut self, world: &mut World) {
+        if self.floats.renew() {
+            let error = Box::new(Error::FloatModeChanged);
+            world.fail(Failure { source: String::new(), command: None, error });
+        }
+    }
+}
+
 fn time(world: &mut World) -> &mut Time {
     world.resource_or_default()
 }
@@ -110,7 +128,9 @@ impl<H> Schedule<H> {
         elapsed: Duration,
     ) -> &[Skipped] {
         self.guarded(world, |this: &mut Self, world: &mut World| {
-            this.frame(world, context, elapsed)
+            let mut context = Context { host: context, floats: StandardFloats::enter() };
+            this.frame(world, &mut context, elapsed);
+            context.check_floats(world);
         })
     }
 
@@ -122,6 +142,7 @@ impl<H> Schedule<H> {
     #[track_caller]
     pub fn flush(&mut self, world: &mut World) -> &[Skipped] {
         self.guarded(world, |this: &mut Self, world: &mut World| {
+            let _floats = StandardFloats::enter();
             for node in &this.leftovers.nodes {
                 let Node { name, runnable, .. }: &mut Node = &mut this.nodes[*node];
                 if let Some(buffer) = runnable.buffer() {
@@ -179,7 +200,7 @@ impl<H> Schedule<H> {
         self.steps.iter_mut().find_map(start).ok_or_else(unknown)
     }
 
-    fn frame(&mut self, world: &mut World, context: &mut H, elapsed: Duration) {
+    fn frame(&mut self, world: &mut World, context: &mut Context<'_, H>, elapsed: Duration) {
         let Range { start: first, end } = self.simulation;
         let now: &mut Time = time(world);
         (now.frame, now.delta) = (now.frame + 1, elapsed);
@@ -218,7 +239,7 @@ impl<H> Schedule<H> {
     fn change_states(
         &mut self,
         world: &mut World,
-        context: &mut H,
+        context: &mut Context<'_, H>,
         next_tick: u64,
         has_ticked: bool,
     ) {
@@ -230,7 +251,13 @@ impl<H> Schedule<H> {
     }
 
     /// `count` is the tick or the frame.
-    fn run_steps(&mut self, steps: Range<usize>, world: &mut World, context: &mut H, count: u64) {
+    fn run_steps(
+        &mut self,
+        steps: Range<usize>,
+        world: &mut World,
+        context: &mut Context<'_, H>,
+        count: u64,
+    ) {
         for (_, step) in &mut self.steps[steps] {
             match step {
                 Step::Systems(segment) => {
@@ -240,7 +267,9 @@ impl<H> Schedule<H> {
                     if gates.are_open(world, count) {
                         span!("system", name);
                         self.leftovers.end(&mut self.nodes);
-                        function(world, context);
+                        context.check_floats(world);
+                        function(world, context.host);
+                        context.floats.renew();
                         // Every system's plans and pointers are for the one world.
                         assert!(
                             self.world == world.id,

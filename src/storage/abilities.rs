@@ -22,7 +22,7 @@ pub(super) struct Cell {
 pub(super) type CloneFn = unsafe fn(Cell, Cell, usize);
 
 /// Replaces the ids inside a component that the entity has. It marks nothing unless that is shared.
-pub(super) type Remap =
+pub(crate) type Remap =
     fn(&mut Store, Entity, &mut dyn FnMut(Entity) -> Entity) -> Result<(), Error>;
 
 pub(super) fn remap<T: Component>(
@@ -30,14 +30,20 @@ pub(super) fn remap<T: Component>(
     entity: Entity,
     map: &mut dyn FnMut(Entity) -> Entity,
 ) -> Result<(), Error> {
+    edit_ids(store, entity, |value: &mut T| _ = value.map_ids(map))
+}
+
+/// The work of a [`Remap`], with `edit` to replace the ids.
+pub(crate) fn edit_ids<T: Component>(
+    store: &mut Store,
+    entity: Entity,
+    edit: impl FnOnce(&mut T),
+) -> Result<(), Error> {
     let (span, row): (Span<'_>, usize) = store.find(entity)?.in_slab();
     let slot: Slot = span.table.require::<T>(entity)?;
     // SAFETY: the row is live in a column of `T`, and the store is borrowed mutably.
-    let other: Option<T> = unsafe {
-        T::Layout::edit(T::Layout::ptrs(span.strips, slot.strip, row), |value: &mut T| {
-            value.map_ids(map)
-        })
-    };
+    let other: Option<T> =
+        unsafe { T::Layout::edit(T::Layout::ptrs(span.strips, slot.strip, row), edit) };
     other.map_or(Ok(()), |value: T| Ok(store.insert(entity, value, false)?))
 }
 

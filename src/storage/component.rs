@@ -2,11 +2,11 @@
 
 #![forbid(unsafe_code)]
 
-use std::any::Any;
 use std::sync::Arc;
 
 use super::abilities::Abilities;
-use super::{Entity, Layout, MapEntities, Whole, Writable};
+use super::entity_map::{map_any, map_members};
+use super::{Entity, Layout, Whole, Writable};
 
 /// A type that entities can hold. Any `'static + Send + Sync` type can derive it, and numbers,
 /// arrays, `String`, `Vec`, `Box`, `Arc` and glam's types have it already.
@@ -53,9 +53,12 @@ pub trait Component: Sized + Send + Sync + 'static {
     }
 
     /// Replaces the entity ids in it. [`MapEntities`](super::MapEntities) says which the derive finds.
+    /// Returns whether the program's own code did that.
     #[doc(hidden)]
     #[inline(always)]
-    fn map_ids(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}
+    fn map_ids(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) -> bool {
+        false
+    }
 }
 
 /// A component that can be written in place: any that is not shared.
@@ -68,19 +71,20 @@ pub trait Mutable: Component<Layout: Writable<Self>> {}
 impl<T: Component<Layout: Writable<T>>> Mutable for T {}
 
 macro_rules! whole_components {
-    ($($([$($generics:tt)*])? for $ty:ty),*) => {$(
+    ($($([$($generics:tt)*])? for $ty:ty $(: $ids:ident)?),*) => {$(
         impl$(<$($generics)*>)? Component for $ty {
             type Layout = Whole;
 
+            // Inline, so that only the types that a program uses are compiled.
+            #[inline]
             fn abilities() -> Abilities<Self> {
                 crate::__abilities!()
             }
 
             #[inline(always)]
-            fn map_ids(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-                if let Some(ids) = (self as &mut dyn Any).downcast_mut::<Vec<Entity>>() {
-                    ids.map_entities(map);
-                }
+            fn map_ids(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) -> bool {
+                $($ids(self, _map);)?
+                false
             }
         }
     )*};
@@ -89,14 +93,16 @@ macro_rules! whole_components {
 whole_components!(for bool, for char, for f32, for f64, for String, for &'static str);
 whole_components!(for u8, for u16, for u32, for u64, for u128, for usize);
 whole_components!(for i8, for i16, for i32, for i64, for i128, for isize);
-whole_components!([T: Send + Sync + 'static, const N: usize] for [T; N], [T: Send + Sync + 'static] for Vec<T>);
-whole_components!([T: ?Sized + Send + Sync + 'static] for Box<T>, [T: ?Sized + Send + Sync + 'static] for Arc<T>);
+whole_components!([T: Send + Sync + 'static, const N: usize] for [T; N]: map_members);
+whole_components!([T: Send + Sync + 'static] for Vec<T>: map_members);
+whole_components!([T: ?Sized + Send + Sync + 'static] for Box<T>: map_any);
+whole_components!([T: ?Sized + Send + Sync + 'static] for Arc<T>);
 
 #[cfg(feature = "glam")]
 mod glam_components {
     use glam::*;
 
-    use super::{Abilities, Any, Component, Entity, MapEntities, Whole};
+    use super::{Abilities, Component, Entity, Whole};
 
     whole_components!(for Vec2, for Vec3, for Vec3A, for Vec4, for DVec2, for DVec3, for DVec4);
     whole_components!(for IVec2, for IVec3, for IVec4, for UVec2, for UVec3, for UVec4, for Quat);

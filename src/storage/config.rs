@@ -43,7 +43,7 @@ impl Config {
             first_capacity: 16,
             reserve_bytes: 0,
             memory_limit: usize::MAX,
-            pages: Pages::Huge,
+            pages: Pages::Advised,
             level: None,
             seed: None,
             threads: None,
@@ -75,7 +75,7 @@ impl Config {
         Config { memory_limit: bytes, ..self }
     }
 
-    /// The pages to ask for. The default is [`Pages::Huge`].
+    /// The pages to ask for. The default is [`Pages::Advised`].
     pub fn pages(self, pages: Pages) -> Config {
         Config { pages, ..self }
     }

@@ -1,11 +1,12 @@
 //! The id of an entity, plain and in lanes.
 
-use std::fmt;
+use std::any::TypeId;
 use std::num::NonZeroU64;
+use std::{fmt, ptr};
 
-use harrow_kernels::__private::{Field, Kind};
+use harrow_kernels::__private::{Field, Kind, Locator};
 use harrow_kernels::random::{Draws, DrawsLanes, Id, Stream};
-use harrow_kernels::{Mask, Simd, U32, U64, Vector};
+use harrow_kernels::{Lanes, Mask, Simd, U32, U64, Vector};
 
 /// The last generation of a slot. The bit above it marks an id that no world hands out, such as a
 /// command buffer's placeholder.
@@ -193,6 +194,32 @@ unsafe impl Field for Entity {
         // SAFETY: the same contract, for a type of the same size.
         unsafe { u64::store_run::<S>(to.cast(), valid.to_bits()) }
     }
+}
+
+/// Replaces each field of `value` that is an `Entity`, however deep.
+#[inline]
+pub(super) fn map_fields<T: Lanes>(value: &mut T, map: &mut dyn FnMut(Entity) -> Entity) {
+    struct Mapper<'a> {
+        value: *mut u8,
+        map: &'a mut dyn FnMut(Entity) -> Entity,
+    }
+
+    impl Locator for Mapper<'_> {
+        #[inline(always)]
+        fn field<F: Field>(&mut self, offset: usize) -> *mut F {
+            if TypeId::of::<F>() == TypeId::of::<Entity>() {
+                // SAFETY: `Lanes` promises an `Entity` at this offset in the value, which is borrowed
+                // mutably, and that the value stays valid whatever id that is given.
+                unsafe {
+                    let id = self.value.add(offset).cast::<Entity>();
+                    id.write_unaligned((self.map)(id.read_unaligned()));
+                }
+            }
+            ptr::null_mut()
+        }
+    }
+
+    T::locate(&mut Mapper { value: ptr::from_mut(value).cast(), map }, 0);
 }
 
 impl harrow_kernels::random::Owner for Entity {}

@@ -2,20 +2,27 @@
 
 #![forbid(unsafe_code)]
 
+use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::iter;
 
+use harrow_kernels::Lanes;
+
+use super::entity::map_fields;
 use super::{Entity, for_tuples};
 
 /// A value whose entity ids can be replaced, as a command buffer does with its placeholders.
 ///
-/// `#[derive(Component)]` finds by itself the fields that have this trait, and what has it inside
-/// tuples, arrays, `Option`, `Box`, `Vec`, `VecDeque`, and the maps and sets of `std`. It can't see through a generic
-/// parameter, an alias of a tuple or a map, a tuple that is a key, or `repr(packed)`, and of the types that are
-/// components already it maps only `Vec<Entity>`. Derive the trait for a struct or
-/// an enum inside a component. If the component itself
-/// implements it, that is used in place of its fields.
+/// `#[derive(Component)]` finds by itself the fields that have this trait or `Lanes`, also inside tuples,
+/// arrays, `Option`, `Box`, `Vec`, `VecDeque`, and the maps and sets of `std`. Derive this trait for any
+/// other struct or enum inside a component. If the component itself implements it, that is used in place
+/// of its fields.
+///
+/// The derive can't see through a generic parameter that is bound by neither trait, an alias of a tuple
+/// or a map, a tuple that is a key, or `repr(packed)` without `Lanes`. An array, a `Vec` or a boxed slice
+/// that is itself the component has its members mapped if they are `Entity` or `Option<Entity>`.
+/// A [clone](crate::World::spawn_clone) also finds every id that the world's schema would save.
 ///
 /// ```
 /// use harrow_ecs::{MapEntities, prelude::*};
@@ -43,6 +50,12 @@ use super::{Entity, for_tuples};
 pub trait MapEntities {
     /// Replaces each id with what `map` gives for it.
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity);
+
+    /// Whether it may have missed ids. One that is written by hand leaves them out on purpose.
+    #[doc(hidden)]
+    fn is_derived(&self) -> bool {
+        false
+    }
 }
 
 impl MapEntities for Entity {
@@ -109,6 +122,54 @@ impl<T: MapEntities + ?Sized> Field<'_, T> {
         self.0.map_entities(map);
         true
     }
+
+    /// Maps it, and returns whether that was by hand.
+    #[inline]
+    pub fn try_own(self, map: &mut dyn FnMut(Entity) -> Entity) -> Option<bool> {
+        self.0.map_entities(map);
+        Some(!self.0.is_derived())
+    }
+}
+
+/// What is called for a type that has lanes, and so a list of its fields.
+pub trait ThroughLanes: Sized {
+    /// Maps it, and returns true.
+    fn try_lanes(self, map: &mut dyn FnMut(Entity) -> Entity) -> bool;
+
+    /// The same, where it lacks [`MapEntities`].
+    #[inline]
+    fn try_map(self, map: &mut dyn FnMut(Entity) -> Entity) -> bool {
+        self.try_lanes(map)
+    }
+}
+
+impl<T: Lanes> ThroughLanes for Field<'_, T> {
+    #[inline]
+    fn try_lanes(self, map: &mut dyn FnMut(Entity) -> Entity) -> bool {
+        map_fields(self.0, map);
+        true
+    }
+}
+
+/// Maps the members of a list whose type is known only as a parameter.
+#[inline(always)]
+pub(super) fn map_members<T: 'static>(members: &mut [T], map: &mut dyn FnMut(Entity) -> Entity) {
+    if [TypeId::of::<Entity>(), TypeId::of::<Option<Entity>>()].contains(&TypeId::of::<T>()) {
+        members.iter_mut().for_each(|member| map_any(member, map));
+    }
+}
+
+/// The same for one value.
+#[inline(always)]
+pub(super) fn map_any(value: &mut dyn Any, map: &mut dyn FnMut(Entity) -> Entity) {
+    macro_rules! each {
+        ($($ty:ty),*) => {$(
+            if let Some(ids) = value.downcast_mut::<$ty>() {
+                return ids.map_entities(map);
+            }
+        )*};
+    }
+    each!(Entity, Option<Entity>, Box<Entity>, Box<[Entity]>, Box<[Option<Entity>]>);
 }
 
 /// A container whose contents the derive can go into, or a tuple with a member `N`.
@@ -167,17 +228,29 @@ impl<C: Holds<N> + ?Sized, const N: usize> Inside<'_, C, N> {
     }
 }
 
-/// What is called for a type that lacks the trait.
-pub trait NoEntities: Sized {
+/// What is called for a type that lacks both traits. It is tried last, since it takes a reference.
+pub trait NoEntities {
     /// Returns false.
     #[inline(always)]
-    fn try_map(self, _: &mut dyn FnMut(Entity) -> Entity) -> bool {
+    fn try_map(&self, _: &mut dyn FnMut(Entity) -> Entity) -> bool {
         false
     }
 
     /// Returns false.
     #[inline(always)]
-    fn each_inner(self, _: impl FnMut(&mut ())) -> bool {
+    fn try_lanes(&self, _: &mut dyn FnMut(Entity) -> Entity) -> bool {
+        false
+    }
+
+    /// Returns `None`.
+    #[inline(always)]
+    fn try_own(&self, _: &mut dyn FnMut(Entity) -> Entity) -> Option<bool> {
+        None
+    }
+
+    /// Returns false.
+    #[inline(always)]
+    fn each_inner(&self, _: impl FnMut(&mut ())) -> bool {
         false
     }
 }

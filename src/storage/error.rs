@@ -150,6 +150,19 @@ pub enum Error {
         "over {limit} {what} waited behind a `run_if` that stays false, so the oldest {lost} were dropped; use `in_state`, which lets them pass, or test the condition inside the system"
     )]
     Backlog { what: String, limit: usize, lost: usize },
+    /// A clone holds an id that only serde reaches, in a value that serde can't write and read again.
+    #[error(
+        "can't replace the ids in a clone's `{component}` ({cause}); derive `MapEntities` for the types in it"
+    )]
+    NotRemapped { component: Cow<'static, str>, cause: String },
+    /// The thread's float mode changed in the middle of a frame.
+    #[error(
+        "a system set its thread to flush subnormals, or to round another way, so the systems after it gave other bits; call such code from an exclusive system, or outside the schedule"
+    )]
+    FloatModeChanged,
+    /// The system gave no random bytes.
+    #[error("can't draw a seed ({cause}); give one with `Config::seed`")]
+    NoEntropy { cause: String },
     /// The system gave no threads.
     #[error("can't start {count} threads ({cause}); ask for fewer")]
     NoThreads { count: usize, cause: String },

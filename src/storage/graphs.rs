@@ -17,11 +17,13 @@ pub(crate) struct Kind {
 
 #[derive(Default)]
 pub(crate) struct Graphs {
-    /// In the order of their names, so that it doesn't show which was used first.
+    /// In the order of their first use, which no snapshot or file holds, so it must never show.
     all: Vec<(TypeId, Graph)>,
     places: Map<TypeId, usize>,
     /// It is empty between uses.
     spare: Members,
+    /// Room for the places of some graphs.
+    order: Vec<usize>,
 }
 
 /// Stands for each kind that a world has never used.
@@ -56,11 +58,9 @@ impl Graphs {
 
     #[cold]
     fn add(&mut self, Kind { id, name, rules }: Kind) -> usize {
-        let place: usize =
-            self.all.partition_point(|(_, graph): &(TypeId, Graph)| graph.name <= name);
-        self.all.insert(place, (id, Graph::new(name, rules)));
-        self.places = self.iter().map(|(id, _): (TypeId, &Graph)| id).zip(0..).collect();
-        place
+        self.places.insert(id, self.all.len());
+        self.all.push((id, Graph::new(name, rules)));
+        self.all.len() - 1
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (TypeId, &Graph)> {
@@ -82,17 +82,25 @@ impl Graphs {
 
     /// Some live entities, each once, and then their sources through the kinds that are `followed`,
     /// nearest first. Give the result to [`recycle`](Self::recycle).
+    ///
+    /// An entity's lists of sources are taken in the order of the slots in them. So only the edges
+    /// decide the order, and nothing about their kinds.
     pub(crate) fn closure(&mut self, entities: &[Entity], followed: fn(Rules) -> bool) -> Members {
         let mut members: Members = std::mem::take(&mut self.spare);
         entities.iter().for_each(|entity: &Entity| members.insert(*entity));
         let mut done: usize = 0;
         while let Some(&entity) = members.list.get(done) {
-            for (_, graph) in
-                self.all.iter().filter(|(_, graph): &&(TypeId, Graph)| followed(graph.rules))
-            {
-                graph
-                    .neighbours(entity, Side::Sources)
-                    .for_each(|source: Entity| members.insert(source));
+            let sources = |place: usize| self.all[place].1.neighbours(entity, Side::Sources);
+            self.order.clear();
+            for (place, (_, graph)) in self.all.iter().enumerate() {
+                if graph.has(entity, Side::Sources) && followed(graph.rules) {
+                    self.order.push(place);
+                }
+            }
+            let slots = |place: &usize| sources(*place).map(Entity::index);
+            self.order.sort_unstable_by(|a, b| slots(a).cmp(slots(b)));
+            for place in &self.order {
+                sources(*place).for_each(|source| members.insert(source));
             }
             done += 1;
         }

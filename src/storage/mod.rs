@@ -90,7 +90,7 @@ pub use stable::StableId;
 pub use table::Table;
 pub use versions::Version;
 
-pub(crate) use abilities::probe;
+pub(crate) use abilities::{Remap, edit_ids, probe};
 pub(crate) use batch::Unfinished;
 pub(crate) use bulk::Rows;
 pub(crate) use column::Slot;

@@ -9,7 +9,7 @@ use std::panic::{self, AssertUnwindSafe};
 use super::abilities::Remap;
 use super::graph::{Graph, Rules, Side};
 use super::graphs::Members;
-use super::{ComponentInfo, Entity, Error, Map, Store, Table, TableId};
+use super::{ComponentId, ComponentInfo, Entity, Error, Map, Store, Table, TableId};
 
 fn makes_parts(rules: Rules) -> bool {
     rules.acyclic && rules.dependent
@@ -78,11 +78,12 @@ impl Clones {
 
 impl Store {
     /// Returns `count` clones of `prefab`, and then as many of each of its parts. After an error or a
-    /// panic, none is left.
+    /// panic, none is left. `remaps` are used in place of those components' own.
     pub(crate) fn spawn_prefab(
         &mut self,
         prefab: Entity,
         count: usize,
+        remaps: &Map<ComponentId, Remap>,
     ) -> Result<Vec<Entity>, Error> {
         self.locate(prefab)?;
         let members: Members = self.graphs.closure(&[prefab], makes_parts);
@@ -94,7 +95,7 @@ impl Store {
 
         let before: usize = self.len();
         let outcome: std::thread::Result<Result<(), Error>> =
-            panic::catch_unwind(AssertUnwindSafe(|| self.fill_clones(&mut clones)));
+            panic::catch_unwind(AssertUnwindSafe(|| self.fill_clones(&mut clones, remaps)));
         if let Ok(Ok(())) = outcome {
             self.graphs.iter_mut().for_each(|graph: &mut Graph| clones.copy_edges(graph));
             return Ok(clones.made);
@@ -131,7 +132,11 @@ impl Store {
         self.prepare_batch(needs)
     }
 
-    fn fill_clones(&mut self, clones: &mut Clones) -> Result<(), Error> {
+    fn fill_clones(
+        &mut self,
+        clones: &mut Clones,
+        given: &Map<ComponentId, Remap>,
+    ) -> Result<(), Error> {
         for original in &clones.originals {
             let made: Vec<Entity> = self.spawn_clones(*original, clones.count)?;
             clones.made.extend(made);
@@ -139,7 +144,8 @@ impl Store {
         let mut remaps: Vec<Remap> = Vec::new();
         for own in clones.made.chunks(clones.count.max(1)) {
             let table: &Table = self.table_of(own[0])?;
-            remaps.extend(table.components().filter_map(|info: &ComponentInfo| info.remap));
+            let remap_of = |info: &ComponentInfo| given.get(&info.id()).copied().or(info.remap);
+            remaps.extend(table.components().filter_map(remap_of));
             for remap in remaps.drain(..) {
                 let mut refers_inside: bool = false;
                 for (copy, entity) in own.iter().enumerate() {

@@ -84,7 +84,8 @@ impl World {
     pub(crate) fn notify_edges_of(&mut self, members: &Members, events: &[On]) {
         self.with_hooks(|world: &World, notify: Notify<'_>| {
             for &entity in &members.list {
-                for (kind, graph) in world.store.graphs.iter() {
+                for &kind in &world.observed_kinds {
+                    let graph = world.store.graphs.get(kind);
                     let mut tell = |ends: (Entity, Entity)| {
                         events
                             .iter()

@@ -14,13 +14,14 @@ mod threads;
 
 use std::any::{Any, TypeId};
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use harrow_kernels::Cpu;
 
-use crate::storage::{Borrowed, ChunkMut, ComponentId, ComponentInfo, Map, Removals, Store, Table};
+use crate::storage::{
+    Borrowed, ChunkMut, ComponentId, ComponentInfo, Map, Remap, Removals, Store, Table,
+};
 use crate::{Component, Config, Entity, Error, Mut, Mutable};
 pub use cursor::Cursor;
 use hooks::Hooks;
@@ -63,6 +64,10 @@ pub struct World {
     pub(crate) resources: Resources,
     pub(crate) threads: Threads,
     pub(crate) hooks: Option<Box<dyn Hooks>>,
+    /// The kinds of relation that the hooks are told of, in the order in which they asked.
+    pub(crate) observed_kinds: Vec<TypeId>,
+    /// How clones find the ids in the components that a later module sees further into.
+    pub(crate) remaps: Map<ComponentId, Remap>,
     pub(crate) seed: u64,
 }
 
@@ -83,17 +88,20 @@ impl World {
     ///
     /// # Errors
     /// If a setting is out of range, the CPU lacks the level, the reserve can't be mapped, or the
-    /// threads can't be started.
+    /// system gives no threads or no seed.
     pub fn with_config(config: Config) -> Result<World, Error> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let cpu: Cpu = config.level.map_or_else(Cpu::detect, Cpu::at)?;
+        let seed = config.seed.map_or_else(getrandom::u64, Ok);
+        let seed = seed.map_err(|error| Error::NoEntropy { cause: error.to_string() })?;
         let store: Store = Store::new(config)?;
         Ok(World {
             cpu,
             threads: Threads::new(&store.config)?,
             hooks: None,
-            // The standard library keys this hasher from the operating system.
-            seed: store.config.seed.unwrap_or_else(|| RandomState::new().hash_one(())),
+            observed_kinds: Vec::new(),
+            remaps: Map::default(),
+            seed,
             store,
             caches: Mutex::default(),
             resources: Resources::default(),

@@ -161,7 +161,7 @@ impl World {
     /// If `prefab` is dead, it or a part of it has a component that can't be cloned, or memory or ids
     /// run out. Then none is made.
     pub fn spawn_clones(&mut self, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-        let mut made: Vec<Entity> = self.store.spawn_prefab(prefab, count)?;
+        let mut made: Vec<Entity> = self.store.spawn_prefab(prefab, count, &self.remaps)?;
         self.spawned(&made);
         made.truncate(count);
         Ok(made)

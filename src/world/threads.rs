@@ -3,6 +3,9 @@
 #[cfg(feature = "threads")]
 use std::sync::Arc;
 
+#[cfg(feature = "threads")]
+use harrow_kernels::__private::StandardFloats;
+
 use crate::{Config, Error};
 
 #[cfg(feature = "threads")]
@@ -40,10 +43,12 @@ impl Threads {
         }
     }
 
-    /// Calls `task` once for each number below `count`. A panic goes on when all have ended.
+    /// Calls `task` once for each number below `count`. A panic goes on when all have ended. The
+    /// caller has set its own float mode.
     pub(crate) fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         fn halve(tasks: std::ops::Range<usize>, task: &(dyn Fn(usize) + Sync)) {
             if tasks.len() == 1 {
+                let _floats = StandardFloats::enter();
                 return task(tasks.start);
             }
             let middle: usize = tasks.start.midpoint(tasks.end);

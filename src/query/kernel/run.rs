@@ -94,6 +94,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     {
         type Part<K> = <<K as Kernel>::Outputs as Outputs>::Part;
 
+        let _floats = self.world.standard_floats();
         let grant: Grant<'w, Q, P> = self.grant_for::<K>();
         let world: &World = grant.world;
         let mut split: Split = Split::default();
@@ -135,6 +136,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     #[inline]
     #[track_caller]
     pub(super) fn run_at<K: Kernel<Terms = Q>>(self, cpu: Cpu, kernel: &mut K) {
+        let _floats = self.world.standard_floats();
         self.grant_for::<K>().run_kernel::<K, (F, K::Filter)>(None, cpu, kernel);
     }
 

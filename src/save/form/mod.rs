@@ -101,6 +101,10 @@ impl Form {
         self.is_sure && self.members.iter().all(Form::is_sure)
     }
 
+    pub(super) fn may_hold_ids(&self) -> bool {
+        !self.is_sure || self.part == Part::Entity || self.members.iter().any(Form::may_hold_ids)
+    }
+
     /// The tree of its shape if it may be plain, with `?` for what is not known.
     pub(super) fn outline(&self) -> Option<Node> {
         let members = || self.members.iter().map(Form::outline).collect::<Option<Vec<Node>>>();
