@@ -5,12 +5,23 @@ pub mod heap;
 #[path = "../../kernels/tests/common/levels.rs"]
 mod levels;
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use harrow_ecs::prelude::*;
 #[allow(unused_imports)]
 pub use levels::{levels, report_skipped};
+
+/// A size for a long test: `full` if `HARROW_TEST_LONG` is set, and otherwise a quarter of that.
+pub fn effort(full: usize) -> usize {
+    if std::env::var_os("HARROW_TEST_LONG").is_some() { full } else { full.div_ceil(4) }
+}
+
+/// The first of these seeds, or all, as [`effort`] says.
+pub fn seeds(all: Range<u64>) -> Range<u64> {
+    all.start..all.start + effort((all.end - all.start) as usize) as u64
+}
 
 /// An empty world at each level that can run here.
 pub fn worlds() -> Vec<World> {

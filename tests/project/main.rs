@@ -2,3 +2,4 @@
 
 mod import_order;
 mod misuse;
+mod renamed;

@@ -1,6 +1,6 @@
 //! What the types forbid doesn't compile, and the error says why.
 //!
-//! Each line of a program in `misuse/` that ends in `//~ words` must draw an error with those words,
+//! Each line of a program in `tests/misuse/` that ends in `//~ words` must draw an error with those words,
 //! and no other line may draw one. Unlike a snapshot of the whole output, that holds across versions
 //! of the compiler.
 
@@ -51,7 +51,7 @@ fn each_misuse_gets_its_error() {
         "--bins",
         "--keep-going",
         "--message-format=json",
-        "--target-dir=target",
+        "--target-dir=../checks",
     ];
     let output =
         Command::new(env!("CARGO")).args(arguments).current_dir(&project).output().unwrap();

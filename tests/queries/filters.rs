@@ -155,6 +155,6 @@ fn no_wrapper_hides_a_second_use_of_what_a_query_writes() {
         panic_of(|| world.query::<(IncludeDisabled<&Tag>, Option<(&u8, &mut Tag)>)>().count()),
         panic_of(|| world.query::<(&mut Enabled<Tag>, &Enabled<Tag>)>().count()),
     ];
-    assert!(messages.iter().all(|message| message.contains("crate::common::Tag")), "{messages:?}");
+    assert!(messages.iter().all(|message| message.contains("common::Tag")), "{messages:?}");
     assert_eq!(world.query::<(&mut Enabled<Tag>, &mut Tag)>().count(), 0);
 }

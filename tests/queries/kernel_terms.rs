@@ -328,7 +328,7 @@ fn a_lookup_that_could_see_what_its_kernel_writes_is_refused() {
 
     // A filter on a bit proves nothing if the kernel switches that bit.
     let flipping = world.query().filter::<Without<Tag>>();
-    assert!(panic_of(|| flipping.run(switch())).contains("switches `kernel_terms::common::Tag`"));
+    assert!(panic_of(|| flipping.run(switch())).contains("switches `queries::common::Tag`"));
     world.query().filter::<Without<u32>>().run(switch());
     assert!(panic_of(|| world.run(recent())).contains("can't filter by changes"));
 }

@@ -242,7 +242,7 @@ fn comparing_levels_names_the_first_entity_that_depends_on_its_neighbours() {
     assert_eq!(
         mismatch.to_string(),
         format!(
-            "entity 32v1 differs at {narrowest}: `kernels::common::Mixed.inner.pair.1` is 7, but -33 at the scalar level"
+            "entity 32v1 differs at {narrowest}: `queries::common::Mixed.inner.pair.1` is 7, but -33 at the scalar level"
         )
     );
     let mismatch = compare_levels(&mut world, leaky_sum(&mut Sum::new())).unwrap_err();

@@ -5,6 +5,7 @@ mod cloning;
 mod common;
 mod filters;
 mod instances;
+mod kind_order;
 mod kinds;
 mod model;
 mod naive;

@@ -10,7 +10,7 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::relation::WithoutSource;
 use harrow_ecs::testing::check_invariants;
 
-use crate::common::{Tag, levels};
+use crate::common::{Tag, effort, levels, seeds};
 use crate::kinds::{Calls, KINDS};
 use crate::naive::Naive;
 use crate::operations::{Operation, Outcome};
@@ -69,7 +69,7 @@ fn listen(world: &mut World) -> Calls {
 #[test]
 fn every_read_agrees_with_a_naive_graph_after_each_operation() {
     let (mut errors, mut big_clones, mut big_cascades) = (HashSet::new(), 0, 0);
-    for seed in 0..10 {
+    for seed in seeds(0..10) {
         let mut history = History::new(seed);
         for step in 0..STEPS {
             let before = history.world.len();
@@ -86,7 +86,10 @@ fn every_read_agrees_with_a_naive_graph_after_each_operation() {
         }
     }
     assert_eq!(errors.len(), 6, "the histories should meet each error of a relation");
-    assert!(big_clones > 20 && big_cascades > 20, "only {big_clones} and {big_cascades} were big");
+    assert!(
+        big_clones.min(big_cascades) > effort(20),
+        "only {big_clones} and {big_cascades} were big"
+    );
 }
 
 #[test]
@@ -95,7 +98,7 @@ fn an_observer_that_mirrors_adds_and_removes_has_the_same_edges() {
         true => (kind, a.min(b), a.max(b)),
         false => (kind, a, b),
     };
-    for seed in 100..108 {
+    for seed in seeds(100..108) {
         let mut history = History::new(seed);
         let (calls, mut mirror) = (listen(&mut history.world), BTreeSet::new());
         for _ in 0..STEPS {
@@ -134,7 +137,7 @@ fn commands_with_placeholders_give_the_same_world_errors_and_observer_calls() {
         let query = world.query_ref::<(Entity, Option<&u32>, Option<&Tag>)>();
         Vec::from_iter(query.iter().map(|(id, value, tag)| (id, value.copied(), tag.is_some())))
     };
-    for seed in 200..208 {
+    for seed in seeds(200..208) {
         let (mut history, mut twin) = (History::new(seed), new_world(seed));
         let calls = (seed % 2 == 0).then(|| [&mut history.world, &mut twin].map(listen));
         for _ in 0..STEPS / 8 {

@@ -3,6 +3,7 @@
 #![cfg(all(feature = "save", feature = "glam"))]
 
 mod checksums;
+mod clones;
 #[path = "../common/mod.rs"]
 mod common;
 mod counted;

@@ -7,6 +7,7 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::query::IncludeDisabled;
 use harrow_ecs::save::{Load, Snapshot};
 
+use crate::common::seeds;
 use crate::counted::{Counted, live};
 use crate::dump::Dump;
 use crate::history::{random_world, step};
@@ -93,12 +94,12 @@ fn go_back_and_forth(seed: u64) {
 
 #[test]
 fn a_world_that_rolls_back_and_forth_equals_one_that_went_straight_there() {
-    (0..16).for_each(go_back_and_forth);
+    seeds(0..16).for_each(go_back_and_forth);
 }
 
 #[test]
 fn a_random_world_comes_back_from_either_file_at_any_chunk_size() {
-    for seed in 0..12 {
+    for seed in seeds(0..12) {
         let mut original = random_world(seed, 150);
         let (dump, checksum) = (Dump::of(&original), original.checksum().unwrap());
         let (json, binary) = (original.to_json().unwrap(), original.to_binary().unwrap());

@@ -5,6 +5,7 @@ use harrow_ecs::save::{Load, Schema, Type};
 use harrow_ecs::testing::check_invariants;
 use serde::{Deserialize, Serialize};
 
+use crate::common::effort;
 use crate::dump::{Dump, entities};
 use crate::samples::*;
 
@@ -126,8 +127,8 @@ where
 fn a_deep_chain_is_saved_loaded_and_rolled_back_without_a_deep_stack() {
     let run = || {
         let mut world = world_with(Config::new(), &Schema::new());
-        let mut chain = world.spawn_n(100_000, |_| ()).unwrap();
-        chain[50_000..].reverse();
+        let mut chain = world.spawn_n(effort(100_000), |_| ()).unwrap();
+        chain[effort(50_000)..].reverse();
         chain.windows(2).for_each(|pair| world.set_parent(pair[1], pair[0]).unwrap());
         let check = |world: &World| {
             check_invariants(world);

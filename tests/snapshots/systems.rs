@@ -9,6 +9,7 @@ use harrow_ecs::Cursor;
 use harrow_ecs::prelude::*;
 use harrow_ecs::save::SaveError;
 
+use crate::common::seeds;
 use crate::dump::entities;
 use crate::game::{Game, Log};
 use crate::kinds::{Calls, KINDS};
@@ -16,7 +17,7 @@ use crate::samples::*;
 
 #[test]
 fn a_game_that_mispredicts_and_rolls_back_equals_one_that_never_did() {
-    for seed in 0..6 {
+    for seed in seeds(0..6) {
         let mut rng = Rng::with_seed(seed);
         let [mut straight, mut undone] = [(); 2].map(|()| Game::new(small().seed(seed)));
         for frame in 0..100 {

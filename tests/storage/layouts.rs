@@ -14,7 +14,7 @@ fn stays_aligned<T: Component<Layout = Whole> + PartialEq + Debug>(
     count: usize,
     make: fn(usize) -> T,
 ) {
-    for pages in [Pages::Huge, Pages::Plain, Pages::Heap] {
+    for pages in [Pages::Advised, Pages::Huge, Pages::Plain, Pages::Heap] {
         let mut world = World::with_config(Config::new().pages(pages)).unwrap();
         let ids = world.spawn_n(count, |i| (i as u8, make(i))).unwrap();
         ids.iter().step_by(3).for_each(|entity| world.insert(*entity, Tag).unwrap());

@@ -111,3 +111,12 @@ fn the_report_is_readable() {
         ]
     );
 }
+
+#[test]
+fn explicit_huge_pages_are_taken_only_on_request() {
+    assert_eq!(Pages::default(), Pages::Advised);
+    let mut world = World::new();
+    world.spawn_n(1000, |_| [0_u64; 512]).unwrap();
+    let kinds = Vec::from_iter(world.report().pages.iter().map(|held| held.kind));
+    assert!(!kinds.is_empty() && !kinds.contains(&PageKind::Explicit), "{kinds:?}");
+}

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use harrow_ecs::prelude::*;
 use harrow_ecs::{Bundle, Error, Pages, PreparedQuery, testing};
 
-use crate::common::{Mixed, Tag};
+use crate::common::{Mixed, Tag, effort};
 
 #[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
 struct Count(u32);
@@ -356,12 +356,13 @@ impl Pair {
 fn a_world_behaves_as_a_naive_one() {
     let levels = crate::common::levels();
     let mut refusals = 0;
-    for seed in 0..18 {
+    // The first five have every level, and both sides of each setting.
+    for seed in (10..18).chain(0..10).take(effort(18)) {
         let config = Config::new()
             .level(levels[seed % levels.len()].level())
             .chunk_bytes([1024, 2048, 16384][seed % 3])
             .first_capacity([16, 1, 40, 200][seed % 4])
-            .pages([Pages::Huge, Pages::Heap][seed / 3 % 2])
+            .pages([Pages::Advised, Pages::Heap][seed / 3 % 2])
             .memory_limit(if seed >= 12 { 120_000 } else { usize::MAX });
         let world = World::with_config(config).unwrap();
         let (rng, owner) = (Rng::with_seed(seed as u64), Arc::new(()));
@@ -383,5 +384,5 @@ fn a_world_behaves_as_a_naive_one() {
         drop(pair.world);
         assert_eq!(Arc::strong_count(&pair.owner), 1);
     }
-    assert!(refusals > 50, "the memory limit was met only {refusals} times");
+    assert!(refusals > effort(50), "the memory limit was met only {refusals} times");
 }

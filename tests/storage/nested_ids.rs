@@ -1,4 +1,4 @@
-//! The derive finds placeholders inside tuples and the values of maps, and maps each once.
+//! The derive finds placeholders inside tuples, the values of maps and types with lanes, and maps each once.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -58,4 +58,64 @@ fn a_type_that_only_shares_a_name_with_a_container_is_mapped_as_itself() {
     let mut odd = Odd(Vec([Entity::DANGLING]), Box::default(), std::boxed::Box::new(()));
     odd.map_entities(&mut |_| id);
     assert_eq!(odd.0.0, [id]);
+}
+
+#[derive(Lanes, Clone, Copy, Debug, PartialEq)]
+struct Aim {
+    range: f32,
+    targets: [Entity; 2],
+}
+
+#[derive(Component, Clone, Debug, PartialEq)]
+struct Turret(Aim, Vec<Option<Aim>>);
+
+#[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
+#[harrow(split)]
+struct SplitTurret(u8, Aim);
+
+#[derive(Component, Clone, Debug, PartialEq)]
+struct Generic<T: Lanes>(T);
+
+#[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
+#[repr(C, packed)]
+struct Packed(u8, Entity);
+
+type Holders =
+    (Turret, SplitTurret, Generic<Aim>, Packed, [Entity; 1], Vec<Option<Entity>>, Box<[Entity]>);
+
+fn holders(id: Entity, other: Entity) -> Holders {
+    let aim = Aim { range: 2.0, targets: [other, id] };
+    let turret = Turret(aim, vec![None, Some(aim)]);
+    (turret, SplitTurret(1, aim), Generic(aim), Packed(3, id), [id], vec![Some(id)], [id].into())
+}
+
+fn holders_of(world: &World, entity: Entity) -> Holders {
+    fn get<T: Component + Clone>(world: &World, entity: Entity) -> T {
+        T::clone(&world.get::<T>(entity).unwrap())
+    }
+    let (w, e) = (world, entity);
+    (get(w, e), get(w, e), get(w, e), get(w, e), get(w, e), get(w, e), get(w, e))
+}
+
+#[test]
+fn placeholders_and_clones_find_the_ids_in_types_that_have_only_lanes() {
+    let mut world = World::new();
+    world.register_clone::<Generic<Aim>>();
+    world.register_clone::<[Entity; 1]>();
+    world.register_clone::<Vec<Option<Entity>>>();
+    world.register_clone::<Box<[Entity]>>();
+    let outsider = world.spawn(());
+    let mut buffer = CommandBuffer::new();
+    let mut commands = buffer.record().unwrap();
+    let child = commands.spawn(());
+    let top = commands.spawn(holders(child, outsider));
+    commands.set_parent(child, top);
+    let playback = buffer.play(&mut world).unwrap();
+    let top = playback.resolve(top).unwrap();
+
+    let clones = world.spawn_clones(top, 2).unwrap();
+    for entity in [top, clones[0], clones[1]] {
+        let child = world.hierarchy().children(entity).next().unwrap();
+        assert_eq!(holders_of(&world, entity), holders(child, outsider));
+    }
 }

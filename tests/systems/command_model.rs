@@ -11,7 +11,7 @@ use harrow_ecs::query::{Filter, RuntimeFilter};
 use harrow_ecs::testing::check_invariants;
 use harrow_ecs::{Bundle, ComponentId, Cursor, Error};
 
-use crate::common::{Mixed, Tag};
+use crate::common::{Mixed, Tag, seeds};
 
 #[derive(Component, Clone, Debug)]
 #[harrow(row_versions)]
@@ -380,5 +380,5 @@ fn a_random_buffer_equals_its_changes_made_directly() {
 
 #[test]
 fn a_random_buffer_makes_the_observer_calls_and_their_changes_as_direct_changes_would() {
-    (100..124).for_each(|seed| compare(seed, 12));
+    seeds(100..124).for_each(|seed| compare(seed, 12));
 }

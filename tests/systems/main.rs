@@ -8,6 +8,7 @@ mod common;
 mod conditions;
 mod error_handler;
 mod events;
+mod float_mode;
 mod frame_allocations;
 mod frame_rates;
 mod hidden_order;

@@ -47,6 +47,17 @@ fn a_level_that_the_cpu_lacks_is_an_error() {
 }
 
 #[test]
+fn a_dispatched_function_can_return_a_mutable_borrow() {
+    #[dispatch]
+    fn first_block<S: Simd>(values: &mut [u8]) -> &mut [u8] {
+        &mut values[..S::LANES]
+    }
+    for cpu in crate::common::levels() {
+        assert_eq!(first_block(cpu, &mut [0; 16]).len(), cpu.level().lanes());
+    }
+}
+
+#[test]
 fn a_dispatched_function_can_borrow_and_be_generic() {
     #[dispatch]
     fn first_block<S: Simd, T: Copy>(values: &[T]) -> &[T] {

@@ -3,6 +3,8 @@
 #[macro_use]
 #[path = "../common/mod.rs"]
 mod common;
+// It names `simd128` as a level that is lacking.
+#[cfg(not(target_family = "wasm"))]
 mod dispatch;
 mod fields;
 mod geometry;

@@ -155,6 +155,7 @@ impl Pair {
 fn live(seed: u64, config: Config, crowd: usize, steps: u32, advance: fn(&mut Pair)) {
     println!("seed {seed}, {config:?}");
     let mut pair = Pair::new(seed, config, crowd);
+    let steps = crate::common::effort(steps as usize);
     // Until its first reader a world skips its marks, so some histories start without one.
     let unread = if seed % 2 == 1 { steps / 8 } else { 0 };
     for step in 0..steps {

@@ -9,7 +9,7 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::testing::check_invariants;
 
 use super::naive::{assert_placed, bits, bits_of_a_full_pass, changed, random_transform};
-use crate::common::levels;
+use crate::common::{levels, seeds};
 
 const NODES: usize = 400;
 
@@ -136,7 +136,7 @@ fn switch<T: Component>(world: &mut World, entity: Entity) -> bool {
 
 #[test]
 fn after_any_edits_the_transforms_are_those_of_a_naive_product_and_of_a_full_pass() {
-    for seed in 0..6 {
+    for seed in seeds(0..6) {
         let mut scene = Scene::new(Config::new().threads(1), seed);
         for round in 0..100 {
             scene.round();
@@ -152,7 +152,7 @@ fn after_any_edits_the_transforms_are_those_of_a_naive_product_and_of_a_full_pas
 
 #[test]
 fn just_the_entities_at_or_below_a_change_are_marked_as_changed() {
-    for seed in 10..16 {
+    for seed in seeds(10..16) {
         let mut scene = Scene::new(Config::new().threads(1), seed);
         for round in 0..150 {
             let stale = scene.round();

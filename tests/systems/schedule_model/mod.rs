@@ -236,9 +236,9 @@ fn shape(plan: &str) -> [usize; 2] {
 
 #[test]
 fn a_schedule_equals_its_systems_run_one_by_one_whatever_the_threads_and_fusion() {
-    const SEEDS: usize = 48;
+    let count = crate::common::effort(48);
     let (mut fused, mut beside, mut skipped) = (0, 0, 0);
-    for seed in 0..SEEDS as u64 {
+    for seed in 0..count as u64 {
         let mut rng = Rng::with_seed(seed);
         let recipes = PHASES.map(|(_, _, own_point, _)| recipe(&mut rng, own_point));
         let expected = by_hand(seed, &recipes);
@@ -263,5 +263,5 @@ fn a_schedule_equals_its_systems_run_one_by_one_whatever_the_threads_and_fusion(
             check_invariants(&world);
         }
     }
-    assert!(fused > SEEDS && beside > SEEDS && skipped > SEEDS, "{fused}, {beside}, {skipped}");
+    assert!(fused > count && beside > count && skipped > count, "{fused}, {beside}, {skipped}");
 }
