@@ -42,7 +42,7 @@ pub fn run(flags: &Flags) -> Outcome {
     loop {
         dialer.exchange(&mut player.viewer);
         for event in player.viewer.update(&mut player.world, clock.wait()) {
-            player.hear(event, &dialer)?;
+            player.hear(event)?;
         }
         if player.has_joined {
             board.show(player.board())?;
@@ -80,7 +80,7 @@ impl Player {
             .is_ok_and(|map: &Map| self.viewer.blobs().get(map.blob).is_none())
     }
 
-    fn hear(&mut self, event: ViewerEvent, dialer: &Dialer) -> Outcome {
+    fn hear(&mut self, event: ViewerEvent) -> Outcome {
         match event {
             ViewerEvent::Joined { viewer } => {
                 self.has_joined = true;
@@ -92,7 +92,7 @@ impl Player {
             }
             ViewerEvent::Blob(_) => say(&format!("map {}", board::bar(1, 1)))?,
             // Before the first join, a wrong address is likelier than a passing fault.
-            ViewerEvent::Left(error) if self.has_joined && !dialer.gives_up_after(&error) => {
+            ViewerEvent::Left(error) if self.has_joined && error.is_transient() => {
                 self.is_waiting = false;
                 eprintln!("{error}; trying again");
             }

@@ -9,7 +9,6 @@
 //! viewer, and down one on its way back. So no two ids ever become one, and a viewer that sends the id which
 //! a guessed seed would draw names no entity, and sees no sign of whether it was right.
 
-use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -17,6 +16,7 @@ use aes::Aes128;
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use harrow_kernels::random::philox;
 
+use super::secret::Secret;
 use crate::StableId;
 use crate::save::ids::translating;
 use crate::world::stable::{STREAM, draw};
@@ -48,38 +48,34 @@ pub(super) struct Aliases {
 }
 
 impl Aliases {
-    pub(super) fn new(secret: &RandomState, seed: u64) -> Aliases {
+    pub(super) fn new(secret: &Secret, seed: u64) -> Aliases {
         Aliases::of_era(secret, seed, 0)
     }
 
     /// These, or their successors if the world has another seed by now.
-    pub(super) fn for_seed(self: &Arc<Self>, secret: &RandomState, seed: u64) -> Arc<Aliases> {
+    pub(super) fn for_seed(self: &Arc<Self>, secret: &Secret, seed: u64) -> Arc<Aliases> {
         match seed == self.seed {
             true => Arc::clone(self),
             false => Arc::new(Aliases::of_era(secret, seed, self.era + 1)),
         }
     }
 
-    fn of_era(secret: &RandomState, seed: u64, era: u64) -> Aliases {
+    fn of_era(secret: &Secret, seed: u64, era: u64) -> Aliases {
         let halves = |number: u64| [number as u32, (number >> 32) as u32];
         let [low, high] = halves(STREAM);
-        let key = [0_u8, 1].map(|half| secret.hash_one(("aliases", era, half)));
         Aliases {
             seed,
             era,
             streams: std::array::from_fn(|attempt| {
                 philox([attempt as u32, 0, low, high], halves(seed))
             }),
-            cipher: Aes128::new(&bytemuck::cast::<_, [u8; 16]>(key).into()),
+            cipher: Aes128::new(&secret.alias_key(era).into()),
         }
     }
 
     /// An id that is on no ladder stays as it is.
     pub(super) fn translate(&self, id: StableId, way: Way) -> StableId {
-        let Some(place) = self.place_of_drawn(id).or_else(|| self.place_of_alias(id)) else {
-            return id;
-        };
-        let Place { owner, attempt, rung } = place;
+        let Some(Place { owner, attempt, rung }) = self.place_of(id) else { return id };
         match rung.saturating_add(way as i8) {
             0 => draw(self.seed, owner, attempt.into()),
             rung => {
@@ -90,6 +86,26 @@ impl Aliases {
                 StableId::from_bits(u128::from_le_bytes(block.into()))
             }
         }
+    }
+
+    /// Translates the ids in a text for a viewer, but for those that the host's code has translated already.
+    pub(super) fn cover(&self, text: &mut String) {
+        const DIGITS: usize = 32;
+        for start in 0..text.len() {
+            let digits = start..start + DIGITS;
+            if let Some(id) = text.get(digits.clone())
+                && id.bytes().all(|digit| digit.is_ascii_hexdigit())
+                && let Ok(id) = id.parse()
+                && self.place_of(id).is_some_and(|place| place.rung <= 0)
+            {
+                let shown = self.translate(id, Way::ToViewer).to_string();
+                text.replace_range(digits, &shown);
+            }
+        }
+    }
+
+    fn place_of(&self, id: StableId) -> Option<Place> {
+        self.place_of_drawn(id).or_else(|| self.place_of_alias(id))
     }
 
     fn place_of_drawn(&self, id: StableId) -> Option<Place> {

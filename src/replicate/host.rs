@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::hash::RandomState;
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -16,6 +15,7 @@ use super::frame::{Frame, PROTOCOL, TICK, TokenHash, WELCOME, check_greeting, ha
 use super::groups::{Group, Groups};
 use super::peer::Peer;
 use super::request::{self, PANICKED};
+use super::secret::Secret;
 use super::synced::Synced;
 use super::view::{Sight, View};
 use super::{Blobs, Limits, NetError};
@@ -64,7 +64,7 @@ pub enum HostEvent {
 /// requests, run the game, [`update`](Self::update), and [`send`](Self::send).
 pub struct Host<R = ()> {
     world: u64,
-    secret: RandomState,
+    secret: Secret,
     /// For the seed that the world had at the last update.
     aliases: Arc<Aliases>,
     synced: Synced,
@@ -83,9 +83,12 @@ pub struct Host<R = ()> {
 
 impl<R> Host<R> {
     /// A host for this world alone, with the synced types that its schema has now.
+    ///
+    /// # Panics
+    /// If the system gives no random bytes.
     pub fn new(world: &mut World) -> Self {
         let synced: Synced = Synced::of(world);
-        let secret = RandomState::new();
+        let secret = Secret::new();
         Host {
             world: world.id,
             aliases: Arc::new(Aliases::new(&secret, world.seed())),
@@ -126,7 +129,7 @@ impl<R> Host<R> {
     ///
     /// An id that was drawn from the world's seed, as by [`World::assign_stable_id`], would let them search
     /// for that. They get an alias, which lasts as long as this host. Any other id stays as it is. Ids in synced
-    /// values and in requests are translated for you.
+    /// values, in requests and in the text of a refusal are translated for you.
     ///
     /// ```
     /// # use harrow_ecs::{StableId, prelude::*, replicate::Host};
@@ -253,10 +256,13 @@ impl<R> Host<R> {
                         .map(|request| decide(world, viewer, request))
                 }));
                 match outcome {
-                    Ok(Ok(verdict)) => peer.answers.push(request::answer(
-                        number,
-                        verdict.as_ref().copied().map_err(String::as_str),
-                    )),
+                    Ok(Ok(Ok(()))) => peer.answers.push(request::answer(number, Ok(()))),
+                    Ok(Ok(Err(mut reason))) => {
+                        if let Some(aliases) = &view.aliases {
+                            aliases.cover(&mut reason);
+                        }
+                        peer.answers.push(request::answer(number, Err(&reason)));
+                    }
                     Ok(Err(error)) => peer.end(error),
                     Err(payload) => {
                         peer.answers.push(request::answer(number, Err(PANICKED)));

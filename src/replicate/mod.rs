@@ -50,6 +50,7 @@ mod patch;
 mod payload;
 mod peer;
 mod request;
+mod secret;
 mod synced;
 mod tables;
 #[cfg(not(target_family = "wasm"))]

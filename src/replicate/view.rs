@@ -4,7 +4,6 @@
 //! So it doesn't matter how it got there, or how many ticks they missed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,6 +13,7 @@ use super::changes::Stale;
 use super::delta::{DISABLED, PATCH, REMOVED, VALUE};
 use super::patch::{self, LARGE};
 use super::payload::{put_id, put_references, referring};
+use super::secret::Secret;
 use super::synced::{Key, Part, Synced};
 use super::{Audience, BlobId, Hidden};
 use crate::relation::OwnedBy;
@@ -78,17 +78,14 @@ pub(super) struct Sight<'a> {
     pub(super) synced: &'a Synced,
     pub(super) viewer: &'a str,
     /// What the host draws stable ids from. One that came from the seed would give that away.
-    pub(super) secret: &'a RandomState,
+    pub(super) secret: &'a Secret,
 }
 
 impl Sight<'_> {
     /// That of a live entity, which gets one if it has none. After a rollback it gets the same again.
     fn stable_id(self, world: &mut World, entity: Entity) -> StableId {
         world.stable_id(entity).unwrap_or_else(|| {
-            let half = |number: u64| u128::from(self.secret.hash_one((entity, number)));
-            let mut ids = (0..).map(|attempt: u64| {
-                StableId::from_bits(half(2 * attempt) << 64 | half(2 * attempt + 1))
-            });
+            let mut ids = (0..).map(|attempt| self.secret.stable_id(entity, attempt));
             ids.find(|id: &StableId| world.set_stable_id(entity, *id).is_ok())
                 .expect("there are more ids than entities")
         })

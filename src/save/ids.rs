@@ -38,7 +38,11 @@ pub(crate) fn replacing<T>(replace: Replace, work: impl FnOnce() -> T) -> T {
 
 /// While `work` runs, entities and stable ids stay as they are.
 pub(super) fn unreplaced<T>(work: impl FnOnce() -> T) -> T {
-    replacing(Rc::new(|entity| entity), || translating(Rc::new(|id| id), work))
+    // Collections must come in the same order as they do outside, which depends on `is_translating`.
+    replacing(Rc::new(|entity| entity), || match is_translating() {
+        true => translating(Rc::new(|id| id), work),
+        false => work(),
+    })
 }
 
 fn replaced(entity: Entity) -> Entity {
@@ -117,6 +121,11 @@ pub(crate) fn translating<T>(translate: Translate, work: impl FnOnce() -> T) -> 
 
     let _outer = Outer(TRANSLATE.replace(Some(translate)));
     work()
+}
+
+/// Whether the ids that are written now may differ from those that a collection is ordered by.
+pub(super) fn is_translating() -> bool {
+    TRANSLATE.try_with(|own| own.borrow().is_some()).unwrap_or(false)
 }
 
 fn translated(id: StableId) -> StableId {

@@ -1,7 +1,11 @@
 //! No id that reaches a viewer says anything about the seed.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
 use harrow_ecs::StableId;
 use harrow_ecs::prelude::*;
+use harrow_ecs::replicate::ViewerEvent;
 use harrow_ecs::save::{Load, Schema, Type};
 use serde::{Deserialize, Serialize};
 
@@ -145,4 +149,60 @@ fn an_entity_keeps_its_alias_through_a_rollback_and_no_two_share_one() {
     pair.truth.set_stable_id(twin, pair.host.shown_id(&pair.truth, id)).unwrap();
     pair.tick();
     assert_eq!((pair.copy.get::<u32>(copy), pair.copy.len()), (Ok(&1), 2));
+}
+
+#[test]
+fn a_set_and_a_map_are_sent_in_the_order_of_their_aliases() {
+    type Index = (BTreeSet<StableId>, BTreeMap<StableId, Entity>);
+    let schema = schema().with(Type::<Index>::resource("index").synced(true));
+    let mut pair: Pair = Pair::new(&schema, SEED);
+    let named = (0..20).map(|number| spawn_named(&mut pair.truth, number));
+    let map = BTreeMap::from_iter(named.map(|(entity, id)| (id, entity)));
+    let shown = BTreeSet::from_iter(map.keys().map(|id| pair.host.shown_id(&pair.truth, *id)));
+    pair.tick();
+    pair.log.clear();
+    pair.truth.insert_resource::<Index>((map.keys().copied().collect(), map));
+    pair.tick();
+
+    let places = |bytes: &[u8]| {
+        Vec::from_iter((0..pair.log.len()).filter(|at| pair.log[*at..].starts_with(bytes)))
+    };
+    // Among the references, in the set, and in the map.
+    let all = Vec::from_iter(shown.iter().map(|id| {
+        [places(&id.to_bits().to_le_bytes()), places(id.to_string().as_bytes())].concat()
+    }));
+    assert!((0..3).all(|list| all.is_sorted_by_key(|places| places[list])), "{all:?}");
+    let (set, map) = pair.copy.resource::<Index>().unwrap();
+    assert!(*set == shown && map.keys().eq(set));
+    assert!(map.iter().all(|(id, entity)| pair.copy.stable_id(*entity) == Some(*id)));
+}
+
+#[test]
+fn a_refusal_names_each_id_as_the_viewer_knows_it() {
+    let mut pair = pair();
+    let (_, id) = spawn_named(&mut pair.truth, 1);
+    let (alias, chosen) = (pair.host.shown_id(&pair.truth, id), StableId::from_bits(12));
+    pair.tick();
+    // The true id stands for a right guess at the seed, which must come back as a wrong one would.
+    let asked = vec![alias, chosen, id];
+    let request =
+        pair.viewer.request(&pair.copy, &(Entity::DANGLING, Names(asked.clone()))).unwrap();
+    pair.upload();
+    pair.host
+        .answer(&mut pair.truth, |_, _, (_, names)| Err(format!("é{:?} a{id}b {alias}", names.0)));
+    pair.send();
+    let outcome = Err(format!("é{asked:?} a{alias}b {alias}"));
+    let events = pair.viewer.update(&mut pair.copy, Duration::ZERO);
+    assert_eq!(events, [ViewerEvent::Answered { request, outcome }]);
+}
+
+#[test]
+fn two_hosts_give_one_entity_other_ids() {
+    let [first, second] = [(); 2].map(|()| {
+        let mut pair = pair();
+        let entity = pair.truth.spawn(1_u32);
+        pair.tick();
+        (entity, pair.truth.stable_id(entity).unwrap())
+    });
+    assert!(first.0 == second.0 && first.1 != second.1);
 }

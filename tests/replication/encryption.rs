@@ -21,8 +21,7 @@ const RECORD: usize = 18 + 16;
 
 /// Bob, the second guest, has joined through the relay.
 fn tapped() -> (Room, Relay) {
-    let (mut room, mut relay) = (Room::new(), Relay::new());
-    room.dial(new_world(0), &token(1), relay.address());
+    let (mut room, mut relay) = untried();
     converge(&mut room, &mut relay);
     (room, relay)
 }
@@ -52,6 +51,13 @@ fn hear(room: &mut Room, heard: &mut Vec<Ask>) {
     });
 }
 
+/// Bob is yet to dial the relay.
+fn untried() -> (Room, Relay) {
+    let (mut room, relay) = (Room::new(), Relay::new());
+    room.dial(new_world(0), &token(1), relay.address());
+    (room, relay)
+}
+
 /// Has Bob dial again, and plays the host: `reply` is given his greeting.
 /// Returns what he sent before he closed the stream, and his error.
 fn pose_as_host(
@@ -73,7 +79,6 @@ fn pose_as_host(
     });
     let bob = &room.guests[1];
     let ViewerEvent::Left(error) = bob.events[0].clone() else { panic!("{:?}", bob.events) };
-    assert!(!bob.dialer.gives_up_after(&error));
     (sent, error)
 }
 
@@ -146,9 +151,8 @@ fn a_byte_that_is_flipped_dropped_or_replayed_ends_the_connection_and_the_viewer
         let bob = &room.guests[1];
         let error = bob.viewer.error().unwrap();
         assert!(relay.up.harm.is_none() && relay.down.harm.is_none(), "{case:?}: {error}");
-        assert!(!bob.dialer.gives_up_after(error), "{case:?}: {error}");
+        assert!(error.is_transient(), "{case:?}: {error}");
         let is_late = at >= if is_up { UP[1] } else { DOWN[1] };
-        assert!(!is_late || error.is_transient(), "{case:?}: {error}");
         assert!(is_late || bob.events.len() == 1, "{case:?}: {:?}", bob.events);
         // So that its next pause is short.
         room.guests[1].viewer.reconnect();
@@ -190,9 +194,9 @@ fn a_recording_of_a_viewer_gets_nobody_in() {
 }
 
 #[test]
-fn a_false_host_gets_no_proof_and_cannot_make_a_viewer_give_up() {
-    let (mut room, mut relay) = tapped();
-    let recording = relay.down.log.clone();
+fn a_false_host_gets_no_proof_and_none_of_its_words_to_a_player() {
+    let recording = tapped().1.down.log;
+    let (mut room, mut relay) = untried();
     let (sent, error) = pose_as_host(&mut room, &mut relay, |_| recording.clone());
     assert_eq!((&sent[UP[0]..], error), (&frame(UNLISTED, &[])[..], NetError::WrongToken));
 
@@ -206,7 +210,34 @@ fn a_false_host_gets_no_proof_and_cannot_make_a_viewer_give_up() {
 }
 
 #[test]
-fn a_host_that_has_only_guesses_gets_no_proof_and_the_viewer_goes_on_to_the_true_one() {
+fn a_viewer_that_has_met_its_host_believes_only_the_ninth_unproven_refusal_in_a_row() {
+    let (mut room, mut relay) = tapped();
+    let wrong_token = frame(BYE, &[1, 0, 0, 0, 0, 0]);
+    let refuse =
+        |room: &mut Room, relay: &mut Relay| pose_as_host(room, relay, |_| wrong_token.clone()).1;
+    assert!(refuse(&mut room, &mut relay).is_transient());
+    converge(&mut room, &mut relay);
+    for _ in 0..8 {
+        let error = refuse(&mut room, &mut relay);
+        assert!(error.is_transient() && error.to_string().contains("token"), "{error}");
+    }
+    assert_eq!(refuse(&mut room, &mut relay), NetError::WrongToken);
+}
+
+#[test]
+fn debug_output_has_nothing_that_was_decrypted() {
+    let (mut room, mut relay) = untried();
+    let token = token(1);
+    let numbers = format!("{:?}", token.as_bytes());
+    until(&mut room, &mut relay, |room| {
+        let text = format!("{:?}", (&room.listener, &room.host, &room.guests[1].dialer));
+        assert!(!text.contains(&token) && !text.contains(numbers.trim_matches(['[', ']'])));
+        room.has_converged(1)
+    });
+}
+
+#[test]
+fn a_host_that_has_only_guesses_gets_no_proof() {
     let (mut room, mut other) = (Room::new(), Room::new());
     other.host.revoke("bob");
     // More than a listener works out in one call.
@@ -220,12 +251,11 @@ fn a_host_that_has_only_guesses_gets_no_proof_and_the_viewer_goes_on_to_the_true
     });
     assert_eq!(relay.up.log[UP[0]..], frame(UNLISTED, &[]));
     assert_eq!(room.guests[1].events, [ViewerEvent::Left(NetError::WrongToken)]);
-    converge(&mut room, &mut relay);
 }
 
 #[test]
 fn a_host_without_encryption_gets_no_token_and_both_sides_name_the_versions() {
-    let (mut room, mut relay) = tapped();
+    let (mut room, mut relay) = untried();
     let (mut world, mut events) = (new_world(0), Vec::new());
     let mut host: Host = Host::new(&mut world);
     let (sent, error) = pose_as_host(&mut room, &mut relay, |greeting| {

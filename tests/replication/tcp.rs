@@ -81,12 +81,11 @@ fn a_viewer_with_other_types_is_told_so_and_does_not_dial_again() {
     let guest = &room.guests[1];
     let error = guest.viewer.error().unwrap();
     assert!(matches!(error, NetError::Types { name, .. } if name == "note"));
-    assert!(guest.dialer.gives_up_after(error));
     assert_eq!((room.errors.len(), guest.events.len(), guest.world.len()), (1, 1, 0));
 }
 
 #[test]
-fn both_sides_name_a_wrong_or_revoked_token_and_the_viewer_joins_once_it_is_invited() {
+fn both_sides_name_a_wrong_or_revoked_token_and_the_dialer_waits_to_be_told_to_go_on() {
     let mut room = Room::new();
     room.host.revoke(NAMES[2]);
     for (at, token) in [(1, "a guess".to_owned()), (2, token(2))] {
@@ -96,6 +95,11 @@ fn both_sides_name_a_wrong_or_revoked_token_and_the_viewer_joins_once_it_is_invi
         assert_eq!(room.guests[at].events[0], ViewerEvent::Left(NetError::WrongToken));
         assert_eq!((&room.errors[0], room.guests[at].world.len()), (&NetError::WrongToken, 0));
         room.host.invite(NAMES[at], &token);
+        // Longer than the first pause of a dialer.
+        let start = Instant::now();
+        room.until(|_| start.elapsed() > Duration::from_millis(250));
+        assert_eq!(room.guests[at].viewer.error(), Some(&NetError::WrongToken));
+        room.guests[at].viewer.reconnect();
         room.converge(at);
     }
 }
@@ -136,6 +140,36 @@ fn a_flood_of_streams_that_never_speak_cannot_keep_a_slow_player_out() {
     });
     assert_eq!(room.guests[1].viewer.name(), Some("bob"));
     assert!(room.errors.iter().all(|error| *error == NetError::Full), "{:?}", room.errors);
+}
+
+#[test]
+fn newer_greetings_do_not_keep_a_proof_waiting() {
+    let (mut room, mut relay) = (Room::new(), Relay::new());
+    room.dial(new_world(0), &token(1), relay.address());
+    let mut greeting = Vec::new();
+    room.until(|room| {
+        relay.pump(room);
+        if relay.down.log.is_empty() {
+            greeting.clone_from(&relay.up.log);
+        }
+        relay.up.log.len() > greeting.len()
+    });
+    // The proof is on its way. In each call, more greetings come than the listener answers.
+    let (challenge, mut strangers) = (relay.down.log.len(), Vec::new());
+    while relay.down.log.len() == challenge {
+        assert!(strangers.len() < 120, "the proof was never looked at");
+        for _ in 0..10 {
+            strangers.push(room.raw_stream());
+            strangers.last().unwrap().write_all(&greeting).unwrap();
+        }
+        room.listener.exchange(&mut room.host);
+        relay.pump(&room);
+    }
+    room.until(|room| {
+        relay.pump(room);
+        room.has_converged(1)
+    });
+    assert_eq!(room.errors, []);
 }
 
 #[test]

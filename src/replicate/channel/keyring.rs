@@ -4,7 +4,6 @@
 //! side has. So nobody else can work out the key of a guess without asking that side, once for each.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use os_random::{OsRng, RngCore};
 use sha2::{Digest, Sha256};
@@ -76,11 +75,5 @@ impl Keyring {
     /// It looks at every key, so that its time doesn't say which it found.
     pub(super) fn find(&self, salt: &Salt, tag: &Tag) -> Option<&Key> {
         self.keys.values().fold(None, |found, key| (key.tag(salt) == *tag).then_some(key).or(found))
-    }
-}
-
-impl fmt::Debug for Keyring {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Keyring").field("keys", &self.keys.len()).finish()
     }
 }

@@ -59,6 +59,11 @@ impl Channel {
         matches!(self.stage, Stage::Answering(Answering::Waiting)) && !self.is_due()
     }
 
+    /// Whether the other side's greeting has been answered, so that its proof comes next.
+    pub(super) fn is_challenged(&self) -> bool {
+        matches!(self.stage, Stage::Answering(Answering::Challenged { .. }))
+    }
+
     /// Whether [`answer`](Self::answer) has work to do.
     pub(super) fn is_due(&self) -> bool {
         matches!(self.stage, Stage::Answering(_)) && !self.is_deaf && Answering::is_due(&self.inbox)

@@ -1,5 +1,6 @@
 //! A viewer's side: it connects, and connects again.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::thread::{self, JoinHandle};
@@ -14,6 +15,9 @@ use crate::replicate::{NetError, Viewer};
 const READS: usize = 512;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(5)];
+/// How many unproven refusals in a row it doesn't believe, once the true host has answered. There is an end
+/// to them because a token may be revoked meanwhile, and because each gives a false host more guesses.
+const DOUBTS: u8 = 8;
 
 #[derive(Debug)]
 enum Stage {
@@ -25,17 +29,20 @@ enum Stage {
     Closed,
 }
 
-/// Connects one [`Viewer`] to a [`Listener`](super::Listener), which has an example. After an error it
-/// connects again by itself, with pauses of up to 5 seconds, unless it [gives up](Self::gives_up_after).
-#[derive(Debug)]
+/// Connects one [`Viewer`] to a [`Listener`](super::Listener), which has an example. After a
+/// [transient](NetError::is_transient) error it connects again by itself, with pauses of up to 5 seconds.
+/// After any other, it waits for [`Viewer::reconnect`].
+///
+/// Anyone on the way can fake an error of the handshake, such as [`NetError::WrongToken`]. So once it has
+/// reached the true host, it reports the next 8 of those as [`NetError::Lost`], and keeps trying.
 pub struct Dialer {
     address: SocketAddr,
     stage: Stage,
     pause: Duration,
     /// The viewer's count of connections when it last dialed.
     link: u64,
-    /// Whether the other side has proved, since then, that it has the token.
-    is_trusted: bool,
+    /// How many more unproven refusals it takes for passing faults.
+    doubts: u8,
     /// What has been read, and what the viewer had no room for.
     unread: Vec<u8>,
 }
@@ -48,26 +55,9 @@ impl Dialer {
             stage: Stage::Waiting(None),
             pause: PAUSES[0],
             link: 0,
-            is_trusted: false,
+            doubts: 0,
             unread: Vec::new(),
         }
-    }
-
-    /// Whether it waits for [`Viewer::reconnect`] after the error that has just ended its connection.
-    ///
-    /// It does if the error is not [transient](NetError::is_transient), and the host had proved that it has
-    /// the token. Anyone on the way can fake an earlier error, such as [`NetError::WrongToken`]. So show that
-    /// to the player, and drop the dialer if the player wants to stop.
-    ///
-    /// ```
-    /// # use harrow_ecs::replicate::{Dialer, Listener, NetError};
-    /// # let listener = Listener::local(0)?;
-    /// let dialer = Dialer::new(listener.address());
-    /// assert!(!dialer.gives_up_after(&NetError::WrongToken));
-    /// # Ok::<(), std::io::Error>(())
-    /// ```
-    pub fn gives_up_after(&self, error: &NetError) -> bool {
-        self.is_trusted && !error.is_transient()
     }
 
     /// Connects, reads and writes as much as can be done at once. Call it before and after each
@@ -86,7 +76,7 @@ impl Dialer {
     }
 
     fn advance<R>(&mut self, viewer: &mut Viewer<R>) -> Result<(), NetError> {
-        let gives_up = viewer.error().map(|error| self.gives_up_after(error));
+        let gives_up = viewer.error().map(|error| !error.is_transient());
         self.stage = match (std::mem::replace(&mut self.stage, Stage::Closed), gives_up) {
             (Stage::Waiting(time), _) if time.is_none_or(|time| time <= Instant::now()) => {
                 self.dial(viewer)?
@@ -112,7 +102,7 @@ impl Dialer {
 
     fn dial<R>(&mut self, viewer: &mut Viewer<R>) -> Result<Stage, NetError> {
         viewer.reconnect();
-        (self.link, self.is_trusted) = (viewer.links, false);
+        self.link = viewer.links;
         self.unread.clear();
         let mut channel = Channel::calling(hash_token(&viewer.token), viewer.limits.invitations);
         let (address, mut greeting) = (self.address, Vec::new());
@@ -138,9 +128,27 @@ impl Dialer {
             self.unread.drain(..viewer.receive(&self.unread));
             outcome.is_ok() && self.unread.is_empty()
         });
-        self.is_trusted = channel.is_open();
+        if channel.is_open() {
+            self.doubts = DOUBTS;
+        } else if let Err(error) = &mut outcome
+            && !error.is_transient()
+            && self.doubts > 0
+        {
+            self.doubts -= 1;
+            *error = NetError::Lost(format!("the handshake failed, and may be a fake: {error}"));
+        }
         viewer.send(|bytes| channel.send(bytes, |sealed| write(stream, sealed)));
         channel.flush(|sealed| write(stream, sealed));
         outcome.and(ending.map_err(|cause| channel.ended(&cause)))
+    }
+}
+
+/// It leaves out what has been decrypted.
+impl fmt::Debug for Dialer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dialer")
+            .field("address", &self.address)
+            .field("stage", &self.stage)
+            .finish()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
@@ -107,7 +108,6 @@ impl Line {
 /// }
 /// # Ok::<(), std::io::Error>(())
 /// ```
-#[derive(Debug)]
 pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
@@ -181,6 +181,8 @@ impl Listener {
             host.end(line.connection, NetError::Full);
         }
         strangers.retain(|line| line.channel.is_due());
+        // Or newer greetings could keep a proof waiting for ever. Each proof has had its turn as a greeting.
+        strangers.sort_by_key(|line| !line.channel.is_challenged());
         let (invitations, limit) = (host.invitations.len(), host.limits.invitations);
         if invitations > limit {
             let error = NetError::Invitations { limit: limit as u64 };
@@ -193,6 +195,16 @@ impl Listener {
                     .unwrap_or_else(|error| host.end(line.connection, error));
             }
         }
+    }
+}
+
+/// It leaves out what has been decrypted, which may be a token.
+impl fmt::Debug for Listener {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Listener")
+            .field("address", &self.address)
+            .field("lines", &self.lines)
+            .finish()
     }
 }
 

@@ -9,6 +9,7 @@ use serde::ser::{self, Serializer};
 
 use super::{MOST_DEPTH, Node, Value, f32_bits, f64_bits};
 use crate::save::error::Problem;
+use crate::save::ids::is_translating;
 
 impl Node {
     pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Result<Node, Problem> {
@@ -89,6 +90,9 @@ impl Order {
         // Serde has copied some collection into a list of its own.
         if name.ends_with("::ser::content::Content>") {
             return Order::InDoubt(0);
+        } else if name.starts_with("&alloc::collections::btree::") && is_translating() {
+            // The order of the true ids would tell a viewer what their aliases hide.
+            return Order::Sorted;
         } else if name.starts_with("&alloc::") || name.starts_with("&[") {
             return Order::Kept;
         }
@@ -236,10 +240,17 @@ impl<'a> Serializer for Writer<'a> {
         entries: I,
     ) -> Result<Node, Problem> {
         let mut all: Members<'a> = self.gather(None)?;
-        entries
-            .into_iter()
-            .try_for_each(|(key, value): (K, V)| all.insert(self.inner(&key)?, &value))?;
-        Members { order: Order::of::<I>(), ..all }.into_map()
+        let order = Order::of::<I>();
+        let mut keyed = entries.into_iter().map(|(key, value)| Ok((self.inner(&key)?, value)));
+        if order == Order::Sorted && is_translating() {
+            // A viewer is also told in what order the entities in the values were met.
+            let mut keyed = keyed.collect::<Result<Vec<_>, Problem>>()?;
+            keyed.sort_by(|a, b| a.0.cmp(&b.0));
+            keyed.into_iter().try_for_each(|(key, value)| all.insert(key, &value))?;
+        } else {
+            keyed.try_for_each(|entry| entry.and_then(|(key, value)| all.insert(key, &value)))?;
+        }
+        Members { order, ..all }.into_map()
     }
 }
 
