@@ -219,7 +219,7 @@ pub(super) fn map_fields<T: Lanes>(value: &mut T, map: &mut dyn FnMut(Entity) ->
         }
     }
 
-    T::locate(&mut Mapper { value: ptr::from_mut(value).cast(), map }, 0);
+    T::visit(&mut Mapper { value: ptr::from_mut(value).cast(), map }, 0);
 }
 
 impl harrow_kernels::random::Owner for Entity {}

@@ -119,3 +119,18 @@ fn placeholders_and_clones_find_the_ids_in_types_that_have_only_lanes() {
         assert_eq!(holders_of(&world, entity), holders(child, outsider));
     }
 }
+
+#[test]
+fn a_value_with_a_long_array_is_mapped_on_a_small_stack() {
+    type Tiles = [u8; 1 << 17];
+    #[derive(MapEntities)]
+    struct Level(Box<Tiles>, Entity);
+
+    let id = World::new().spawn(());
+    let mut level = Level(Box::new([7; 1 << 17]), Entity::DANGLING);
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(1 << 19);
+        thread.spawn_scoped(scope, || level.map_entities(&mut |_| id)).unwrap();
+    });
+    assert_eq!((level.0[0], level.1), (7, id));
+}

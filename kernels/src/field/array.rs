@@ -33,6 +33,13 @@ unsafe impl<T: Lanes, const N: usize> Lanes for [T; N] {
     }
 
     #[inline(always)]
+    fn visit(locator: &mut impl Locator, offset: usize) {
+        for index in 0..N {
+            T::visit(locator, offset + index * size_of::<T>());
+        }
+    }
+
+    #[inline(always)]
     unsafe fn read(ptrs: Self::Ptrs, row: usize) -> Self {
         // SAFETY: the same contract, for each element.
         build(

@@ -81,6 +81,12 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
     /// Asks `locator` for each field in turn, for a value that lies at `offset`.
     #[doc(hidden)]
     fn locate(locator: &mut impl Locator, offset: usize) -> Self::Ptrs;
+    /// The same without names or the result, which for a long array would overflow the stack.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn visit(locator: &mut impl Locator, offset: usize) {
+        Self::locate(locator, offset);
+    }
     /// The row must hold valid values; zeroed padding may not.
     #[doc(hidden)]
     unsafe fn read(ptrs: Self::Ptrs, row: usize) -> Self;

@@ -38,6 +38,11 @@ macro_rules! __impl_lanes {
             }
 
             #[inline(always)]
+            fn visit(locator: &mut impl $crate::__private::Locator, offset: usize) {
+                $(<$field as $crate::Lanes>::visit(locator, offset + $offset);)+
+            }
+
+            #[inline(always)]
             unsafe fn read(($($binding,)+): Self::Ptrs, row: usize) -> Self {
                 $(
                     // SAFETY: the same contract, for each member.
