@@ -6,6 +6,7 @@ use std::any::type_name;
 use std::convert::Infallible;
 
 use super::condition::{Fact, Name};
+use super::handle::Borrow;
 use super::narrow::And;
 use super::runs::{Grant, Runs};
 use super::{Filter, Narrowing, Query, QueryChunk, ReadOnly};
@@ -73,6 +74,7 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
             }
             Ok(count)
         };
+        let _floats = self.world.standard_floats();
         let Ok(count): Result<usize, Infallible> =
             self.consume(|grant: Grant<'_, Q, P>| work_out(grant, derive), store);
         count

@@ -83,8 +83,8 @@ impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
     }
 }
 
-/// One chunk of a [`Query`]. It is never empty, and each of its slices starts on 64 bytes, or on the
-/// type's own alignment if that is larger.
+/// One chunk of a [`Query`]. It is never empty. Unless two queries share it, as below, each of its slices
+/// starts on 64 bytes, or on the type's own alignment if that is larger.
 ///
 /// The slices have every row. Where a component is disabled, or a filter goes by row versions, only
 /// the rows of the [`mask`](Self::mask) match.

@@ -198,3 +198,12 @@ fn a_panic_gives_the_thread_its_mode_back() {
     });
     assert_eq!(message, "standard: true");
 }
+
+#[test]
+fn chunk_components_are_worked_out_in_the_standard_mode() {
+    on_a_thread(MODES[0], || {
+        let mut world = World::new();
+        world.spawn(1.0_f32);
+        assert_eq!(world.query::<&f32>().update_chunk_component(|_| assert!(is_standard())), 1);
+    });
+}
