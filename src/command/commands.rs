@@ -217,6 +217,25 @@ impl Commands<'_> {
         });
     }
 
+    /// A command that ties its subject to another entity, and so fails if only that one has died.
+    #[inline]
+    pub(crate) fn tying<S: Subject>(
+        &mut self,
+        name: impl Name,
+        subject: S,
+        change: impl Fn(&mut World, &Playback, &S) -> Result<(), Error> + Send + 'static,
+    ) {
+        self.list.push(move |world: &mut World, playback: &mut Playback| {
+            if let Err(error) = change(world, playback, &subject) {
+                let has_subject = match subject.aim(world, playback) {
+                    Ok(Aimed::One(world, entity)) => world.contains(entity),
+                    _ => true,
+                };
+                playback.skip_with(name(), error, has_subject);
+            }
+        });
+    }
+
     #[inline]
     fn with_value<B: Bundle>(
         &mut self,

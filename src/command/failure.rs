@@ -55,8 +55,8 @@ fn cause(message: &str) -> String {
 
 impl World {
     /// Sets the function that gets each error that no call can return: that of a command, whoever
-    /// recorded it, and that of a system that fell too far behind its events. A command that names an
-    /// entity that has died is no failure.
+    /// recorded it, and that of a system that fell too far behind its events. A command whose subject
+    /// has died is no failure, but one that would tie a live entity to a dead one is.
     ///
     /// The default prints to the standard error, once for each system and cause.
     ///
@@ -82,12 +82,12 @@ impl World {
         (self.resource_or_default::<ErrorHandler>().0)(failure);
     }
 
-    /// Gives the handler those that didn't merely come too late for their entity.
+    /// Gives the handler those that didn't merely come too late for their subject.
     #[inline]
     pub(crate) fn fail_commands(&mut self, skipped: &[Skipped]) {
-        for Skipped { source, command, error, .. } in skipped {
+        for Skipped { source, command, error, has_subject, .. } in skipped {
             match error {
-                Error::NoSuchEntity(_) => {}
+                Error::NoSuchEntity(_) if !has_subject => {}
                 Error::NoSuchInstance { id, .. } if !self.contains(*id) => {}
                 _ => self.fail(Failure {
                     source: source.to_string(),

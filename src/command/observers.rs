@@ -94,12 +94,7 @@ fn settle(world: &mut World) {
     if all.depth > MOST_DEPTH && !std::mem::replace(&mut all.stopped, true) {
         let error: Error =
             Error::ObserverLoop { depth: MOST_DEPTH, observers: all.names_of(&all.chain) };
-        skipped.push(Skipped {
-            source: Cow::Borrowed(""),
-            index: 0,
-            command: "all that were left",
-            error,
-        });
+        skipped.push(Skipped::new("all that were left", error));
     }
     let is_stopped: fn(&mut World) -> bool =
         |world: &mut World| observers(world).is_some_and(|all: &mut Observers| all.stopped);

@@ -19,6 +19,15 @@ pub struct Skipped {
     pub command: &'static str,
     /// Why it was skipped.
     pub error: Error,
+    /// Whether its subject is known to be alive, so that a dead entity in the error is some other.
+    pub(crate) has_subject: bool,
+}
+
+impl Skipped {
+    /// The first of a buffer, with no source.
+    pub(crate) fn new(command: &'static str, error: Error) -> Skipped {
+        Skipped { source: Cow::Borrowed(""), index: 0, command, error, has_subject: false }
+    }
 }
 
 impl fmt::Display for Skipped {
@@ -69,7 +78,16 @@ impl Playback {
 
     #[cold]
     pub(super) fn skip(&mut self, command: &'static str, error: Error) {
-        self.skipped.push(Skipped { source: Cow::Borrowed(""), index: self.index, command, error });
+        self.skip_with(command, error, false);
+    }
+
+    #[cold]
+    pub(super) fn skip_with(&mut self, command: &'static str, error: Error, has_subject: bool) {
+        self.skipped.push(Skipped {
+            index: self.index,
+            has_subject,
+            ..Skipped::new(command, error)
+        });
     }
 
     /// A command's value, or a clone of it, with real ids in place of placeholders.

@@ -12,10 +12,11 @@ use crate::{Commands, Component, Entity, Error, World};
 impl Commands<'_> {
     /// Adds an edge.
     pub fn relate<R: Relation>(&mut self, source: impl Subject, target: Entity) {
-        self.plain(
+        self.tying(
             || "relate",
-            move |world: &mut World, playback: &Playback| {
-                toward(world, playback, (&source, target), refuse_cycle::<R>, World::relate::<R>)
+            source,
+            move |world, playback, source| {
+                toward(world, playback, (source, target), refuse_cycle::<R>, World::relate::<R>)
             },
         );
     }
@@ -47,16 +48,11 @@ impl Commands<'_> {
 
     /// Makes `child` the last child of `parent`.
     pub fn set_parent(&mut self, child: impl Subject, parent: Entity) {
-        self.plain(
+        self.tying(
             || "set_parent",
-            move |world: &mut World, playback: &Playback| {
-                toward(
-                    world,
-                    playback,
-                    (&child, parent),
-                    refuse_cycle::<ChildOf>,
-                    World::set_parent,
-                )
+            child,
+            move |world, playback, child| {
+                toward(world, playback, (child, parent), refuse_cycle::<ChildOf>, World::set_parent)
             },
         );
     }
@@ -72,10 +68,11 @@ impl Commands<'_> {
 
     /// Makes `child` the child of `parent` that has `index` siblings before it.
     pub fn set_parent_at(&mut self, child: Entity, parent: Entity, index: usize) {
-        self.plain(
+        self.tying(
             || "set_parent_at",
-            move |world: &mut World, playback: &Playback| {
-                world.set_parent_at(playback.real(child), playback.real(parent), index)
+            child,
+            move |world, playback, child| {
+                world.set_parent_at(playback.real(*child), playback.real(parent), index)
             },
         );
     }

@@ -5,8 +5,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use harrow_ecs::Error;
-use harrow_ecs::command::Failure;
+use harrow_ecs::command::{Failure, all};
 use harrow_ecs::prelude::*;
+use harrow_ecs::relation::ChildOf;
 use harrow_ecs::schedule::{Producers, SyncPoint};
 
 fn watched(config: Config) -> (World, Receiver<Failure>) {
@@ -122,4 +123,22 @@ fn the_default_handler_prints_once_for_each_system_and_cause() {
     for (line, names) in lines.iter().zip(expected) {
         assert!(names.iter().all(|name| line.contains(name)), "{line}");
     }
+}
+
+#[test]
+fn tying_a_live_entity_to_a_dead_one_is_a_failure() {
+    let (mut world, failures) = watched(Config::new());
+    let [live, dead] = [(); 2].map(|()| world.spawn(0_u8));
+    world.despawn(dead).unwrap();
+    let mut buffer = CommandBuffer::new();
+    let mut commands = buffer.record().unwrap();
+    for (source, target) in [(live, dead), (dead, live), (dead, dead)] {
+        commands.set_parent(source, target);
+        commands.set_parent_at(source, target, 0);
+        commands.relate::<ChildOf>(source, target);
+        commands.unrelate::<ChildOf>(source, target);
+    }
+    commands.set_parent(all::<With<u8>>(), dead);
+    assert_eq!(buffer.play(&mut world).unwrap().skipped().len(), 13);
+    assert_eq!(heard(&failures), ["/set_parent", "/set_parent_at", "/relate", "/set_parent"]);
 }

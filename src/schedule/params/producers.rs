@@ -62,9 +62,7 @@ impl Awaited {
             } else {
                 skipped.push(Skipped {
                     source: name.to_owned().into(),
-                    index: 0,
-                    command: "all of a producer",
-                    error: crate::Error::ProducerPanicked,
+                    ..Skipped::new("all of a producer", crate::Error::ProducerPanicked)
                 });
                 world.fail_commands(&skipped[skipped.len() - 1..]);
             }
