@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::unread::Stretch;
 use crate::World;
+use crate::storage::limit_remains;
 
 /// The most events or removals that wait for a reader that isn't running.
 pub(crate) const MOST_BACKLOG: usize = 1 << 20;
@@ -87,7 +88,12 @@ impl<E> Events<E> {
             None => old.map_or(self.end(), |old| self.readers[old].next.load(Relaxed)),
         };
         let reader = Arc::new(Reader { name: name.into(), lineage, next: AtomicU64::new(next) });
-        self.readers.insert(old.map_or(self.readers.len(), |old| old + 1), Arc::clone(&reader));
+        match old {
+            Some(old) if !is_live(&self.readers[old]) => self.readers[old] = Arc::clone(&reader),
+            Some(old) => self.readers.insert(old + 1, Arc::clone(&reader)),
+            None => self.readers.push(Arc::clone(&reader)),
+        }
+        limit_remains(&mut self.readers, |reader| !is_live(reader));
         reader
     }
 

@@ -135,7 +135,8 @@ impl<H> ScheduleBuilder<H> {
     }
 
     /// Makes the schedule, for `world` alone, and gives that a [`Time`] and its states. A schedule that is
-    /// built again, mid-game or for a loaded world, goes on with the time and the unread events of the old.
+    /// built again, mid-game or for a loaded world, goes on with the time, the unread events and the
+    /// waiting commands of the old.
     ///
     /// # Errors
     /// If a system's parameters conflict, the orderings form a cycle, or a name is unknown or used twice.

@@ -129,6 +129,7 @@ impl<H> Schedule<H> {
     ) -> &[Skipped] {
         self.guarded(world, |this: &mut Self, world: &mut World| {
             let mut context = Context { host: context, floats: StandardFloats::enter() };
+            this.leftovers.play_inherited(world, &mut this.skipped);
             this.frame(world, &mut context, elapsed);
             context.check_floats(world);
         })
@@ -143,6 +144,7 @@ impl<H> Schedule<H> {
     pub fn flush(&mut self, world: &mut World) -> &[Skipped] {
         self.guarded(world, |this: &mut Self, world: &mut World| {
             let _floats = StandardFloats::enter();
+            this.leftovers.play_inherited(world, &mut this.skipped);
             for node in &this.leftovers.nodes {
                 let Node { name, runnable, .. }: &mut Node = &mut this.nodes[*node];
                 if let Some(buffer) = runnable.buffer() {
@@ -294,6 +296,12 @@ impl<H> Schedule<H> {
                     .for_each(|advance: &fn(&mut World, Stage)| advance(world, *stage)),
             }
         }
+    }
+}
+
+impl<H> Drop for Schedule<H> {
+    fn drop(&mut self) {
+        self.leftovers.leave(&mut self.nodes);
     }
 }
 

@@ -213,7 +213,7 @@ impl<H> Planner<H> {
             identity: Identity::new(world, self.signature, self.lineage),
             change: steps_of(&self.steps, &[Phase::EXIT, Phase::ENTER]),
             simulation: steps_of(&self.steps, &[Phase::SIMULATION]),
-            leftovers: Leftovers::new(world, played.copied().collect()),
+            leftovers: Leftovers::new(world, played.copied().collect(), self.lineage),
             world: world.id,
             nodes: self.nodes,
             steps: self.steps,

@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use super::clocks::{Identity, Signature};
 use super::mailbox::Mailbox;
 use crate::command::queue::EventTypes;
-use crate::storage::RemovalQueue;
+use crate::storage::{RemovalQueue, limit_remains};
 use crate::{Entity, World};
 
 /// The unread removals of some readers, each under the name of its system.
@@ -18,8 +18,10 @@ pub(crate) struct Roster {
     pub(super) schedules: Vec<Weak<Identity>>,
     /// Those of the systems that a state switches off.
     pub(super) sleepers: Vec<Weak<Mailbox>>,
-    /// For each lineage, the latest signature. A schedule that is built again keeps its lineage.
-    lineages: Vec<Arc<Signature>>,
+    /// Each lineage with its latest signature, in the order in which those were built. A schedule that is
+    /// built again keeps its lineage.
+    lineages: Vec<(usize, Arc<Signature>)>,
+    lineages_made: usize,
     /// With the name and the lineage of each reader.
     removals: Vec<(String, usize, Weak<RemovalQueue>)>,
     /// From a file, for readers that the program has yet to make.
@@ -52,12 +54,16 @@ impl Roster {
     }
 
     pub(super) fn lineage_of(&mut self, signature: &Arc<Signature>) -> usize {
-        let akin = (0..self.lineages.len()).filter(|old| self.lineages[*old].is_akin(signature));
-        let Some(lineage) = akin.max_by_key(|old| self.lineages[*old].likeness(signature)) else {
-            self.lineages.push(Arc::clone(signature));
-            return self.lineages.len() - 1;
+        let akin = (0..self.lineages.len()).filter(|old| self.lineages[*old].1.is_akin(signature));
+        let lineage = match akin.max_by_key(|old| self.lineages[*old].1.likeness(signature)) {
+            Some(old) => self.lineages.remove(old).0,
+            None => {
+                self.lineages_made += 1;
+                self.lineages_made
+            }
         };
-        self.lineages[lineage] = Arc::clone(signature);
+        limit_remains(&mut self.lineages, |(_, latest)| Arc::strong_count(latest) == 1);
+        self.lineages.push((lineage, Arc::clone(signature)));
         lineage
     }
 

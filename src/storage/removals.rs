@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-use super::{ComponentId, Entity, Table};
+use super::{ComponentId, Entity, Table, limit_remains};
 
 /// Snapshots share a backlog in blocks of at least this many.
 const BLOCK: usize = 256;
@@ -178,6 +178,7 @@ impl Watchers {
             forerunner: OnceLock::new(),
             backlog: Mutex::default(),
         });
+        limit_remains(&mut self.0, |(_, queue)| Arc::strong_count(queue) == 1);
         self.0.push((id, Arc::clone(&queue)));
         Removals { queue, taken: Vec::new(), component: PhantomData }
     }

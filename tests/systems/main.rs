@@ -18,6 +18,7 @@ mod parallel_writer;
 mod phases;
 mod placeholders;
 mod playback;
+mod rebuilding;
 mod schedule_errors;
 mod schedule_model;
 mod schedule_plans;
