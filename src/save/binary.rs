@@ -41,7 +41,7 @@ impl Outline<'_> {
         let mut sink: Sink<'_> = Sink { bytes, hasher: XxHash3_64::new(), hashed: 0, keep };
         let out: &mut Vec<u8> = sink.bytes;
         out.extend(MAGIC);
-        // Peers on other releases compare checksums, so those don't follow the version.
+        // A checksum covers nothing that a later version has added.
         out.extend(if self.purpose == Purpose::NoFile { 1 } else { FORMAT }.to_le_bytes());
         out.word(self.world.seed());
         self.clock.into_iter().for_each(|count: u64| out.word(count));

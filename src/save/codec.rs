@@ -198,7 +198,8 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     }
 
     fn shape(&self, world: &World, entity: Entity) -> Option<&Shape> {
-        self.shape.get().or_else(|| {
+        // Only for a sure form does the answer not depend on which value came first.
+        self.shape.get().filter(|_| self.form.is_sure()).or_else(|| {
             self.outline.as_ref()?;
             let shape = Shape::of::<T>(&*world.get::<T>(entity).ok()?)?;
             Some(self.shape.get_or_init(|| shape))

@@ -111,9 +111,10 @@ fn first_difference(ours: &Node, theirs: &Node) -> Option<Difference> {
 
 impl World {
     /// A hash of all that a file would hold, but for the count of frames, the time that is not yet
-    /// simulated and unread removals. Of several schedules, it counts the ticks of those with a fixed step, if
-    /// any has one. Equal worlds have equal checksums at every level, on every architecture and on any
-    /// threads, whatever their chunk sizes. A component that isn't saved still counts where it parts a table.
+    /// simulated, and unread events and removals. Of several schedules, it counts the ticks of those with a
+    /// fixed step, if any has one. Equal worlds have equal checksums at every level, on every architecture and
+    /// on any threads, whatever their chunk sizes. A component that isn't saved still counts where it parts a
+    /// table.
     ///
     /// # Errors
     /// As for [`to_binary`](Self::to_binary), but it doesn't check that the world would load, or that no
@@ -140,7 +141,7 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// As for [`to_json`](Self::to_json), for either.
+    /// As for [`checksum`](Self::checksum), for either.
     pub fn diff(&self, other: &World) -> Result<Option<Difference>, SaveError> {
         let _floats = StandardFloats::enter();
         if self.checksum()? == other.checksum()? {

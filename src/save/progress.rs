@@ -66,7 +66,8 @@ pub(super) struct EventCodec<E>(pub(super) Form, pub(super) PhantomData<fn() -> 
 impl<E: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec for EventCodec<E> {
     fn tree(&self, world: &World, purpose: Purpose) -> Option<Result<Node, Problem>> {
         let (events, readers) = world.resource::<Events<E>>().ok()?.backlog();
-        (!events.is_empty()).then(|| {
+        // What a peer has yet to read depends on its frame rate and on which systems it runs.
+        (purpose != Purpose::NoFile && !events.is_empty()).then(|| {
             let trees = events.iter().map(|event| tree(event, &self.0, purpose));
             let events: Vec<Node> = trees.collect::<Result<_, _>>()?;
             Ok(Node::map([("events", Node::list(events)), ("readers", Node::of(&readers)?)]))

@@ -149,7 +149,8 @@ impl<T: 'static> Type<T> {
     }
 
     /// A type of event. Snapshots and files hold those that are unread, and how many of them each reader
-    /// has yet to read. A file knows a reader by the name of its system. No host sends events.
+    /// has yet to read. A file knows a reader by the name of its system. No checksum covers events, and no
+    /// host sends them.
     ///
     /// ```
     /// # use harrow_ecs::{prelude::*, save::*};
@@ -185,7 +186,7 @@ impl<T: 'static> Type<T> {
         Type::new(name, Role::Relation(kind::<T>()), None)
     }
 
-    /// Whether files and checksums have it. By default they do.
+    /// Whether files and checksums have it. By default they do. Without that, a file drops unread events.
     pub fn saved(mut self, saved: bool) -> Self {
         self.entry.saved = saved;
         self
@@ -201,7 +202,8 @@ impl<T: 'static> Type<T> {
     /// for it, older files too, and a world without it can't be saved. By default it doesn't. This means
     /// nothing to other types.
     pub fn required(mut self, required: bool) -> Self {
-        self.entry.required = required;
+        let is_event = self.entry.type_id != Some(TypeId::of::<T>());
+        self.entry.required = required && !is_event;
         self
     }
 

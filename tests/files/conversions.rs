@@ -153,3 +153,48 @@ fn peers_compare_plain_types_without_a_value() {
     // What follows a conversion in a tuple can't be compared, so each value says what it holds.
     assert_eq!(shown::<_, (Side, f32)>((Side::Left, 3_u32)), Ok("(Left, 3.0)".into()));
 }
+
+#[test]
+fn a_written_deserialize_that_unwraps_saves_and_loads() {
+    #[derive(Serialize, Clone, Debug, PartialEq)]
+    struct Trusting(u8);
+    impl<'de> Deserialize<'de> for Trusting {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Trusting, D::Error> {
+            Ok(Trusting(u8::deserialize(from).unwrap()))
+        }
+    }
+    loads_from_bulk(Trusting(7));
+}
+
+#[test]
+fn a_written_visitor_that_passes_over_bad_fields_saves_and_loads() {
+    use serde::de::{MapAccess, Visitor};
+    #[derive(Serialize, Debug, PartialEq)]
+    struct Lenient {
+        volume: u8,
+    }
+    impl<'de> Deserialize<'de> for Lenient {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Lenient, D::Error> {
+            from.deserialize_struct("Lenient", &["volume"], Lenient { volume: 0 })
+        }
+    }
+    impl<'de> Visitor<'de> for Lenient {
+        type Value = Lenient;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("settings")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Lenient, A::Error> {
+            while fields.next_key::<String>()?.is_some() {
+                self.volume = fields.next_value().unwrap_or(self.volume);
+            }
+            Ok(self)
+        }
+    }
+    for file in files(&holding(Lenient { volume: 7 })) {
+        let mut world = world_for::<Lenient>();
+        world.load(&file, Load::world()).unwrap();
+        assert_eq!(held::<Lenient>(&world).volume, 7);
+    }
+}

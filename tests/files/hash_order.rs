@@ -153,3 +153,32 @@ fn a_hash_map_or_set_that_is_written_by_hand_gives_the_same_file() {
     }
     is_canonical(|| ByHand { map: map(9), set: (0..9).collect() });
 }
+
+#[test]
+fn the_keys_and_the_values_of_a_hash_map_stay_paired_as_two_lists() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    #[serde(from = "(Vec<u8>, Vec<u8>)")]
+    struct Columns(HashMap<u8, u8>);
+    impl From<(Vec<u8>, Vec<u8>)> for Columns {
+        fn from((keys, values): (Vec<u8>, Vec<u8>)) -> Columns {
+            Columns(keys.into_iter().zip(values).collect())
+        }
+    }
+    struct List<I>(I);
+    impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
+        fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+            to.collect_seq(self.0.clone())
+        }
+    }
+    impl Serialize for Columns {
+        fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+            (List(self.0.keys()), List(self.0.values())).serialize(to)
+        }
+    }
+    let make = || Columns((0..9).map(|key| (key, 100 - key)).collect());
+    for file in files(&holding(make())) {
+        let mut world = world_for::<Columns>();
+        world.load(&file, Load::world()).unwrap();
+        assert_eq!(held::<Columns>(&world), &make());
+    }
+}

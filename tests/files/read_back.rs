@@ -94,6 +94,33 @@ fn a_check_around_a_derive_is_not_taken_for_the_derive() {
 }
 
 #[test]
+fn a_derive_inside_a_written_deserialize_is_not_taken_for_the_whole() {
+    #[derive(Serialize, Debug)]
+    struct Even(u8);
+    impl<'de> Deserialize<'de> for Even {
+        fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Even, D::Error> {
+            #[derive(Deserialize)]
+            #[serde(remote = "Even")]
+            struct Unchecked(u8);
+            let it = Unchecked::deserialize(deserializer)?;
+            if it.0.is_multiple_of(2) { Ok(it) } else { Err(serde::de::Error::custom("odd")) }
+        }
+    }
+    // `Held` is read back whatever it holds.
+    let mut world = empty(&Schema::new().with(Type::<Vec<Even>>::component("it")));
+    world.spawn(vec![Even(1)]);
+    assert_says(&world.to_binary().unwrap_err(), "would not load again");
+}
+
+#[test]
+fn a_checksum_does_not_depend_on_the_values_that_were_written_before() {
+    let mut world = holding(Percent(1));
+    world.checksum().unwrap();
+    world.set(id(0, 1), Held(Percent(101))).ok().unwrap();
+    assert_eq!(world.checksum(), holding(Percent(101)).checksum());
+}
+
+#[test]
 fn attributes_that_write_what_they_do_not_read_are_refused() {
     #[derive(Serialize, Deserialize, Debug)]
     enum Lopsided {
@@ -216,5 +243,6 @@ fn the_common_types_are_not_read_back() {
     assert_eq!(reads_of((Vec3::X, Quat::IDENTITY, [7_u8; 3], true, Tag, id(0, 1), -1.5_f64)), 0);
     assert_eq!(reads_of((orders, Some(Some(())), None::<u8>, vec![1_u8, 2], Name("a".into()))), 0);
     assert_eq!(reads_of((BTreeMap::from([(1_u8, "a".to_owned())]), HashSet::from([-1, 1]))), 0);
-    assert_eq!(reads_of(Percent(1)), 4);
+    // Each of two values in each format, and the first row twice more for the shape of its column.
+    assert_eq!(reads_of(Percent(1)), 6);
 }

@@ -143,3 +143,16 @@ fn a_mistyped_reference_is_dead_and_is_listed_in_the_report() {
         }
     }
 }
+
+#[test]
+fn a_reference_that_the_scene_has_is_not_listed_beside_a_skipped_field() {
+    #[derive(serde::Serialize, serde::Deserialize, Debug)]
+    struct Aim {
+        at: Entity,
+    }
+    let mut world = world_for::<Aim>();
+    world.spawn(());
+    let file = file_with(r#"{"at": "0v1", "old": 1}"#);
+    let loaded = world.load(&file, Load::scene().skip_unknown()).unwrap();
+    assert_eq!(loaded.left_out(), [LeftOut::Field { name: "it".into(), field: "old".into() }]);
+}

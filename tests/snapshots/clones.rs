@@ -67,6 +67,16 @@ fn a_value_in_which_serde_finds_nothing_more_keeps_its_skipped_fields() {
 }
 
 #[test]
+fn a_value_in_which_serde_finds_more_gets_the_defaults_of_its_skipped_fields() {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Cached(Order, #[serde(skip)] u32);
+    let (mut world, [top, ..]) = prefab(|child, _| Cached(Order::Guard(child), 7));
+    let clone = world.spawn_clone(top).unwrap();
+    let child = world.hierarchy().children(clone).next().unwrap();
+    assert_eq!(world.get::<Cached>(clone), Ok(&Cached(Order::Guard(child), 0)));
+}
+
+#[test]
 fn an_id_that_a_written_map_entities_leaves_alone_stays() {
     #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
     struct Origin(Entity);

@@ -175,6 +175,22 @@ fn unread_events_that_a_file_cannot_hold_refuse_the_save_unless_they_are_left_ou
 }
 
 #[test]
+fn peers_have_one_checksum_whatever_their_presentation_has_yet_to_read() {
+    let (mut server, mut player) = (empty(&schema()), empty(&schema()));
+    let _sounds = player.event_cursor::<Hit>();
+    for world in [&mut server, &mut player] {
+        world.event_writer().send(Hit(Entity::DANGLING, 30));
+    }
+    assert_eq!(server.diff(&player), Ok(None));
+}
+
+#[test]
+fn an_event_is_never_required() {
+    let mut world = empty(&schema().with(Type::<Hit>::event("hit").required(true)));
+    assert!(world.load(&world.to_binary().unwrap(), Load::world()).is_ok());
+}
+
+#[test]
 fn old_events_are_migrated_and_wrong_progress_is_refused() {
     let hit = Type::<Hit>::event("hit").version(2).migrate(1, |old| Hit(Entity::DANGLING, old));
     let mut world = empty(&schema().with(hit));

@@ -7,6 +7,7 @@
 use std::any::type_name;
 use std::cell::Cell;
 use std::mem::needs_drop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
@@ -28,7 +29,9 @@ pub(super) struct Found {
 /// The part at the end of a path, each step of which is the index of a member.
 pub(super) fn probe<T: DeserializeOwned>(path: &[usize]) -> Option<Found> {
     let found = Cell::new(None);
-    _ = T::deserialize(Probe { path: Some(path), expected: type_name::<T>(), found: &found });
+    let probe = Probe { path: Some(path), expected: type_name::<T>(), found: &found };
+    // Written code may unwrap the failure, which no value that it has saved would give it.
+    _ = catch_unwind(AssertUnwindSafe(|| T::deserialize(probe)));
     found.get()
 }
 
@@ -54,7 +57,9 @@ impl Reader {
 
     /// A `remote` derive is not one: it makes a function that any code may wrap.
     fn is_derived(self) -> bool {
-        self.name.contains("::deserialize::__Visitor") && self.name.contains("::de::Deserialize")
+        let function = self.name.split_once("::deserialize::__Visitor").map(|(start, _)| start);
+        let block = function.and_then(|name| name.rsplit_once("::_::<impl "));
+        block.is_some_and(|(_, header)| header.starts_with("serde_core::de::Deserialize"))
     }
 }
 
@@ -265,7 +270,8 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     forward_to_deserialize_any!(char str bytes byte_buf identifier ignored_any);
 }
 
-/// Some blanks, and then the member that the path goes into, if there is a path.
+/// Some blanks, and then the member that the path goes into, if there is a path. There it ends, even for
+/// a visitor that goes on after an error.
 struct Members<'a> {
     probe: Probe<'a>,
     blanks: usize,
@@ -280,7 +286,7 @@ impl<'de> de::SeqAccess<'de> for Members<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Misfit> {
-        let path = self.probe.path.filter(|_| self.blanks == 0);
+        let path = self.probe.path.take_if(|_| self.blanks == 0);
         if self.blanks == 0 && path.is_none() {
             return Ok(None);
         }
@@ -296,14 +302,14 @@ impl<'de> de::MapAccess<'de> for Members<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Misfit> {
-        match self.name {
+        match self.name.take() {
             Some(name) => seed.deserialize(StrDeserializer::new(name)).map(Some),
             None => de::SeqAccess::next_element_seed(self, seed),
         }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
-        self.probe.enter(seed)
+        Probe { path: self.probe.path.take(), ..self.probe }.enter(seed)
     }
 }
 

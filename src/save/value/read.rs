@@ -14,6 +14,7 @@ use super::write::{Fields, fields_of};
 use super::{MOST_DEPTH, MOST_TREE_DEPTH, Node, SERDES_OWN, Value};
 use crate::save::allowance::spend;
 use crate::save::error::Problem;
+use crate::save::ids::unreplaced;
 
 /// How trees are read.
 #[derive(Clone, Default)]
@@ -50,7 +51,7 @@ impl Node {
         // What loads must save again. Options and newtypes are levels that the tree doesn't show.
         if !strangers.borrow().is_empty() || self.is_deeper_than(MOST_DEPTH / 8) {
             let written: Fields =
-                fields_of(&value).map_err(|problem: Problem| problem.on_line(self.line))?;
+                unreplaced(|| fields_of(&value)).map_err(|problem| problem.on_line(self.line))?;
             for Stranger { owner, key, problem } in strangers.take() {
                 if written.contains(&(&*owner, &*key)) {
                     continue;

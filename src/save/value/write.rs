@@ -103,7 +103,9 @@ impl Order {
         let is_hashed = source.ends_with("HashMap")
             || source.ends_with("HashSet")
             || HASHED.iter().any(|start| source.starts_with(start));
-        if is_hashed { Order::Sorted } else { Order::Kept }
+        // Keys and values that are written as two lists are paired by their order.
+        let is_half = source.ends_with("Keys") || source.ends_with("Values");
+        if is_hashed && !is_half { Order::Sorted } else { Order::Kept }
     }
 }
 
