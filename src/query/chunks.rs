@@ -1,10 +1,12 @@
 //! The per-chunk driver.
 
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::{fmt, iter};
 
 use harrow_kernels::random::{Draws, Id, Stream};
 
+use super::condition::Name;
 use super::handle::Borrow;
 use super::runs::{Run, Runs, Window};
 use super::sieve::RowMask;
@@ -19,23 +21,31 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     pub fn chunks(self) -> impl Iterator<Item = QueryChunk<'w, Q>> {
         let in_parts = self.shares_chunks();
-        self.grant().runs().chunks(in_parts)
+        let in_system = self.world.declared().is_some();
+        let grant = self.grant();
+        let named = in_system.then_some(&grant.plan.names[..]);
+        grant.runs().chunks(in_parts, named)
     }
 }
 
 impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
     /// With `in_parts`, a chunk in which some rows don't match comes as the stretches of those that do.
+    /// In a system, `named` has the components that the chunks may be asked about.
     #[inline(always)]
-    pub(crate) fn chunks(mut self, in_parts: bool) -> impl Iterator<Item = QueryChunk<'w, Q>> {
+    pub(crate) fn chunks(
+        mut self,
+        in_parts: bool,
+        named: Option<&'w [Name]>,
+    ) -> impl Iterator<Item = QueryChunk<'w, Q>> {
         let mut rest: Option<(Q::Key, Span<'w>, usize)> = None;
         iter::from_fn(
             #[inline(always)]
             move || {
                 if in_parts {
-                    return self.next_part(&mut rest);
+                    return Some(QueryChunk { named, ..self.next_part(&mut rest)? });
                 }
                 let run = self.next(true)?;
-                Some(self.chunk(run))
+                Some(QueryChunk { named, ..self.chunk(run) })
             },
         )
     }
@@ -58,6 +68,7 @@ impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
                         first: Some(first),
                         window: self.window,
                         mask: RowMask::default(),
+                        named: None,
                         terms: PhantomData,
                     });
                 }
@@ -78,6 +89,7 @@ impl<'w, Q: Terms, P: Narrowing> Runs<'w, Q, P> {
             first: None,
             window: self.window,
             mask: self.take_mask(),
+            named: None,
             terms: PhantomData,
         }
     }
@@ -117,6 +129,8 @@ pub struct QueryChunk<'w, Q: Terms> {
     first: Option<usize>,
     window: Window,
     mask: RowMask,
+    /// In a system, the components that its query names.
+    named: Option<&'w [Name]>,
     terms: PhantomData<fn(Q) -> Q>,
 }
 
@@ -141,17 +155,38 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     }
 
     /// The rows in which `T` is enabled, if the table has it. An `Option<&T>` has a value in those.
+    ///
+    /// # Panics
+    /// In a system, if neither a term nor a filter of the query names `T`.
     #[inline]
+    #[track_caller]
     pub fn enabled<T: Component>(&self) -> Option<Bits<'w>> {
+        self.check_named::<T>();
         let bits = self.span.enabled(self.span.table.find::<T>()?);
         Some(Bits { first: self.first.unwrap_or(0), ..bits })
     }
 
     /// Whether the table has `T`, and a row's may have changed since the query's cursor, or ever if
     /// it uses none. This chunk's own writes count.
+    ///
+    /// # Panics
+    /// As [`enabled`](Self::enabled) does.
     #[inline]
+    #[track_caller]
     pub fn changed<T: Component>(&self) -> bool {
+        self.check_named::<T>();
         self.span.changed::<T>(self.window.since)
+    }
+
+    /// The schedule may run a system that writes any other component at the same time.
+    #[inline]
+    #[track_caller]
+    fn check_named<T: Component>(&self) {
+        assert!(
+            self.named.is_none_or(|named| named.contains(&Name::of::<T>())),
+            "a system asks a chunk about `{}`, which its query doesn't name; add a term or a filter for it",
+            type_name::<T>()
+        );
     }
 
     /// The slices of each term. This marks every row of each `&mut T` as changed; to decide for each

@@ -69,10 +69,12 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         each: impl Fn(QueryChunk<'_, Q>, R::Handle<'_>) + Sync,
     ) {
         let in_parts = self.shares_chunks();
+        let in_system = self.world.declared().is_some();
         self.in_parts(
             writer,
             |grant: &Grant<'w, Q, P>, piece: &Piece, shared: &R::Shared, part: &mut R::Part| {
-                for chunk in grant.runs_in(Some(piece)).chunks(in_parts) {
+                let named = in_system.then_some(&grant.plan.names[..]);
+                for chunk in grant.runs_in(Some(piece)).chunks(in_parts, named) {
                     each(chunk, R::open(shared, part));
                 }
             },

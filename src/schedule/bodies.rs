@@ -148,7 +148,8 @@ where
         // SAFETY: the caller's promise. Each set of parameters lives only for its call.
         unsafe {
             let grant: Grant<'_, Q, ()> = self.query.grant(world);
-            for chunk in grant.runs_in(piece).chunks(self.shares_chunks) {
+            let named = Some(&grant.plan.names[..]);
+            for chunk in grant.runs_in(piece).chunks(self.shares_chunks, named) {
                 (self.function)(chunk, P::item(state, task, world));
             }
         }

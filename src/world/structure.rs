@@ -158,8 +158,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If `prefab` is dead, it or a part of it has a component that can't be cloned, or memory or ids
-    /// run out. Then none is made.
+    /// If `prefab` is dead, it or a part of it has a component that can't be cloned or whose ids can't be
+    /// replaced, or memory or ids run out. Then none is made.
     pub fn spawn_clones(&mut self, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
         let mut made: Vec<Entity> = self.store.spawn_prefab(prefab, count, &self.remaps)?;
         self.spawned(&made);

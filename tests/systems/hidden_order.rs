@@ -176,3 +176,28 @@ fn a_panic_loses_neither_removals_nor_the_event_that_a_condition_saw() {
     schedule.run(&mut world, Duration::ZERO);
     assert_eq!(world.query_ref::<&u64>().single(), Ok(&entity.to_bits()));
 }
+
+#[test]
+fn a_chunk_tells_a_system_only_of_the_components_that_its_query_names() {
+    fn ask(chunk: harrow_ecs::query::QueryChunk<'_, &u32>) {
+        assert!(chunk.changed::<u32>() && chunk.enabled::<Tag>().is_some());
+    }
+    fn systems<F: harrow_ecs::query::Filter>() -> [System; 3] {
+        [
+            System::new("chunks", |all: Query<&u32, F>| all.chunks().for_each(ask)),
+            System::new("parallel", |all: Query<&u32, F>| all.par_chunks(ask)),
+            System::for_each_chunk::<&u32, F, ()>("each", |chunk, ()| ask(chunk)),
+        ]
+    }
+    let run = |system| {
+        let mut world = World::new();
+        world.spawn((1_u32, Tag));
+        let builder = Schedule::builder().add(Phase::SIMULATION, system);
+        builder.build(&mut world).unwrap().run(&mut world, Default::default());
+    };
+    systems::<With<Tag>>().into_iter().for_each(run);
+    for system in systems::<()>() {
+        let message = panic_of(|| run(system));
+        assert!(message.contains("Tag`, which its query doesn't name"), "{message}");
+    }
+}
