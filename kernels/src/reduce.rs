@@ -147,7 +147,9 @@ impl<T: Reducible, Op: Operation> Reduction<T, Op> {
     /// The result so far.
     #[inline]
     pub fn value(&self) -> T {
-        with_standard_floats(|| self.fold())
+        // A copy, so that the original can stay in registers while it is added to.
+        let copy = *self;
+        with_standard_floats(move || copy.fold())
     }
 
     #[inline]

@@ -25,6 +25,9 @@ pub(crate) struct Signature {
 
 impl Signature {
     fn shared_systems(&self, other: &Signature) -> usize {
+        if std::ptr::eq(self, other) {
+            return self.systems.len();
+        }
         self.systems.iter().filter(|name| other.systems.contains(name)).count()
     }
 

@@ -142,6 +142,7 @@ impl Graph {
         Some(self.halves.get(self.first(source.index(), Side::Targets) as usize)?.other)
     }
 
+    #[inline]
     pub(crate) fn contains(&self, source: Entity, target: Entity) -> bool {
         self.find(source, target).is_some()
     }

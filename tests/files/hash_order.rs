@@ -158,9 +158,9 @@ fn a_hash_map_or_set_that_is_written_by_hand_gives_the_same_file() {
 fn the_keys_and_the_values_of_a_hash_map_stay_paired_as_two_lists() {
     #[derive(Debug, PartialEq, Deserialize)]
     #[serde(from = "(Vec<u8>, Vec<u8>)")]
-    struct Columns(HashMap<u8, u8>);
-    impl From<(Vec<u8>, Vec<u8>)> for Columns {
-        fn from((keys, values): (Vec<u8>, Vec<u8>)) -> Columns {
+    struct Columns<const WAY: u8>(HashMap<u8, u8>);
+    impl<const WAY: u8> From<(Vec<u8>, Vec<u8>)> for Columns<WAY> {
+        fn from((keys, values): (Vec<u8>, Vec<u8>)) -> Self {
             Columns(keys.into_iter().zip(values).collect())
         }
     }
@@ -170,15 +170,32 @@ fn the_keys_and_the_values_of_a_hash_map_stay_paired_as_two_lists() {
             to.collect_seq(self.0.clone())
         }
     }
-    impl Serialize for Columns {
+    impl<const WAY: u8> Serialize for Columns<WAY> {
         fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-            (List(self.0.keys()), List(self.0.values())).serialize(to)
+            let all = self.0.iter();
+            match WAY {
+                0 => (List(self.0.keys()), List(self.0.values())).serialize(to),
+                _ => (List(all.clone().map(|it| it.0)), List(all.map(|it| it.1))).serialize(to),
+            }
         }
     }
-    let make = || Columns((0..9).map(|key| (key, 100 - key)).collect());
-    for file in files(&holding(make())) {
-        let mut world = world_for::<Columns>();
-        world.load(&file, Load::world()).unwrap();
-        assert_eq!(held::<Columns>(&world), &make());
+    fn comes_back<T: Value + PartialEq>(make: impl Fn() -> T) {
+        for file in files(&holding(make())) {
+            let mut world = world_for::<T>();
+            world.load(&file, Load::world()).unwrap();
+            assert_eq!(held::<T>(&world), &make());
+        }
     }
+    for len in [2, 9] {
+        let map = || HashMap::from_iter((0..len).map(|key| (key, 100 - key)));
+        comes_back(|| Columns::<0>(map()));
+        comes_back(|| Columns::<1>(map()));
+        comes_back(|| Flat { inner: Copied::Struct { field: Columns::<0>(map()) } });
+    }
+}
+
+#[test]
+fn two_hidden_sets_of_one_length_are_each_sorted() {
+    let set = || HashSet::from([1_u8, 2]);
+    is_canonical(|| Flat { inner: Copied::Struct { field: (set(), set()) } });
 }

@@ -39,6 +39,16 @@ impl Node {
         if let Value::List(members) = &self.value { members } else { &[] }
     }
 
+    /// Those of a list, or its bytes.
+    fn to_members(&self) -> Vec<Node> {
+        match &self.value {
+            Value::Bytes(bytes) => {
+                bytes.iter().map(|it| Value::Unsigned((*it).into()).into()).collect()
+            }
+            _ => self.members().to_vec(),
+        }
+    }
+
     /// Calls `change` on each node, from the leaves up.
     fn change_each(&mut self, change: &mut dyn FnMut(&mut Node)) {
         match &mut self.value {
@@ -73,11 +83,15 @@ impl Node {
 fn settle(node: &Node, rewrite: &dyn Fn(&Node) -> Option<Node>) -> Node {
     let (mut repeats, mut backwards): (Vec<Node>, Option<Node>) = (Vec::new(), None);
     loop {
-        let mut shortest = None;
+        let mut found = Findings::default();
         let copies = Copies { repeats: repeats.iter().collect(), backwards: backwards.as_ref() };
-        let settled = copies.settle(node, &mut shortest);
+        let mut settled = copies.settle(node, &mut found);
+        if let Some(len) = found.paired_len() {
+            found.open(len);
+            settled = node.without_doubts();
+        }
         // Enough that a hash keeps the order every time by less than a chance in 10¹⁰.
-        let enough = shortest.map_or(0, |len: usize| 3 + 96 / len);
+        let enough = found.shortest.map_or(0, |len: usize| 3 + 96 / len);
         if repeats.len() >= enough {
             return settled;
         }
@@ -94,6 +108,36 @@ fn settle(node: &Node, rewrite: &dyn Fn(&Node) -> Option<Node>) -> Node {
             let Some(repeat) = rewrite(node) else { return settled };
             repeats.push(repeat);
         }
+    }
+}
+
+#[derive(Default)]
+struct Findings {
+    /// The least length of a collection for which more repeats might change the result.
+    shortest: Option<usize>,
+    /// For each list that was sorted, its members as they were and then in each repeat.
+    sets: Vec<Vec<Vec<Node>>>,
+}
+
+impl Findings {
+    fn open(&mut self, len: usize) {
+        self.shortest = Some(self.shortest.map_or(len, |it| it.min(len)));
+    }
+
+    /// The length of two lists that have always changed their order together, as the keys and the
+    /// values of one hash map do. Sorting each would break their pairs.
+    fn paired_len(&mut self) -> Option<usize> {
+        self.sets.sort_by_key(|copies| copies[0].len());
+        let [first, _] = self.sets.array_windows().find(|[a, b]| {
+            let mut copies = a.iter().zip(b).map(|(a, b)| {
+                let mut pairs = Vec::from_iter(a.iter().zip(b));
+                pairs.sort_unstable();
+                pairs
+            });
+            let written = copies.next();
+            a[0].len() == b[0].len() && copies.all(|pairs| Some(pairs) == written)
+        })?;
+        Some(first[0].len())
     }
 }
 
@@ -121,9 +165,7 @@ impl<'a> Copies<'a> {
         })
     }
 
-    /// `shortest` gets the least length of a collection for which more repeats might change the result.
-    fn settle(&self, node: &Node, shortest: &mut Option<usize>) -> Node {
-        let mut open = |len: usize| *shortest = Some(shortest.map_or(len, |it| it.min(len)));
+    fn settle(&self, node: &Node, found: &mut Findings) -> Node {
         if let (Some(_), Value::List(_) | Value::Bytes(_)) = (node.first_in_doubt(), &node.value) {
             let plain = node.without_doubts();
             let sorted = plain.clone().sorted();
@@ -132,28 +174,30 @@ impl<'a> Copies<'a> {
             if is_set {
                 // A list of equal sets can look like a set of lists for a while.
                 if plain.value != node.value {
-                    open(2);
+                    found.open(2);
                 }
+                let copies = std::iter::once(&plain).chain(self.repeats.iter().copied());
+                found.sets.push(copies.map(Node::to_members).collect());
                 return sorted;
             }
             match &node.value {
                 _ if plain == sorted => {}
-                Value::Bytes(bytes) => open(bytes.len()),
-                _ => open(node.members().len()),
+                Value::Bytes(bytes) => found.open(bytes.len()),
+                _ => found.open(node.members().len()),
             }
         }
         match &node.value {
-            Value::Map(_) => self.settle_map(node, shortest),
+            Value::Map(_) => self.settle_map(node, found),
             Value::List(members) => {
                 let inner = self.inner(members.len(), |copy| copy.members().iter().collect());
-                Node::list(inner.zip(members).map(|(copies, it)| copies.settle(it, shortest)))
+                Node::list(inner.zip(members).map(|(copies, it)| copies.settle(it, found)))
             }
             // It holds only null, or another like it.
             value => value.clone().into(),
         }
     }
 
-    fn settle_map(&self, node: &Node, shortest: &mut Option<usize>) -> Node {
+    fn settle_map(&self, node: &Node, found: &mut Findings) -> Node {
         let plain_keys: Vec<Node> = node.keys().into_iter().map(Node::without_doubts).collect();
         let keys: Vec<&Node> = plain_keys.iter().collect();
         let values = |copy: &'a Node| -> Vec<&'a Node> {
@@ -165,7 +209,7 @@ impl<'a> Copies<'a> {
         };
         let inner = self.inner(keys.len(), values).zip(node.entries()).zip(&plain_keys);
         let mut entries: Vec<(Node, Node)> = inner
-            .map(|((copies, (_, value)), key)| (key.clone(), copies.settle(value, shortest)))
+            .map(|((copies, (_, value)), key)| (key.clone(), copies.settle(value, found)))
             .collect();
         if let Some(first) = node.first_in_doubt().filter(|first| !keys[*first..].is_sorted()) {
             let mut reversed = keys.clone();
@@ -173,8 +217,7 @@ impl<'a> Copies<'a> {
             if self.repeats.iter().all(|copy| copy.keys() == keys)
                 && self.backwards.is_none_or(|copy| copy.keys() == reversed)
             {
-                let len = keys.len() - first;
-                *shortest = Some(shortest.map_or(len, |it| it.min(len)));
+                found.open(keys.len() - first);
             } else {
                 entries[first..].sort_by(|a, b| a.0.cmp(&b.0));
             }

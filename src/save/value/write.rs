@@ -103,9 +103,18 @@ impl Order {
         let is_hashed = source.ends_with("HashMap")
             || source.ends_with("HashSet")
             || HASHED.iter().any(|start| source.starts_with(start));
-        // Keys and values that are written as two lists are paired by their order.
-        let is_half = source.ends_with("Keys") || source.ends_with("Values");
-        if is_hashed && !is_half { Order::Sorted } else { Order::Kept }
+        if is_hashed { Order::Sorted } else { Order::Kept }
+    }
+
+    /// A list may hold only a part of each member, and be paired by its order with another.
+    fn of_list<I>() -> Order {
+        let outers = || type_name::<I>().split('<').take_while(|it| it.starts_with("core::iter::"));
+        let source = type_name::<I>().split('<').nth(outers().count()).unwrap_or_default();
+        match Order::of::<I>() {
+            Order::Sorted if source.ends_with("Keys") || source.ends_with("Values") => Order::Kept,
+            Order::Sorted if outers().any(|it| it.ends_with("Map")) => Order::InDoubt(0),
+            order => order,
+        }
     }
 }
 
@@ -234,7 +243,7 @@ impl<'a> Serializer for Writer<'a> {
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, members: I) -> Result<Node, Problem> {
         let mut all: Members<'a> = self.gather(None)?;
         members.into_iter().try_for_each(|member: I::Item| all.push(&member))?;
-        Members { order: Order::of::<I>(), ..all }.into_list()
+        Members { order: Order::of_list::<I>(), ..all }.into_list()
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
