@@ -51,18 +51,19 @@ impl Drop for StandardFloats {
     }
 }
 
-/// What `work` gives in the standard mode.
+/// Whether this thread is in the standard mode.
 #[inline(always)]
-pub fn with_standard_floats<R>(work: impl FnOnce() -> R) -> R {
-    /// The compiler can move no arithmetic out from between the two opaque values.
-    #[cold]
-    #[inline(never)]
-    fn switched<R>(work: impl FnOnce() -> R) -> R {
-        let _floats = StandardFloats::enter();
-        black_box(black_box(work)())
-    }
+pub fn has_standard_floats() -> bool {
+    register::read() & register::CONTROL == register::STANDARD
+}
 
-    if register::read() & register::CONTROL == register::STANDARD { work() } else { switched(work) }
+/// What `work` gives in the standard mode, on a thread that is in another. The compiler can move no
+/// arithmetic out from between the two opaque values.
+#[cold]
+#[inline(never)]
+pub fn with_standard_floats<R>(work: impl FnOnce() -> R) -> R {
+    let _floats = StandardFloats::enter();
+    black_box(black_box(work)())
 }
 
 #[cfg(all(target_feature = "sse", not(miri)))]

@@ -59,7 +59,7 @@ pub mod __private {
     pub use crate::field::{
         Field, FieldInfo, Kind, Locator, Stage, describe, load_whole, store_whole,
     };
-    pub use crate::float_mode::{StandardFloats, with_standard_floats};
+    pub use crate::float_mode::{StandardFloats, has_standard_floats, with_standard_floats};
     pub use crate::lanes::If;
     pub use crate::lanes::rows::{
         all_lanes, filter_map, mask_from_bits, mask_to_bits, pack, zeros,

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use crate::backend::{MAX_LANES, Scalar};
 use crate::field::Stage;
-use crate::float_mode::with_standard_floats;
+use crate::float_mode::{has_standard_floats, with_standard_floats};
 use crate::{Active, Block, Lanes, Mask, Simd, Vector};
 
 /// A sum. It is 0 over no rows, and integers wrap. To count, sum ones.
@@ -147,13 +147,17 @@ impl<T: Reducible, Op: Operation> Reduction<T, Op> {
     /// The result so far.
     #[inline]
     pub fn value(&self) -> T {
+        if has_standard_floats() {
+            return self.fold();
+        }
         // A copy, so that the original can stay in registers while it is added to.
         let copy = *self;
         with_standard_floats(move || copy.fold())
     }
 
+    /// The value, where the float mode has been set.
     #[inline]
-    fn fold(&self) -> T {
+    pub(crate) fn fold(&self) -> T {
         let mut partials: Stage<T> = self.partials;
         for width in [8, 4, 2, 1] {
             for row in 0..width {

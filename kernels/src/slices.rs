@@ -64,7 +64,7 @@ pub fn sum<S: Simd>(values: &[f32]) -> f32 {
         reduce::<S, _>(&mut total, rows);
     }
     reduce::<S, _>(&mut total, &padded(rest, 0.0));
-    total.value()
+    total.fold()
 }
 
 /// The least and the greatest value, ignoring NaN, or `None` if that leaves nothing.
@@ -85,7 +85,7 @@ pub fn bounds<S: Simd>(values: &[f32]) -> Option<(f32, f32)> {
     let rest: [f32; MAX_LANES] = padded(rest, f32::NAN);
     reduce::<S, _>(&mut least, &rest);
     reduce::<S, _>(&mut greatest, &rest);
-    let (least, greatest): (f32, f32) = (least.value(), greatest.value());
+    let (least, greatest): (f32, f32) = (least.fold(), greatest.fold());
     (least <= greatest).then_some((least, greatest))
 }
 

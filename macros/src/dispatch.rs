@@ -78,7 +78,11 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
 
             #[allow(clippy::type_complexity)]
             let #entry: fn(#(#types),*) #output = #kernels::__private::run(#cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData));
-            #kernels::__private::with_standard_floats(move || #entry(#(#names),*))
+            if #kernels::__private::has_standard_floats() {
+                #entry(#(#names),*)
+            } else {
+                #kernels::__private::with_standard_floats(move || #entry(#(#names),*))
+            }
         }
     })
 }

@@ -34,7 +34,7 @@ pub(super) fn remap<T: Component + Serialize + DeserializeOwned>(
         }
     })?;
     outcome.map_err(|problem| Error::NotRemapped {
-        component: type_name::<T>().into(),
+        component: type_name::<T>(),
         cause: problem.unwritable().to_string(),
     })
 }

@@ -154,7 +154,7 @@ pub enum Error {
     #[error(
         "can't replace the ids in a clone's `{component}` ({cause}); derive `MapEntities` for the types in it"
     )]
-    NotRemapped { component: Cow<'static, str>, cause: String },
+    NotRemapped { component: &'static str, cause: String },
     /// The thread's float mode changed in the middle of a frame.
     #[error(
         "a system set its thread to flush subnormals, or to round another way, so the systems after it gave other bits; call such code from an exclusive system, or outside the schedule"

@@ -8,7 +8,11 @@ use harrow_ecs::relation::{Link, WithSource};
 use harrow_ecs::testing::check_invariants;
 use harrow_ecs::{Cursor, Error};
 
-const MANY: usize = 100_000;
+use crate::common::effort;
+
+fn many() -> usize {
+    effort(100_000)
+}
 
 #[test]
 fn an_entity_cannot_be_its_own_parent_or_the_child_of_its_descendant() {
@@ -33,9 +37,9 @@ fn an_entity_cannot_be_its_own_parent_or_the_child_of_its_descendant() {
 fn use_a_chain(children: impl Iterator<Item = usize> + Send + 'static) {
     let run = move || {
         let mut world = World::new();
-        let chain = world.spawn_n(MANY, |_| 0_u32).unwrap();
+        let chain = world.spawn_n(many(), |_| 0_u32).unwrap();
         children.for_each(|child| world.set_parent(chain[child], chain[child - 1]).unwrap());
-        let (top, bottom) = (chain[0], chain[MANY - 1]);
+        let (top, bottom) = (chain[0], chain[many() - 1]);
         check_invariants(&world);
         assert!(matches!(world.set_parent(top, bottom), Err(Error::Cycle { .. })));
 
@@ -46,7 +50,7 @@ fn use_a_chain(children: impl Iterator<Item = usize> + Send + 'static) {
         for (mut value, depth) in world.query::<&mut u32>().hierarchy().descendants(top) {
             *value = depth as u32;
         }
-        assert_eq!(world.get::<u32>(bottom), Ok(&(MANY as u32 - 1)));
+        assert_eq!(world.get::<u32>(bottom), Ok(&(many() as u32 - 1)));
 
         #[cfg(feature = "glam")]
         {
@@ -56,19 +60,19 @@ fn use_a_chain(children: impl Iterator<Item = usize> + Send + 'static) {
                 world.propagate_transforms();
                 world.get::<WorldTransform>(bottom).unwrap().0.translation.x
             };
-            assert_eq!(end(&mut world), MANY as f32);
+            assert_eq!(end(&mut world), many() as f32);
             world.get_mut::<Transform>(top).unwrap().translation.x += 1.0;
-            assert_eq!(end(&mut world), MANY as f32 + 1.0);
+            assert_eq!(end(&mut world), many() as f32 + 1.0);
             // Now the last one's place has to be worked out from the very top.
             world.query::<()>().filter::<WithSource<ChildOf>>().remove::<WorldTransform>().unwrap();
             world.get_mut::<Transform>(bottom).unwrap().translation.x += 1.0;
-            assert_eq!(end(&mut world), MANY as f32 + 2.0);
+            assert_eq!(end(&mut world), many() as f32 + 2.0);
         }
 
         let clone = world.spawn_clone(top).unwrap();
-        assert_eq!(world.hierarchy().descendants(clone).last().unwrap().1, MANY - 1);
+        assert_eq!(world.hierarchy().descendants(clone).last().unwrap().1, many() - 1);
         world.despawn(top).unwrap();
-        assert_eq!(world.len(), MANY);
+        assert_eq!(world.len(), many());
         check_invariants(&world);
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap();
@@ -76,12 +80,12 @@ fn use_a_chain(children: impl Iterator<Item = usize> + Send + 'static) {
 
 #[test]
 fn a_deep_chain_built_from_the_top_needs_no_deep_stack() {
-    use_a_chain(1..MANY);
+    use_a_chain(1..many());
 }
 
 #[test]
 fn a_deep_chain_built_from_the_bottom_needs_no_deep_stack() {
-    use_a_chain((1..MANY).rev());
+    use_a_chain((1..many()).rev());
 }
 
 #[test]
@@ -108,12 +112,12 @@ fn siblings_keep_their_order_however_a_middle_child_goes() {
 #[test]
 fn many_parents_make_no_more_tables() {
     let mut world = World::new();
-    let all = world.spawn_n(4 * MANY, |index| index as u32).unwrap();
+    let all = world.spawn_n(4 * many(), |index| index as u32).unwrap();
     let tables = world.tables().count();
     for family in all.chunks(4) {
         family[1..].iter().for_each(|child| world.set_parent(*child, family[0]).unwrap());
     }
-    assert_eq!((world.hierarchy().roots().count(), world.tables().count()), (MANY, tables));
+    assert_eq!((world.hierarchy().roots().count(), world.tables().count()), (many(), tables));
 }
 
 #[test]

@@ -118,6 +118,10 @@ pub struct Listener {
     plain: Vec<u8>,
 }
 
+// A cipher is a trait object, which hides that it has no interior mutability.
+impl std::panic::UnwindSafe for Listener {}
+impl std::panic::RefUnwindSafe for Listener {}
+
 impl Listener {
     /// Listens on a port of the loopback address, which only this machine can reach. Port 0 is any free one.
     ///
