@@ -219,7 +219,10 @@ pub(super) fn map_fields<T: Lanes>(value: &mut T, map: &mut dyn FnMut(Entity) ->
         }
     }
 
-    T::visit(&mut Mapper { value: ptr::from_mut(value).cast(), map }, 0);
+    // Most types are all 32-bit fields, and the mere look at one would keep it from being copied whole.
+    if const { T::WORDS * 4 < size_of::<T>() } {
+        T::visit(&mut Mapper { value: ptr::from_mut(value).cast(), map }, 0);
+    }
 }
 
 impl harrow_kernels::random::Owner for Entity {}

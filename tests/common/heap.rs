@@ -16,6 +16,11 @@ pub fn peak_of<T>(action: impl FnOnce() -> T) -> (T, usize) {
     (action(), PEAK.get() as usize)
 }
 
+/// The same, where `action` gives nothing.
+pub fn growth_in(action: impl FnOnce()) -> usize {
+    peak_of(action).1
+}
+
 struct Measuring;
 
 // SAFETY: every call goes on to the system's allocator unchanged.

@@ -13,12 +13,13 @@ use harrow_ecs::prelude::*;
 #[allow(unused_imports)]
 pub use levels::{levels, report_skipped};
 
-/// A size for a long test: `full` if `HARROW_TEST_LONG` is set, and otherwise a quarter of that.
+/// A size for a long test: the percentage of `full` that `HARROW_TEST_EFFORT` gives, or else a quarter.
 pub fn effort(full: usize) -> usize {
-    if std::env::var_os("HARROW_TEST_LONG").is_some() { full } else { full.div_ceil(4) }
+    let percent = std::env::var("HARROW_TEST_EFFORT").map_or(25, |text| text.parse().unwrap());
+    (full * percent).div_ceil(100)
 }
 
-/// The first of these seeds, or all, as [`effort`] says.
+/// As many of these seeds as [`effort`] says.
 pub fn seeds(all: Range<u64>) -> Range<u64> {
     all.start..all.start + effort((all.end - all.start) as usize) as u64
 }

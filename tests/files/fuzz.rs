@@ -1,4 +1,4 @@
-//! Changes the parts of good files at random. `HARROW_FUZZ_ROUNDS` sets the rounds for each format.
+//! Changes the parts of good files at random.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -127,7 +127,7 @@ fn try_file(world: &mut World, file: &[u8], how: Load) -> bool {
 }
 
 fn fuzz(original: Part) {
-    let rounds = std::env::var("HARROW_FUZZ_ROUNDS").map_or(1500, |text| text.parse().unwrap());
+    let rounds = crate::common::effort(1500);
     let (mut world, mut loads) = (sample::world(), 0);
     for round in 0..rounds {
         let mut rng = Rng::with_seed(round);

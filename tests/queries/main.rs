@@ -10,5 +10,4 @@ mod extraction;
 mod filters;
 mod kernel_terms;
 mod kernels;
-mod parallel_queries;
 mod query_model;

@@ -9,7 +9,7 @@ use harrow_ecs::save::{Schema, Type};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::memory::growth_in;
+use crate::common::heap::growth_in;
 use crate::pair::Pair;
 use crate::types::Team;
 

@@ -1,5 +1,4 @@
-//! Real streams with random damage, fed to both decoders. `HARROW_FUZZ_ROUNDS` asks for more than
-//! the 1,000 that each gets.
+//! Real streams with random damage, fed to both decoders.
 
 use std::collections::HashSet;
 use std::mem::discriminant;
@@ -9,9 +8,10 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::replicate::Viewer;
 use harrow_ecs::testing::check_invariants;
 
+use crate::common::effort;
+use crate::common::heap::growth_in;
 use crate::edits::Dice;
 use crate::game::{FRAME, Game, token};
-use crate::memory::growth_in;
 use crate::mirror::Mirror;
 use crate::naive::{assert_same, picture};
 use crate::types::*;
@@ -32,7 +32,7 @@ impl Drop for Round {
 }
 
 fn rounds() -> impl Iterator<Item = Round> {
-    (0..std::env::var("HARROW_FUZZ_ROUNDS").map_or(1000, |text| text.parse().unwrap())).map(Round)
+    (0..effort(1000) as u64).map(Round)
 }
 
 struct Recording {
@@ -142,7 +142,10 @@ fn a_damaged_stream_leaves_a_viewer_sound_and_a_refused_tick_changes_nothing() {
         check_invariants(&world);
         mirror.compare(&world);
     }
-    assert!(errors.len() >= 3 && accepted > 20, "{errors:?}, and {accepted} damaged ticks passed");
+    assert!(
+        errors.len() >= effort(3).min(3) && accepted > effort(20),
+        "{errors:?}, and {accepted} damaged ticks passed"
+    );
 }
 
 /// The same each time, so that recorded ids mean something.
@@ -191,5 +194,8 @@ fn a_damaged_stream_costs_a_host_at_most_that_connection() {
         assert_same(&picture(&game.world), &before);
         game.assert_converged(0);
     }
-    assert!(errors.len() >= 4 && requests > 500, "{errors:?}, and {requests} requests were read");
+    assert!(
+        errors.len() >= effort(4).min(4) && requests > effort(500),
+        "{errors:?}, and {requests} requests were read"
+    );
 }

@@ -7,9 +7,9 @@ use harrow_ecs::replicate::{NetError, ViewerEvent};
 use harrow_ecs::save::Type;
 use harrow_ecs::testing::check_invariants;
 
+use crate::common::heap::growth_in;
 use crate::edits::Dice;
 use crate::game::{FRAME, Game, token};
-use crate::memory::growth_in;
 use crate::naive::{assert_same, picture};
 use crate::types::*;
 use crate::wire::*;

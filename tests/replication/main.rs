@@ -3,6 +3,8 @@
 
 mod aliases;
 mod blobs;
+#[path = "../common/mod.rs"]
+mod common;
 mod decoding;
 mod deltas;
 mod edits;
@@ -11,7 +13,6 @@ mod fuzz;
 mod game;
 mod guards;
 mod leaks;
-mod memory;
 mod mirror;
 mod model;
 mod naive;

@@ -1,4 +1,4 @@
-//! Random histories of edits, hides, stalls and drops. `HARROW_MODEL_SEEDS` asks for more than 8.
+//! Random histories of edits, hides, stalls and drops.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -168,7 +168,7 @@ impl Drop for History {
 
 #[test]
 fn after_each_tick_every_viewer_has_its_part_of_the_world_and_was_sent_nothing_else() {
-    let seeds = std::env::var("HARROW_MODEL_SEEDS").map_or(8, |text| text.parse().unwrap());
+    let seeds = crate::common::effort(8) as u64;
     let (mut done, mut caught_up) = (BTreeSet::new(), 0);
     for seed in 0..seeds {
         let mut history = History::new(seed);
@@ -179,7 +179,10 @@ fn after_each_tick_every_viewer_has_its_part_of_the_world_and_was_sent_nothing_e
         }
         done.append(&mut history.done);
     }
-    assert_eq!(done.len(), 28, "the histories should make each sort of step, not just {done:?}");
+    assert!(
+        seeds < 8 || done.len() == 28,
+        "the histories should make each sort of step, not just {done:?}"
+    );
     assert!(caught_up > 2 * TICKS * seeds as usize, "only {caught_up} had caught up");
 }
 

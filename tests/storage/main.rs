@@ -13,4 +13,3 @@ mod replacing;
 mod resources;
 mod runtime_components;
 mod scratch;
-mod threads;

@@ -357,7 +357,7 @@ fn a_world_behaves_as_a_naive_one() {
     let levels = crate::common::levels();
     let mut refusals = 0;
     // The first five have every level, and both sides of each setting.
-    for seed in (10..18).chain(0..10).take(effort(18)) {
+    for seed in (10..18).chain(0..10).take(effort(18).max(5)) {
         let config = Config::new()
             .level(levels[seed % levels.len()].level())
             .chunk_bytes([1024, 2048, 16384][seed % 3])
@@ -376,7 +376,7 @@ fn a_world_behaves_as_a_naive_one() {
             ever: Vec::new(),
             refusals: 0,
         };
-        for _ in 0..700 {
+        for _ in 0..effort(2800).min(700) {
             pair.step();
             pair.compare();
         }
