@@ -127,7 +127,7 @@ fn try_file(world: &mut World, file: &[u8], how: Load) -> bool {
 }
 
 fn fuzz(original: Part) {
-    let rounds = crate::common::effort(1500);
+    let rounds = crate::common::effort(1500) as u64;
     let (mut world, mut loads) = (sample::world(), 0);
     for round in 0..rounds {
         let mut rng = Rng::with_seed(round);
