@@ -24,6 +24,11 @@ pub fn seeds(all: Range<u64>) -> Range<u64> {
     all.start..all.start + effort((all.end - all.start) as usize) as u64
 }
 
+/// An even spread of these cases, as [`effort`] says.
+pub fn sampled<I: Iterator>(all: I) -> impl Iterator<Item = I::Item> {
+    all.step_by(100_usize.div_ceil(effort(100)) | 1)
+}
+
 /// An empty world at each level that can run here.
 pub fn worlds() -> Vec<World> {
     levels()

@@ -4,6 +4,7 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::save::{Load, SaveError, Schema, Type};
 
 use crate::common::heap::peak_of;
+use crate::common::sampled;
 use crate::helpers::*;
 use crate::parts::{Kind, Part, sealed};
 use crate::sample;
@@ -20,7 +21,7 @@ fn a_file_cut_at_any_length_is_an_error() {
     let mut world = sample::world();
     let [json, binary] = files(&world);
     for file in [json.trim_ascii_end(), &binary] {
-        for length in 0..file.len() {
+        for length in sampled(0..file.len()) {
             let error = cheap_refusal(&mut world, &file[..length]);
             assert!(matches!(error, SaveError::BadData { .. }), "{error}");
         }
@@ -32,7 +33,7 @@ fn a_binary_file_that_is_cut_or_longer_is_an_error_even_with_the_right_checksum(
     let mut world = sample::world();
     let file = world.to_binary().unwrap();
     let body = &file[..file.len() - 8];
-    for length in 0..body.len() {
+    for length in sampled(0..body.len()) {
         let error = cheap_refusal(&mut world, &sealed(&body[..length]));
         assert!(matches!(error, SaveError::BadData { .. }), "{error}");
     }
@@ -44,7 +45,7 @@ fn a_binary_file_with_any_one_byte_changed_is_an_error() {
     let mut world = holding(7_u8);
     let file = world.to_binary().unwrap();
     for at in 0..file.len() {
-        for bits in 1..=255 {
+        for bits in sampled(1..=255) {
             let mut changed = file.clone();
             changed[at] ^= bits;
             let error = cheap_refusal(&mut world, &changed);
@@ -60,7 +61,7 @@ fn any_count_larger_than_the_file_is_an_error_that_names_the_place() {
     let all = root.all();
     let counts = (0..all.len()).filter(|at| matches!(all[*at].kind, Kind::List | Kind::Sized));
     assert!(counts.clone().count() > 100);
-    for index in counts {
+    for index in sampled(counts) {
         for count in [10_000, 1 << 32, 1 << 61, u64::MAX] {
             let mut forged = root.clone();
             forged.nth(index).false_count = Some(count);

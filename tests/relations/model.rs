@@ -16,7 +16,9 @@ use crate::naive::Naive;
 use crate::operations::{Operation, Outcome};
 use crate::{filters, reads};
 
-const STEPS: usize = 1200;
+fn steps() -> usize {
+    effort(4800).min(1200)
+}
 
 struct History {
     seed: u64,
@@ -71,7 +73,7 @@ fn every_read_agrees_with_a_naive_graph_after_each_operation() {
     let (mut errors, mut big_clones, mut big_cascades) = (HashSet::new(), 0, 0);
     for seed in seeds(0..10) {
         let mut history = History::new(seed);
-        for step in 0..STEPS {
+        for step in 0..steps() {
             let before = history.world.len();
             match (history.step(), history.world.len().abs_diff(before)) {
                 ((_, Err(error)), _) => _ = errors.insert(discriminant(&error)),
@@ -87,7 +89,7 @@ fn every_read_agrees_with_a_naive_graph_after_each_operation() {
     }
     assert_eq!(errors.len(), 6, "the histories should meet each error of a relation");
     assert!(
-        big_clones.min(big_cascades) > effort(20),
+        steps() < 1200 || big_clones.min(big_cascades) > effort(20),
         "only {big_clones} and {big_cascades} were big"
     );
 }
@@ -101,7 +103,7 @@ fn an_observer_that_mirrors_adds_and_removes_has_the_same_edges() {
     for seed in seeds(100..108) {
         let mut history = History::new(seed);
         let (calls, mut mirror) = (listen(&mut history.world), BTreeSet::new());
-        for _ in 0..STEPS {
+        for _ in 0..steps() {
             let (operation, outcome) = history.step();
             let calls = std::mem::take(&mut *calls.lock().unwrap());
             assert!(
@@ -140,7 +142,7 @@ fn commands_with_placeholders_give_the_same_world_errors_and_observer_calls() {
     for seed in seeds(200..208) {
         let (mut history, mut twin) = (History::new(seed), new_world(seed));
         let calls = (seed % 2 == 0).then(|| [&mut history.world, &mut twin].map(listen));
-        for _ in 0..STEPS / 8 {
+        for _ in 0..steps() / 8 {
             let mut buffer = CommandBuffer::new();
             let mut commands = buffer.record().unwrap();
             let (mut placeholders, mut errors, mut direct) = (BTreeMap::new(), Vec::new(), None);

@@ -47,7 +47,7 @@ fn go_back_and_forth(seed: u64) {
         small().chunk_bytes(1024 << rng.u8(..2)).first_capacity([1, 16, 500][rng.usize(..3)]);
     let (mut world, mut twin) = (world_with(config, &schema()), world());
     let (mut moments, mut steps) = (Vec::new(), Vec::new());
-    for turn in 0..300 {
+    for turn in 0..crate::common::effort(1200).min(300) {
         let when = format!("in turn {turn} of seed {seed}");
         match rng.u8(..100) {
             0..12 if turn > 30 => {
