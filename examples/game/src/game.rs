@@ -103,9 +103,7 @@ mod tests {
     #[test]
     fn a_save_without_progress_is_refused_and_the_game_goes_on() {
         let path = env::temp_dir().join(format!("harrow-game-empty-{}.json", process::id()));
-        let mut empty = World::new();
-        empty.set_schema(&state::schema()).unwrap();
-        empty.save_file(&path).unwrap();
+        World::new().save_file(&path).unwrap();
         let mut game = Game::new(Config::new()).unwrap();
         assert!(game.load(&path).unwrap_err().to_string().contains("progress"));
         fs::remove_file(path).unwrap();
