@@ -45,7 +45,8 @@ fn ids_in<T: Serialize>(value: &T) -> Vec<Entity> {
     let list = Rc::clone(&found);
     let note = move |id| {
         list.borrow_mut().push(id);
-        id
+        // It is the quickest to write.
+        Entity::DANGLING
     };
     _ = replacing(Rc::new(note), || Node::of(value));
     found.take()

@@ -17,6 +17,7 @@ pub(crate) trait Put {
 }
 
 impl Put for Vec<u8> {
+    #[inline]
     fn number(&mut self, mut number: u64) {
         while number >= 0x80 {
             self.push(number as u8 | 0x80);
@@ -29,6 +30,7 @@ impl Put for Vec<u8> {
         self.extend(word.to_le_bytes());
     }
 
+    #[inline]
     fn counted(&mut self, bytes: &[u8]) {
         self.count(bytes.len());
         self.extend_from_slice(bytes);

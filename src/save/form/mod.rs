@@ -121,20 +121,27 @@ impl Form {
     }
 
     /// Whether the tree is certain to load, from either format. If not, it still may.
+    #[inline(always)]
     pub(super) fn admits(&self, node: &Node) -> bool {
+        match (self.part, &node.value) {
+            _ if !self.is_sure => false,
+            (Part::Integer(_, _, most), Value::Unsigned(value)) => *value <= most,
+            (Part::Scalar("f32"), Value::F32(_)) | (Part::Text, Value::Text(_)) => true,
+            _ => self.admits_rest(node),
+        }
+    }
+
+    /// The same for a sure form, but for the commonest leaves, which aren't worth a call.
+    fn admits_rest(&self, node: &Node) -> bool {
         let members = &self.members[..];
         let admits_byte = |form: &Form, byte: u8| form.admits(&Value::Unsigned(byte.into()).into());
         let variant = |names: Names, name: &Node| {
             Some(&members[names.iter().position(|known| Some(*known) == name.key())?])
         };
         match (self.part, &node.value) {
-            _ if !self.is_sure => false,
-            (Part::Integer(_, _, most), Value::Unsigned(value)) => *value <= most,
             (Part::Integer(_, least, _), Value::Negative(value)) => *value >= least,
             (Part::Scalar("bool"), Value::Bool(_))
-            | (Part::Scalar("f32"), Value::F32(_))
             | (Part::Scalar("f64"), Value::F64(_))
-            | (Part::Text, Value::Text(_))
             | (Part::Unit | Part::Option, Value::Null) => true,
             (Part::Entity, Value::Text(text)) => text == "dead" || ids::parse(text).is_some(),
             (Part::Option, Value::Some(inner)) => members[0].admits(inner),
@@ -157,7 +164,8 @@ impl Form {
             (Part::Struct(names), Value::Map(entries)) => {
                 entries.len() == names.len()
                     && entries.iter().zip(names).zip(members).all(|(((key, value), name), form)| {
-                        key.key() == Some(name) && form.admits(value)
+                        key.key().is_some_and(|key| std::ptr::eq(key, *name) || key == *name)
+                            && form.admits(value)
                     })
             }
             (Part::Enum(names), Value::Text(_)) => {

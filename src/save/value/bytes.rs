@@ -6,7 +6,14 @@ use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 
 impl Node {
+    #[inline(never)]
     pub(crate) fn put(&self, out: &mut Vec<u8>) {
+        self.put_inline(out);
+    }
+
+    /// Most members are leaves, for which a call would be most of the work.
+    #[inline(always)]
+    fn put_inline(&self, out: &mut Vec<u8>) {
         out.push(match &self.value {
             Value::Null => 0,
             Value::Bool(value) => 1 + u8::from(*value),
@@ -30,18 +37,24 @@ impl Node {
             Value::Decimal(text) => out.counted(text.as_bytes()),
             Value::Text(text) => out.counted(text.as_bytes()),
             Value::Bytes(bytes) => out.counted(bytes),
-            Value::List(members) => {
-                out.count(members.len());
-                members.iter().for_each(|member: &Node| member.put(out));
-            }
-            Value::Map(entries) => {
-                out.count(entries.len());
-                entries
-                    .iter()
-                    .flat_map(|(key, value): &(Node, Node)| [key, value])
-                    .for_each(|node: &Node| node.put(out));
-            }
+            Value::List(members) => Node::put_list(members, out),
+            Value::Map(entries) => Node::put_map(entries, out),
             Value::Some(inner) => inner.put(out),
+        }
+    }
+
+    fn put_list(members: &[Node], out: &mut Vec<u8>) {
+        out.count(members.len());
+        for member in members {
+            member.put_inline(out);
+        }
+    }
+
+    fn put_map(entries: &[(Node, Node)], out: &mut Vec<u8>) {
+        out.count(entries.len());
+        for (key, value) in entries {
+            key.put_inline(out);
+            value.put_inline(out);
         }
     }
 

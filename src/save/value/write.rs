@@ -108,12 +108,18 @@ impl Order {
 
     /// A list may hold only a part of each member, and be paired by its order with another.
     fn of_list<I>() -> Order {
+        let order = Order::of::<I>();
+        if order != Order::Sorted {
+            return order;
+        }
         let outers = || type_name::<I>().split('<').take_while(|it| it.starts_with("core::iter::"));
         let source = type_name::<I>().split('<').nth(outers().count()).unwrap_or_default();
-        match Order::of::<I>() {
-            Order::Sorted if source.ends_with("Keys") || source.ends_with("Values") => Order::Kept,
-            Order::Sorted if outers().any(|it| it.ends_with("Map")) => Order::InDoubt(0),
-            order => order,
+        if source.ends_with("Keys") || source.ends_with("Values") {
+            Order::Kept
+        } else if outers().any(|it| it.ends_with("Map")) {
+            Order::InDoubt(0)
+        } else {
+            order
         }
     }
 }
@@ -294,6 +300,7 @@ impl Members<'_> {
             .map_err(|problem: Problem| problem.inside(format_args!("[{index}]")))?;
         match node.value {
             Value::Unsigned(byte @ 0..256) if self.list.is_empty() => self.bytes.push(byte as u8),
+            _ if self.bytes.is_empty() => self.list.push(node),
             _ => {
                 self.list.extend(
                     self.bytes.drain(..).map(|byte: u8| Node::from(Value::Unsigned(byte.into()))),
