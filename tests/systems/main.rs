@@ -21,7 +21,6 @@ mod rebuilding;
 mod schedule_errors;
 mod schedule_plans;
 mod shared_chunks;
-mod spans;
 mod system_panics;
 mod system_params;
 mod system_streams;
