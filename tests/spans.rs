@@ -1,5 +1,6 @@
-//! A frame's `tracing` spans. The test is alone in its process because `tracing` remembers of each span
-//! whether the first thread that reached it had a listener.
+//! A frame's `tracing` spans.
+//!
+//! The test has a process to itself, because whether a span is enabled is cached for all threads.
 #![cfg(feature = "tracing")]
 
 use std::fmt::Debug;
