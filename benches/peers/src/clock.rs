@@ -26,12 +26,23 @@ impl Clock {
     /// Times a pass that can be repeated, by its fastest batch. It is given the tick, and every
     /// contender gets the same ticks.
     pub fn repeat(&mut self, mut pass: impl FnMut(u64)) {
-        let passes: usize = BATCH_ENTITIES.div_ceil(self.entities);
-        let batches: usize = TURN_ENTITIES.div_ceil(passes * self.entities).max(LEAST_BATCHES);
+        let (batches, passes) = self.batches();
         let fastest: Duration = (0..batches)
             .map(|batch: usize| time((batch * passes) as u64, passes as u64, &mut pass))
             .fold(Duration::MAX, Duration::min);
         self.ns_per_pass += fastest.as_nanos() as f64 / passes as f64;
+    }
+
+    /// How many ticks `repeat` gives.
+    pub fn ticks(&self) -> usize {
+        let (batches, passes) = self.batches();
+        batches * passes
+    }
+
+    /// The number of batches, and the passes in each.
+    fn batches(&self) -> (usize, usize) {
+        let passes = BATCH_ENTITIES.div_ceil(self.entities);
+        (TURN_ENTITIES.div_ceil(passes * self.entities).max(LEAST_BATCHES), passes)
     }
 
     /// Times work that can be done only once on a world. Several calls add up.

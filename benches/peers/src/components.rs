@@ -5,13 +5,14 @@ use bytemuck::{Pod, Zeroable};
 use flecs_ecs::macros::Component as Flecs;
 use glam::Vec3;
 use harrow_ecs::Component as Harrow;
+use harrow_ecs::kernels::Lanes;
 use serde::{Deserialize, Serialize};
 
-#[derive(Harrow, Bevy, Flecs, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
+#[derive(Harrow, Lanes, Bevy, Flecs, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Position(pub Vec3);
 
-#[derive(Harrow, Bevy, Flecs, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
+#[derive(Harrow, Lanes, Bevy, Flecs, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Velocity(pub Vec3);
 
@@ -23,15 +24,30 @@ pub struct Life(pub f32);
 #[derive(Bevy, Flecs, Clone, Copy)]
 pub struct Key(pub harrow_ecs::Entity);
 
-#[derive(Bevy, Flecs, Clone, Copy)]
+#[derive(Harrow, Lanes, Bevy, Flecs, Clone, Copy)]
 pub struct Radius(pub f32);
 
 #[derive(Bevy, Flecs, Clone, Copy)]
 pub struct Visible(pub bool);
 
-/// What `insert_remove` inserts and removes.
-#[derive(Harrow, Bevy, Flecs, Clone, Copy)]
+/// What `insert_remove` and `churn` insert and remove.
+#[derive(Harrow, Lanes, Bevy, Flecs, Clone, Copy)]
 pub struct Heat(pub f32);
+
+#[derive(Harrow, Lanes, Bevy, Flecs, Clone, Copy, PartialEq)]
+pub struct Health(pub f32);
+
+/// A colour that follows from the health.
+#[derive(Harrow, Bevy, Flecs, Clone, Copy)]
+pub struct Tint(pub Vec3);
+
+/// What an entity works out from its target or its parent.
+#[derive(Harrow, Bevy, Flecs, Clone, Copy)]
+pub struct Aim(pub Vec3);
+
+/// A child's place, in radii of its parent.
+#[derive(Harrow, Bevy, Flecs, Clone, Copy)]
+pub struct Offset(pub Vec3);
 
 /// An entity of archetype `n` has one of these for each bit of `n` that is set.
 #[derive(Harrow, Bevy)]

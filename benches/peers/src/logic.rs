@@ -7,7 +7,9 @@ use glam::{Affine3A, Vec3};
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::relation::Transform;
 
-use crate::components::{Key, Life, Position, Radius, Velocity, Visible};
+use crate::components::{
+    Aim, Health, Heat, Key, Life, Offset, Position, Radius, Tint, Velocity, Visible,
+};
 use crate::fountain::DT;
 use crate::plain;
 use crate::scenes::{Planes, SEED};
@@ -189,4 +191,37 @@ pub fn look_up<H>(handles: impl IntoIterator<Item = H>, mut get: impl FnMut(H) -
 pub fn place(parent: &Affine3A, local: &Transform) -> Affine3A {
     *parent
         * Affine3A::from_scale_rotation_translation(local.scale, local.rotation, local.translation)
+}
+
+/// The seconds by which a hunter aims ahead of its target.
+pub const LEAD: f32 = 0.5;
+
+#[inline(always)]
+pub fn follow(own: &Position, (there, velocity): (&Position, &Velocity)) -> Aim {
+    Aim(there.0 + velocity.0 * LEAD - own.0)
+}
+
+/// Where a child will be after its parent's next step.
+#[inline(always)]
+pub fn attach(offset: &Offset, (at, velocity, radius): (&Position, &Velocity, &Radius)) -> Aim {
+    Aim(at.0 + velocity.0 * DT + offset.0 * radius.0)
+}
+
+#[inline(always)]
+pub fn burn_one(health: &mut Health, heat: &Heat) {
+    health.0 -= heat.0 * DT;
+}
+
+/// From red for the dying to green for the healthy.
+#[inline(always)]
+pub fn tint(health: &Health) -> Tint {
+    let share = (health.0 * 0.01).clamp(0.0, 1.0);
+    Tint(Vec3::new(1.0 - share * share, share * (2.0 - share), share * 0.2))
+}
+
+#[inline]
+pub fn tint_slices(tints: &mut [Tint], healths: &[Health]) {
+    for (slot, health) in tints.iter_mut().zip(healths) {
+        *slot = tint(health);
+    }
 }

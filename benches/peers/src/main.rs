@@ -5,6 +5,7 @@
 
 mod chart;
 mod checksum;
+mod churn;
 mod clock;
 mod components;
 mod contenders;
@@ -39,9 +40,10 @@ use workloads::Workload;
 #[derive(Parser)]
 #[command(after_help = format!("Workloads: {}", workloads::names()))]
 struct Arguments {
-    /// Run one workload (`move/10k`), or all that share the part before the slash (`move`)
-    #[arg(long, value_name = "NAME", value_parser = workloads::check_name)]
-    only: Option<String>,
+    /// Run only these, with commas between: a workload (`move/10k`), or all that share the part
+    /// before the slash (`move`)
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = workloads::check_name)]
+    only: Vec<String>,
     /// Print JSON in place of the table
     #[arg(long)]
     json: bool,
@@ -78,9 +80,8 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     race::warm_allocator();
 
     let mut rows: Vec<Row> = Vec::new();
-    for workload in workloads::ALL
-        .iter()
-        .filter(|workload: &&Workload| workload.matches(arguments.only.as_deref()))
+    for workload in
+        workloads::ALL.iter().filter(|workload: &&Workload| workload.matches(&arguments.only))
     {
         eprintln!("timing {}", workload.name);
         rows.push((workload.run)(workload.name)?);

@@ -6,7 +6,7 @@ use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::relation::Transform;
 use harrow_ecs::{Config, Entity, World};
 
-use crate::components::{Key, Life, Position, Radius, TAGS, Velocity};
+use crate::components::{Key, Life, Offset, Position, Radius, TAGS, Velocity};
 use crate::{fountain, plain};
 
 pub const SEED: u64 = 1;
@@ -16,7 +16,7 @@ pub trait Scene {
     fn entities(&self) -> usize;
 }
 
-fn point(random: &mut Rng, reach: f32) -> Vec3 {
+pub fn point(random: &mut Rng, reach: f32) -> Vec3 {
     (Vec3::new(random.f32(), random.f32(), random.f32()) * 2.0 - 1.0) * reach
 }
 
@@ -181,6 +181,64 @@ impl Lookups {
 impl Scene for Lookups {
     fn entities(&self) -> usize {
         self.picks.len()
+    }
+}
+
+/// Bodies of one archetype, each of which hunts a random other one.
+pub struct Hunt {
+    pub bodies: Bodies,
+    pub targets: Vec<u32>,
+}
+
+impl Hunt {
+    pub fn new(count: u32) -> Hunt {
+        let mut random = Rng::with_seed(SEED + 1);
+        Hunt {
+            bodies: Bodies::new(1, count as usize),
+            targets: (0..count).map(|hunter| (hunter + random.u32(1..count)) % count).collect(),
+        }
+    }
+
+    /// Each hunter with its target, from a contender's ids in the order of spawning.
+    pub fn pairs<Id: Copy>(&self, ids: &[Id]) -> impl Iterator<Item = (Id, Id)> {
+        ids.iter().copied().zip(self.targets.iter().map(|&target| ids[target as usize]))
+    }
+}
+
+impl Scene for Hunt {
+    fn entities(&self) -> usize {
+        self.targets.len()
+    }
+}
+
+pub type Parent = (Position, Velocity, Radius);
+
+/// Parents of 5 to 15 children. Each is spawned just before its children.
+pub struct Families(Vec<(Parent, Vec<Offset>)>);
+
+impl Families {
+    pub fn new(mut children: usize) -> Families {
+        let random = &mut Rng::with_seed(SEED);
+        let mut families = Vec::new();
+        while children > 0 {
+            let count = random.usize(5..=15).min(children);
+            let radius = Radius(0.5 + random.f32() * 2.0);
+            let parent = (Position(point(random, 100.0)), Velocity(point(random, 5.0)), radius);
+            families.push((parent, (0..count).map(|_| Offset(point(random, 1.0))).collect()));
+            children -= count;
+        }
+        Families(families)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Parent, &[Offset])> {
+        self.0.iter().map(|(parent, offsets)| (*parent, &offsets[..]))
+    }
+}
+
+impl Scene for Families {
+    /// A time is for one child.
+    fn entities(&self) -> usize {
+        self.iter().map(|(_, offsets)| offsets.len()).sum()
     }
 }
 

@@ -1,8 +1,9 @@
 //! The rows: each one's name, its scene, its number of rounds, and which ways compete in it.
 
+use crate::churn::Churn;
 use crate::contenders::{self, Contender};
 use crate::race::{Mismatch, Row, race};
-use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres, Tree};
+use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
 
 const ROUNDS: usize = 30;
 /// For the rows whose turns are long: a million entities to spawn, or as many systems to run.
@@ -23,8 +24,9 @@ pub struct Workload {
 
 impl Workload {
     /// Whether `--only` selects it.
-    pub fn matches(&self, only: Option<&str>) -> bool {
-        only.is_none_or(|only: &str| self.name == only || self.name.split('/').next() == Some(only))
+    pub fn matches(&self, only: &[String]) -> bool {
+        let family = self.name.split('/').next();
+        only.is_empty() || only.iter().any(|name| name == self.name || family == Some(name))
     }
 }
 
@@ -58,6 +60,10 @@ pub const ALL: &[Workload] = &[
     workload!("insert_remove", insert_remove, Drops::new(STRUCTURAL), ROUNDS),
     workload!("get/10k", get, Lookups::new(10_000), ROUNDS),
     workload!("get/1m", get, Lookups::new(1_000_000), FEW_ROUNDS),
+    workload!("world_get/10k", world_get, Lookups::new(10_000), ROUNDS),
+    workload!("follow/100k", follow, Hunt::new(100_000), ROUNDS),
+    workload!("of_parent/10k", of_parent, Families::new(10_000), ROUNDS),
+    workload!("churn/100k", churn, Churn::new(100_000), ROUNDS),
     workload!("command_spawn", command_spawn, Drops::new(STRUCTURAL), ROUNDS),
     workload!("command_insert", command_insert, Drops::new(STRUCTURAL), ROUNDS),
     workload!("frame/4m", frame, Drops::new(4_000_000), FEWEST_ROUNDS),
@@ -76,7 +82,7 @@ pub fn names() -> String {
 
 /// Accepts a value of `--only` that selects something.
 pub fn check_name(only: &str) -> Result<String, String> {
-    if ALL.iter().any(|workload: &Workload| workload.matches(Some(only))) {
+    if ALL.iter().any(|workload: &Workload| workload.matches(&[only.to_owned()])) {
         Ok(only.to_owned())
     } else {
         Err(format!("give one of these, or the part before a slash: {}", names()))
@@ -85,20 +91,24 @@ pub fn check_name(only: &str) -> Result<String, String> {
 
 #[cfg(test)]
 mod tests {
+    use clap::Parser;
+
     use super::*;
 
     fn selected(only: &str) -> Vec<&'static str> {
+        let only = crate::Arguments::parse_from(["peers", "--only", only]).only;
         ALL.iter()
-            .filter(|workload: &&Workload| workload.matches(Some(only)))
+            .filter(|workload: &&Workload| workload.matches(&only))
             .map(|workload: &Workload| workload.name)
             .collect()
     }
 
     #[test]
-    fn only_takes_a_whole_name_or_the_part_before_the_slash() {
+    fn only_takes_whole_names_or_the_parts_before_the_slash() {
         assert_eq!(selected("move"), ["move/10k", "move/1m"]);
         assert_eq!(selected("move/1m"), ["move/1m"]);
         assert_eq!(selected("spawn"), ["spawn"]);
+        assert_eq!(selected("load,get"), ["get/10k", "get/1m", "load"]);
         for bad in ["", "mov", "move/", "10k"] {
             assert!(check_name(bad).is_err_and(|message: String| message.contains("get/1m")));
         }

@@ -10,8 +10,9 @@ mod harrow;
 mod hecs;
 
 use crate::checksum::Checksum;
+use crate::churn::Churn;
 use crate::clock::Clock;
-use crate::scenes::{Bodies, Drops, Lookups, SmallSystems, Spheres, Tree};
+use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
 
 /// In the order of the table's columns.
 pub const ALL: &[Contender] =
@@ -58,6 +59,14 @@ pub struct Contender {
     pub insert_remove: &'static [Way<Drops>],
     /// Reads the positions of random entities.
     pub get: &'static [Way<Lookups>],
+    /// The same, with one call on the world for each, and nothing kept between the calls.
+    pub world_get: &'static [Way<Lookups>],
+    /// Each entity reads the position and the velocity of its target, and writes where to aim.
+    pub follow: &'static [Way<Hunt>],
+    /// Each child reads three components of its parent, and writes where it will be.
+    pub of_parent: &'static [Way<Families>],
+    /// Frames of spawns, despawns, inserts and removals, and then three queries.
+    pub churn: &'static [Way<Churn>],
     /// Records a spawn for each entity in a new buffer, and plays that. The time is for both, and
     /// leaves the buffer empty.
     pub command_spawn: &'static [Way<Drops>],

@@ -1,8 +1,10 @@
 //! `bevy_ecs`: kept `QueryState`s straight on the world, unless a row is about commands or systems.
 //!
-//! Every write bypasses change detection, which the other contenders don't pay for either.
+//! Every write that no query watches bypasses change detection, which the other peers don't pay for either.
 
+mod churn;
 mod hierarchy;
+mod lookups;
 mod queries;
 mod structure;
 mod systems;
@@ -37,6 +39,13 @@ pub const CONTENDER: Contender = Contender {
         Way("sparse set storage", structure::insert_remove::<SparseHeat>),
     ],
     get: &[Way("Query::get", queries::get)],
+    world_get: &[Way("World::get", queries::world_get)],
+    follow: &[Way("for_each, Query::get", lookups::follow)],
+    of_parent: &[Way("for_each, ChildOf, Query::get", lookups::of_parent)],
+    churn: &[
+        Way("Changed, table storage", churn::changed::<Heat>),
+        Way("Changed, sparse set storage", churn::changed::<SparseHeat>),
+    ],
     command_spawn: &[
         Way("Commands", structure::command_spawn),
         Way("queued closures", structure::queue_spawn),

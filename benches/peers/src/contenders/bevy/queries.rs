@@ -201,3 +201,13 @@ pub fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
     });
     Checksum::of(total)
 }
+
+pub fn world_get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
+    let (world, ids) = spawn_bodies(&lookups.bodies);
+    let picks = lookups.pick(&ids);
+    let mut total = 0;
+    clock.repeat(|_| {
+        total += logic::look_up(&picks, |&id| *world.get::<Position>(id).expect("it has one"));
+    });
+    Checksum::of(total)
+}

@@ -2,7 +2,9 @@
 //!
 //! A query must be dropped before its world, so it is always declared after it.
 
+mod churn;
 mod hierarchy;
+mod lookups;
 mod queries;
 mod structure;
 mod systems;
@@ -33,6 +35,16 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("destruct", structure::despawn)],
     insert_remove: &[Way("set, remove", structure::insert_remove)],
     get: &[Way("a CachedRef for each", queries::get)],
+    world_get: &[
+        Way("get", queries::world_get::<false>),
+        Way("cloned", queries::world_get::<true>),
+    ],
+    follow: &[Way("two CachedRefs for each", lookups::follow)],
+    of_parent: &[
+        Way("the parent's id, cloned", lookups::of_parent_by_id),
+        Way("ChildOf, terms of the parent", lookups::of_parent_by_terms),
+    ],
+    churn: &[Way("slices, every tint redone", churn::redo_all)],
     command_spawn: &[Way("deferred entity, set", structure::command_spawn)],
     command_insert: &[Way("deferred set", structure::command_insert)],
     frame: &[Way("each", systems::frame_each), Way("field slices", systems::frame_slices)],

@@ -10,7 +10,7 @@ use crate::components::{Key, Life, Position, Radius, TAGS, Velocity, Visible};
 use crate::logic;
 use crate::scenes::{Bodies, Drops, Lookups, Planes, Scene, Spheres};
 
-fn cached<T: QueryTuple>(world: &World) -> Query<T> {
+pub fn cached<T: QueryTuple>(world: &World) -> Query<T> {
     world.query::<T>().set_cached().build()
 }
 
@@ -207,6 +207,19 @@ pub fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
     clock.repeat(|_: u64| {
         total += logic::look_up(&mut references, |reference: &mut CachedRef<'_, Position>| {
             reference.get(|position: &mut Position| *position)
+        });
+    });
+    Checksum::of(total)
+}
+
+pub fn world_get<const CLONED: bool>(lookups: &Lookups, clock: &mut Clock) -> Checksum {
+    let world = World::new();
+    let picks = lookups.pick(&spawn_bodies(&world, &lookups.bodies));
+    let mut total = 0;
+    clock.repeat(|_| {
+        total += logic::look_up(&picks, |&id| match CLONED {
+            true => world.entity_from_id(id).cloned::<&Position>(),
+            false => world.entity_from_id(id).get::<&Position>(|position| *position),
         });
     });
     Checksum::of(total)

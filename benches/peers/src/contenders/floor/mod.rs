@@ -2,7 +2,9 @@
 //!
 //! Passes are vectorised at the CPU's widest level, whatever `HARROW_SIMD` says.
 
+mod churn;
 mod hierarchy;
+mod lookups;
 mod queries;
 mod saves;
 mod structure;
@@ -34,6 +36,10 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("swap_remove", structure::despawn)],
     insert_remove: &[Way("an array of options", structure::insert_remove)],
     get: &[Way("index", queries::get)],
+    world_get: &[Way("index", queries::get)],
+    follow: &[Way("index", lookups::follow)],
+    of_parent: &[Way("index", lookups::of_parent)],
+    churn: &[Way("arrays with holes, a list of changes", churn::lists)],
     command_spawn: &[Way("a list of rows, then push", structure::command_spawn)],
     command_insert: &[Way("a list of pairs, then an array of options", structure::command_insert)],
     frame: &[Way("one loop, an array for each field", systems::frame)],

@@ -1,6 +1,8 @@
 //! Harrow: kernels on split components where any means will do, and whole components elsewhere.
 
+mod churn;
 mod hierarchy;
+mod lookups;
 mod queries;
 mod saves;
 mod structure;
@@ -30,6 +32,17 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("despawn", structure::despawn)],
     insert_remove: &[Way("insert, remove", structure::insert_remove)],
     get: &[Way("lookup", queries::get)],
+    world_get: &[Way("World::get", queries::world_get)],
+    follow: &[
+        Way("kernel, whole targets", lookups::follow_whole),
+        Way("kernel, split targets", lookups::follow_split),
+    ],
+    of_parent: &[
+        Way("kernel, whole parents", lookups::of_whole_parent),
+        Way("kernel, split parents", lookups::of_split_parent),
+        Way("for_each", lookups::of_parent_each),
+    ],
+    churn: &[Way("for_each, whole", churn::each), Way("kernels, split", churn::kernels)],
     command_spawn: &[Way("CommandBuffer", structure::command_spawn)],
     command_insert: &[Way("CommandBuffer", structure::command_insert)],
     frame: &[Way("five kernels, fused", systems::frame)],

@@ -14,7 +14,7 @@ use crate::scenes::{Bodies, Drops, Lookups, Planes, Spheres};
 
 #[derive(Component, Lanes, Clone, Copy)]
 #[harrow(split)]
-struct SplitRadius(f32);
+pub struct SplitRadius(pub f32);
 
 #[derive(Component, Lanes, Clone, Copy)]
 #[harrow(split)]
@@ -143,6 +143,16 @@ pub fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
         total += logic::look_up(&picks, |entity: &Entity| {
             *positions.get(*entity).expect("it has a position")
         });
+    });
+    Checksum::of(total)
+}
+
+pub fn world_get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
+    let (world, ids) = whole_bodies(&lookups.bodies);
+    let picks = lookups.pick(&ids);
+    let mut total = 0;
+    clock.repeat(|_| {
+        total += logic::look_up(&picks, |&id| *world.get::<Position>(id).expect("it has one"));
     });
     Checksum::of(total)
 }

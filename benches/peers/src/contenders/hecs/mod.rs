@@ -1,6 +1,8 @@
 //! `hecs`: prepared queries and `query_mut`, which check no borrows at run time, and the columns of
 //! each archetype as slices.
 
+mod churn;
+mod lookups;
 mod queries;
 mod saves;
 mod structure;
@@ -40,6 +42,16 @@ pub const CONTENDER: Contender = Contender {
     despawn: &[Way("despawn", structure::despawn)],
     insert_remove: &[Way("insert_one, remove_one", structure::insert_remove)],
     get: &[Way("view", queries::get)],
+    world_get: &[
+        Way("World::get", queries::world_get::<false>),
+        Way("query_one_mut", queries::world_get::<true>),
+    ],
+    follow: &[Way("for_each, view", lookups::follow)],
+    of_parent: &[Way("for_each, view", lookups::of_parent)],
+    churn: &[
+        Way("slices, every tint redone", churn::redo_all),
+        Way("ChangeTracker", churn::tracked),
+    ],
     command_spawn: &[
         Way("CommandBuffer", structure::command_spawn),
         Way("queued closures", structure::queue_spawn),

@@ -172,3 +172,17 @@ pub fn get(lookups: &Lookups, clock: &mut Clock) -> Checksum {
     });
     Checksum::of(total)
 }
+
+/// With `UNIQUE` it borrows the world mutably, which spares the check of the borrow at run time.
+pub fn world_get<const UNIQUE: bool>(lookups: &Lookups, clock: &mut Clock) -> Checksum {
+    let (mut world, ids) = spawn_bodies(&lookups.bodies);
+    let picks = lookups.pick(&ids);
+    let mut total = 0;
+    clock.repeat(|_| {
+        total += logic::look_up(&picks, |&id| match UNIQUE {
+            true => *world.query_one_mut::<&Position>(id).expect("it has one"),
+            false => *world.get::<&Position>(id).expect("it has one"),
+        });
+    });
+    Checksum::of(total)
+}
