@@ -13,7 +13,7 @@ use super::alias::{Aliases, Way};
 use super::changes::Changes;
 use super::frame::{Frame, PROTOCOL, TICK, TokenHash, WELCOME, check_greeting, hash_token};
 use super::groups::{Group, Groups};
-use super::peer::Peer;
+use super::peer::{Connection, Peer};
 use super::request::{self, PANICKED};
 use super::secret::Secret;
 use super::synced::Synced;
@@ -23,10 +23,6 @@ use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 use crate::storage::Version;
 use crate::{StableId, World};
-
-/// Names one connection of one [`Host`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Connection(u64);
 
 /// One viewer, as its [`Host`] knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

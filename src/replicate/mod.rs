@@ -62,8 +62,9 @@ mod visibility;
 
 pub use blob::{BlobId, Blobs, Progress};
 pub use error::NetError;
-pub use host::{Connection, Host, HostEvent, ViewerInfo};
+pub use host::{Host, HostEvent, ViewerInfo};
 pub use limits::Limits;
+pub use peer::Connection;
 #[cfg(not(target_family = "wasm"))]
 pub use tcp::{Dialer, Listener};
 pub use viewer::{RequestId, Viewer, ViewerEvent};

@@ -11,6 +11,10 @@ use crate::save::wire::Input;
 /// How long a connection that has ended is kept, for its last words to go out.
 const LINGER: Duration = Duration::from_secs(1);
 
+/// Names one connection of one [`Host`](super::Host).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Connection(pub(super) u64);
+
 pub(super) struct Peer {
     /// Once it has joined.
     pub(super) viewer: Option<String>,

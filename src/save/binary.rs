@@ -5,9 +5,10 @@ use std::hash::Hasher;
 use twox_hash::XxHash3_64;
 
 use super::SaveError;
-use super::document::{Column, Data, Document, Edges, Pair};
+use super::codec::Purpose;
+use super::document::{Column, Data, Document, Edges, FORMAT, Pair};
 use super::error::Problem;
-use super::outline::{FORMAT, Outline, Purpose, Saved, unusual_sources};
+use super::outline::{Outline, Saved, unusual_sources};
 use super::plain::Shape;
 use super::schema::{Entry, MOST_NAME};
 use super::value::Node;

@@ -1,8 +1,8 @@
 //! What is done with the values of a declared type, behind interfaces that don't name it.
 
-use std::any::{Any, type_name};
+use std::any::type_name;
 use std::marker::PhantomData;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,35 +10,20 @@ use serde::de::DeserializeOwned;
 use super::document::Data;
 use super::error::Problem;
 use super::form::Form;
-use super::outline::Purpose;
 use super::plain::{Misfit, Shape, pack, unpack};
+use super::source::Source;
 use super::value::{Node, Reading, Value};
 use super::wire::Input;
 use crate::storage::{Chunk, ComponentId, Staged, Unwind, Version};
 use crate::{Component, Entity, Error, World};
 
-/// Reads an old version of a `T`. A schema holds it as `dyn Any`.
-pub(super) type Migration<T> = Box<dyn Fn(&Node, &Reading) -> Result<T, Problem> + Send + Sync>;
-
-/// How the values of one type in one file are read.
-#[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
-    pub(crate) reading: &'a Reading,
-    pub(crate) migration: Option<&'a Arc<dyn Any + Send + Sync>>,
-}
-
-impl Source<'_> {
-    pub(super) fn read<T: Serialize + DeserializeOwned + 'static>(
-        self,
-        node: &Node,
-    ) -> Result<T, Problem> {
-        match self.migration {
-            Some(migration) => migration
-                .downcast_ref::<Migration<T>>()
-                .expect("it is of this type")(node, self.reading),
-            None => node.read(self.reading),
-        }
-    }
+/// What a world or a value is written for. All that goes into a file must load from that kind of file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Json,
+    Binary,
+    /// A checksum, a peer or a person.
+    NoFile,
 }
 
 /// The tree of a value. For a file, it is read back unless `form` admits it: serde lets a type write what

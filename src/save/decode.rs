@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::rc::Rc;
 
-use super::codec::{Change, Source};
+use super::codec::Change;
 use super::document::{Column, Edges, Pair};
 use super::error::Problem;
 use super::numbering::Numbering;
 use super::schema::{Entry, Role};
+use super::source::Source;
 use super::value::{Node, Reading};
 use super::{SaveError, Schema};
 use crate::storage::{Census, Graph, Import, Kind, Side, Staged};

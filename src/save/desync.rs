@@ -1,33 +1,14 @@
 //! Finding out that two worlds differ, and where.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use harrow_kernels::__private::StandardFloats;
 
 use super::error::join_path;
 use super::outline::Outline;
 use super::value::{Node, Value};
-use super::{Place, SaveError, Snapshot, ids};
+use super::{Difference, Place, SaveError, Snapshot, ids};
 use crate::{Entity, World};
-
-/// The first thing in which two worlds differ.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Difference {
-    /// The entity, if it is about one, and the component or other part with the path in it.
-    pub place: Place,
-    /// What the first world has there, as JSON, or `nothing`.
-    pub ours: String,
-    /// What the second has.
-    pub theirs: String,
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}one world has {}, and the other {}", self.place, self.ours, self.theirs)
-    }
-}
 
 /// What each of two objects has under each key. `rank` orders the keys.
 fn pair_up<K: Ord>(

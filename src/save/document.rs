@@ -2,13 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::codec::Source;
 use super::error::Problem;
-use super::outline::Clock;
 use super::plain::Shape;
+use super::source::Source;
 use super::value::{Node, Reading};
 use super::wire::Input;
 use crate::{Entity, StableId};
+
+/// The version of both formats. Each earlier one is a part of it.
+pub(super) const FORMAT: u32 = 2;
+
+/// The frame, the tick, and the nanoseconds that are not yet simulated.
+pub(super) type Clock = [u64; 3];
 
 #[derive(Default)]
 pub(super) struct Document<'a> {

@@ -5,7 +5,6 @@ use std::{fmt, io};
 
 use serde::de::{Expected, Unexpected};
 
-use super::Difference;
 use crate::{Entity, Error};
 
 /// Why a snapshot, a save or a load failed. But for a desync, the world is as it was.
@@ -89,6 +88,24 @@ impl fmt::Display for Place {
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         if parts.is_empty() { Ok(()) } else { write!(f, "{}: ", parts.join(", ")) }
+    }
+}
+
+/// The first thing in which two worlds differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The entity, if it is about one, and the component or other part with the path in it.
+    pub place: Place,
+    /// What the first world has there, as JSON, or `nothing`.
+    pub ours: String,
+    /// What the second has.
+    pub theirs: String,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}one world has {}, and the other {}", self.place, self.ours, self.theirs)
     }
 }
 

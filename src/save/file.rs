@@ -5,7 +5,8 @@ use std::{fs, io};
 
 use harrow_kernels::__private::StandardFloats;
 
-use super::outline::{Outline, Purpose};
+use super::codec::Purpose;
+use super::outline::Outline;
 use super::{Load, Loaded, SaveError, disk};
 use crate::World;
 

@@ -1,8 +1,8 @@
 //! What two programs must agree on before their worlds can stay the same.
 
 use std::collections::BTreeMap;
-use std::hint::black_box;
 
+use harrow_kernels::__private::has_standard_floats;
 use serde::{Deserialize, Serialize};
 
 use super::Difference;
@@ -40,15 +40,6 @@ impl Fingerprint {
             theirs,
         })
     }
-}
-
-/// Whether this thread rounds to nearest, and neither makes nor takes subnormals as zero.
-fn has_standard_floats() -> bool {
-    let subnormal: f32 = black_box(f32::MIN_POSITIVE) * black_box(0.5);
-    let near = |step: f32| black_box(black_box(1.0_f32) + black_box(step * f32::EPSILON));
-    black_box(subnormal).to_bits() == 1 << 22
-        && black_box(black_box(f32::from_bits(1 << 22)) * black_box(2.0)).to_bits() == 1 << 23
-        && [near(0.25), near(0.75)] == [1.0, 1.0 + f32::EPSILON]
 }
 
 impl World {

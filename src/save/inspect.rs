@@ -3,10 +3,10 @@
 use harrow_kernels::__private::StandardFloats;
 
 use super::SaveError;
-use super::codec::{ComponentCodec, Give, Source};
+use super::codec::{ComponentCodec, Give, Purpose};
 use super::error::Problem;
-use super::outline::Purpose;
 use super::schema::{Entry, Role};
+use super::source::Source;
 use super::value::{Node, Reading};
 use crate::storage::ComponentInfo;
 use crate::{Entity, Error, World};

@@ -10,11 +10,10 @@ use harrow_kernels::__private::StandardFloats;
 
 use super::codec::Change;
 use super::decode::Decoder;
-use super::document::{Column, Document};
+use super::document::{Clock, Column, Document};
 use super::error::Problem;
 use super::ids::{Replace, replacing};
 use super::numbering::Numbering;
-use super::outline::Clock;
 use super::value::Reading;
 use super::{LeftOut, SaveError, Schema, binary, json, progress};
 use crate::schedule::Time;

@@ -51,12 +51,12 @@ mod ring;
 mod rollback;
 pub(crate) mod schema;
 mod snapshot;
+pub(crate) mod source;
 pub(crate) mod value;
 pub(crate) mod wire;
 
 pub use decode::LeftOut;
-pub use desync::Difference;
-pub use error::{Place, SaveError};
+pub use error::{Difference, Place, SaveError};
 pub use fingerprint::Fingerprint;
 pub use load::{Load, Loaded};
 pub use ring::SnapshotRing;

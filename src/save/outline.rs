@@ -3,7 +3,8 @@
 use std::any::TypeId;
 use std::collections::BTreeSet;
 
-use super::codec::ComponentCodec;
+use super::codec::{ComponentCodec, Purpose};
+use super::document::Clock;
 use super::error::Problem;
 use super::plain::Shape;
 use super::progress::{self, REMOVALS, SCHEDULES};
@@ -16,21 +17,6 @@ use crate::schedule::clocks::Clocks;
 use crate::schedule::roster::pass_sleepers;
 use crate::storage::{ComponentId, Graph, Side, Slot, Span, Table};
 use crate::{Entity, World};
-
-/// The version of both formats. Each earlier one is a part of it.
-pub(super) const FORMAT: u32 = 2;
-
-/// The frame, the tick, and the nanoseconds that are not yet simulated.
-pub(super) type Clock = [u64; 3];
-
-/// What a world or a value is written for. All that goes into a file must load from that kind of file.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Purpose {
-    Json,
-    Binary,
-    /// A checksum, a peer or a person.
-    NoFile,
-}
 
 /// Each list is in the order of names.
 pub(super) struct Outline<'w> {

@@ -8,16 +8,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::SaveError;
-use super::codec::{Change, ResourceCodec, Source, tree};
+use super::codec::{Change, Purpose, ResourceCodec, tree};
 use super::error::Problem;
 use super::form::Form;
-use super::outline::Purpose;
 use super::rollback::Rollback;
+use super::source::Source;
 use super::value::{Node, Value};
 use crate::World;
 use crate::command::queue::{EventType, EventTypes, Events};
 use crate::schedule::Time;
-use crate::schedule::clocks::{Clock, Clocks, Signature};
+use crate::schedule::clocks::{Clock, Clocks};
+use crate::schedule::identity::Signature;
 use crate::schedule::roster::{Roster, UnreadRemovals};
 use crate::storage::Version;
 

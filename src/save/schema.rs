@@ -9,13 +9,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::SaveError;
-use super::codec::{
-    ComponentCodec, Derived, Migration, ResourceCodec, Runtime, Typed, TypedResource,
-};
+use super::codec::{ComponentCodec, Derived, ResourceCodec, Runtime, Typed, TypedResource};
 use super::form::Form;
 use super::plain::Shape;
 use super::progress::{EventCodec, REMOVALS, RemovalCodec, SCHEDULES, ScheduleCodec};
 use super::rollback::Rollback;
+use super::source::Migration;
 use super::value::{Node, Reading, Value};
 use crate::command::failure::ErrorHandler;
 use crate::command::queue::{EventTypes, Events};

@@ -6,20 +6,13 @@ use std::any::TypeId;
 use std::fmt;
 use std::time::Duration;
 
-use super::clocks::Signature;
 use super::frame::Schedule;
+use super::identity::Signature;
 use super::order::{Entry, Order, order};
-use super::plan::Planner;
+use super::plan::{Part, Planner};
 use super::state::{self, Stage};
-use super::{Label, Phase, ScheduleError, State, SyncPoint, System, Time};
+use super::{Phase, ScheduleError, State, SyncPoint, System, Time};
 use crate::World;
-
-pub(super) enum Part<H> {
-    System(System<H>),
-    Sync(Label),
-    /// A step of every state. Its name is only for the order.
-    States(Label, Stage),
-}
 
 /// Parts that all come before those of the next.
 type Section<H> = (Phase, Vec<Part<H>>);
@@ -39,6 +32,13 @@ pub struct ScheduleBuilder<H = ()> {
     states: Vec<StateType>,
     step: Option<(Duration, u32)>,
     fusion: bool,
+}
+
+impl Schedule {
+    /// A builder with the three phases and their five sync points.
+    pub fn builder() -> ScheduleBuilder {
+        ScheduleBuilder::default()
+    }
 }
 
 impl<H> Default for ScheduleBuilder<H> {

@@ -10,46 +10,11 @@ use std::cmp::Reverse;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use super::Time;
+use super::identity::{Identity, Signature};
 use super::roster::{self, Roster};
 use crate::World;
-
-/// What a schedule is recognised by when it is built again.
-#[derive(PartialEq)]
-pub(crate) struct Signature {
-    pub(crate) step: Option<Duration>,
-    pub(crate) systems: Vec<String>,
-}
-
-impl Signature {
-    fn shared_systems(&self, other: &Signature) -> usize {
-        if std::ptr::eq(self, other) {
-            return self.systems.len();
-        }
-        self.systems.iter().filter(|name| other.systems.contains(name)).count()
-    }
-
-    /// Whether the two have one step, and at least half of the systems of each in common.
-    pub(super) fn is_akin(&self, other: &Signature) -> bool {
-        self.step == other.step
-            && 2 * self.shared_systems(other) >= self.systems.len().max(other.systems.len())
-    }
-
-    pub(super) fn likeness(&self, other: &Signature) -> (bool, usize, bool) {
-        (self == other, self.shared_systems(other), self.step == other.step)
-    }
-}
-
-/// A schedule, as its world knows it.
-pub(super) struct Identity {
-    signature: Arc<Signature>,
-    lineage: usize,
-    /// A schedule that had run when this one was built, and that this one seems to be built to replace.
-    follows: Weak<Identity>,
-    is_running: AtomicBool,
-}
 
 #[derive(Clone)]
 pub(crate) struct Clock {

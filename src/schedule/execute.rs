@@ -10,7 +10,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use super::Label;
-use super::explain::Apart;
+use super::apart::Apart;
 use super::mailbox::Mailbox;
 use super::runnable::{Runnable, Test};
 use super::stopwatch::Stopwatch;

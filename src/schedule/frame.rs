@@ -11,14 +11,14 @@ use std::time::Duration;
 
 use harrow_kernels::__private::StandardFloats;
 
-use super::clocks::Identity;
 use super::execute::{Gates, Node, Segment, blame, span};
+use super::identity::Identity;
 use super::leftovers::Leftovers;
 use super::params::Awaited;
 use super::roster::pass_sleepers;
 use super::state::Stage;
 use super::system::Exclusive;
-use super::{Label, Phase, Producer, ScheduleBuilder, ScheduleError, SyncPoint, Time};
+use super::{Label, Phase, Producer, ScheduleError, SyncPoint, Time};
 use crate::command::{Failure, Skipped};
 use crate::{Error, World};
 
@@ -59,11 +59,6 @@ pub struct Schedule<H = ()> {
 }
 
 impl Schedule {
-    /// A builder with the three phases and their five sync points.
-    pub fn builder() -> ScheduleBuilder {
-        ScheduleBuilder::default()
-    }
-
     /// Runs one frame, in which `elapsed` has passed. It returns the commands that were skipped. Those
     /// that failed have also gone to the [error handler](World::set_error_handler).
     ///

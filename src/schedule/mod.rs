@@ -34,6 +34,7 @@
 //! ```
 
 pub(crate) mod access;
+mod apart;
 mod bodies;
 mod builder;
 pub(crate) mod clocks;
@@ -42,6 +43,7 @@ mod execute;
 mod explain;
 mod frame;
 mod function;
+pub(crate) mod identity;
 pub(crate) mod leftovers;
 mod mailbox;
 mod order;
@@ -59,10 +61,8 @@ pub use builder::ScheduleBuilder;
 pub use error::ScheduleError;
 pub use frame::Schedule;
 pub use params::{Local, Param, Producer, Producers, Res, ResMut};
+use phase::Label;
 pub use phase::{Phase, SyncPoint};
 pub use state::State;
 pub use system::System;
 pub use time::Time;
-
-/// The name of a system or a sync point.
-type Label = std::borrow::Cow<'static, str>;

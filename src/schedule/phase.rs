@@ -2,7 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-use super::Label;
+/// The name of a system or a sync point.
+pub(super) type Label = std::borrow::Cow<'static, str>;
 
 /// A part of a frame, whose systems run before those of the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

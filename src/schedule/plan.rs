@@ -6,11 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::access::{Setup, Tally, Use};
-use super::builder::Part;
-use super::clocks::{Identity, Signature};
+use super::apart::Apart;
 use super::execute::{Gates, Node, Segment, Unit, Wave};
-use super::explain::Apart;
 use super::frame::{Playing, Schedule, Step};
+use super::identity::{Identity, Signature};
 use super::leftovers::Leftovers;
 use super::mailbox::{Mailbox, StateTest};
 use super::roster::{self, Roster};
@@ -19,6 +18,13 @@ use super::state::Stage;
 use super::system::{Declare, Gate, Work};
 use super::{Label, Phase, ScheduleError, SyncPoint, System};
 use crate::World;
+
+pub(super) enum Part<H> {
+    System(System<H>),
+    Sync(Label),
+    /// A step of every state. Its name is only for the order.
+    States(Label, Stage),
+}
 
 /// What is known of a system that takes parameters, beside its node.
 struct Facts {

@@ -4,7 +4,7 @@
 
 use std::sync::{Arc, Weak};
 
-use super::clocks::{Identity, Signature};
+use super::identity::{Identity, Signature};
 use super::mailbox::Mailbox;
 use crate::command::queue::EventTypes;
 use crate::storage::{RemovalQueue, limit_remains};

@@ -20,7 +20,6 @@ use sha2::{Digest, Sha256};
 use snow::{Builder, HandshakeState, TransportState};
 use voprf::{BlindedElement, EvaluationElement, OprfClient, Ristretto255};
 
-use super::changed;
 use super::keyring::{Key, Keyring, Salt, TAGS_STEP, Tag};
 use crate::replicate::NetError;
 use crate::replicate::frame::{BYE, Frame, HELLO, Inbox, MAGIC, TokenHash, check_greeting};
@@ -180,4 +179,9 @@ impl Answering {
             _ => Err(changed()),
         }
     }
+}
+
+/// It is transient, since anyone on the way can cause it.
+pub(super) fn changed() -> NetError {
+    NetError::Lost("its bytes were changed on the way".to_owned())
 }

@@ -10,7 +10,7 @@ use std::fmt;
 
 use snow::TransportState;
 
-use self::handshake::{Answering, Calling, Step};
+use self::handshake::{Answering, Calling, Step, changed};
 pub(super) use self::keyring::Keyring;
 use super::NetError;
 use super::frame::{Inbox, TokenHash};
@@ -152,11 +152,6 @@ impl Channel {
     pub(super) fn ended(&self, cause: &str) -> NetError {
         self.inbox.ended(cause)
     }
-}
-
-/// It is transient, since anyone on the way can cause it.
-fn changed() -> NetError {
-    NetError::Lost("its bytes were changed on the way".to_owned())
 }
 
 impl fmt::Debug for Channel {

@@ -6,7 +6,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::{prepared, read, write};
+use super::socket::{prepared, read, write};
 use crate::replicate::channel::Channel;
 use crate::replicate::frame::hash_token;
 use crate::replicate::{NetError, Viewer};

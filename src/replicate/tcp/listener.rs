@@ -7,7 +7,7 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
-use super::{prepared, read, write};
+use super::socket::{prepared, read, write};
 use crate::replicate::channel::{Channel, Keyring};
 use crate::replicate::{Connection, Host, NetError};
 

@@ -11,32 +11,7 @@ use serde::de::DeserializeOwned;
 use super::ids;
 use super::plain::MOST_PARTS;
 use super::value::{MOST_DEPTH, Node, Value};
-use probe::{Found, probe};
-
-type Names = &'static [&'static str];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    /// Its name, its least value and its greatest, as far as 64 bits go.
-    Integer(&'static str, i64, u64),
-    /// `bool`, `f32` or `f64`.
-    Scalar(&'static str),
-    Text,
-    Unit,
-    UnitVariant,
-    Entity,
-    Newtype,
-    Option,
-    List,
-    Map,
-    Tuple(usize),
-    Struct(Names),
-    Enum(Names),
-    /// It reads ahead, holds itself, or is too large to go through.
-    Other,
-    /// Only a made-up value of one of the program's own types would lead to it.
-    Unreached,
-}
+use probe::{Found, Names, Part, probe};
 
 #[derive(Clone)]
 pub(super) struct Form {

@@ -13,10 +13,34 @@ use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::{Names, Part};
 use crate::Entity;
 use crate::save::plain::Misfit;
 use crate::save::value::SERDES_OWN;
+
+pub(super) type Names = &'static [&'static str];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Part {
+    /// Its name, its least value and its greatest, as far as 64 bits go.
+    Integer(&'static str, i64, u64),
+    /// `bool`, `f32` or `f64`.
+    Scalar(&'static str),
+    Text,
+    Unit,
+    UnitVariant,
+    Entity,
+    Newtype,
+    Option,
+    List,
+    Map,
+    Tuple(usize),
+    Struct(Names),
+    Enum(Names),
+    /// It reads ahead, holds itself, or is too large to go through.
+    Other,
+    /// Only a made-up value of one of the program's own types would lead to it.
+    Unreached,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Found {

@@ -6,10 +6,9 @@ use serde::de::DeserializeOwned;
 
 use crate::Entity;
 use crate::save::binary::unknown_format;
-use crate::save::document::{Column, Data, Document, Edges};
+use crate::save::document::{Column, Data, Document, Edges, FORMAT};
 use crate::save::error::{Place, Problem};
 use crate::save::ids;
-use crate::save::outline::FORMAT;
 use crate::save::value::{Node, Reading, Value};
 
 fn expected(what: &str, node: &Node) -> Problem {

@@ -1,7 +1,8 @@
 //! A world as a tree. Its entities are in the order of their slots, so that a change shows as a few lines.
 
 use crate::save::SaveError;
-use crate::save::outline::{FORMAT, Outline, Saved, unusual_sources};
+use crate::save::document::FORMAT;
+use crate::save::outline::{Outline, Saved, unusual_sources};
 use crate::save::schema::Entry;
 use crate::save::value::{Node, Value};
 use crate::storage::{Graph, Side, Table};

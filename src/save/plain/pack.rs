@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::ser::{self, Impossible, Serializer};
 
-use super::Misfit;
+use super::misfit::Misfit;
 use crate::save::value::{f32_bits, f64_bits};
 
 /// What is left of a row.

@@ -5,7 +5,8 @@ use std::any::type_name;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::{MOST_PARTS, Misfit, fill};
+use super::misfit::Misfit;
+use super::rows::{MOST_PARTS, fill};
 use crate::Entity;
 use crate::save::ids;
 use crate::save::value::{MOST_DEPTH, Node, Value};

@@ -7,14 +7,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
-use serde::{Serialize, forward_to_deserialize_any};
+use serde::forward_to_deserialize_any;
 
-use super::ignored::ignored_keys;
-use super::write::{Fields, fields_of};
-use super::{MOST_DEPTH, MOST_TREE_DEPTH, Node, SERDES_OWN, Value};
+use super::{MOST_TREE_DEPTH, Node, SERDES_OWN, Value};
 use crate::save::allowance::spend;
 use crate::save::error::Problem;
-use crate::save::ids::unreplaced;
 
 /// How trees are read.
 #[derive(Clone, Default)]
@@ -28,66 +25,24 @@ pub(crate) struct Reading {
 }
 
 /// A field that a type didn't know.
-struct Stranger {
+pub(super) struct Stranger {
     /// The name of the struct or the variant.
-    owner: String,
-    key: String,
-    problem: Problem,
+    pub(super) owner: String,
+    pub(super) key: String,
+    pub(super) problem: Problem,
 }
 
-type Strangers = RefCell<Vec<Stranger>>;
+pub(super) type Strangers = RefCell<Vec<Stranger>>;
 /// Each has its whole path, so a value keeps no more than this.
 const MOST_STRANGERS: usize = 64;
 
 impl Node {
-    /// A field that `T` neither reads nor writes is an error, unless those are skipped.
-    pub(crate) fn read<T: Serialize + DeserializeOwned>(
-        &self,
-        reading: &Reading,
-    ) -> Result<T, Problem> {
-        let strangers: Strangers = Strangers::default();
-        let has_read_ahead = Cell::new(false);
-        let value: T = self.read_with(reading, &strangers, &has_read_ahead)?;
-        // What loads must save again. Options and newtypes are levels that the tree doesn't show.
-        if !strangers.borrow().is_empty() || self.is_deeper_than(MOST_DEPTH / 8) {
-            let written: Fields =
-                unreplaced(|| fields_of(&value)).map_err(|problem| problem.on_line(self.line))?;
-            for Stranger { owner, key, problem } in strangers.take() {
-                if written.contains(&(&*owner, &*key)) {
-                    continue;
-                }
-                let Some(skipped) = reading.skipped.as_ref().filter(|_| reading.skips_unknown)
-                else {
-                    return Err(problem);
-                };
-                skipped.borrow_mut().insert(key);
-            }
-        }
-        // These are no error, since a field that is written but never read looks the same.
-        if let Some(skipped) = reading.skipped.as_ref().filter(|_| has_read_ahead.get()) {
-            skipped.borrow_mut().extend(ignored_keys(self, &value, reading.compact));
-        }
-        Ok(value)
-    }
-
-    fn is_deeper_than(&self, levels: usize) -> bool {
-        let is_deep = |inner: &Node| levels == 0 || inner.is_deeper_than(levels - 1);
-        match &self.value {
-            Value::List(members) => members.iter().any(is_deep),
-            Value::Map(entries) => {
-                entries.iter().any(|(key, value): &(Node, Node)| is_deep(key) || is_deep(value))
-            }
-            Value::Some(inner) => is_deep(inner),
-            _ => false,
-        }
-    }
-
     /// As `read`, leaving out unknown fields.
     pub(crate) fn read_part<T: DeserializeOwned>(&self, reading: &Reading) -> Result<T, Problem> {
         self.read_with(reading, &Strangers::default(), &Cell::new(false))
     }
 
-    fn read_with<T: DeserializeOwned>(
+    pub(super) fn read_with<T: DeserializeOwned>(
         &self,
         reading: &Reading,
         strangers: &Strangers,

@@ -1,14 +1,18 @@
-//! Finds the fields that a type passes over where serde reads ahead, and so hides the fields' names.
+//! Reads a value, and finds the fields of its tree that its type doesn't know.
 //!
-//! Such a field is not written again, and giving it twice is no error, as it is for any field that is read.
+//! Where serde reads ahead it hides the fields' names. There such a field is not written again, and giving
+//! it twice is no error, as it is for any field that is read.
 
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Node, Reading, Value};
+use super::read::{Stranger, Strangers};
+use super::write::{Fields, fields_of};
+use super::{MOST_DEPTH, Node, Reading, Value};
+use crate::save::error::Problem;
 use crate::save::ids::unreplaced;
 
 /// Each costs a reading of the whole value.
@@ -17,8 +21,52 @@ const MOST_SUSPECTS: usize = 64;
 /// For each key that is not written again, the index of each member or entry on the way to it.
 type Suspects = BTreeMap<String, Vec<usize>>;
 
+impl Node {
+    /// A field that `T` neither reads nor writes is an error, unless those are skipped.
+    pub(crate) fn read<T: Serialize + DeserializeOwned>(
+        &self,
+        reading: &Reading,
+    ) -> Result<T, Problem> {
+        let strangers: Strangers = Strangers::default();
+        let has_read_ahead = Cell::new(false);
+        let value: T = self.read_with(reading, &strangers, &has_read_ahead)?;
+        // What loads must save again. Options and newtypes are levels that the tree doesn't show.
+        if !strangers.borrow().is_empty() || self.is_deeper_than(MOST_DEPTH / 8) {
+            let written: Fields =
+                unreplaced(|| fields_of(&value)).map_err(|problem| problem.on_line(self.line))?;
+            for Stranger { owner, key, problem } in strangers.take() {
+                if written.contains(&(&*owner, &*key)) {
+                    continue;
+                }
+                let Some(skipped) = reading.skipped.as_ref().filter(|_| reading.skips_unknown)
+                else {
+                    return Err(problem);
+                };
+                skipped.borrow_mut().insert(key);
+            }
+        }
+        // These are no error, since a field that is written but never read looks the same.
+        if let Some(skipped) = reading.skipped.as_ref().filter(|_| has_read_ahead.get()) {
+            skipped.borrow_mut().extend(ignored_keys(self, &value, reading.compact));
+        }
+        Ok(value)
+    }
+
+    fn is_deeper_than(&self, levels: usize) -> bool {
+        let is_deep = |inner: &Node| levels == 0 || inner.is_deeper_than(levels - 1);
+        match &self.value {
+            Value::List(members) => members.iter().any(is_deep),
+            Value::Map(entries) => {
+                entries.iter().any(|(key, value): &(Node, Node)| is_deep(key) || is_deep(value))
+            }
+            Value::Some(inner) => is_deep(inner),
+            _ => false,
+        }
+    }
+}
+
 /// The keys of `node` that had no part in `value`, which was read from it.
-pub(super) fn ignored_keys<T: Serialize + DeserializeOwned>(
+fn ignored_keys<T: Serialize + DeserializeOwned>(
     node: &Node,
     value: &T,
     compact: bool,
