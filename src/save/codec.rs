@@ -304,7 +304,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
             }
             values.clear();
         }
-        data.each(entities, source, |node: &Node, source: Source<'_>| {
+        data.each(entities, source, &mut |node: &Node, source: Source<'_>| {
             source.read(node).map(|value: T| values.push(value))
         })?;
         Ok(Staged::new(values))
@@ -445,7 +445,7 @@ impl ComponentCodec for Runtime {
             Data::Plain(shape, bytes) if *shape == self.shape && source.migration.is_none() => {
                 all.extend_from_slice(bytes)
             }
-            _ => data.each(entities, source, |node: &Node, source: Source<'_>| {
+            _ => data.each(entities, source, &mut |node: &Node, source: Source<'_>| {
                 self.bytes(node, source).map(|bytes: Vec<u8>| all.extend(bytes))
             })?,
         }

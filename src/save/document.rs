@@ -60,13 +60,15 @@ pub(super) struct Edges {
     pub(super) sources: Vec<Pair>,
 }
 
+type ReadValue<'a> = dyn FnMut(&Node, Source<'_>) -> Result<(), Problem> + 'a;
+
 impl Data<'_> {
     /// Calls `read` on the tree of each value.
     pub(super) fn each(
         &self,
         entities: &[Entity],
         source: Source<'_>,
-        mut read: impl FnMut(&Node, Source<'_>) -> Result<(), Problem>,
+        read: &mut ReadValue<'_>,
     ) -> Result<(), Problem> {
         let compact: Reading = Reading { compact: true, ..source.reading.clone() };
         let mut input: Input<'_> = Input(match self {

@@ -244,3 +244,18 @@ fn an_entity_added_by_hand_needs_only_an_unused_number() {
     assert!(world.hierarchy().children(id(0, 1)).eq([id(1, 1), id(100, 1)]));
     check_invariants(&world);
 }
+
+#[test]
+fn brackets_and_quotes_in_text_end_nothing_and_lines_are_counted_past_them() {
+    let texts = [r#"]}, "a": ["#, r"\", r#"\""#, "é\n", ""].map(str::to_owned);
+    let members = texts.each_ref().map(|text| serde_json::to_string(text).unwrap());
+    let list = members.join("\r\n\t,");
+    let mut world = world_for::<Vec<String>>();
+    world.load(&file_with(&format!("[{list}]")), Load::world()).unwrap();
+    assert_eq!(held::<Vec<String>>(&world), &texts);
+
+    for wrong in ["-1.5E+3", "[ ]", "{\n}", r#""\ud800""#] {
+        let error = refusal(&mut world, &file_with(&format!("[{list},\n{wrong}]")), Load::world());
+        assert_eq!(place(&error).line, Some(6), "{error}");
+    }
+}

@@ -1,44 +1,16 @@
-//! A tree from JSON. `serde_json` does the syntax, and gives each part as a slice of the text, which says
-//! where it is and keeps every digit of a number.
+//! A tree from JSON, in two passes. `serde_json` checks the syntax. It tells neither the line of a part
+//! nor the digits of a number, so a walk over the checked text then finds those.
 
-use std::fmt;
-
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::syntax::explain;
 use super::{MOST_TREE_DEPTH, Node, Value, repeated_key};
 use crate::save::error::Problem;
 
-/// An object's entries, in order and with any that repeat.
-struct Object<'a>(Vec<(&'a RawValue, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Object(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Object<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        while let Some(entry) = entries.next_entry()? {
-            self.0.push(entry);
-        }
-        Ok(self)
-    }
-}
-
-/// It meets the parts in the order of the text, and so counts each line once.
+/// What is left of a text that is valid JSON.
 struct Parser<'a> {
-    text: &'a str,
-    offset: usize,
+    rest: &'a str,
     line: usize,
 }
 
@@ -68,43 +40,77 @@ fn tagged_map(pairs: Vec<Node>) -> Result<Value, Problem> {
     }
 }
 
-impl Parser<'_> {
-    fn node(&mut self, raw: &RawValue, depth: usize) -> Result<Node, Problem> {
-        let text: &str = raw.get();
-        let offset: usize = text.as_ptr().addr() - self.text.as_ptr().addr();
-        self.line += self.text[self.offset..offset].matches('\n').count();
-        self.offset = offset;
-        let line: usize = self.line;
+impl<'a> Parser<'a> {
+    fn take(&mut self, len: usize) -> &'a str {
+        let token;
+        (token, self.rest) = self.rest.split_at(len);
+        token
+    }
+
+    /// Goes past space and separators, and gives the first byte after them.
+    fn peek(&mut self) -> u8 {
+        loop {
+            match self.rest.as_bytes()[0] {
+                b'\n' => self.line += 1,
+                b' ' | b'\t' | b'\r' | b',' | b':' => {}
+                first => return first,
+            }
+            self.take(1);
+        }
+    }
+
+    /// Goes past the bracket, if it comes next.
+    fn skips(&mut self, bracket: u8) -> bool {
+        let is_next = self.peek() == bracket;
+        self.take(is_next.into());
+        is_next
+    }
+
+    fn string(&mut self) -> Result<String, Problem> {
+        let (bytes, mut end, mut has_escapes) = (self.rest.as_bytes(), 1, false);
+        while bytes[end] != b'"' {
+            has_escapes |= bytes[end] == b'\\';
+            end += if bytes[end] == b'\\' { 2 } else { 1 };
+        }
+        let quoted = self.take(end + 1);
+        if has_escapes { syntax(quoted, self.line) } else { Ok(quoted[1..end].to_owned()) }
+    }
+
+    fn node(&mut self, depth: usize) -> Result<Node, Problem> {
+        let (first, line) = (self.peek(), self.line);
         if depth > MOST_TREE_DEPTH {
             return Err(Problem::new("it is nested too deeply").on_line(line));
         }
-        let value: Value = match text.as_bytes()[0] {
-            b'n' => Value::Null,
-            first @ (b't' | b'f') => Value::Bool(first == b't'),
-            b'"' => Value::Text(syntax::<String>(text, line)?.into()),
-            b'[' => {
-                let members = syntax::<Vec<&RawValue>>(text, line)?.into_iter();
-                Value::List(
-                    members
-                        .map(|member: &RawValue| self.node(member, depth + 1))
-                        .collect::<Result<Vec<Node>, Problem>>()?,
-                )
+        let value = if first == b'"' {
+            Value::Text(self.string()?.into())
+        } else if self.skips(b'{') {
+            self.object(depth)?
+        } else if self.skips(b'[') {
+            let mut members = Vec::new();
+            while !self.skips(b']') {
+                members.push(self.node(depth + 1)?);
             }
-            b'{' => self.object(syntax(text, line)?, depth)?,
-            _ => Value::Decimal(text.into()),
+            Value::List(members)
+        } else {
+            let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+            match self.take(self.rest.bytes().take_while(is_part).count()) {
+                "null" => Value::Null,
+                word @ ("true" | "false") => Value::Bool(word == "true"),
+                digits => Value::Decimal(digits.into()),
+            }
         };
         Ok(Node { value, line })
     }
 
-    fn object(&mut self, Object(raw): Object<'_>, depth: usize) -> Result<Value, Problem> {
-        let mut entries: Vec<(Node, Node)> = Vec::with_capacity(raw.len());
-        for (key, value) in raw {
-            let key: Node = self.node(key, depth)?;
-            let value: Node = self
-                .node(value, depth + 1)
-                .map_err(|problem: Problem| problem.inside(key.as_step()))?;
+    fn object(&mut self, depth: usize) -> Result<Value, Problem> {
+        let mut entries = Vec::new();
+        while !self.skips(b'}') {
+            let key = self.node(depth)?;
+            let value = self.node(depth + 1).map_err(|problem| problem.inside(key.as_step()))?;
             entries.push((key, value));
         }
+        // Most objects of a file have an entry or two, and a list that grows starts with room for four.
+        entries.shrink_to_fit();
         let mut keys: Vec<&Node> = entries.iter().map(|(key, _): &(Node, Node)| key).collect();
         keys.sort_unstable();
         if let Some([first, second]) =
@@ -127,6 +133,7 @@ impl Parser<'_> {
 impl Node {
     pub(crate) fn parse(text: &str) -> Result<Node, Problem> {
         let text: &str = text.strip_prefix('\u{feff}').unwrap_or(text);
-        Parser { text, offset: 0, line: 1 }.node(syntax(text, 1)?, 0)
+        syntax::<IgnoredAny>(text, 1)?;
+        Parser { rest: text, line: 1 }.node(0)
     }
 }

@@ -96,17 +96,29 @@ impl<'a> Reader<'a> {
         step: impl Fn() -> String,
         read: impl FnOnce(Reader<'a>) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        let known: usize = self.strangers.borrow().len();
-        let value: T = spend(size_of::<T>())
-            .and_then(|()| Reader { paid: size_of::<T>(), ..self }.at(node))
-            .and_then(read)
-            .map_err(|problem: Problem| problem.on_line(node.line).inside(step()))?;
-        if self.strangers.borrow().len() > known {
-            let inner: Vec<Stranger> = self.strangers.borrow_mut().split_off(known);
-            let placed = |it: Stranger| Stranger { problem: it.problem.inside(step()), ..it };
-            self.strangers.borrow_mut().extend(inner.into_iter().map(placed));
+        let known = self.strangers.borrow().len();
+        let outcome = self.enter(node, size_of::<T>()).and_then(read);
+        if outcome.is_ok() && self.strangers.borrow().len() > known {
+            self.place_strangers(known, &step);
         }
-        Ok(value)
+        match outcome {
+            Err(problem) => Err(problem.on_line(node.line).inside(step())),
+            value => value,
+        }
+    }
+
+    /// The reader of a member that takes `size` bytes.
+    #[inline]
+    fn enter(self, node: &'a Node, size: usize) -> Result<Reader<'a>, Problem> {
+        spend(size)?;
+        Reader { paid: size, ..self }.at(node)
+    }
+
+    /// Adds a step to the path of each stranger after the `known` ones.
+    fn place_strangers(self, known: usize, step: &dyn Fn() -> String) {
+        let inner = self.strangers.borrow_mut().split_off(known);
+        let placed = |it: Stranger| Stranger { problem: it.problem.inside(step()), ..it };
+        self.strangers.borrow_mut().extend(inner.into_iter().map(placed));
     }
 
     /// The text of a number. Strings count, because JSON's keys are strings.
@@ -119,6 +131,15 @@ impl<'a> Reader<'a> {
     }
 
     fn integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match self.as_integer() {
+            Some(integer) => integer.visit(visitor),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    /// The integer that a text or a float stands for.
+    #[inline]
+    fn as_integer(self) -> Option<Integer> {
         let whole = |text: &'a str| {
             text.split_once('.')
                 .filter(|(_, rest): &(&str, &str)| rest.bytes().all(|digit: u8| digit == b'0'))
@@ -126,7 +147,7 @@ impl<'a> Reader<'a> {
         let float: f64 = match (&self.node.value, self.digits()) {
             (_, Some(text)) => {
                 match Integer::parse(whole(text).map_or(text, |(whole, _): (&str, &str)| whole)) {
-                    Some(integer) => return integer.visit(visitor),
+                    Some(integer) => return Some(integer),
                     None => text.parse().unwrap_or(f64::NAN),
                 }
             }
@@ -134,11 +155,8 @@ impl<'a> Reader<'a> {
             (Value::F64(bits), _) => f64::from_bits(*bits),
             _ => f64::NAN,
         };
-        if float.fract() == 0.0 && float.abs() <= (1_u64 << 53) as f64 {
-            visitor.visit_i64(float as i64)
-        } else {
-            self.deserialize_any(visitor)
-        }
+        let is_exact = float.fract() == 0.0 && float.abs() <= (1_u64 << 53) as f64;
+        is_exact.then_some(Integer::Signed(float as i128))
     }
 
     /// `null` has no fields, so that a tag can grow some that have defaults.
@@ -154,6 +172,22 @@ impl<'a> Reader<'a> {
             _ => return self.deserialize_any(visitor),
         };
         self.pay_for::<V::Value>()?;
+        let first = self.note_strangers(owner, fields, entries);
+        let entries =
+            Entries { reader: self, entries: Pairs::Map(entries), waiting: None, spare: 0 };
+        match visitor.visit_map(entries) {
+            Err(problem) => Err(likeliest(problem, first)),
+            value => value,
+        }
+    }
+
+    /// Notes the keys that are not among `fields`, and gives the problem of the first.
+    fn note_strangers(
+        self,
+        owner: &str,
+        fields: &'static [&'static str],
+        entries: &[(Node, Node)],
+    ) -> Option<Problem> {
         let mut first: Option<Problem> = None;
         for (key, _) in entries {
             if let Value::Text(name) = &key.value
@@ -177,27 +211,21 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        // A field that is missing is most likely the one that was misspelt.
-        let outcome: Result<V::Value, Problem> = visitor.visit_map(Entries {
-            reader: self,
-            entries: entries.iter().map(|(key, value)| (key, value)),
-            waiting: None,
-            spare: 0,
-        });
-        outcome.map_err(|problem: Problem| {
-            first
-                .filter(|_: &Problem| problem.to_string().starts_with("missing field"))
-                .unwrap_or(problem)
-        })
+        first
     }
 
     fn entries<'de, V: Visitor<'de>>(
         self,
-        entries: impl Iterator<Item = (&'a Node, &'a Node)>,
+        entries: Pairs<'a>,
         visitor: V,
     ) -> Result<V::Value, Problem> {
         visitor.visit_map(Entries { reader: self, entries, waiting: None, spare: 10 })
     }
+}
+
+/// A field that is missing is most likely the one that was misspelt.
+fn likeliest(problem: Problem, stranger: Option<Problem>) -> Problem {
+    stranger.filter(|_| problem.to_string().starts_with("missing field")).unwrap_or(problem)
 }
 
 /// Whether an integer needs over 64 bits.
@@ -295,7 +323,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 if !type_name::<V>().starts_with(SERDES_OWN) {
                     self.has_read_ahead.set(true);
                 }
-                self.entries(entries.iter().map(|(key, value)| (key, value)), visitor)
+                self.entries(Pairs::Map(entries), visitor)
             }
             Value::Some(inner) => visitor.visit_some(self.at(inner)?),
         }
@@ -347,14 +375,8 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     /// In JSON, a map in which a key repeats is a list of pairs.
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
-        fn pair(node: &Node) -> Option<(&Node, &Node)> {
-            let Value::List(pair) = &node.value else { return None };
-            <&[Node; 2]>::try_from(&pair[..]).ok().map(|[key, value]: &[Node; 2]| (key, value))
-        }
         match &self.node.value {
-            Value::List(pairs) if pairs.iter().all(|node: &Node| pair(node).is_some()) => {
-                self.entries(pairs.iter().filter_map(pair), visitor)
-            }
+            Value::List(pairs) if are_pairs(pairs) => self.entries(Pairs::List(pairs), visitor),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -446,22 +468,47 @@ impl<'de> de::SeqAccess<'de> for &mut Members<'_> {
     }
 }
 
-struct Entries<'a, I> {
+fn pair(node: &Node) -> Option<(&Node, &Node)> {
+    let Value::List(pair) = &node.value else { return None };
+    <&[Node; 2]>::try_from(&pair[..]).ok().map(|[key, value]: &[Node; 2]| (key, value))
+}
+
+fn are_pairs(members: &[Node]) -> bool {
+    members.iter().all(|node| pair(node).is_some())
+}
+
+/// What is left of a map, or of a list of pairs. As one type, they need only one copy of each visitor.
+enum Pairs<'a> {
+    Map(&'a [(Node, Node)]),
+    List(&'a [Node]),
+}
+
+impl<'a> Pairs<'a> {
+    #[inline]
+    fn take_first(&mut self) -> Option<(&'a Node, &'a Node)> {
+        match self {
+            Pairs::Map(entries) => entries.split_off_first().map(|(key, value)| (key, value)),
+            Pairs::List(pairs) => pair(pairs.split_off_first()?),
+        }
+    }
+}
+
+struct Entries<'a> {
     reader: Reader<'a>,
-    entries: I,
+    entries: Pairs<'a>,
     waiting: Option<(&'a Node, &'a Node)>,
     /// For how many more values a map makes room when it gets its first.
     spare: usize,
 }
 
-impl<'de, 'a, I: Iterator<Item = (&'a Node, &'a Node)>> de::MapAccess<'de> for Entries<'a, I> {
+impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Problem;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(
         &mut self,
         seed: K,
     ) -> Result<Option<K::Value>, Problem> {
-        self.waiting = self.entries.next();
+        self.waiting = self.entries.take_first();
         let Some((key, _)) = self.waiting else { return Ok(None) };
         self.reader
             .member(key, || key.as_step(), |reader: Reader<'_>| seed.deserialize(reader))

@@ -34,16 +34,7 @@ impl Node {
         if !strangers.borrow().is_empty() || self.is_deeper_than(MOST_DEPTH / 8) {
             let written: Fields =
                 unreplaced(|| fields_of(&value)).map_err(|problem| problem.on_line(self.line))?;
-            for Stranger { owner, key, problem } in strangers.take() {
-                if written.contains(&(&*owner, &*key)) {
-                    continue;
-                }
-                let Some(skipped) = reading.skipped.as_ref().filter(|_| reading.skips_unknown)
-                else {
-                    return Err(problem);
-                };
-                skipped.borrow_mut().insert(key);
-            }
+            judge(strangers.take(), &written, reading)?;
         }
         // These are no error, since a field that is written but never read looks the same.
         if let Some(skipped) = reading.skipped.as_ref().filter(|_| has_read_ahead.get()) {
@@ -65,6 +56,20 @@ impl Node {
     }
 }
 
+/// Refuses or reports each field that is not among those `written`.
+fn judge(strangers: Vec<Stranger>, written: &Fields, reading: &Reading) -> Result<(), Problem> {
+    for Stranger { owner, key, problem } in strangers {
+        if written.contains(&(&*owner, &*key)) {
+            continue;
+        }
+        let Some(skipped) = reading.skipped.as_ref().filter(|_| reading.skips_unknown) else {
+            return Err(problem);
+        };
+        skipped.borrow_mut().insert(key);
+    }
+    Ok(())
+}
+
 /// The keys of `node` that had no part in `value`, which was read from it.
 fn ignored_keys<T: Serialize + DeserializeOwned>(
     node: &Node,
@@ -73,11 +78,20 @@ fn ignored_keys<T: Serialize + DeserializeOwned>(
 ) -> Vec<String> {
     let reading = Reading { compact, ..Reading::default() };
     let rewrite = |node: &Node| Node::settled(&node.read_part::<T>(&reading).ok()?).ok();
+    find_ignored(node, &|| Node::of(value), &rewrite)
+}
+
+/// `write` gives the tree of the value, and `rewrite` that of the value that is read from a tree.
+fn find_ignored(
+    node: &Node,
+    write: &dyn Fn() -> Result<Node, Problem>,
+    rewrite: &dyn Fn(&Node) -> Option<Node>,
+) -> Vec<String> {
     unreplaced(|| {
-        if Node::of(value).is_ok_and(|written| suspects(node, &written).is_empty()) {
+        if write().is_ok_and(|written| suspects(node, &written).is_empty()) {
             return Vec::new();
         }
-        // Keys of `value` may be ids that a load has replaced.
+        // Keys of the value may be ids that a load has replaced.
         let Some(written) = rewrite(node) else { return Vec::new() };
         let is_ignored = |path: &[usize]| {
             let mut twice = node.clone();

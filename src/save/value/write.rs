@@ -293,11 +293,13 @@ impl Members<'_> {
     }
 
     fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Problem> {
-        let index: usize = self.bytes.len() + self.list.len();
-        let node: Node = self
-            .writer
-            .inner(value)
-            .map_err(|problem: Problem| problem.inside(format_args!("[{index}]")))?;
+        self.add_member(self.writer.inner(value))
+    }
+
+    #[inline]
+    fn add_member(&mut self, outcome: Result<Node, Problem>) -> Result<(), Problem> {
+        let index = self.bytes.len() + self.list.len();
+        let node = outcome.map_err(|problem| problem.inside(format_args!("[{index}]")))?;
         match node.value {
             Value::Unsigned(byte @ 0..256) if self.list.is_empty() => self.bytes.push(byte as u8),
             _ if self.bytes.is_empty() => self.list.push(node),
@@ -312,8 +314,12 @@ impl Members<'_> {
     }
 
     fn insert<T: Serialize + ?Sized>(&mut self, key: Node, value: &T) -> Result<(), Problem> {
-        let value: Node =
-            self.writer.inner(value).map_err(|problem: Problem| problem.inside(key.as_step()))?;
+        self.add_entry(key, self.writer.inner(value))
+    }
+
+    #[inline]
+    fn add_entry(&mut self, key: Node, outcome: Result<Node, Problem>) -> Result<(), Problem> {
+        let value = outcome.map_err(|problem| problem.inside(key.as_step()))?;
         self.entries.push((key, value));
         Ok(())
     }
