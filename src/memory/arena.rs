@@ -120,6 +120,13 @@ impl Arena {
         }
     }
 
+    /// As [`Self::release_unused`], and also gives back what dropped arenas left.
+    pub(crate) fn shrink(&mut self) {
+        self.release_unused();
+        #[cfg(mmap)]
+        super::spare::release();
+    }
+
     /// The bytes of all slabs.
     pub(crate) fn used(&self) -> usize {
         self.used
@@ -182,6 +189,13 @@ impl Arena {
         let len: usize = self.gaps.remove(&place).unwrap_or(0);
         self.gaps_by_size.remove(&(len, place));
         len
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // In reverse, so that the next arena gets them in this one's order, the most used first.
+        std::mem::take(&mut self.regions).into_values().rev().for_each(Region::recycle);
     }
 }
 

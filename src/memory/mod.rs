@@ -3,6 +3,8 @@
 mod arena;
 mod region;
 mod scratch;
+#[cfg(mmap)]
+mod spare;
 
 pub(crate) use arena::{Allocation, Arena, Exhausted};
 pub use region::{PageKind, Pages};

@@ -5,6 +5,9 @@ use std::fmt;
 use std::io;
 use std::ptr::NonNull;
 
+#[cfg(mmap)]
+use super::spare::Mapping;
+
 /// The pages that a world asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -48,12 +51,26 @@ impl fmt::Display for PageKind {
     }
 }
 
+/// An allocation of the global allocator.
+struct Block(NonNull<u8>, Layout);
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: `Region::heap` allocated it with this layout.
+        unsafe { alloc::dealloc(self.0.as_ptr(), self.1) };
+    }
+}
+
 enum Owner {
-    Heap(Layout),
-    #[cfg(mmap)]
-    Mapping {
-        _unmaps_on_drop: memmap2::MmapRaw,
+    Heap {
+        _frees_on_drop: Block,
     },
+    #[cfg(mmap)]
+    Explicit {
+        _unmaps_on_drop: memmap2::MmapMut,
+    },
+    #[cfg(mmap)]
+    Ordinary(Mapping),
 }
 
 /// `len` bytes at `start`, which stay where they are until this is dropped.
@@ -71,63 +88,53 @@ impl Region {
         // SAFETY: the size isn't 0.
         let start: *mut u8 = unsafe { alloc::alloc(layout) };
         let start: NonNull<u8> = NonNull::new(start).ok_or(io::ErrorKind::OutOfMemory)?;
-        Ok(Region { start, len: layout.size(), kind: PageKind::Heap, owner: Owner::Heap(layout) })
+        let owner = Owner::Heap { _frees_on_drop: Block(start, layout) };
+        Ok(Region { start, len: layout.size(), kind: PageKind::Heap, owner })
     }
 
     /// At least `layout`, in whole huge pages and aligned to one.
     #[cfg(mmap)]
     pub(super) fn map(layout: Layout, pages: Pages) -> io::Result<Region> {
-        use memmap2::{MmapMut, MmapOptions, MmapRaw};
-
         use super::HUGE_PAGE;
 
-        let layout: Layout = layout.align_to(HUGE_PAGE).map_err(io::Error::other)?.pad_to_align();
-        let within = |mapping: MmapMut, kind: PageKind| -> Region {
-            let mapping: MmapRaw = mapping.into();
-            let base: *mut u8 = mapping.as_mut_ptr();
-            let skip: usize = base.addr().wrapping_neg() % layout.align();
-            assert!(skip + layout.size() <= mapping.len(), "the mapping is not aligned");
-            let start: NonNull<u8> =
-                NonNull::new(base.wrapping_add(skip)).expect("a mapping is not null");
-            Region {
-                start,
-                len: layout.size(),
-                kind,
-                owner: Owner::Mapping { _unmaps_on_drop: mapping },
-            }
+        let layout = layout.align_to(HUGE_PAGE).map_err(io::Error::other)?.pad_to_align();
+        let within = |base: *mut u8, kind, owner| {
+            let start = base.wrapping_add(base.addr().wrapping_neg() % layout.align());
+            let start = NonNull::new(start).expect("a mapping is not null");
+            Ok(Region { start, len: layout.size(), kind, owner })
         };
 
         if cfg!(huge_pages) && pages == Pages::Huge && layout.align() == HUGE_PAGE {
-            let bits: u8 = HUGE_PAGE.ilog2() as u8;
+            let mut options = memmap2::MmapOptions::new();
+            options.len(layout.size()).huge(Some(HUGE_PAGE.ilog2() as u8));
             // An emulator may ignore the flag, and then the address gives it away.
-            if let Ok(mapping) = MmapOptions::new().len(layout.size()).huge(Some(bits)).map_anon()
+            if let Ok(mut mapping) = options.map_anon()
                 && mapping.as_ptr().addr().is_multiple_of(HUGE_PAGE)
             {
-                return Ok(within(mapping, PageKind::Explicit));
+                let base = mapping.as_mut_ptr();
+                return within(
+                    base,
+                    PageKind::Explicit,
+                    Owner::Explicit { _unmaps_on_drop: mapping },
+                );
             }
         }
-        // The slack that alignment needs is never touched, so it costs only addresses.
-        let mapping: MmapMut = MmapMut::map_anon(layout.size() + layout.align())?;
-        #[cfg(huge_pages)]
-        if pages != Pages::Plain && mapping.advise(memmap2::Advice::HugePage).is_ok() {
-            return Ok(within(mapping, PageKind::Advised));
-        }
-        Ok(within(mapping, PageKind::Plain))
+        let mapping = Mapping::new(layout, pages != Pages::Plain)?;
+        let kind = if mapping.advised { PageKind::Advised } else { PageKind::Plain };
+        within(mapping.memory.as_mut_ptr(), kind, Owner::Ordinary(mapping))
     }
 
     #[cfg(not(mmap))]
     pub(super) fn map(layout: Layout, _: Pages) -> io::Result<Region> {
         Region::heap(layout)
     }
-}
 
-impl Drop for Region {
-    fn drop(&mut self) {
+    /// As dropping it, but leaves an ordinary mapping to a later region.
+    pub(super) fn recycle(self) {
         match self.owner {
-            // SAFETY: `heap` allocated `start` with this layout.
-            Owner::Heap(layout) => unsafe { alloc::dealloc(self.start.as_ptr(), layout) },
             #[cfg(mmap)]
-            Owner::Mapping { .. } => {}
+            Owner::Ordinary(mapping) => mapping.keep(),
+            owner => drop(owner),
         }
     }
 }

@@ -1,16 +1,17 @@
 //! One growable buffer, lent out as a list of any `Copy` type.
 //!
-//! The buffer never loses size or alignment, so it stops allocating once it has seen its work. It
-//! has no length of its own: each list starts empty and reads only what it wrote.
+//! The buffer at least doubles when it grows, so a list that once fitted fits wherever the buffer
+//! lies. It has no length of its own: each list starts empty and reads only what it wrote.
 
-use std::alloc::{self, Layout};
-use std::fmt;
-use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::ptr::NonNull;
-use std::slice;
+use std::{fmt, slice};
 
 use super::CACHE_LINE;
+
+#[repr(align(64))]
+struct Line {
+    _bytes: [u8; CACHE_LINE],
+}
 
 /// Memory for a temporary list, which the next list reuses whatever its type.
 ///
@@ -26,73 +27,38 @@ use super::CACHE_LINE;
 /// assert!(cells.is_empty());
 /// cells.push([4, 7]);
 /// ```
+#[derive(Default)]
 pub struct Scratch {
-    /// Allocated with `layout` and owned, unless the size is 0.
-    start: NonNull<u8>,
-    layout: Layout,
+    /// Always empty: lists live in its capacity.
+    lines: Vec<Line>,
 }
-
-// SAFETY: it owns its allocation, and the bytes that a list leaves there are never read again.
-unsafe impl Send for Scratch {}
-// SAFETY: a shared reference gives no access to the allocation.
-unsafe impl Sync for Scratch {}
 
 impl Scratch {
     /// A scratch that has allocated nothing.
     pub const fn new() -> Scratch {
-        Scratch { start: NonNull::dangling(), layout: Layout::new::<()>() }
+        Scratch { lines: Vec::new() }
     }
 
     /// An empty list. It allocates only to grow past the size or alignment of every earlier list.
     #[inline]
     pub fn list<T: Copy>(&mut self) -> ScratchList<'_, T> {
-        let (start, capacity): (NonNull<T>, usize) = self.room();
-        ScratchList { scratch: self, start, capacity, len: 0, items: PhantomData }
+        let (start, capacity) = self.room();
+        ScratchList { scratch: self, start, capacity, len: 0 }
     }
 
     /// An aligned address for items, and how many fit there.
     #[inline]
-    fn room<T>(&self) -> (NonNull<T>, usize) {
-        if size_of::<T>() == 0 {
-            (NonNull::dangling(), usize::MAX)
-        } else if align_of::<T>() > self.layout.align() {
-            (NonNull::dangling(), 0)
-        } else {
-            (self.start.cast(), self.layout.size() / size_of::<T>())
-        }
-    }
-
-    /// A new buffer that fits both `needed` and whatever this one fits.
-    fn widened(&self, needed: Layout) -> Scratch {
-        let size: usize = needed.size().max(self.layout.size()).max(CACHE_LINE).next_power_of_two();
-        let align: usize = needed.align().max(self.layout.align()).max(CACHE_LINE);
-        let layout: Layout = Layout::from_size_align(size, align).expect(TOO_LONG);
-        // SAFETY: the size is at least a cache line, so it is not 0.
-        let start: Option<NonNull<u8>> = NonNull::new(unsafe { alloc::alloc(layout) });
-        Scratch { start: start.unwrap_or_else(|| alloc::handle_alloc_error(layout)), layout }
-    }
-}
-
-const TOO_LONG: &str = "a scratch list is too long for the address space";
-
-impl Default for Scratch {
-    fn default() -> Scratch {
-        Scratch::new()
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if self.layout.size() != 0 {
-            // SAFETY: a buffer with a size owns `start`, which was allocated with `layout`.
-            unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
-        }
+    fn room<T>(&mut self) -> (*const T, usize) {
+        let base = self.lines.as_mut_ptr();
+        let skip = (base.addr().wrapping_neg() % align_of::<T>()) / CACHE_LINE;
+        let bytes = self.lines.capacity().saturating_sub(skip) * CACHE_LINE;
+        (base.wrapping_add(skip).cast(), bytes.checked_div(size_of::<T>()).unwrap_or(usize::MAX))
     }
 }
 
 impl fmt::Debug for Scratch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scratch").field("bytes", &self.layout.size()).finish()
+        f.debug_struct("Scratch").field("bytes", &(self.lines.capacity() * CACHE_LINE)).finish()
     }
 }
 
@@ -110,10 +76,9 @@ impl fmt::Debug for Scratch {
 pub struct ScratchList<'a, T: Copy> {
     scratch: &'a mut Scratch,
     /// With `capacity`, what `scratch.room()` gives. The first `len` items were written by this list.
-    start: NonNull<T>,
+    start: *const T,
     capacity: usize,
     len: usize,
-    items: PhantomData<T>,
 }
 
 // SAFETY: it owns its items as a `Vec` does, in a buffer that it borrows exclusively.
@@ -133,7 +98,7 @@ impl<T: Copy> ScratchList<'_, T> {
             self.grow();
         }
         // SAFETY: `len` is below `capacity`, so the place is aligned and inside the buffer.
-        unsafe { self.start.add(self.len).write(item) };
+        unsafe { self.start.cast_mut().add(self.len).write(item) };
         self.len += 1;
     }
 
@@ -166,11 +131,12 @@ impl<T: Copy> ScratchList<'_, T> {
     /// Makes room for at least one more item.
     #[cold]
     fn grow(&mut self) {
-        let count: usize = self.len.checked_add(1).expect(TOO_LONG);
-        let wider: Scratch = self.scratch.widened(Layout::array::<T>(count).expect(TOO_LONG));
-        let (start, capacity): (NonNull<T>, usize) = wider.room();
+        let needed = (self.len.strict_add(1) * size_of::<T>()).div_ceil(CACHE_LINE);
+        let lines = (needed + align_of::<T>() / CACHE_LINE).max(2 * self.scratch.lines.capacity());
+        let mut wider = Scratch { lines: Vec::with_capacity(lines) };
+        let (start, capacity) = wider.room::<T>();
         // SAFETY: the first `len` items are written, and the new buffer has room for more than that.
-        unsafe { start.copy_from_nonoverlapping(self.start, self.len) };
+        unsafe { start.cast_mut().copy_from_nonoverlapping(self.start, self.len) };
         (self.start, self.capacity) = (start, capacity);
         *self.scratch = wider;
     }
@@ -196,7 +162,7 @@ impl<T: Copy> Deref for ScratchList<'_, T> {
     #[inline]
     fn deref(&self) -> &[T] {
         // SAFETY: `start` is aligned, and this list wrote the first `len` items.
-        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
+        unsafe { slice::from_raw_parts(self.start, self.len) }
     }
 }
 
@@ -204,7 +170,7 @@ impl<T: Copy> DerefMut for ScratchList<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as in `deref`, and the list borrows the buffer exclusively.
-        unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+        unsafe { slice::from_raw_parts_mut(self.start.cast_mut(), self.len) }
     }
 }
 

@@ -314,7 +314,7 @@ impl Store {
                     .for_each(|derived: Box<dyn Any + Send + Sync>| unwind.discard(derived));
             }
         }
-        self.space.arena.release_unused();
+        self.space.arena.shrink();
         self.entities.shrink();
         self.graphs.shrink();
         if self.tables.empty().next().is_some() {
