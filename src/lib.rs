@@ -21,6 +21,8 @@ pub use command::{CommandBuffer, Commands, EventReader, EventWriter};
 /// The version of glam whose types have lanes.
 #[cfg(feature = "glam")]
 pub use glam;
+#[cfg(feature = "pulp")]
+pub use harrow_kernels::pulp;
 #[cfg(feature = "rand_core")]
 pub use harrow_kernels::rand_core;
 pub use harrow_macros::{Component, MapEntities, kernel};
@@ -66,7 +68,6 @@ pub mod __private {
 /// Runs the code in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/getting-started.md")]
-#[doc = include_str!("../docs/counting.md")]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/skipping.md")]

@@ -38,6 +38,8 @@ pub mod math;
 pub mod random;
 mod reduce;
 pub mod slices;
+#[cfg(feature = "pulp")]
+mod token;
 
 pub use block::{Block, blocks};
 pub use field::{Lanes, Read, Vector, View, Write};
@@ -46,10 +48,15 @@ pub use harrow_macros::{
 };
 pub use lanes::{Active, F32, F64, I32, I64, Mask, Select, U32, U64};
 pub use level::{Cpu, Level, LevelError, Simd};
+/// The version of pulp whose tokens a [`Token`] holds.
+#[cfg(feature = "pulp")]
+pub use pulp;
 /// The version of rand_core whose trait [`random::DrawsRng`] implements.
 #[cfg(feature = "rand_core")]
 pub use rand_core;
 pub use reduce::{Accumulator, Max, Min, Reducible, Reduction, Sum};
+#[cfg(feature = "pulp")]
+pub use token::Token;
 
 /// What the macros and `harrow-ecs` need. It is not part of the API and may change in any release.
 #[doc(hidden)]

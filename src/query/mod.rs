@@ -48,6 +48,8 @@ pub(crate) mod narrow;
 mod parallel;
 pub(crate) mod plan;
 mod prepared;
+#[cfg(feature = "pulp")]
+mod pulp;
 mod reader;
 pub(crate) mod runs;
 mod runtime;

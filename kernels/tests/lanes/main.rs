@@ -13,3 +13,5 @@ mod maths;
 mod random;
 mod random_statistics;
 mod slice_kernels;
+#[cfg(feature = "pulp")]
+mod tokens;
