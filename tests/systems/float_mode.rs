@@ -207,3 +207,17 @@ fn chunk_components_are_worked_out_in_the_standard_mode() {
         assert_eq!(world.query::<&f32>().update_chunk_component(|_| assert!(is_standard())), 1);
     });
 }
+
+#[cfg(feature = "pulp")]
+#[test]
+fn work_for_pulp_gives_the_same_bits() {
+    assert_same_bits(|world| {
+        // To `pulp`, a closure is a `WithSimd`.
+        world.query::<&mut f32>().run_pulp(|mut chunk| {
+            chunk.columns().iter_mut().for_each(|x| *x /= 3.0);
+            move || chunk.columns().iter_mut().for_each(|x| *x /= 3.0)
+        });
+        let third = world.cpu().pulp().dispatch(|| black_box(value(0)) / 3.0);
+        world.spawn(third);
+    });
+}
