@@ -4,6 +4,8 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::{Command, campaign, read, run};
 
 /// A folder for one test, which goes when the test ends.
@@ -62,6 +64,14 @@ fn both_formats_hold_the_demo_and_show_the_same_text() {
     for file in [json, binary] {
         assert_eq!(read(&file).unwrap().diff(&campaign::demo().unwrap()).unwrap(), None);
     }
+}
+
+#[test]
+fn the_demo_is_the_same_file_and_shows_the_same_text_on_every_architecture() {
+    let folder = Folder::new("architecture");
+    let file = folder.demo("inn.bin");
+    assert_eq!(xxh3_64(&fs::read(&file).unwrap()), 0xf4de_0fa8_53b7_e084);
+    assert_eq!(xxh3_64(show(&file).unwrap().as_bytes()), 0x7640_81bd_4b7d_c9a0);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use harrow_ecs::query::{Extractor, Filter};
 use harrow_ecs::relation::shape::{ManyTargets, OneTarget, Pairs, Single};
 use harrow_ecs::relation::{Link, OfTarget, Relation, WithSource, WithoutSource};
 
-use crate::common::{Mixed, Tag, worlds};
+use crate::common::{Mixed, Tag, effort, worlds};
 use crate::kinds::Loose;
 
 const ABSENT: u32 = u32::MAX;
@@ -111,9 +111,10 @@ pub fn compare(world: &World) {
 
 #[test]
 fn filters_and_targets_agree_with_the_lists_over_many_chunks_at_every_level() {
+    let rows = effort(20_030).min(5003);
     for mut world in worlds() {
         let mut rng = Rng::with_seed(1);
-        let mut all = world.spawn_n(5003, |index| index as u32).unwrap();
+        let mut all = world.spawn_n(rows, |index| index as u32).unwrap();
         all.extend(world.spawn_n(301, |index| (index as u32, Tag)).unwrap());
         all.extend(world.spawn_n(200, |_| Tag).unwrap());
         compare(&world);
@@ -134,7 +135,7 @@ fn filters_and_targets_agree_with_the_lists_over_many_chunks_at_every_level() {
         }
         compare(&world);
 
-        for &entity in all[..5304].iter().filter(|_| rng.u8(..4) == 0) {
+        for &entity in all[..rows + 301].iter().filter(|_| rng.u8(..4) == 0) {
             world.set_enabled::<u32>(entity, false).unwrap();
         }
         // Their slots are past those that any edge has had.
