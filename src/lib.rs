@@ -1,10 +1,16 @@
 #![doc = include_str!("../README.md")]
-// The lower modules have their halves of transforms, saves and replication in any case.
-#![cfg_attr(not(all(feature = "glam", feature = "replicate")), allow(dead_code, unused_imports))]
 
 extern crate self as harrow_ecs;
 
+mod base;
+mod change;
+mod chunk;
 pub mod command;
+mod component;
+mod edit;
+mod entity;
+mod graph;
+mod id;
 mod memory;
 pub mod query;
 pub mod relation;
@@ -13,7 +19,9 @@ pub mod replicate;
 #[cfg(feature = "save")]
 pub mod save;
 pub mod schedule;
+mod snapshot;
 pub mod storage;
+mod table;
 pub mod testing;
 mod world;
 
@@ -60,9 +68,9 @@ pub mod prelude {
 /// What the macros need. It is not part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::component::{Abilities, Lacking};
+    pub use crate::id::{Field, Inside, NoEntities, ThroughLanes};
     pub use crate::query::kernel::{Acting, Extracting, Open, Out, Work, bind, drive};
-    pub use crate::storage::entity_map::{Field, Inside, NoEntities, ThroughLanes};
-    pub use crate::storage::probe::{Abilities, Lacking, Probe};
 }
 
 /// Runs the code in the manual.

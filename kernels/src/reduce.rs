@@ -1,7 +1,7 @@
 //! Sums, minima and maxima whose result doesn't depend on the number of lanes.
 //!
-//! Row `r` of a chunk goes to partial result `r % 16` at every level. At the end of the chunk the 16
-//! are folded in a fixed tree, and that is combined with the total so far.
+//! Row `r` goes to partial result `r % 16` at every level. At the end of each block of rows the 16 are folded
+//! in a fixed tree, and that is combined with the total so far. In a world, a block is 4,096 rows of a table.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -201,9 +201,9 @@ pub trait Reduce: Copy + Default + Send + 'static {
     /// The result so far.
     fn result(&self) -> Self::Value;
     /// Folds the partial results into the total.
-    fn end_chunk(&mut self);
+    fn end_block(&mut self);
     /// Takes in a reduction over just the next chunk. It has no partial results of its own.
-    fn join(&mut self, chunk: Self);
+    fn join(&mut self, block: Self);
 }
 
 impl<T: Reducible, Op: Operation + 'static> Reduce for Reduction<T, Op> {
@@ -220,13 +220,13 @@ impl<T: Reducible, Op: Operation + 'static> Reduce for Reduction<T, Op> {
     }
 
     #[inline]
-    fn end_chunk(&mut self) {
+    fn end_block(&mut self) {
         *self = Self { total: self.fold(), ..Self::new() };
     }
 
-    fn join(&mut self, chunk: Self) {
-        self.partials.set(0, chunk.fold());
-        self.end_chunk();
+    fn join(&mut self, block: Self) {
+        self.partials.set(0, block.fold());
+        self.end_block();
     }
 }
 

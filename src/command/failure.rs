@@ -5,7 +5,7 @@
 use std::fmt;
 
 use super::Skipped;
-use crate::storage::Set;
+use crate::base::Set;
 use crate::{Error, World};
 
 /// An error that no call could return, for the [error handler](World::set_error_handler).

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::{CommandBuffer, Commands, Skipped};
-use crate::storage::Map;
+use crate::base::Map;
 use crate::world::hooks::{Hooks, Observed};
 use crate::{Component, ComponentId, Entity, Error, On, World};
 

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::unread::Stretch;
 use crate::World;
-use crate::storage::limit_remains;
+use crate::base::limit_remains;
 
 /// The most events or removals that wait for a reader that isn't running.
 pub(crate) const MOST_BACKLOG: usize = 1 << 20;

@@ -4,10 +4,10 @@ use std::collections::TryReserveError;
 use std::convert::Infallible;
 use std::ops::Range;
 
-use super::runs::Grant;
+use super::grant::Grant;
 use super::selection::{Selection, list_rows};
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
-use crate::storage::Rows;
+use crate::edit::Rows;
 use crate::{Bundle, Error, Refused, World};
 
 /// With no match, each of these succeeds, whatever its bundle. Each moves or drops a stretch of a column at a time, and is all or nothing. Entities are
@@ -71,7 +71,7 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
             let mut bundles: Vec<B> = Vec::new();
             let list: Vec<Rows> = list_rows(grant, |ptrs: Q::Ptrs, rows: Range<usize>| {
                 // SAFETY: the rows match, and the terms only read.
-                bundles.extend(rows.map(|row: usize| make(unsafe { Q::item(ptrs, row) })));
+                bundles.extend(rows.map(|row: usize| make(unsafe { Q::item(ptrs, row, true) })));
             });
             (list, bundles)
         };

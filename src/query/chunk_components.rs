@@ -5,13 +5,17 @@
 use std::any::type_name;
 use std::convert::Infallible;
 
+use super::borrow::Borrow;
 use super::condition::{Fact, Name};
-use super::handle::Borrow;
-use super::narrow::And;
-use super::runs::{Grant, Runs};
+use super::grant::Grant;
+use super::narrowing::{And, Tests};
+use super::runs::Cut;
 use super::{Filter, Narrowing, Query, QueryChunk, ReadOnly};
 use crate::World;
-use crate::storage::{Derived, Span, Table, TableId, Track, Version};
+use crate::change::Need;
+use crate::chunk::RawChunk;
+use crate::entity::Version;
+use crate::table::{Derived, Table, TableId, Track};
 
 /// The new values of one table's chunks.
 struct Update<C> {
@@ -21,7 +25,7 @@ struct Update<C> {
 }
 
 impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
-    /// Gives each matching chunk the value of `C` that `derive` works out from it, unless it has one
+    /// Gives each of the [`whole_chunks`](Self::whole_chunks) the value of `C` that `derive` works out from it, unless it has one
     /// that is up to date. It returns how many it worked out.
     ///
     /// Any `'static + Send + Sync` type can be a chunk component. A value is out of date, and counts
@@ -67,9 +71,9 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
         let store = |world: &mut World, updates: Vec<Update<C>>| -> Result<usize, Infallible> {
             let count: usize = updates.iter().map(|update: &Update<C>| update.values.len()).sum();
             if count > 0 {
-                let time: Version = world.store.clock.tick();
+                let time: Version = world.store.history.clock.tick();
                 for Update { table, sources, values } in updates {
-                    world.store.set_derived(table, sources, time, values);
+                    world.store.tables.set_derived(table, sources, time, values);
                 }
             }
             Ok(count)
@@ -84,7 +88,7 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
 /// What a value depends on, in a table, if it is worked out from the named columns.
 fn sources(table: &Table, names: &[Name]) -> impl Iterator<Item = Track> {
     let columns = names.iter().filter_map(|name: &Name| name.find(table));
-    columns.map(Track::Changed).chain([Track::Rows])
+    columns.map(Track::of).chain([Track::ROWS])
 }
 
 /// A table's values, if they were worked out from the named columns.
@@ -98,39 +102,34 @@ fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
 ) -> Vec<Update<C>> {
     let Grant { world, plan, window, tests }: Grant<'_, Q, P> = grant;
     assert!(
-        !plan.remote && plan.condition.all_leaves(&|fact: Fact| !matches!(fact, Fact::Related(..))),
+        !plan.remote
+            && plan.matches.condition.all_leaves(&|fact: Fact| !matches!(fact, Fact::Related(..))),
         "the chunk component `{}` can't come from a query on relations, whose changes it wouldn't see; derive it from the chunk's own columns",
         type_name::<C>()
     );
-    let names: &[Name] = &plan.names;
+    let names = &plan.matches.names[..];
+    world.store.history.clock.need(Need::Moves);
+    names.iter().for_each(|name| Fact::Changed(*name).watch(&world.store));
     // Most tables have nothing to do, and one scan of their versions is cheaper than a walk.
     let has_work = |table: &Table| -> bool {
         !values_of(table, names).is_some_and(|old: &Derived<C>| old.is_complete(table))
     };
-    let tests: And<P, _, _> = And(tests, has_work, |_: Span<'_>| true);
-    let mut runs: Runs<'_, Q, _> = Grant { world, plan, window, tests }.runs();
-    let mut updates: Vec<Update<C>> = Vec::new();
-    // The last run's table, and its values if they have the same sources.
-    let mut known: Option<(TableId, Option<&Derived<C>>)> = None;
-    while let Some(run) = runs.next(true) {
-        let (table, chunk): (&Table, usize) = (run.span.table, run.span.chunk);
-        let old: Option<&Derived<C>> = match known {
-            Some((id, old)) if id == run.table => old,
-            _ => values_of(table, names),
-        };
-        known = Some((run.table, old));
-        if old.is_some_and(|old: &Derived<C>| old.get(table, chunk).is_some()) {
+    let grant = Grant { world, plan, window, tests: And(tests, has_work, |_: RawChunk<'_>| true) };
+    let (mut runs, mut updates) = (grant.runs(None), Vec::<Update<C>>::new());
+    while let Some(rows) = runs.next(Cut::Chunk, grant.tests.erased()) {
+        let table = rows.table;
+        if values_of::<C>(table, names).is_some_and(|old| old.get(table, rows.chunk()).is_some()) {
             continue;
         }
-        if updates.last().is_none_or(|last: &Update<C>| last.table != run.table) {
+        if updates.last().is_none_or(|last| last.table != table.id) {
             updates.push(Update {
-                table: run.table,
+                table: table.id,
                 sources: sources(table, names).collect(),
                 values: Vec::new(),
             });
         }
-        let value: C = derive(runs.chunk(run));
-        updates.last_mut().expect("it was just added").values.push((chunk, value));
+        let value = derive(grant.chunk(rows, Some(runs.take_mask()), false));
+        updates.last_mut().expect("it was just added").values.push((rows.chunk(), value));
     }
     updates
 }
@@ -138,6 +137,6 @@ fn work_out<Q: ReadOnly, P: Narrowing, C: 'static>(
 impl World {
     /// Drops every value of the chunk component `C`, so that the next update works out all of them.
     pub fn remove_chunk_component<C: 'static>(&mut self) {
-        self.store.remove_derived::<C>();
+        self.store.tables.remove_derived::<C>();
     }
 }

@@ -4,8 +4,6 @@
 
 use std::any::TypeId;
 
-use crate::storage::{ComponentId, Side, Slot, Table, Track};
-
 /// A component, which a world may not have met yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Name {
@@ -18,10 +16,10 @@ impl Name {
         Name::Type(TypeId::of::<T>())
     }
 
-    pub(crate) fn find(self, table: &Table) -> Option<Slot> {
+    pub(crate) fn find(self, table: &Table) -> Option<ColumnId> {
         match self {
-            Name::Type(type_id) => table.find_type(type_id),
-            Name::Id(id) => table.slot(id),
+            Name::Type(type_id) => table.column_of_type(type_id),
+            Name::Id(id) => table.column_by_id(id),
         }
     }
 }
@@ -33,6 +31,8 @@ pub enum Fact {
     Enabled(Name),
     Changed(Name),
     Added(Name),
+    /// It was disabled, or added, since the cursor.
+    Switched(Name),
     RowsChanged,
     /// It has such an edge of this kind.
     Related(TypeId, Side),
@@ -42,28 +42,52 @@ impl Fact {
     pub(crate) fn name(self) -> Option<Name> {
         match self {
             Fact::Present(name) | Fact::Enabled(name) => Some(name),
-            Fact::Changed(name) | Fact::Added(name) => Some(name),
+            Fact::Changed(name) | Fact::Added(name) | Fact::Switched(name) => Some(name),
             Fact::RowsChanged | Fact::Related(..) => None,
         }
     }
 
     /// Whether it is about versions. Such a fact is never under `Not` or `One`.
     pub(crate) fn needs_cursor(self) -> bool {
-        matches!(self, Fact::Changed(_) | Fact::Added(_) | Fact::RowsChanged)
+        matches!(self, Fact::Changed(_) | Fact::Added(_) | Fact::Switched(_) | Fact::RowsChanged)
     }
 
     /// What is left to ask of a row of `table`.
     pub(crate) fn in_table(self, table: &Table) -> Condition<Check> {
-        match (self, self.name().and_then(|name: Name| name.find(table))) {
-            (Fact::RowsChanged, _) => Condition::Is(Check::After(Track::Rows)),
-            (Fact::Related(kind, side), _) => Condition::Is(Check::Related(kind, side)),
-            (_, None) => Condition::Always(false),
-            (Fact::Enabled(_), Some(slot)) if table.info(slot).is_switchable() => {
-                Condition::Is(Check::Enabled(slot))
+        Is(match (self, self.name().and_then(|name| name.find(table))) {
+            (Fact::RowsChanged, _) => Check::Rows,
+            (Fact::Related(kind, side), _) => Check::Related(kind, side),
+            (_, None) => return Always(false),
+            (Fact::Enabled(_), Some(column)) if table.info(column).is_switchable() => {
+                Check::Enabled(column)
             }
-            (Fact::Present(_) | Fact::Enabled(_), _) => Condition::Always(true),
-            (Fact::Changed(_), Some(slot)) => Condition::Is(Check::After(Track::Changed(slot))),
-            (Fact::Added(_), Some(slot)) => Condition::Is(Check::After(Track::Added(slot))),
+            (Fact::Present(_) | Fact::Enabled(_), _) => return Always(true),
+            (Fact::Changed(_), Some(column)) => Check::Changed(column),
+            (Fact::Added(_), Some(column)) => Check::Added(column),
+            (Fact::Switched(_), Some(column)) => Check::Switched(column),
+        })
+    }
+
+    /// Has the store keep, from now on, what it takes to answer.
+    pub(crate) fn watch(self, store: &Store) {
+        let (need, watches): (_, &[_]) = match self {
+            Fact::Changed(_) => (Need::Moves, &[Watch::Writes]),
+            Fact::Added(_) => (Need::Births, &[Watch::Gains]),
+            Fact::Switched(_) => (Need::Births, &[Watch::Writes, Watch::Gains, Watch::Disables]),
+            Fact::RowsChanged => (Need::Rows, &[]),
+            _ => return,
+        };
+        store.history.clock.need(need);
+        for &watch in watches {
+            match self.name() {
+                Some(Name::Type(type_id)) => {
+                    store.components.watch_type(type_id, watch, store.now())
+                }
+                Some(Name::Id(id)) => {
+                    _ = store.components.get(id).map(|info| info.watch(watch, store.now()))
+                }
+                None => {}
+            }
         }
     }
 }
@@ -71,8 +95,11 @@ impl Fact {
 /// A fact that differs between the rows of one table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Check {
-    Enabled(Slot),
-    After(Track),
+    Enabled(ColumnId),
+    Changed(ColumnId),
+    Added(ColumnId),
+    Switched(ColumnId),
+    Rows,
     Related(TypeId, Side),
 }
 
@@ -88,6 +115,13 @@ pub enum Condition<Leaf = Fact> {
 }
 
 use Condition::{All, Always, Any, Is, Not, One};
+
+use crate::ComponentId;
+use crate::change::Need;
+use crate::component::Watch;
+use crate::edit::Store;
+use crate::graph::Side;
+use crate::table::{ColumnId, Table};
 
 impl Condition {
     pub(crate) fn with(name: Name) -> Condition {
@@ -108,6 +142,10 @@ impl Condition {
 
     pub(crate) fn added(name: Name) -> Condition {
         All(vec![Condition::with(name), Is(Fact::Added(name))])
+    }
+
+    pub(crate) fn newly_disabled(name: Name) -> Condition {
+        All(vec![Condition::disabled(name), Is(Fact::Switched(name))])
     }
 
     /// Whether some entity could pass both, if `other` is asked after the components in `switched`

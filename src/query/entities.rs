@@ -3,20 +3,21 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::sync::atomic::AtomicU64;
 
 use harrow_kernels::__private::{self as kernels, Job, MAX_LANES};
 use harrow_kernels::{Cpu, Simd};
 use harrow_macros::helper;
 
-use super::handle::Borrow;
+use super::borrow::Borrow;
+use super::grant::{Grant, Run};
 use super::reader::Moved;
-use super::runs::{Grant, Rows, Run, Runs, Visit};
-use super::slabs::Slabs;
+use super::runs::Cut;
 use super::tasks::Piece;
+use super::terms::Visit;
 use super::{Filter, Item, Iter, Narrowing, Query, Terms};
 use crate::Error;
-use crate::storage::{Span, next_range};
+use crate::base::{first_range, next_range};
+use crate::chunk::RawChunk;
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The items, one entity at a time. A `for` loop over the query does the same.
@@ -27,7 +28,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     }
 
     /// Calls `each` for every entity, in a loop that is compiled for the world's level. The compiler
-    /// can often vectorise a short closure there, which it can't in a `for` loop.
+    /// can often vectorise a short closure there, with wider registers than a `for` loop has.
     ///
     /// An item lives only for its call. To keep references, use [`iter`](Self::iter).
     #[inline]
@@ -74,21 +75,20 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
         cpu: Cpu,
         mut each: impl FnMut(Item<'_, Q>),
     ) {
-        let Some(slabs) = self.slabs().filter(|_: &Slabs<'w, Q::Key>| piece.is_none()) else {
+        let Some(mut slabs) = self.slabs().filter(|_| piece.is_none()) else {
             return self.for_each_by_runs(piece, cpu, each);
         };
-        let visit: Visit<'_> = slabs.visit;
-        for (key, slab) in slabs {
+        while let Some((key, slab)) = slabs.next(|key, slab| (key, slab)) {
             // SAFETY: the key is that of the slab's table, and each row is used once. No chunk is
             // shorter than `FEW_ROWS`, so those are in one.
             unsafe {
                 if slab.len >= FEW_ROWS {
-                    for_each_in_slab::<Q>(key, slab, visit, cpu, &mut each);
+                    for_each_in_slab::<Q>(key, slab, slabs.visit, cpu, &mut each);
                     continue;
                 }
-                let ptrs: Q::Ptrs = Q::ptrs(key, slab, visit);
+                let ptrs = Q::ptrs(key, slab, slabs.visit);
                 for row in 0..slab.len {
-                    each(Q::item(ptrs, row));
+                    each(Q::item(ptrs, row, true));
                 }
             }
         }
@@ -96,11 +96,11 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
 
     #[inline(never)]
     fn for_each_by_runs(&self, piece: Option<&Piece>, cpu: Cpu, mut each: impl FnMut(Item<'_, Q>)) {
-        let mut runs: Runs<'w, Q, &P> = self.runs_in(piece);
-        while let Some(Run { key, span, .. }) = runs.next(Q::BY_CHUNK) {
-            // SAFETY: the key is that of the span's table.
-            let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, self.window.on(self.world)) };
-            for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: runs.off() }, &mut each);
+        let mut runs = self.runs(piece);
+        while let Some(rows) = runs.next(Cut::chunk_if(Q::BY_CHUNK), self.tests.erased()) {
+            // SAFETY: the key is that of the run's table.
+            let ptrs = unsafe { Q::ptrs(self.plan.key(rows.table), rows, self.visit()) };
+            for_each_row::<Q, _>(cpu, &Run { ptrs, len: rows.len, off: runs.off() }, &mut each);
         }
     }
 }
@@ -113,31 +113,29 @@ const FEW_ROWS: usize = 8;
 #[inline(never)]
 unsafe fn for_each_in_slab<Q: Terms>(
     key: Q::Key,
-    slab: Span<'_>,
+    slab: RawChunk<'_>,
     visit: Visit<'_>,
     cpu: Cpu,
     each: &mut impl FnMut(Item<'_, Q>),
 ) {
-    slab.each_part(Q::BY_CHUNK, |span: Span<'_>| {
+    let mut part = |rows: RawChunk<'_>| {
         // SAFETY: the caller's promise.
-        let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, visit) };
-        for_each_row::<Q, _>(cpu, &Rows { ptrs, len: span.len, off: &[] }, each);
-    });
-}
-
-/// The first stretch of matching rows of a run.
-#[inline(always)]
-pub(super) fn first_range(off: &[AtomicU64], len: usize) -> (usize, usize) {
-    if off.is_empty() { (0, len) } else { next_range(off, 0, len) }
+        for_each_row::<Q, _>(
+            cpu,
+            &Run { ptrs: unsafe { Q::ptrs(key, rows, visit) }, len: rows.len, off: &[] },
+            each,
+        );
+    };
+    if Q::BY_CHUNK { slab.chunks().for_each(part) } else { part(slab) }
 }
 
 /// As `#[dispatch]` would make it, but the float mode is read once for a query and not for each chunk.
 #[inline]
-fn for_each_row<Q: Terms, G: FnMut(Item<'_, Q>)>(cpu: Cpu, rows: &Rows<'_, Q>, each: &mut G) {
+fn for_each_row<Q: Terms, G: FnMut(Item<'_, Q>)>(cpu: Cpu, rows: &Run<'_, Q>, each: &mut G) {
     struct Entry<Q, G>(PhantomData<fn(Q, G)>);
 
     impl<Q: Terms, G: FnMut(Item<'_, Q>)> Job for Entry<Q, G> {
-        type Output = fn(&Rows<'_, Q>, &mut G);
+        type Output = fn(&Run<'_, Q>, &mut G);
 
         #[inline(always)]
         fn run<S: Simd>(self) -> Self::Output {
@@ -149,14 +147,14 @@ fn for_each_row<Q: Terms, G: FnMut(Item<'_, Q>)>(cpu: Cpu, rows: &Rows<'_, Q>, e
 }
 
 #[helper]
-fn for_each_row_at<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(rows: &Rows<'_, Q>, each: &mut G) {
-    let Rows { ptrs, len, off }: Rows<'_, Q> = *rows;
+fn for_each_row_at<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(rows: &Run<'_, Q>, each: &mut G) {
+    let Run { ptrs, len, off }: Run<'_, Q> = *rows;
     let flags: Q::Flags = Q::Flags::default();
     let _marked: Marked<'_, Q> = Marked { ptrs, flags: &flags };
     let ptrs: Q::Ptrs = Q::localise(ptrs, &flags);
     let (mut row, mut end): (usize, usize) = first_range(off, len);
     loop {
-        // SAFETY: `Rows` gives the accesses of `Q`, and each row is used once. An item can't outlive
+        // SAFETY: `Run` gives the accesses of `Q`, and each row is used once. An item can't outlive
         // the call that it is passed to, so none outlives the stage or the flags.
         unsafe {
             while Q::STAGED && row + MAX_LANES <= end {
@@ -168,7 +166,7 @@ fn for_each_row_at<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(rows: &Rows<'_, Q>,
                 row += MAX_LANES;
             }
             for row in row..end {
-                each(Q::item(ptrs, row));
+                each(Q::item(ptrs, row, true));
             }
         }
         if end == len {

@@ -7,9 +7,9 @@ use std::fmt;
 use harrow_kernels::__private::pack;
 use harrow_kernels::{Active, Cpu, Lanes, Mask, Simd};
 
-use super::handle::Borrow;
+use super::borrow::Borrow;
+use super::grant::Grant;
 use super::reader::Moved;
-use super::runs::Grant;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::Error;
 

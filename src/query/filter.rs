@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::condition::{Condition, Fact, Name};
 use crate::Component;
-use crate::storage::for_tuples;
+use crate::id::for_tuples;
 
 /// One of these, or a tuple of filters that must all hold. To each, a disabled component is absent.
 ///
@@ -17,7 +17,7 @@ use crate::storage::for_tuples;
 /// | [`Or<(F, G)>`](Or) | passes at least one of those filters |
 /// | [`Disabled<T>`] | has a `T` that is disabled |
 /// | [`WithTarget<R>`](crate::relation::WithTarget), [`WithSource<R>`](crate::relation::WithSource) and their opposites | has, or lacks, such a relation |
-/// | [`Changed<T>`], [`Added<T>`], [`RowsChanged`] | may have changed since a [`Cursor`](crate::Cursor) |
+/// | [`Changed<T>`], [`Added<T>`], [`NewlyDisabled<T>`], [`RowsChanged`] | may have changed since a [`Cursor`](crate::Cursor) |
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -95,10 +95,25 @@ filters! {
     /// It misses none. It also gives those that share or shared a chunk with one, unless `T` has
     /// `#[harrow(row_versions)]`. [`Query::since`](crate::Query::since) has an example.
     Changed<T: Component> = Condition::changed(Name::of::<T>());
-    /// Only entities that gained their `T` since the query's cursor. It is as exact as [`Changed`].
+    /// Only entities that gained their `T` since the query's cursor, and none of their neighbours.
     ///
     /// Enabling is not adding: a `T` that is disabled when the cursor passes is never reported here.
     Added<T: Component> = Condition::added(Name::of::<T>());
+    /// Only entities whose `T` is disabled, and has become so since the query's cursor. The first query of a world
+    /// to ask gets all that are disabled.
+    ///
+    /// ```
+    /// # use harrow_ecs::{PreparedQuery, prelude::*, query::NewlyDisabled};
+    /// let mut world = World::new();
+    /// let mut dark = PreparedQuery::<Entity, NewlyDisabled<f32>>::new(&world);
+    /// let lamps = world.spawn_batch([0.5_f32, 1.0])?;
+    /// for lamp in lamps {
+    ///     world.set_enabled::<f32>(lamp, false)?;
+    ///     assert!(dark.query_ref(&world).iter().eq([lamp]));
+    /// }
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    NewlyDisabled<T: Component> = Condition::newly_disabled(Name::of::<T>());
 }
 
 /// Only the chunks that an entity came to, left or moved in since the query's cursor.

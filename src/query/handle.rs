@@ -8,15 +8,13 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
-use harrow_kernels::__private::StandardFloats;
-
-use super::granted::{Declared, Granted};
+use super::borrow::{Borrow, Declared, Granted, Whole};
+use super::grant::Grant;
 use super::plan::Plan;
-use super::reader::{Moved, Reader};
-use super::runs::{Grant, Window};
+use super::reader::{Moved, Reader, Window};
+use super::runs::Cut;
 use super::{Filter, Narrowing, ReadOnly, Terms};
-
-use crate::storage::Version;
+use crate::entity::Version;
 use crate::{Cursor, World};
 
 /// The entities that have the terms `Q` and pass the filter `F`, in a world that it has borrowed.
@@ -38,51 +36,6 @@ pub struct Query<'w, Q: Terms, F: Filter = (), W = Granted<'w>, P = ()> {
     pub(super) tests: P,
     pub(super) filter: PhantomData<fn(F) -> F>,
 }
-
-/// `&World` or `&mut World`.
-#[doc(hidden)]
-#[diagnostic::on_unimplemented(
-    message = "a system's query can't run a kernel or take a cursor",
-    note = "make the kernel a system of its own, with `System::kernel`; changes count from the system's last run"
-)]
-pub trait Whole {}
-
-/// One of those, or a system's part of a world.
-#[doc(hidden)]
-pub trait Borrow<'w> {
-    fn world(&self) -> &World;
-    fn into_world(self) -> &'w World;
-
-    #[inline(always)]
-    fn declared(&self) -> Option<&'w Declared> {
-        None
-    }
-
-    /// Sets the float mode for a walk, unless a schedule has.
-    #[inline(always)]
-    fn standard_floats(&self) -> Option<StandardFloats> {
-        self.declared().is_none().then(StandardFloats::enter)
-    }
-}
-
-macro_rules! borrow {
-    ($($reference:ty),*) => {$(
-        impl<'w> Whole for $reference {}
-
-        impl<'w> Borrow<'w> for $reference {
-            #[inline(always)]
-            fn world(&self) -> &World {
-                self
-            }
-
-            #[inline(always)]
-            fn into_world(self) -> &'w World {
-                self
-            }
-        }
-    )*};
-}
-borrow!(&'w World, &'w mut World);
 
 impl<'w, Q: Terms, W: Borrow<'w>> Query<'w, Q, (), W> {
     #[inline]
@@ -135,6 +88,12 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         Query { reader: Reader::Given(cursor), ..self }
     }
 
+    /// As `since`, with a cursor that no other query uses.
+    #[cfg(feature = "glam")]
+    pub(crate) fn since_own(self, cursor: &'w mut Cursor) -> Self {
+        Query { reader: Reader::Own(cursor), ..self }
+    }
+
     /// To a filter on changes, everything has changed.
     pub(crate) fn since_ever(self) -> Self {
         self.after(Version::default())
@@ -142,14 +101,15 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 
     /// Changes count from a time, with no cursor to move.
     pub(crate) fn after(self, since: Version) -> Self {
-        let window: Window = Window { since, now: self.world.world().store.clock.now() };
+        let window: Window = Window { since, now: self.world.world().store.now() };
         Query { reader: Reader::Fixed(window), ..self }
     }
 
     /// The number of matches. It reads no component.
     #[track_caller]
     pub fn count(self) -> usize {
-        self.grant().runs().count()
+        let grant = self.grant();
+        grant.runs(None).count(Cut::Slab, grant.tests.erased())
     }
 
     #[inline]
@@ -186,12 +146,12 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
             None => {
                 let plan: &Plan<Q::Key> = Plan::cached_for::<Q, F>(world);
                 if let Some(declared) = declared {
-                    declared.check_filter::<F>(&plan.condition);
+                    declared.check_filter::<F>(&plan.matches.condition);
                 }
                 plan
             }
         };
-        let Some((window, moved)) = reader.open(plan.needs_cursor, world) else {
+        let Some((window, moved)) = reader.open(plan.matches.needs_cursor, world) else {
             no_cursor(type_name::<F>())
         };
         (Grant { world, plan, window, tests }, moved)

@@ -1,16 +1,21 @@
 //! The iterator of a query, shaped so that a `for` loop keeps only a row and its pointers in registers.
+//!
+//! An item that marks its chunk keeps such a loop from vectorising. So while nothing watches the components
+//! that are written, the iterator marks each chunk that it comes to, and the items mark nothing.
 
 use std::fmt;
 use std::iter::FusedIterator;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
-use std::sync::atomic::AtomicU64;
 
-use super::entities::first_range;
-use super::handle::Borrow;
-use super::runs::{Grant, Run, Runs};
+use super::borrow::Borrow;
+use super::grant::Grant;
+use super::runs::{Cut, Runs};
 use super::{Filter, Item, Narrowing, Query, Terms};
-use crate::storage::{Bits, next_range};
+use crate::base::{first_range, next_range};
+use crate::change::Need;
+use crate::chunk::Bits;
+use crate::edit::Store;
 
 /// The items of a [`Query`], one entity at a time.
 #[must_use = "an iterator does nothing until it is used"]
@@ -19,6 +24,7 @@ pub struct Iter<'w, Q: Terms, P = ()> {
     ptrs: MaybeUninit<Q::Ptrs>,
     row: usize,
     end: usize,
+    marks: bool,
     stretches: Stretches<'w, Q, P>,
 }
 
@@ -29,7 +35,8 @@ unsafe impl<Q: Terms, P: Sync> Sync for Iter<'_, Q, P> {}
 
 /// The stretches of matching rows that are still to come.
 struct Stretches<'w, Q: Terms, P> {
-    runs: Runs<'w, Q, P>,
+    grant: Grant<'w, Q, P>,
+    runs: Runs<'w>,
     /// Of the current run, which has `len` rows. They are set unless that is 0.
     ptrs: MaybeUninit<Q::Ptrs>,
     len: usize,
@@ -38,32 +45,36 @@ struct Stretches<'w, Q: Terms, P> {
 }
 
 impl<'w, Q: Terms, P: Narrowing> Stretches<'w, Q, P> {
-    #[inline(always)]
-    fn new(grant: Grant<'w, Q, P>) -> Self {
-        Stretches { runs: grant.runs(), ptrs: MaybeUninit::uninit(), len: 0, end: 0 }
-    }
-
     /// The next, which is never empty.
     #[cold]
     #[inline(never)]
-    fn next(&mut self) -> Option<(Q::Ptrs, usize, usize)> {
-        let mut row: usize = self.end;
+    fn next(&mut self, marks: bool) -> Option<(Q::Ptrs, usize, usize)> {
+        let mut row = self.end;
         if row != self.len {
             (row, self.end) = next_range(self.runs.off(), row, self.len);
         }
         if row == self.len {
-            let Run { key, span, .. }: Run<'_, Q> = self.runs.next(Q::BY_CHUNK)?;
-            // SAFETY: the key is that of the span's table.
-            self.ptrs.write(unsafe { Q::ptrs(key, span, self.runs.window.on(self.runs.world)) });
-            ((row, self.end), self.len) = (first_range(self.runs.off(), span.len), span.len);
+            let rows = self.runs.next(Self::cut(marks), self.grant.tests.erased())?;
+            let key = self.grant.plan.key(rows.table);
+            if !marks {
+                Q::mark_chunks(key, rows, self.grant.window.now);
+            }
+            // SAFETY: the key is that of the run's table.
+            self.ptrs.write(unsafe { Q::ptrs(key, rows, self.grant.visit()) });
+            ((row, self.end), self.len) = (first_range(self.runs.off(), rows.len), rows.len);
         }
         // SAFETY: there is a current run.
         Some((unsafe { self.ptrs.assume_init() }, row, self.end))
     }
 
+    #[inline(always)]
+    fn cut(marks: bool) -> Cut {
+        Cut::chunk_if(Q::OF_CHUNK || Q::BY_CHUNK && marks)
+    }
+
     /// The matches that are left in the current run.
     fn rest_of_run(&self) -> usize {
-        let off: &[AtomicU64] = self.runs.off();
+        let off = self.runs.off();
         Bits::new(off, self.len).count() - Bits::new(off, self.end).count()
     }
 }
@@ -85,7 +96,18 @@ impl<T> Drop for Lent<'_, T> {
 impl<'w, Q: Terms, P: Narrowing> Iter<'w, Q, P> {
     #[inline(always)]
     pub(super) fn new(grant: Grant<'w, Q, P>) -> Self {
-        Iter { ptrs: MaybeUninit::uninit(), row: 0, end: 0, stretches: Stretches::new(grant) }
+        let Store { history, components, .. } = &grant.world.store;
+        let marks = Q::BY_CHUNK
+            && (history.clock.needs(Need::AllWrites)
+                || Q::is_watched(history.clock.needs(Need::Moves).then_some(components)));
+        let stretches = Stretches {
+            runs: grant.runs(None),
+            grant,
+            ptrs: MaybeUninit::uninit(),
+            len: 0,
+            end: 0,
+        };
+        Iter { ptrs: MaybeUninit::uninit(), row: 0, end: 0, marks, stretches }
     }
 
     /// Goes to the next stretch.
@@ -100,7 +122,7 @@ impl<'w, Q: Terms, P: Narrowing> Iter<'w, Q, P> {
         let lent: Lent<'_, Stretches<'w, Q, P>> =
             Lent { copy: &mut copy, home: &mut self.stretches };
         let ptrs: Q::Ptrs;
-        (ptrs, self.row, self.end) = lent.copy.next()?;
+        (ptrs, self.row, self.end) = lent.copy.next(self.marks)?;
         self.ptrs.write(ptrs);
         Some(())
     }
@@ -115,21 +137,23 @@ impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Item<'w, Q>> {
-        if self.row == self.end {
+        while self.row == self.end {
             self.advance()?;
         }
         self.row += 1;
         // SAFETY: the row is in the current run, and is given out this once.
-        Some(unsafe { Q::item(self.ptrs.assume_init(), self.row - 1) })
+        Some(unsafe { Q::item(self.ptrs.assume_init(), self.row - 1, self.marks) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         let (least, most): (usize, usize) = self.stretches.runs.bounds();
+        let least = if self.stretches.grant.tests.erased().is_none() { least } else { 0 };
         (self.rest_of_run() + least, Some(self.rest_of_run() + most))
     }
 
     fn count(mut self) -> usize {
-        self.rest_of_run() + self.stretches.runs.count()
+        let cut = Stretches::<Q, P>::cut(self.marks);
+        self.rest_of_run() + self.stretches.runs.count(cut, self.stretches.grant.tests.erased())
     }
 
     #[inline]
@@ -137,7 +161,7 @@ impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
         loop {
             for row in self.row..self.end {
                 // SAFETY: the row is in the current run, and is given out this once.
-                so_far = each(so_far, unsafe { Q::item(self.ptrs.assume_init(), row) });
+                so_far = each(so_far, unsafe { Q::item(self.ptrs.assume_init(), row, self.marks) });
             }
             if self.advance().is_none() {
                 return so_far;

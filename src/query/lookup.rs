@@ -4,14 +4,10 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::condition::{Check, Condition};
-use super::handle::Borrow;
-use super::narrow::{Erased, Tests};
-use super::plan::{Matched, Plan};
-use super::runs::Grant;
+use super::borrow::Borrow;
+use super::seeker::Seeker;
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
-use crate::storage::{Finder, Found, Span, Version};
-use crate::{Entity, Error, World};
+use crate::{Entity, Error};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The item of one entity. For many, a [`lookup`](Self::lookup) is faster.
@@ -54,7 +50,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[inline]
     #[track_caller]
     pub fn lookup(self) -> Lookup<'w, Q, F, P> {
-        Lookup { seeker: self.peek().seeker(), filter: PhantomData }
+        Lookup { seeker: self.peek().seeker().indexed(), filter: PhantomData }
     }
 }
 
@@ -145,104 +141,4 @@ impl<Q: Terms, F: Filter, P> fmt::Debug for Lookup<'_, Q, F, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Lookup<{}, {}>", type_name::<Q>(), type_name::<F>())
     }
-}
-
-/// What finds the rows of a grant, held by value so that it stays in registers through a loop.
-pub(crate) struct Seeker<'w, Q: Terms, P> {
-    pub(crate) grant: Grant<'w, Q, P>,
-    finder: Finder<'w>,
-    /// As `Plan::keys`.
-    keys: &'w [Option<Q::Key>],
-}
-
-impl<'w, Q: Terms, P: Tests> Grant<'w, Q, P> {
-    #[inline(always)]
-    pub(crate) fn seeker(self) -> Seeker<'w, Q, P> {
-        Seeker { finder: self.world.store.finder(), keys: &self.plan.keys, grant: self }
-    }
-}
-
-impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
-    #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<(Q::Key, Found<'w>)> {
-        let Grant { world, plan, window, ref tests }: Grant<'w, Q, P> = self.grant;
-        let found: Found<'w> = self.finder.find(entity)?;
-        let key: Option<Q::Key> =
-            match (self.keys.get(found.location().table as usize), tests.erased()) {
-                (Some(Some(key)), None) => Some(*key),
-                (_, tests) => key_if_it_passes(world, plan, entity, tests, window.since),
-            };
-        Some((key?, found))
-    }
-
-    /// Why `find` gave nothing.
-    #[inline(always)]
-    fn error(&self, entity: Entity) -> Error {
-        match self.finder.find(entity) {
-            Some(_) => Error::NoMatch { entity, terms: type_name::<Q>() },
-            None => Error::NoSuchEntity(entity),
-        }
-    }
-
-    /// # Safety
-    /// `find` gave the row. While the result lives, the grant does, and nothing else uses what it
-    /// writes.
-    #[inline(always)]
-    unsafe fn item_at<'a>(&self, (key, found): (Q::Key, Found<'w>)) -> Item<'a, Q> {
-        let (span, row): (Span<'_>, usize) =
-            if Q::BY_CHUNK { found.in_chunk() } else { found.in_slab() };
-        // SAFETY: the caller's promise.
-        unsafe { Q::item(Q::ptrs(key, span, self.grant.window.on(self.grant.world)), row) }
-    }
-
-    /// # Safety
-    /// While the result lives, the world stays borrowed, and nothing else uses what it writes.
-    #[inline(always)]
-    pub(crate) unsafe fn item<'a>(&self, entity: Entity) -> Result<Item<'a, Q>, Error> {
-        match self.find(entity) {
-            // SAFETY: the same contract.
-            Some(row) => Ok(unsafe { self.item_at(row) }),
-            None => Err(self.error(entity)),
-        }
-    }
-
-    /// # Safety
-    /// As for `item`.
-    #[inline]
-    unsafe fn items<'a, const N: usize>(
-        &self,
-        entities: [Entity; N],
-    ) -> Result<[Item<'a, Q>; N], Error> {
-        let mut found: [Option<(Q::Key, Found<'w>)>; N] = [None; N];
-        for (index, entity) in entities.iter().enumerate() {
-            found[index] = Some(self.find(*entity).ok_or_else(|| self.error(*entity))?);
-            if entities[..index].contains(entity) {
-                return Err(Error::DuplicateEntity(*entity));
-            }
-        }
-        // SAFETY: the caller's promise, and no row is there twice.
-        Ok(found.map(|row: Option<(Q::Key, Found<'w>)>| unsafe {
-            self.item_at(row.expect("each was found"))
-        }))
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn key_if_it_passes<Key: Copy + Send + Sync + 'static>(
-    world: &World,
-    plan: &Plan<Key>,
-    entity: Entity,
-    tests: Erased<'_>,
-    since: Version,
-) -> Option<Key> {
-    let found: Found<'_> = world.store.find(entity).ok()?;
-    let matched: &Matched<Key> = plan.find(found.location().table)?;
-    let (chunk, row): (Span<'_>, usize) = found.in_chunk();
-    let holds =
-        |residual: &Condition<Check>| residual.holds(chunk, row, (&world.store.graphs, since));
-    let passes: bool = tests.admits_table(chunk.table)
-        && tests.admits_chunk(chunk)
-        && matched.residual.as_deref().is_none_or(holds);
-    passes.then_some(matched.key)
 }

@@ -32,6 +32,8 @@
 //! # Ok::<(), harrow_ecs::Error>(())
 //! ```
 
+pub(crate) mod access;
+pub(crate) mod borrow;
 mod bulk;
 mod chunk_components;
 mod chunks;
@@ -39,37 +41,44 @@ pub(crate) mod condition;
 mod entities;
 mod extract;
 pub(crate) mod filter;
-pub(crate) mod granted;
-pub(crate) mod handle;
+pub(crate) mod grant;
+mod granted;
+mod handle;
 mod iter;
 pub(crate) mod kernel;
 mod lookup;
-pub(crate) mod narrow;
+mod mask;
+pub(crate) mod matches;
+mod narrow;
+mod narrowing;
 mod parallel;
 pub(crate) mod plan;
 mod prepared;
 #[cfg(feature = "pulp")]
 mod pulp;
-mod reader;
-pub(crate) mod runs;
+mod query_chunk;
+pub(crate) mod reader;
+mod runs;
 mod runtime;
+mod seeker;
 pub(crate) mod selection;
 mod sieve;
-mod slabs;
 pub(crate) mod tasks;
 pub(crate) mod terms;
 pub(crate) mod writer;
 
-pub use chunks::QueryChunk;
+pub use borrow::Granted;
 pub use extract::{ExtractLanes, Extractor};
-pub use filter::{Added, AnyOf, Changed, Disabled, Filter, OneOf, Or, RowsChanged, With, Without};
-pub use granted::Granted;
+pub use filter::{
+    Added, AnyOf, Changed, Disabled, Filter, NewlyDisabled, OneOf, Or, RowsChanged, With, Without,
+};
 pub use handle::Query;
 pub use iter::Iter;
 pub use kernel::{ActLanes, Kernel, LazyLanes, LookupLanes, OptionLanes};
 pub use lookup::Lookup;
-pub use narrow::Narrowing;
+pub use narrowing::Narrowing;
 pub use prepared::PreparedQuery;
+pub use query_chunk::QueryChunk;
 pub use runtime::{RuntimeChunk, RuntimeFilter, RuntimeQuery, RuntimeTerm};
 pub use terms::{
     ChunkItem, Enabled, IncludeDisabled, Item, Lazy, LazyColumn, OfChunk, ReadOnly, Terms,

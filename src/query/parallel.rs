@@ -4,9 +4,8 @@
 
 use harrow_kernels::Cpu;
 
-use super::granted::Declared;
-use super::handle::Borrow;
-use super::runs::Grant;
+use super::borrow::{Borrow, Declared};
+use super::grant::Grant;
 use super::tasks::{Piece, Split};
 use super::{Filter, Item, Narrowing, ParallelWriter, Query, QueryChunk, Terms, Writer};
 use crate::World;
@@ -68,15 +67,13 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         writer: &mut R,
         each: impl Fn(QueryChunk<'_, Q>, R::Handle<'_>) + Sync,
     ) {
-        let in_parts = self.shares_chunks();
         let in_system = self.world.declared().is_some();
         self.in_parts(
             writer,
             |grant: &Grant<'w, Q, P>, piece: &Piece, shared: &R::Shared, part: &mut R::Part| {
-                let named = in_system.then_some(&grant.plan.names[..]);
-                for chunk in grant.runs_in(Some(piece)).chunks(in_parts, named) {
-                    each(chunk, R::open(shared, part));
-                }
+                grant.for_each_chunk(Some(piece), in_system, |chunk| {
+                    each(chunk, R::open(shared, part))
+                });
             },
         );
     }
@@ -91,10 +88,10 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing + Sync> Query<'w, Q, F
         let declared: Option<&Declared> = self.world.declared();
         let grant: Grant<'w, Q, P> = self.grant();
         let world: &World = grant.world;
-        let parallel: bool =
-            declared.is_none_or(|declared: &Declared| declared.may_split(world, grant.plan));
+        let parallel: bool = declared
+            .is_none_or(|declared: &Declared| declared.may_split(world, &grant.plan.matches));
         let mut split: Split = Split::default();
-        split.cut(world, grant.plan.tables(), parallel);
+        split.cut(world, grant.plan.matches.tables(), parallel);
         let writer: ParallelWriter<'_, R> = writer.parallel();
         world.threads.run(split.tasks(), &|task: usize| {
             writer.write_part(task as u64, |shared: &R::Shared, part: &mut R::Part| {

@@ -6,7 +6,7 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::handle::Borrow;
+use super::borrow::Borrow;
 use super::plan::Plan;
 use super::reader::Reader;
 use super::{Filter, Query, ReadOnly, Terms};
@@ -67,7 +67,7 @@ impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
     /// If `Q` writes a component and has another term for it.
     #[track_caller]
     pub fn new(world: &World) -> Self {
-        Self { kept: Kept::new(world, Plan::of::<Q, F>()), types: PhantomData }
+        Self { kept: Kept::new(world, Plan::of::<Q, F>(&world.store)), types: PhantomData }
     }
 
     /// The query, on its world.

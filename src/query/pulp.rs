@@ -4,7 +4,7 @@
 
 use harrow_kernels::pulp::WithSimd;
 
-use super::handle::Borrow;
+use super::borrow::Borrow;
 use super::{Filter, Narrowing, Query, QueryChunk, Terms};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {

@@ -2,16 +2,24 @@
 
 #![forbid(unsafe_code)]
 
-use super::runs::Window;
-use crate::storage::Version;
+use crate::entity::Version;
 use crate::{Cursor, World};
+
+/// The times of one use of a query.
+#[derive(Clone, Copy)]
+pub struct Window {
+    /// What is after this has changed.
+    pub(crate) since: Version,
+    /// What its writes are marked with.
+    pub(crate) now: Version,
+}
 
 pub(super) enum Reader<'w> {
     Nowhere,
     /// A system's, which the schedule has moved.
     Fixed(Window),
     Given(&'w mut Cursor),
-    /// A prepared query's, which moves only if the filter needs it.
+    /// One that no other query uses, which moves only if the filter needs it.
     Own(&'w mut Cursor),
 }
 
@@ -49,18 +57,17 @@ impl<'w> Reader<'w> {
     #[inline(never)]
     #[track_caller]
     fn open_cursor(self, needs_cursor: bool, world: &World) -> Option<(Window, Moved<'w>)> {
-        match (self, needs_cursor) {
-            (Reader::Given(cursor), _) | (Reader::Own(cursor), true) => {
-                let before: Cursor = cursor.clone();
-                let window: Window = Window { since: cursor.advance(world), now: cursor.seen() };
-                Some((window, Moved(Some((cursor, before)))))
+        let (is_given, cursor) = match (self, needs_cursor) {
+            (Reader::Given(cursor), _) => (true, cursor),
+            (Reader::Own(cursor), true) => (false, cursor),
+            (_, true) => return None,
+            _ => {
+                return Some((Window { since: Version::default(), now: world.now() }, Moved(None)));
             }
-            (_, true) => None,
-            _ => Some((
-                Window { since: Version::default(), now: world.store.clock.now() },
-                Moved(None),
-            )),
-        }
+        };
+        let before = cursor.clone();
+        let since = if is_given { cursor.advance(world) } else { cursor.advance_own(world) };
+        Some((Window { since, now: cursor.seen() }, Moved(Some((cursor, before)))))
     }
 }
 

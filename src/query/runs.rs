@@ -1,239 +1,231 @@
-//! The walk over the rows that a query matches, a slab or a chunk at a time.
-//!
-//! A table in which every row matches is walked inline, and the rest goes through one function.
+//! The walk over the rows that a query matches. It knows nothing of the terms, so it is compiled once.
 
 #![forbid(unsafe_code)]
 
-use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::{mem, slice};
 
-use super::Terms;
 use super::condition::{Check, Condition};
-use super::narrow::{Erased, Tests};
-use super::plan::{Matched, Plan};
-use super::sieve::{Context, RowMask};
+use super::mask::{RowMask, WORDS};
+use super::matches::{Matched, Matches};
+use super::narrowing::AnyTests;
 use super::tasks::Piece;
-use crate::World;
-use crate::storage::{Bits, Span, Store, Table, TableId, Version, Walk};
+use crate::base::low_bits;
+use crate::chunk::{Bits, RawChunk};
+use crate::edit::Store;
+use crate::entity::Version;
+use crate::table::{MOST_CHUNK_ROWS, Table, TableId};
 
-/// The times of one use of a query.
-#[derive(Clone, Copy)]
-pub struct Window {
-    /// What is after this has changed.
-    pub(crate) since: Version,
-    /// What its writes are marked with.
-    pub(crate) now: Version,
+/// Where a run must end. It stays the same for a whole walk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cut {
+    Chunk,
+    /// At each multiple of the most rows that a chunk has.
+    Block,
+    Slab,
 }
 
-/// What a term needs to know of one use of a query.
-#[derive(Clone, Copy)]
-pub struct Visit<'w> {
-    pub(crate) store: &'w Store,
-    pub(crate) now: Version,
-}
-
-impl Window {
+impl Cut {
     #[inline(always)]
-    pub(crate) fn on(self, world: &World) -> Visit<'_> {
-        Visit { store: &world.store, now: self.now }
+    pub(crate) const fn chunk_if(by_chunk: bool) -> Cut {
+        if by_chunk { Cut::Chunk } else { Cut::Slab }
     }
-}
 
-/// The right to use each row that a plan matches once, as `Q` says, for `'w`. The plan is fresh for
-/// the world, and was made for `Q`. Code that makes one vouches for all that.
-pub(crate) struct Grant<'w, Q: Terms, P> {
-    pub(crate) world: &'w World,
-    pub(crate) plan: &'w Plan<Q::Key>,
-    pub(crate) window: Window,
-    pub(crate) tests: P,
-}
-
-/// The rows of one slab or chunk, of which at least one matches.
-pub(crate) struct Run<'w, Q: Terms> {
-    pub(crate) table: TableId,
-    pub(crate) key: Q::Key,
-    pub(crate) span: Span<'w>,
-}
-
-/// The right to use the matching rows of one run, as `Q` says, for one call.
-pub struct Rows<'a, Q: Terms> {
-    pub(crate) ptrs: Q::Ptrs,
-    pub(crate) len: usize,
-    /// The rows that don't match.
-    pub(crate) off: &'a [AtomicU64],
-}
-
-/// The next chunk in which a row passes. It sets `mask` for that chunk. `candidates` are the chunks
-/// that may match, of the 64 that the walk's last chunk is among.
-#[cold]
-#[inline(never)]
-fn sift<'w>(
-    walk: &mut Walk<'w>,
-    candidates: &mut u64,
-    (residual, tests): (Option<&Condition<Check>>, Erased<'_>),
-    context: Context<'_>,
-    mask: &mut RowMask,
-) -> Option<Span<'w>> {
-    mask.clear();
-    while let Some(table) = walk.table() {
-        if let Some(residual) = residual {
-            let index: usize = walk.chunk() % 64;
-            if index == 0 {
-                *candidates = residual.candidates(table, walk.chunk(), context.1);
-            }
-            let ruled_out: usize = (*candidates >> index).trailing_zeros() as usize;
-            if ruled_out > 0 {
-                walk.take_chunks(table, ruled_out.min(64 - index));
-                continue;
-            }
-        }
-        let chunk: Span<'w> = walk.take_chunks(table, 1);
-        if tests.admits_chunk(chunk)
-            && residual
-                .is_none_or(|residual: &Condition<Check>| residual.sift(chunk, context, mask))
-        {
-            return Some(chunk);
+    /// The end of the longest run from a row.
+    #[inline(always)]
+    fn end(self, table: &Table, row: usize) -> usize {
+        match self {
+            Cut::Chunk => row + table.room_in_chunk(row),
+            Cut::Block => (row + 1).next_multiple_of(MOST_CHUNK_ROWS),
+            Cut::Slab => usize::MAX,
         }
     }
-    None
 }
 
-/// What is left of a [`Grant`].
-pub(crate) struct Runs<'w, Q: Terms, P> {
-    pub(super) world: &'w World,
+/// The runs that are still to come. A *run* is some whole chunks of one slab, each of which has a match.
+pub(crate) struct Runs<'w> {
+    store: &'w Store,
+    since: Version,
     /// The tables after the current one.
-    later: slice::Iter<'w, Matched<Q::Key>>,
-    current: Option<&'w Matched<Q::Key>>,
-    walk: Walk<'w>,
-    candidates: u64,
-    pub(crate) window: Window,
-    tests: P,
+    later: slice::Iter<'w, Matched>,
+    current: Option<(&'w Table, Option<&'w Condition<Check>>)>,
+    rows: Range<usize>,
+    /// The chunks from the first of those rows that the versions don't rule out, and how many that says it of.
+    candidates: (u64, u32),
     mask: RowMask,
-    terms: PhantomData<fn(Q) -> Q>,
+    /// The rows that the mask's buffer is for, and whether any of them is left out.
+    sifted: (Range<u32>, bool),
 }
 
-impl<'w, Q: Terms, P: Tests> Grant<'w, Q, P> {
+impl<'w> Runs<'w> {
+    /// Those of one piece, or of everything. The matches are fresh for the store.
     #[inline(always)]
-    pub(crate) fn runs(self) -> Runs<'w, Q, P> {
-        Runs {
-            world: self.world,
-            later: self.plan.matched.iter(),
+    pub(crate) fn new(
+        store: &'w Store,
+        matches: &'w Matches,
+        since: Version,
+        piece: Option<(&Piece, AnyTests<'_>)>,
+    ) -> Self {
+        let (later, mask) = (matches.list().iter(), RowMask::default());
+        let mut runs = Runs {
+            store,
+            since,
+            later,
             current: None,
-            walk: Walk::default(),
-            candidates: 0,
-            window: self.window,
-            tests: self.tests,
-            mask: RowMask::default(),
-            terms: PhantomData,
+            rows: 0..0,
+            candidates: (0, 0),
+            mask,
+            sifted: (0..0, false),
+        };
+        if let Some((piece, tests)) = piece {
+            runs.later = [].iter();
+            matches
+                .find(piece.table)
+                .inspect(|matched| runs.enter(matched, piece.start..piece.end, tests));
+        }
+        runs
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, matched: &'w Matched, rows: Range<usize>, tests: AnyTests<'_>) {
+        let table = self.store.tables.all.get(matched.table as usize);
+        if let Some(table) =
+            table.filter(|table| tests.is_none_or(|tests| tests.admits_table(table)))
+        {
+            (self.current, self.rows) =
+                (Some((table, matched.residual.as_deref())), rows.start..rows.end.min(table.len()));
+            (self.candidates, self.sifted.0) = ((0, 0), 0..0);
         }
     }
 
-    /// The runs of one piece, or of everything. The caller sees to it that no row is used twice.
-    #[inline(always)]
-    pub(crate) fn runs_in(&self, piece: Option<&Piece>) -> Runs<'w, Q, &P> {
-        let Grant { world, plan, window, ref tests }: Self = *self;
-        let all: Runs<'w, Q, &P> = Grant { world, plan, window, tests }.runs();
-        let Some(piece) = piece else { return all };
-        let table: &Table = &world.store.tables[piece.table];
-        let current: Option<&Matched<Q::Key>> =
-            plan.find(piece.table).filter(|_: &_| tests.admits_table(table));
-        Runs { later: [].iter(), current, walk: piece.walk.on(table), candidates: u64::MAX, ..all }
-    }
-}
-
-impl<'w, Q: Terms, P: Tests> Runs<'w, Q, P> {
-    /// The next run. It is one chunk if `by_chunk`, which stays the same for a whole walk, and
-    /// whenever it has a mask.
-    #[inline(always)]
-    pub(crate) fn next(&mut self, by_chunk: bool) -> Option<Run<'w, Q>> {
+    #[inline]
+    pub(crate) fn next(&mut self, cut: Cut, tests: AnyTests<'_>) -> Option<RawChunk<'w>> {
         loop {
-            let (table, matched): (&Table, &Matched<Q::Key>) =
-                match (self.walk.table(), self.current) {
-                    (Some(table), Some(matched)) => (table, matched),
-                    _ => {
-                        let matched: &Matched<Q::Key> = self.later.next()?;
-                        let table: &Table = &self.world.store.tables[matched.table];
-                        if self
-                            .tests
-                            .erased()
-                            .is_some_and(|tests: &dyn Tests| !tests.admits_table(table))
-                        {
-                            continue;
-                        }
-                        (self.walk, self.current) = (Walk::new(table), Some(matched));
-                        (table, matched)
-                    }
-                };
-            let span: Span<'w> = match (matched.residual.as_deref(), self.tests.erased()) {
-                (None, None) => {
-                    self.mask.clear();
-                    if by_chunk {
-                        self.walk.take_chunks(table, 1)
-                    } else {
-                        self.walk.take_slab(table)
+            self.mask.words = 0..0;
+            match self.current.filter(|_| !self.rows.is_empty()) {
+                None => {
+                    let matched = self.later.next()?;
+                    self.enter(matched, 0..usize::MAX, tests);
+                }
+                Some((table, None)) if tests.is_none() => return Some(self.take(table, cut)),
+                Some((table, residual)) => {
+                    if let Some(run) = self.sift(table, residual, cut, tests) {
+                        return Some(run);
                     }
                 }
-                filters => {
-                    let (mut walk, mut candidates): (Walk<'w>, u64) = (self.walk, self.candidates);
-                    let mut mask: RowMask = mem::take(&mut self.mask);
-                    let span: Option<Span<'w>> = sift(
-                        &mut walk,
-                        &mut candidates,
-                        filters,
-                        (&self.world.store.graphs, self.window.since),
-                        &mut mask,
-                    );
-                    (self.walk, self.candidates) = (walk, candidates);
-                    mem::forget(mem::replace(&mut self.mask, mask));
-                    let Some(span) = span else { continue };
-                    span
-                }
-            };
-            return Some(Run { table: matched.table, key: matched.key, span });
+            }
         }
     }
 
-    /// The rows of the last run that don't match.
+    #[inline(always)]
+    fn take(&mut self, table: &'w Table, cut: Cut) -> RawChunk<'w> {
+        let run =
+            table.rows_from(self.rows.start..self.rows.end.min(cut.end(table, self.rows.start)));
+        self.rows.start += run.len;
+        run
+    }
+
+    /// Takes some rows, and gives them unless none matches.
+    #[inline(never)]
+    fn sift(
+        &mut self,
+        table: &'w Table,
+        residual: Option<&Condition<Check>>,
+        cut: Cut,
+        tests: AnyTests<'_>,
+    ) -> Option<RawChunk<'w>> {
+        let admits = |chunk: &RawChunk<'_>| tests.is_none_or(|tests| tests.admits_chunk(*chunk));
+        let Some(residual) = residual else {
+            return Some(self.take(table, Cut::Chunk)).filter(admits);
+        };
+        if self.rows.start >= self.sifted.0.end as usize {
+            let asks_versions = !residual.all_leaves(&|check| check.track().is_none());
+            if asks_versions && !self.seek(table, residual) {
+                return None;
+            }
+            let by_chunk = asks_versions
+                || tests.is_some()
+                || cut == Cut::Chunk
+                || table.chunk_capacity() < 64;
+            let rows = Some(self.take(table, if by_chunk { Cut::Chunk } else { Cut::Block }))
+                .filter(admits)?;
+            let off = &mut self.mask.buffer()[..rows.len.div_ceil(64)];
+            off.fill_with(AtomicU64::default);
+            residual.exclude::<WORDS>(rows, self.store, self.since, off);
+            let (last, others) = off.split_last_mut()?;
+            let live = low_bits(rows.len - 64 * others.len());
+            let any =
+                others.iter_mut().fold(*last.get_mut() & live, |any, word| any | *word.get_mut());
+            *last.get_mut() |= !live;
+            (self.rows.start, self.sifted) =
+                (rows.start, (rows.start as u32..rows.rows().end as u32, any != 0));
+        }
+        let (first, end, start) =
+            (self.sifted.0.start as usize, self.sifted.0.end as usize, self.rows.start);
+        let rest = &mut self.mask.buffer()[(start - first) / 64..(end - first).div_ceil(64)];
+        let has_match =
+            |chunk: &mut [AtomicU64]| chunk.iter_mut().any(|word| *word.get_mut() != u64::MAX);
+        let chunks = rest
+            .chunks_mut(table.chunk_capacity().div_ceil(64))
+            .map(has_match)
+            .take_while(|it| *it)
+            .count();
+        self.rows.start = end.min(start + chunks.max(1) * table.chunk_capacity());
+        if self.sifted.1 {
+            self.mask.words = (start - first) / 64..(self.rows.start - first).div_ceil(64);
+        }
+        (chunks > 0).then(|| table.rows_from(start..self.rows.start))
+    }
+
+    /// Passes over the chunks that their versions rule out, and returns whether one is left.
+    fn seek(&mut self, table: &Table, residual: &Condition<Check>) -> bool {
+        while !self.rows.is_empty() {
+            let (bits, known) = match self.candidates {
+                (_, 0) => {
+                    (residual.candidates(table, table.chunk_of(self.rows.start), self.since), 64)
+                }
+                some => some,
+            };
+            let skipped = bits.trailing_zeros().min(known);
+            self.rows.start += skipped as usize * table.chunk_capacity();
+            self.candidates = (bits.unbounded_shr(skipped + 1), known.saturating_sub(skipped + 1));
+            if skipped < known {
+                return !self.rows.is_empty();
+            }
+        }
+        false
+    }
+
+    /// The rows of the last run that don't match, and those past its end. It is empty if all match.
     #[inline(always)]
     pub(crate) fn off(&self) -> &[AtomicU64] {
         self.mask.off()
     }
 
-    /// The rows of the last run that match.
-    #[inline(always)]
-    pub(crate) fn bits(&self, span: Span<'_>) -> Bits<'_> {
-        Bits::new(self.off(), span.len)
-    }
-
-    /// The same as `off`, to keep.
+    /// The same, to keep. The run is one chunk.
     #[inline(always)]
     pub(super) fn take_mask(&mut self) -> RowMask {
-        if self.off().is_empty() { RowMask::default() } else { mem::take(&mut self.mask) }
+        if self.mask.words.is_empty() { RowMask::default() } else { mem::take(&mut self.mask) }
     }
 
     /// The number of matches in the runs that are still to come.
-    pub(crate) fn count(&mut self) -> usize {
-        let mut count: usize = 0;
-        while let Some(run) = self.next(false) {
-            count += self.bits(run.span).count();
-        }
-        count
+    pub(crate) fn count(&mut self, cut: Cut, tests: AnyTests<'_>) -> usize {
+        std::iter::from_fn(|| {
+            self.next(cut, tests).map(|run| Bits::new(self.off(), run.len).count())
+        })
+        .sum()
     }
 
-    /// The least and the most that `count` can be.
+    /// The least and the most that `count` can be without tests.
     pub(crate) fn bounds(&self) -> (usize, usize) {
-        let current = self.current.map(|matched: &'w Matched<Q::Key>| (matched, self.walk.rows()));
-        let later = self.later.clone().map(|matched: &'w Matched<Q::Key>| {
-            (matched, self.world.store.tables[matched.table].len())
-        });
-        let (mut least, mut most): (usize, usize) = (0, 0);
-        for (matched, rows) in current.into_iter().chain(later) {
-            if matched.residual.is_none() && self.tests.erased().is_none() {
-                least += rows;
-            }
-            most += rows;
-        }
-        (least, most)
+        let current = self.current.map(|(_, residual)| (residual.is_none(), self.rows.len()));
+        let len = |id: TableId| self.store.tables.all.get(id as usize).map_or(0, Table::len);
+        let all = current
+            .into_iter()
+            .chain(self.later.clone().map(|it| (it.residual.is_none(), len(it.table))));
+        all.fold((0, 0), |(least, most), (is_whole, rows)| {
+            (least + usize::from(is_whole) * rows, most + rows)
+        })
     }
 }

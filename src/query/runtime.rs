@@ -3,16 +3,19 @@
 use std::{fmt, iter};
 
 use super::condition::{Condition, Fact, Name};
+use super::grant::Grant;
+use super::mask::RowMask;
 use super::plan::Plan;
 use super::prepared::Kept;
-use super::reader::Reader;
-use super::runs::{Grant, Run, Runs, Window};
+use super::reader::{Reader, Window};
+use super::runs::Cut;
 use super::selection::{Selection, list_rows};
-use super::sieve::RowMask;
-use crate::storage::{
-    Bits, ByteColumn, ComponentId, ComponentInfo, Rows, Slot, Span, Table, Version,
-};
-use crate::{Entity, Error, World};
+use crate::chunk::{Bits, ByteColumn, RawChunk};
+use crate::component::ComponentInfo;
+use crate::edit::Rows;
+use crate::entity::Version;
+use crate::table::ColumnId;
+use crate::{ComponentId, Entity, Error, World};
 
 /// One column that a [`RuntimeQuery`] fetches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +55,7 @@ pub enum RuntimeFilter {
     Or(Vec<RuntimeFilter>),
     /// As a tuple of filters.
     All(Vec<RuntimeFilter>),
+    NewlyDisabled(ComponentId),
 }
 
 impl RuntimeFilter {
@@ -74,6 +78,7 @@ impl RuntimeFilter {
             Self::OneOf(ids) => Condition::One(ids.iter().map(with).collect()),
             Self::Changed(id) => Condition::changed(Name::Id(*id)),
             Self::Added(id) => Condition::added(Name::Id(*id)),
+            Self::NewlyDisabled(id) => Condition::newly_disabled(Name::Id(*id)),
             Self::RowsChanged => Condition::Is(Fact::RowsChanged),
             Self::Or(filters) => Condition::Any(filters.iter().map(Self::condition).collect()),
             Self::All(filters) => Condition::All(filters.iter().map(Self::condition).collect()),
@@ -131,8 +136,8 @@ impl RuntimeQuery {
             }
         }
         let plan: Plan<()> =
-            Plan::new(Condition::All(conditions), Vec::new(), |_: &Table| Some(()));
-        for name in &plan.names {
+            Plan::new(Condition::All(conditions), Vec::new(), |_| Some(()), &world.store);
+        for name in &plan.matches.names {
             if let Name::Id(id) = name {
                 world.store.components.get(*id)?;
             }
@@ -140,7 +145,7 @@ impl RuntimeQuery {
         Ok(RuntimeQuery { terms: terms.to_vec(), kept: Kept::new(world, plan) })
     }
 
-    /// The chunks in which an entity matches. They don't overlap.
+    /// The whole chunks in which an entity matches. They don't overlap.
     ///
     /// # Panics
     /// If it was made for another world.
@@ -168,7 +173,7 @@ impl RuntimeQuery {
     fn grant<'w>(&'w mut self, world: &'w World) -> (Grant<'w, (), ()>, &'w [RuntimeTerm]) {
         let (plan, reader): (&Plan<()>, Reader<'_>) = self.kept.open(world, "RuntimeQuery");
         let window: Window =
-            reader.open(plan.needs_cursor, world).expect("it has its own cursor").0;
+            reader.open(plan.matches.needs_cursor, world).expect("it has its own cursor").0;
         (Grant { world, plan, window, tests: () }, &self.terms)
     }
 
@@ -180,12 +185,12 @@ impl RuntimeQuery {
         exclusive: bool,
     ) -> impl Iterator<Item = RuntimeChunk<'w>> {
         let (grant, terms): (Grant<'w, (), ()>, &[RuntimeTerm]) = self.grant(world);
-        let (window, mut runs): (Window, Runs<'w, (), ()>) = (grant.window, grant.runs());
+        let (window, mut runs) = (grant.window, grant.runs(None));
         iter::from_fn(move || {
-            let Run { span, .. }: Run<'w, ()> = runs.next(true)?;
+            let rows = runs.next(Cut::Chunk, None)?;
             Some(RuntimeChunk {
                 terms,
-                span,
+                rows,
                 mask: runs.take_mask(),
                 now: exclusive.then_some(window.now),
             })
@@ -202,7 +207,7 @@ impl fmt::Debug for RuntimeQuery {
 /// One chunk of a [`RuntimeQuery`].
 pub struct RuntimeChunk<'w> {
     terms: &'w [RuntimeTerm],
-    span: Span<'w>,
+    rows: RawChunk<'w>,
     mask: RowMask,
     /// The time to mark, if the world is borrowed mutably.
     now: Option<Version>,
@@ -211,27 +216,27 @@ pub struct RuntimeChunk<'w> {
 impl<'w> RuntimeChunk<'w> {
     /// The entity of each row.
     pub fn entities(&self) -> &'w [Entity] {
-        self.span.entities()
+        self.rows.entities()
     }
 
     /// The rows that match, and the column of each term in order. An optional one is `None` if the
     /// table lacks it.
     pub fn columns(&mut self) -> (Bits<'_>, impl Iterator<Item = Option<ByteColumn<'_>>>) {
-        let (span, now): (Span<'_>, Option<Version>) = (self.span, self.now);
+        let (rows, now): (RawChunk<'_>, Option<Version>) = (self.rows, self.now);
         let columns = self.terms.iter().map(move |term: &RuntimeTerm| {
-            let slot: Slot = span.table.slot(term.id())?;
+            let column: ColumnId = rows.table.column_by_id(term.id())?;
             let writes: bool =
                 matches!(term, RuntimeTerm::Write(_) | RuntimeTerm::OptionalWrite(_));
             // SAFETY: the terms are `Pod` and differ. This handle alone has the chunk if there is a
             // time, and the result borrows it mutably.
-            Some(unsafe { ByteColumn::new(span, slot, now.filter(|_: &Version| writes)) })
+            Some(unsafe { ByteColumn::new(rows, column, now.filter(|_: &Version| writes)) })
         });
-        (Bits::new(self.mask.off(), span.len), columns)
+        (Bits::new(self.mask.off(), rows.len), columns)
     }
 }
 
 impl fmt::Debug for RuntimeChunk<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RuntimeChunk").field("rows", &self.span.len).finish_non_exhaustive()
+        f.debug_struct("RuntimeChunk").field("rows", &self.rows.len).finish_non_exhaustive()
     }
 }

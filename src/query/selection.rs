@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 
-use super::runs::{Grant, Run, Runs};
+use super::grant::Grant;
+use super::runs::Cut;
 use super::{Narrowing, Terms};
-use crate::storage::{ComponentInfo, Location, Members, Rows, TableId};
+use crate::chunk::Bits;
+use crate::component::ComponentInfo;
+use crate::edit::{Location, Rows};
+use crate::graph::Members;
+use crate::table::TableId;
 use crate::{Bundle, Entity, Error, Refused, World};
 
 /// Some live rows of a world, in a query's order.
@@ -18,14 +23,12 @@ pub(super) fn list_rows<Q: Terms, P: Narrowing>(
     grant: Grant<'_, Q, P>,
     mut visit: impl FnMut(Q::Ptrs, Range<usize>),
 ) -> Vec<Rows> {
-    let mut list: Vec<Rows> = Vec::new();
-    let mut runs: Runs<'_, Q, P> = grant.runs();
-    while let Some(Run { table, key, span }) = runs.next(true) {
-        // SAFETY: the key is that of the span's table.
-        let ptrs: Q::Ptrs = unsafe { Q::ptrs(key, span, runs.window.on(runs.world)) };
-        let first: usize = span.table.first_row(span);
-        for rows in runs.bits(span).ranges() {
-            list.push(Rows { table, range: first + rows.start..first + rows.end });
+    let (mut list, mut runs) = (Vec::new(), grant.runs(None));
+    while let Some(chunk) = runs.next(Cut::Chunk, grant.tests.erased()) {
+        // SAFETY: the key is that of the chunk's table.
+        let ptrs = unsafe { Q::ptrs(grant.plan.key(chunk.table), chunk, grant.visit()) };
+        for rows in Bits::new(runs.off(), chunk.len).ranges() {
+            list.push(Rows { table: chunk.table.id, range: chunk.part(rows.clone()).rows() });
             visit(ptrs, rows);
         }
     }
@@ -47,7 +50,7 @@ impl<'w> Selection<'w> {
     fn entities(&self) -> Vec<Entity> {
         self.list
             .iter()
-            .flat_map(|rows: &Rows| self.world.store.entities_of(rows))
+            .flat_map(|rows: &Rows| self.world.store.tables.rows_of(rows).entities())
             .copied()
             .collect()
     }
@@ -92,12 +95,13 @@ impl<'w> Selection<'w> {
             self.world.tell_inserted(entity, before, &B::holds);
         }
         self.world.settle();
+        self.world.sweep_after::<B>();
         Ok(self.len())
     }
 
     pub(crate) fn remove<B: Bundle>(self) -> Result<usize, Error> {
         if self.world.is_observed() {
-            self.world.store.reserve_removals::<B>(&self.list)?;
+            self.world.store.prepare_removals::<B>(&self.list)?;
             for entity in self.entities() {
                 self.world.tell_removing(entity, &|info: &ComponentInfo| B::holds(info));
             }

@@ -9,16 +9,29 @@ use harrow_kernels::__private::MAX_LANES;
 
 use super::condition::Name;
 use crate::World;
-use crate::storage::{Prefetch, Span, Table, TableId, Walk};
+use crate::chunk::Prefetch;
+use crate::table::TableId;
 
-/// Some neighbouring chunks of one table.
+/// Some neighbouring chunks of one table, as their rows.
 #[derive(Clone, Copy)]
 pub struct Piece {
     pub(crate) table: TableId,
-    pub(crate) walk: Walk<'static>,
+    pub(crate) start: usize,
+    pub(crate) end: usize,
 }
 
 impl Piece {
+    /// Its parts between the multiples of `rows`.
+    #[inline]
+    pub(crate) fn parts(self, rows: usize) -> impl Iterator<Item = Piece> {
+        let starts = (self.start / rows * rows..self.end).step_by(rows);
+        starts.map(move |start| Piece {
+            start: start.max(self.start),
+            end: self.end.min(start + rows),
+            ..self
+        })
+    }
+
     /// Calls `turn` on each of its chunks, with each number below `turns`. Meanwhile it prefetches the
     /// `columns` of the next chunk, a share for each turn, so that memory is never idle.
     #[inline]
@@ -29,16 +42,14 @@ impl Piece {
         turns: usize,
         mut turn: impl FnMut(usize, &Piece),
     ) {
-        let table: &Table = &world.store.tables[self.table];
-        let slots = columns.iter().filter_map(|name: &Name| name.find(table));
-        let prefetch: Option<Prefetch> =
-            (self.walk.rows() > table.chunk_capacity()).then(|| Prefetch::new(table, slots));
-        let share: usize = table.chunk_capacity().div_ceil(turns).next_multiple_of(MAX_LANES);
-        let mut walk: Walk<'_> = self.walk.on(table);
-        while walk.rows() > 0 {
-            let start: Walk<'_> = walk;
-            let chunk: Piece = Piece { walk: start.first(walk.take_chunks(table, 1).len), ..self };
-            let next: Option<Span<'_>> = (walk.rows() > 0).then(|| { walk }.take_chunks(table, 1));
+        let table = &world.store.tables[self.table];
+        let (rows, columns) =
+            (table.chunk_capacity(), columns.iter().filter_map(|name| name.find(table)));
+        let prefetch = (self.end - self.start > rows).then(|| Prefetch::new(table, columns));
+        let share = rows.div_ceil(turns).next_multiple_of(MAX_LANES);
+        for chunk in self.parts(rows) {
+            let next = (chunk.end < self.end)
+                .then(|| table.rows_from(chunk.end..self.end.min(chunk.end + rows)));
             for number in 0..turns {
                 if let (Some(prefetch), Some(next)) = (&prefetch, next) {
                     prefetch.rows(next, number * share..next.len.min((number + 1) * share));
@@ -79,23 +90,30 @@ impl Split {
         tables: impl Iterator<Item = TableId> + Clone,
         parallel: bool,
     ) {
+        self.cut_at(world, tables, parallel, 1);
+    }
+
+    /// The same, and only at multiples of `step`, which is a power of two.
+    pub(crate) fn cut_at(
+        &mut self,
+        world: &World,
+        tables: impl Iterator<Item = TableId> + Clone,
+        parallel: bool,
+        step: usize,
+    ) {
         self.pieces.clear();
         self.ends.clear();
-        let total: usize = tables.clone().map(|id: TableId| world.store.tables[id].len()).sum();
-        let quota: usize = total.div_ceil(if parallel { Split::wanted(world, total) } else { 1 });
-        let mut filled: usize = 0;
-        for id in tables {
-            let table: &Table = &world.store.tables[id];
-            let mut walk: Walk<'_> = Walk::new(table);
-            while walk.rows() > 0 {
-                let start: Walk<'_> = walk;
-                while filled < quota && walk.rows() > 0 {
-                    filled += walk
-                        .take_chunks(table, (quota - filled).div_ceil(table.chunk_capacity()))
-                        .len;
-                }
-                self.pieces
-                    .push(Piece { table: id, walk: start.first(start.rows() - walk.rows()) });
+        let total: usize = tables.clone().map(|id| world.store.tables[id].len()).sum();
+        let (quota, mut filled) =
+            (total.div_ceil(if parallel { Split::wanted(world, total) } else { 1 }), 0);
+        for table in tables.map(|id| &world.store.tables[id]) {
+            let mut start = 0;
+            while start < table.len() {
+                let end = (start + quota - filled)
+                    .next_multiple_of(table.chunk_capacity().max(step))
+                    .min(table.len());
+                self.pieces.push(Piece { table: table.id, start, end });
+                (filled, start) = (filled + end - start, end);
                 if filled >= quota {
                     self.ends.push(self.pieces.len());
                     filled = 0;

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-use crate::storage::for_tuples;
+use crate::id::for_tuples;
 
 /// Something that threads can record into, each in a part of its own:
 /// [`Commands`](crate::Commands), an [`EventWriter`](crate::EventWriter), or a tuple of those.
@@ -106,7 +106,7 @@ macro_rules! tuple {
         #[allow(unused_variables, clippy::unused_unit)]
         impl<$($name: Parted),*> Parted for ($($name,)*) {
             type Shared = ($($name::Shared,)*);
-            type Part = crate::storage::Tuple<($($name::Part,)*)>;
+            type Part = crate::id::Tuple<($($name::Part,)*)>;
             type Handle<'a> = ($($name::Handle<'a>,)*);
 
             fn shared(&self) -> Self::Shared {

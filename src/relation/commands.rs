@@ -3,8 +3,8 @@
 #![forbid(unsafe_code)]
 
 use super::{ChildOf, Relation, kind};
+use crate::base::Set;
 use crate::command::{Aimed, Playback, Subject};
-use crate::storage::Set;
 use crate::{Commands, Component, Entity, Error, World};
 
 /// Any entity here may be a placeholder. A source may also be [`all`](crate::command::all) that pass a

@@ -7,8 +7,9 @@ use std::borrow::Cow;
 
 use super::kind::kind;
 use super::{ChildOf, Relation};
+use crate::base::Set;
 use crate::command::ObserverId;
-use crate::storage::{Graph, Set, Side};
+use crate::graph::{Graph, Side};
 use crate::world::hooks::Observed;
 use crate::{Commands, Entity, Error, On, World};
 

@@ -7,10 +7,10 @@ use std::marker::PhantomData;
 
 use super::Relation;
 use super::kind::kind;
+use crate::graph::Side;
 use crate::query::Filter;
 use crate::query::condition::{Condition, Fact};
 use crate::query::filter::Asks;
-use crate::storage::Side;
 
 fn related<R: Relation>(side: Side) -> Condition {
     // With one name for one fact, the two filters of a symmetric kind are seen to be the same.

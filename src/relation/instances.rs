@@ -8,7 +8,9 @@ use std::borrow::Cow;
 use super::OwnedBy;
 use super::kind::kind;
 use crate::command::ObserverId;
-use crate::storage::{Borrowed, Graph, Members, Store};
+use crate::component::Borrowed;
+use crate::edit::Store;
+use crate::graph::{Graph, Members};
 use crate::{Commands, Component, Entity, Error, Mut, Mutable, On, Refused, World};
 
 /// Each value, or *instance*, is an entity of its own that is [`OwnedBy`] its owner, and that entity is
@@ -40,7 +42,7 @@ impl World {
         owner: Entity,
         value: T,
     ) -> Result<Entity, Refused<T>> {
-        let slots: usize = self.store.slots() + 1;
+        let slots: usize = self.store.entities.slots() + 1;
         let room: Result<(), Error> =
             self.store.locate(owner).and_then(|_: _| self.owners().reserve(slots, 1));
         if let Err(error) = room {
@@ -110,7 +112,7 @@ impl World {
     /// If `owner` is dead or has no `T` with this id, or memory runs out.
     pub fn remove_instance<T: Component>(&mut self, owner: Entity, id: Entity) -> Result<T, Error> {
         self.check_instance::<T>(owner, id)?;
-        self.store.reserve_removal::<T>(id)?;
+        self.store.prepare_removal::<T>(id)?;
         let doomed: Members = self.doom(&[id]);
         let value: T = self.store.remove::<T>(id)?;
         self.store.despawn(&doomed.list)?;

@@ -4,7 +4,8 @@
 
 use std::any::{TypeId, type_name};
 
-use crate::storage::{Kind, Rules};
+use crate::graph::Kind;
+use crate::graph::Rules;
 
 /// A kind of edge from a *source* entity to a *target*. It can be looked up from either end, and goes
 /// when either end is despawned.

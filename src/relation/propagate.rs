@@ -22,7 +22,9 @@ use crate::query::condition::{Condition, Fact, Name};
 use crate::query::filter::Asks;
 use crate::query::{Filter, IncludeDisabled, Lazy, Lookup, Or, Without};
 
-use crate::storage::{Graph, Removals, Side};
+use crate::change::Removals;
+use crate::chunk::RawChunk;
+use crate::graph::{Graph, Side};
 use crate::{Cursor, Entity, Mut, Ref, System, World, kernel};
 
 /// The kernel looks at every row, so it is used if one in this many is stale.
@@ -120,9 +122,13 @@ impl Search {
             let touch = |entity: &Entity| marks[slot(*entity)] ^ u32::from(world.contains(*entity));
             black_box(entities.iter().map(touch).fold(0, u32::wrapping_add));
         }
-        world.store.prefetch::<WorldTransform>(&self.climbed);
-        world.store.prefetch::<WorldTransform>(changed);
-        world.store.prefetch::<Transform>(changed);
+        let rows = |entity: &Entity| world.row(*entity).ok();
+        self.climbed
+            .iter()
+            .chain(changed)
+            .filter_map(rows)
+            .for_each(RawChunk::prefetch::<WorldTransform>);
+        changed.iter().filter_map(rows).for_each(RawChunk::prefetch::<Transform>);
         self.climbed.clear();
     }
 
@@ -285,15 +291,15 @@ impl Propagation {
         let mut cursor: Cursor = world.resource_or_default::<Propagated>().0.clone();
         self.find_changes(world, &mut cursor);
         let search: &mut Search = &mut self.search;
-        search.above.resize(world.store.slots(), UNMARKED);
-        search.own.resize(world.store.slots(), UNMARKED);
+        search.above.resize(world.store.entities.slots(), UNMARKED);
+        search.own.resize(world.store.entities.slots(), UNMARKED);
         search.frames.push(Affine3::IDENTITY);
         let scene: Scene<'_> = Scene {
             graph: world.graph::<ChildOf>(),
             locals: world.query_ref().lookup(),
             placed: world.query_ref().lookup(),
         };
-        if self.changed.len() < world.store.slots() / DENSE {
+        if self.changed.len() < world.store.entities.slots() / DENSE {
             search.warm(world, scene.graph, &self.changed);
         }
         search.run(&scene, &self.changed);
@@ -307,7 +313,7 @@ impl Propagation {
         search.tops.clear();
         search.parents.clear();
         // Its own writes are no changes to the next run.
-        cursor.advance(world);
+        cursor.advance_own(world);
         world.resource_or_default::<Propagated>().0 = cursor;
     }
 
@@ -321,7 +327,7 @@ impl Propagation {
             &mut self.changed,
         );
         self.changed.retain_mut(|id: &mut Entity| {
-            world.store.in_slot_of(*id).map(|live: Entity| *id = live).is_some()
+            world.store.entities.in_slot_of(*id).map(|live: Entity| *id = live).is_some()
         });
         self.changed.extend(
             self.removals.read().iter().filter(|entity: &&Entity| world.contains(**entity)),
@@ -329,7 +335,7 @@ impl Propagation {
         let touched = world
             .query_ref::<Entity>()
             .filter::<Or<(Touched<Transform>, Touched<WorldTransform>)>>();
-        touched.since(cursor).iter().for_each(|entity: Entity| self.changed.push(entity));
+        touched.since_own(cursor).iter().for_each(|entity: Entity| self.changed.push(entity));
     }
 }
 

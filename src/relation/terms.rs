@@ -12,11 +12,16 @@ use harrow_kernels::{Lanes, Mask, Simd};
 
 use super::shape::Single;
 use super::{ChildOf, Relation};
+use crate::chunk::{Index, RawChunk};
+use crate::component::Borrowed;
+use crate::edit::Store;
+use crate::graph::Graph;
+use crate::query::access::Access;
 use crate::query::kernel::terms::{At, KernelTerms};
-use crate::query::runs::Visit;
-use crate::query::terms::{Access, Fetch, NeverWrites};
+use crate::query::terms::Visit;
+use crate::query::terms::{Fetch, NeverWrites};
 use crate::query::{OptionLanes, Terms};
-use crate::storage::{Borrowed, Graph, Span, Store, Table};
+use crate::table::Table;
 use crate::{Component, Entity, EntityLanes};
 
 /// The `T` of an entity's parent. It is [`OfTarget`] for the hierarchy.
@@ -52,6 +57,7 @@ pub struct OfTarget<R, T>(PhantomData<fn() -> (R, T)>);
 pub struct TargetColumn<'w, T> {
     store: &'w Store,
     graph: &'w Graph,
+    index: Index<'w>,
     entities: &'w [Entity],
     /// It is invariant, or it could read a subtype that its query never declared.
     component: PhantomData<fn(T) -> T>,
@@ -69,10 +75,16 @@ impl<'w, T: Component> TargetColumn<'w, T> {
 
     #[inline]
     fn of(&self, source: Entity) -> Option<Borrowed<'w, T>> {
-        let target: Entity = self.graph.target(source)?;
-        let enabled: bool =
-            self.store.is_enabled(target, |table: &Table| table.require::<T>(target)).ok()?;
-        if enabled { self.store.get::<T>(target).ok() } else { None }
+        let target = self.graph.target(source)?;
+        // SAFETY: the index is that of `T`, which nothing writes while the column lives.
+        unsafe {
+            if let Some(column) = self.index.column::<T>(self.store.entities.address(target)?) {
+                return Some(column.get(0));
+            }
+            let row = self.store.find(target).ok()?;
+            let column = row.table.column::<T>().filter(|column| row.enabled(*column).get(0))?;
+            Some(row.column::<T>(column).get(0))
+        }
     }
 }
 
@@ -87,6 +99,7 @@ impl<T> fmt::Debug for TargetColumn<'_, T> {
 pub struct TargetPtrs {
     store: *const Store,
     graph: *const Graph,
+    index: *const [*mut u8],
     /// With the padding after them.
     ids: *const Entity,
     len: usize,
@@ -103,7 +116,6 @@ impl<R: Relation<Shape: Single>, T: Component> Fetch for OfTarget<R, T> {
     type Ptrs = TargetPtrs;
     type Stage = ();
     type Flags = ();
-    const BY_CHUNK: bool = false;
 
     fn accesses(list: &mut Vec<Access>) {
         list.extend(
@@ -116,34 +128,37 @@ impl<R: Relation<Shape: Single>, T: Component> Fetch for OfTarget<R, T> {
     }
 
     #[inline(always)]
-    unsafe fn ptrs((): (), span: Span<'_>, visit: Visit<'_>) -> TargetPtrs {
+    unsafe fn ptrs((): (), rows: RawChunk<'_>, visit: Visit<'_>) -> TargetPtrs {
         // SAFETY: the same contract.
-        let ids: *const Entity = unsafe { Entity::ptrs((), span, visit) };
+        let ids: *const Entity = unsafe { Entity::ptrs((), rows, visit) };
         TargetPtrs {
             store: visit.store,
             graph: visit.store.graphs.get(TypeId::of::<R>()),
+            index: visit.store.index::<T>().0,
             ids,
-            len: span.len,
+            len: rows.len,
         }
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(ptrs: TargetPtrs, row: usize) -> Self::Item<'w> {
+    unsafe fn item<'w>(ptrs: TargetPtrs, row: usize, _: bool) -> Self::Item<'w> {
         // SAFETY: the same contract.
-        unsafe { Self::columns(ptrs, 0) }.get(row)
+        unsafe { Self::columns(ptrs, 0, false) }.get(row)
     }
 
     #[inline(always)]
     unsafe fn columns<'w>(
-        TargetPtrs { store, graph, ids, len }: TargetPtrs,
+        TargetPtrs { store, graph, index, ids, len }: TargetPtrs,
         _: usize,
+        _: bool,
     ) -> Self::Columns<'w> {
         // SAFETY: the world is borrowed for `'w`, and the caller holds the remote access.
         unsafe {
             TargetColumn {
                 store: &*store,
                 graph: &*graph,
-                entities: Entity::columns(ids, len),
+                index: Index(&*index),
+                entities: Entity::columns(ids, len, false),
                 component: PhantomData,
             }
         }
@@ -158,8 +173,9 @@ impl<R: Relation<Shape: Single>, T: Component + Lanes> KernelTerms for OfTarget<
     #[inline(always)]
     unsafe fn load<S: Simd>(ptrs: TargetPtrs, at: At) -> OptionLanes<S, T> {
         // SAFETY: the same contract, and the pointer is that of the run's ids.
-        let (column, sources): (TargetColumn<'_, T>, EntityLanes<S>) =
-            unsafe { (Self::columns(ptrs, 0), <Entity as KernelTerms>::load::<S>(ptrs.ids, at)) };
+        let (column, sources): (TargetColumn<'_, T>, EntityLanes<S>) = unsafe {
+            (Self::columns(ptrs, 0, false), <Entity as KernelTerms>::load::<S>(ptrs.ids, at))
+        };
         let (value, present): (T::Of<S>, Mask<S>) =
             filter_map(at.block::<S>().active(), sources, |source: Entity| {
                 Some(*column.of(source)?)

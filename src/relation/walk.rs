@@ -9,12 +9,13 @@ use std::marker::PhantomData;
 
 use super::shape::{Single, Tree};
 use super::{ChildOf, Relation};
-use crate::query::handle::Borrow;
+use crate::edit::Store;
+use crate::graph::{Graph, Graphs, Side};
+use crate::query::borrow::Borrow;
 use crate::query::{Filter, Item, Lookup, Narrowing, Terms};
 use crate::schedule::ScheduleError;
 use crate::schedule::access::Setup;
 use crate::schedule::params::Provide;
-use crate::storage::{self, Graph, Graphs, Side, Store};
 use crate::{Entity, Query, World};
 
 /// What a walk gives for each relative: with [`AsIds`] its id, and with a [`Lookup`] its item, if it
@@ -200,7 +201,7 @@ macro_rules! descents {
         $(#[$doc])*
         #[must_use = "an iterator does nothing until it is used"]
         pub struct $name<'w, V = AsIds> {
-            walk: storage::$walk<'w>,
+            walk: crate::graph::$walk<'w>,
             view: V,
         }
 

@@ -5,8 +5,10 @@ use std::any::{Any, TypeId};
 use std::panic::{self, AssertUnwindSafe};
 
 use super::delta::{Delta, Edges};
+use crate::base::{Set, Unwind};
+use crate::component::ComponentInfo;
+use crate::graph::{Graph, Members, Side};
 use crate::save::codec::{Change, Give};
-use crate::storage::{ComponentInfo, Graph, Members, Set, Side, Unwind};
 use crate::world::hooks::Hooks;
 use crate::{ComponentId, Entity, Error, On, StableId, World};
 

@@ -6,8 +6,12 @@ use std::sync::Arc;
 
 use super::Hidden;
 use super::synced::{Part, Synced};
+use crate::change::Removals;
+use crate::chunk::RawChunk;
+use crate::entity::Version;
+use crate::graph::{Members, Side};
 use crate::relation::{OwnedBy, kind};
-use crate::storage::{Members, Removals, Side, Slot, Span, Table, Track, Version};
+use crate::table::{ColumnId, Table};
 use crate::{ComponentId, Cursor, Entity, World};
 
 /// Each goes by slots, and may hold ids that are dead by now.
@@ -51,14 +55,12 @@ pub(super) struct Changes {
 }
 
 /// Calls `each` on the entities whose value in a column may have changed.
-fn changed_in(table: &Table, slot: Slot, since: Version, mut each: impl FnMut(Entity)) {
-    let track: Track = Track::Changed(slot);
-    for span in
-        table.chunk_spans().filter(|span: &Span<'_>| table.version(track, span.chunk) > since)
+fn changed_in(table: &Table, column: ColumnId, since: Version, mut each: impl FnMut(Entity)) {
+    for chunk in
+        table.slabs().flat_map(RawChunk::chunks).filter(|chunk| chunk.changed_at(column) > since)
     {
-        (0..span.len)
-            .filter(|row: &usize| span.row_is_after(track, *row, since))
-            .for_each(|row: usize| each(span.entities()[row]));
+        let rows = (0..chunk.len()).filter(|row| chunk.row_changed(column, *row, since));
+        rows.for_each(|row| each(chunk.entities()[row]));
     }
 }
 
@@ -73,7 +75,7 @@ impl Changes {
             cursor: Cursor::new(),
             watched: components
                 .chain([hidden])
-                .map(|id: ComponentId| (id, world.store.watchers.add(id)))
+                .map(|id: ComponentId| (id, world.store.history.watchers.add(id)))
                 .collect(),
             reader: Arc::default(),
             upheavals: 0,
@@ -104,9 +106,9 @@ impl Changes {
             removals.read().iter().copied().for_each(&mut add);
             for table in world.tables() {
                 table
-                    .slot(*id)
+                    .column_by_id(*id)
                     .into_iter()
-                    .for_each(|slot: Slot| changed_in(table, slot, since, &mut add));
+                    .for_each(|slot: ColumnId| changed_in(table, slot, since, &mut add));
             }
         }
 
@@ -132,7 +134,7 @@ impl Changes {
         ends.iter()
             .chain(&self.rules)
             .chain(owners)
-            .filter_map(|id: &Entity| world.store.in_slot_of(*id))
+            .filter_map(|id: &Entity| world.store.entities.in_slot_of(*id))
             .for_each(|entity: Entity| below.insert(entity));
         let mut done: usize = 0;
         while let Some(&owner) = below.list.get(done) {

@@ -12,13 +12,15 @@ use super::patch::{self, LARGE};
 use super::payload::{resolving, take_id, take_references};
 use super::synced::{Key, Part, Synced};
 use super::tables::{Edit, Moves};
+use crate::base::{Map, short_name};
+use crate::component::ComponentInfo;
+use crate::graph::{Graph, Kind, Side};
 use crate::save::allowance::{repay, spend};
 use crate::save::codec::{Change, Give};
 use crate::save::error::Problem;
 use crate::save::source::Source;
 use crate::save::value::{Node, Reading};
 use crate::save::wire::Input;
-use crate::storage::{ComponentInfo, Graph, Kind, Map, Side, short_name};
 use crate::{ComponentId, Entity, Error, StableId, World};
 
 pub(super) const DISABLED: u8 = 1;
@@ -194,6 +196,7 @@ impl Delta {
 
         let next: Vec<Entity> = world
             .store
+            .entities
             .next_ids(delta.new.len())
             .map_err(|error: Error| NetError::Failed(error.to_string()))?;
         let coming: HashMap<StableId, Entity> = delta.new.iter().copied().zip(next).collect();

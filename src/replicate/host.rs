@@ -19,9 +19,9 @@ use super::secret::Secret;
 use super::synced::Synced;
 use super::view::{Sight, View};
 use super::{Blobs, Limits, NetError};
+use crate::entity::Version;
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
-use crate::storage::Version;
 use crate::{StableId, World};
 
 /// One viewer, as its [`Host`] knows it.

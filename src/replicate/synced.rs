@@ -7,12 +7,13 @@ use std::sync::Arc;
 use twox_hash::XxHash3_64;
 
 use super::{Hidden, NetError};
+use crate::base::Map;
+use crate::graph::{Kind, Side};
 use crate::save::Schema;
 use crate::save::codec::{ComponentCodec, ResourceCodec};
 use crate::save::error::Problem;
 use crate::save::schema::{Entry, Role};
 use crate::save::wire::{Input, Put};
-use crate::storage::{Kind, Map, Side};
 use crate::{ComponentId, World};
 
 /// What one part of an entity, or of the world, is. A directed relation has two.

@@ -4,9 +4,9 @@
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
+use crate::component::ComponentInfo;
 use crate::save::allowance::spend;
 use crate::save::error::Problem;
-use crate::storage::ComponentInfo;
 use crate::{Entity, World};
 
 /// About what a table takes besides its rows.
@@ -36,7 +36,7 @@ impl Moves {
         let (mut way, mut added) =
             (table.map_or(0, |table| std::ptr::from_ref(table).addr() as u64), 0);
         for (info, edit) in edits {
-            let has = table.is_some_and(|table| table.slot(info.id()).is_some());
+            let has = table.is_some_and(|table| table.column_by_id(info.id()).is_some());
             let shared_value = match edit {
                 Edit::Write(value) if info.is_shared() => Some(value),
                 Edit::Write(_) if !has => None,

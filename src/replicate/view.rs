@@ -16,12 +16,14 @@ use super::payload::{put_id, put_references, referring};
 use super::secret::Secret;
 use super::synced::{Key, Part, Synced};
 use super::{Audience, BlobId, Hidden};
+use crate::component::ComponentInfo;
+use crate::entity::Version;
 use crate::relation::OwnedBy;
 use crate::save::error::Problem;
 use crate::save::schema::Entry;
 use crate::save::value::Node;
 use crate::save::wire::Put;
-use crate::storage::{ComponentInfo, Slot, Span, Table, Track, Version};
+use crate::table::{ColumnId, Table};
 use crate::{Entity, StableId, World};
 
 /// One part as the viewers have it.
@@ -262,8 +264,11 @@ impl View {
         let (mut gone, mut came): (Vec<StableId>, bool) = (Vec::new(), false);
         for index in 0..self.stale.touched.list.len() {
             let id: Entity = self.stale.touched.list[index];
-            let entity: Option<Entity> =
-                world.store.in_slot_of(id).filter(|entity: &Entity| sight.sees(world, *entity));
+            let entity: Option<Entity> = world
+                .store
+                .entities
+                .in_slot_of(id)
+                .filter(|entity: &Entity| sight.sees(world, *entity));
             let now: Option<(Entity, StableId)> =
                 entity.map(|entity: Entity| (entity, sight.stable_id(world, entity)));
             let slot: u32 = id.index();
@@ -304,22 +309,19 @@ impl View {
         seen: &Seen,
         relink: bool,
     ) -> Result<Vec<Sent>, Problem> {
-        let (span, row): (Span<'_>, usize) =
-            world.store.chunk_of(seen.entity).expect("it is alive");
+        let row = world.row(seen.entity).expect("it is alive");
         let hidden: Option<&Hidden> = world.get::<Hidden>(seen.entity).ok();
         let old = |key: Key| seen.parts.iter().find(|part: &&Sent| part.key == key);
         let mut parts: Vec<Sent> = Vec::with_capacity(seen.parts.len());
         for key in sight
-            .keys(span.table)
+            .keys(row.table())
             .filter(|key: &Key| !hidden.is_some_and(|hidden: &Hidden| sight.hides(hidden, *key)))
         {
             let (name, Part::Component(id, codec)) = &sight.synced.parts[key] else { continue };
-            let slot: Slot = span.table.slot(*id).expect("it is a column of the table");
-            let is_fresh = |_: &&Sent| {
-                self.time.is_some_and(|time: Version| {
-                    !span.row_is_after(Track::Changed(slot), row, time)
-                })
-            };
+            let slot: ColumnId =
+                row.table().column_by_id(*id).expect("it is a column of the table");
+            let is_fresh =
+                |_: &&Sent| self.time.is_some_and(|time: Version| !row.row_changed(slot, 0, time));
             let part: Result<Sent, Problem> = match old(key).filter(is_fresh) {
                 Some(old) => Ok(self.resolved(old, relink)),
                 None => self
@@ -327,7 +329,7 @@ impl View {
             };
             let part: Sent =
                 part.map_err(|problem: Problem| problem.inside(name).of(seen.entity))?;
-            parts.push(Sent { enabled: span.enabled(slot).get(row), ..part });
+            parts.push(Sent { enabled: row.enabled(slot).get(0), ..part });
         }
         if relink {
             for (key, (_, part)) in sight.synced.parts.iter().enumerate() {

@@ -13,7 +13,9 @@ use super::plain::Shape;
 use super::schema::{Entry, MOST_NAME};
 use super::value::Node;
 use super::wire::{Input, Put};
-use crate::storage::{Chunk, Graph, Side, Table};
+use crate::chunk::Chunk;
+use crate::graph::{Graph, Side};
+use crate::table::Table;
 use crate::{Entity, StableId};
 
 /// No text starts with this byte, and a transfer that changes line ends breaks the rest.
@@ -34,7 +36,7 @@ impl Outline<'_> {
             let size = |column: &Saved<'_>| column.shape(self.world, table).map_or(0, |it| it.size);
             256 + table.len() * (8 + columns.iter().map(size).sum::<usize>())
         };
-        let unused: Vec<Entity> = self.world.store.unused_ids();
+        let unused: Vec<Entity> = self.world.store.entities.unused();
         bytes.clear();
         if keep {
             bytes.reserve(4096 + 8 * unused.len() + self.tables.iter().map(rows).sum::<usize>());

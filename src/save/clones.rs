@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 
 use super::ids::replacing;
 use super::value::{Node, Reading};
-use crate::storage::{Map, Store, edit_ids};
+use crate::base::Map;
+use crate::edit::{Store, edit_ids};
 use crate::{Component, Entity, Error};
 
 /// As the derive's own remap. A value that then still holds an id which `map` would change is written

@@ -2,6 +2,7 @@
 
 use std::any::type_name;
 use std::marker::PhantomData;
+use std::mem::needs_drop;
 use std::sync::OnceLock;
 
 use serde::Serialize;
@@ -14,8 +15,12 @@ use super::plain::{Misfit, Shape, pack, unpack};
 use super::source::Source;
 use super::value::{Node, Reading, Value};
 use super::wire::Input;
-use crate::storage::{Chunk, ComponentId, Staged, Unwind, Version};
-use crate::{Component, Entity, Error, World};
+use crate::base::Unwind;
+use crate::chunk::Chunk;
+use crate::component::Staged;
+use crate::entity::Version;
+use crate::{Component, ComponentId, Entity, Error, World};
+use crate::snapshot::Incoming;
 
 /// What a world or a value is written for. All that goes into a file must load from that kind of file.
 #[derive(Clone, Copy, PartialEq)]
@@ -108,12 +113,12 @@ pub(crate) trait ComponentCodec: Send + Sync {
     }
 
     /// The values of some entities.
-    fn stage(
+    fn stage<'a>(
         &self,
-        data: &Data<'_>,
+        data: &Data<'a>,
         entities: &[Entity],
         source: Source<'_>,
-    ) -> Result<Staged, Problem>;
+    ) -> Result<Incoming<'a>, Problem>;
 }
 
 fn give<T: Component>(value: T) -> Give {
@@ -161,6 +166,35 @@ impl<T: DeserializeOwned> Typed<T> {
             is_as_agreed: OnceLock::new(),
             ty: PhantomData,
         }
+    }
+}
+
+impl<T: Component + DeserializeOwned> Typed<T> {
+    /// The values of some rows in bulk, each of `size` bytes. A list of them all takes fresh pages, which
+    /// cost more than the reading does. So where a second reading must give the same, this only checks
+    /// the rows, and they are read again on their way into their table.
+    fn stage_plain<'a>(
+        &self,
+        mut bytes: &'a [u8],
+        size: usize,
+        rows: usize,
+    ) -> Result<Incoming<'a>, Misfit> {
+        // Constant, so that other types don't compile it.
+        if const { size_of::<T>() > 0 && !needs_drop::<T>() }
+            && size == size_of::<T>()
+            && !self.form.may_hold_ids()
+        {
+            for row in bytes.chunks_exact(size_of::<T>()) {
+                unpack::<T>(row)?;
+            }
+            let read = |row: &[u8]| unpack::<T>(row).expect("it has been read before");
+            return Ok(Incoming::packed(bytes, read));
+        }
+        let mut values = Vec::with_capacity(rows);
+        for _ in 0..rows {
+            values.push(unpack::<T>(bytes.split_off(..size).ok_or(Misfit)?)?);
+        }
+        Ok(Staged::new(values).into())
     }
 }
 
@@ -267,7 +301,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
         if let (Some(shape), [PACKED, row @ ..]) = (&self.agreed, input.0) {
             // It may hold a box, whose memory only the way through a tree counts.
-            if std::mem::needs_drop::<T>() && row.len() == shape.size {
+            if needs_drop::<T>() && row.len() == shape.size {
                 let compact = Reading { compact: true, ..Reading::default() };
                 let mut value = None;
                 shape.read(&mut Input(row), |node| {
@@ -284,30 +318,23 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         input.end().and_then(|()| self.read(&node, source))
     }
 
-    fn stage(
+    fn stage<'a>(
         &self,
-        data: &Data<'_>,
+        data: &Data<'a>,
         entities: &[Entity],
         source: Source<'_>,
-    ) -> Result<Staged, Problem> {
-        let mut values: Vec<T> = Vec::new();
+    ) -> Result<Incoming<'a>, Problem> {
         if let (Data::Plain(shape, bytes), None) = (data, source.migration)
             && (self.shape.get() == Some(shape) || shape.fits::<T>(bytes))
+            && let Ok(values) = self.stage_plain(bytes, shape.size, entities.len())
         {
-            values.reserve_exact(entities.len());
-            let row = |row: usize| unpack::<T>(&bytes[row * shape.size..][..shape.size]);
-            if (0..entities.len())
-                .try_for_each(|index: usize| row(index).map(|value: T| values.push(value)))
-                .is_ok()
-            {
-                return Ok(Staged::new(values));
-            }
-            values.clear();
+            return Ok(values);
         }
+        let mut values: Vec<T> = Vec::new();
         data.each(entities, source, &mut |node: &Node, source: Source<'_>| {
             source.read(node).map(|value: T| values.push(value))
         })?;
-        Ok(Staged::new(values))
+        Ok(Staged::new(values).into())
     }
 }
 
@@ -355,8 +382,13 @@ impl<T: Component + Default> ComponentCodec for Derived<T> {
         Ok(give(T::default()))
     }
 
-    fn stage(&self, _: &Data<'_>, entities: &[Entity], _: Source<'_>) -> Result<Staged, Problem> {
-        Ok(defaults::<T>(entities.len()))
+    fn stage<'a>(
+        &self,
+        _: &Data<'a>,
+        entities: &[Entity],
+        _: Source<'_>,
+    ) -> Result<Incoming<'a>, Problem> {
+        Ok(defaults::<T>(entities.len()).into())
     }
 }
 
@@ -434,12 +466,12 @@ impl ComponentCodec for Runtime {
         }))
     }
 
-    fn stage(
+    fn stage<'a>(
         &self,
-        data: &Data<'_>,
+        data: &Data<'a>,
         entities: &[Entity],
         source: Source<'_>,
-    ) -> Result<Staged, Problem> {
+    ) -> Result<Incoming<'a>, Problem> {
         let mut all: Vec<u8> = Vec::new();
         match data {
             Data::Plain(shape, bytes) if *shape == self.shape && source.migration.is_none() => {
@@ -449,7 +481,7 @@ impl ComponentCodec for Runtime {
                 self.bytes(node, source).map(|bytes: Vec<u8>| all.extend(bytes))
             })?,
         }
-        Ok(Staged::bytes(all, self.shape.size))
+        Ok(Staged::bytes(all, self.shape.size).into())
     }
 }
 

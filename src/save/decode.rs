@@ -13,7 +13,9 @@ use super::schema::{Entry, Role};
 use super::source::Source;
 use super::value::{Node, Reading};
 use super::{SaveError, Schema};
-use crate::storage::{Census, Graph, Import, Kind, Side, Staged};
+use crate::entity::Census;
+use crate::graph::{Graph, Kind, Side};
+use crate::snapshot::Import;
 use crate::{ComponentId, Entity, World};
 
 /// A part of a file that a load passed over. Each `name` is that of a type in the file.
@@ -125,12 +127,12 @@ impl<'a> Decoder<'a> {
     }
 
     /// The ids are dense.
-    pub(super) fn group(
+    pub(super) fn group<'f>(
         &mut self,
         world: &mut World,
         entities: &[Entity],
-        columns: Vec<Column<'_>>,
-    ) -> Result<Vec<Import>, SaveError> {
+        columns: Vec<Column<'f>>,
+    ) -> Result<Vec<Import<'f>>, SaveError> {
         let mut imports: Vec<Import> = Vec::new();
         let numbering = self.numbering;
         let in_file = |problem: Problem| {
@@ -154,7 +156,7 @@ impl<'a> Decoder<'a> {
                 .inside(&name)
                 .into());
             }
-            let values: Staged = self.values(&name, entry, |source: Source<'_>| {
+            let values = self.values(&name, entry, |source: Source<'_>| {
                 codec.stage(&data, entities, source).map_err(in_file)
             })?;
             imports.push(Import { component, values, disabled });

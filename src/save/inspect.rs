@@ -8,7 +8,7 @@ use super::error::Problem;
 use super::schema::{Entry, Role};
 use super::source::Source;
 use super::value::{Node, Reading};
-use crate::storage::ComponentInfo;
+use crate::component::ComponentInfo;
 use crate::{Entity, Error, World};
 
 impl World {

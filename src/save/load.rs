@@ -16,9 +16,12 @@ use super::ids::{Replace, replacing};
 use super::numbering::Numbering;
 use super::value::Reading;
 use super::{LeftOut, SaveError, Schema, binary, json, progress};
+use crate::base::{Map, Unwind};
+use crate::entity::Census;
+use crate::graph::{Graph, Kind, Side};
 use crate::schedule::Time;
 use crate::schedule::leftovers::Schedules;
-use crate::storage::{Census, Graph, Import, Kind, Map, Side, Unwind};
+use crate::snapshot::Import;
 use crate::{Entity, StableId, World};
 
 /// How [`World::load`] takes a file.
@@ -210,7 +213,7 @@ impl World {
         };
         let graphs: Vec<(Kind, Graph)> = decoder.relations(&relations, &census)?;
         let entities: Vec<Entity> =
-            if how.scene { self.store.next_ids(census.len())? } else { Vec::new() };
+            if how.scene { self.store.entities.next_ids(census.len())? } else { Vec::new() };
         let new_ids: Option<Map<Entity, Entity>> = how.scene.then(|| {
             census
                 .groups()
@@ -245,7 +248,7 @@ impl World {
         let (census, loaded): (Census, Loaded) =
             Rc::into_inner(shared).expect("the replacement has been dropped");
         let slots: usize =
-            if how.scene { self.store.slots() + census.len() } else { census.slots() };
+            if how.scene { self.store.entities.slots() + census.len() } else { census.slots() };
         for (kind, graph) in &graphs {
             self.store.graphs.get_or_add(*kind).reserve(slots, graph.len())?;
         }

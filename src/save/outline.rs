@@ -12,11 +12,12 @@ use super::schema::{Entry, Role};
 use super::value::Node;
 use super::{SaveError, Schema};
 use crate::command::queue::EventTypes;
+use crate::graph::{Graph, Side};
 use crate::schedule::Time;
 use crate::schedule::clocks::Clocks;
 use crate::schedule::roster::pass_sleepers;
-use crate::storage::{ComponentId, Graph, Side, Slot, Span, Table};
-use crate::{Entity, World};
+use crate::table::Table;
+use crate::{ComponentId, Entity, World};
 
 /// Each list is in the order of names.
 pub(super) struct Outline<'w> {
@@ -52,17 +53,13 @@ impl Saved<'_> {
 
     /// The rows in which it is disabled.
     pub(super) fn disabled(&self, table: &Table) -> Vec<usize> {
-        let slot: Slot = table.slot(self.id).expect("it is a column of the table");
-        let (mut rows, mut first): (Vec<usize>, usize) = (Vec::new(), 0);
-        for span in table.chunk_spans().filter(|_: &Span<'_>| table.info(slot).is_switchable()) {
-            rows.extend(
-                (0..span.len)
-                    .filter(|row: &usize| !span.enabled(slot).get(*row))
-                    .map(|row: usize| first + row),
-            );
-            first += span.len;
-        }
-        rows
+        let column = table.column_by_id(self.id).expect("it is a column of the table");
+        let slabs = table.slabs().filter(|slab| !slab.enabled(column).all());
+        slabs
+            .flat_map(|slab| {
+                slab.rows().filter(move |row| !slab.enabled(column).get(row - slab.rows().start))
+            })
+            .collect()
     }
 }
 

@@ -16,11 +16,11 @@ use super::source::Source;
 use super::value::{Node, Value};
 use crate::World;
 use crate::command::queue::{EventType, EventTypes, Events};
+use crate::entity::Version;
 use crate::schedule::Time;
 use crate::schedule::clocks::{Clock, Clocks};
 use crate::schedule::identity::Signature;
 use crate::schedule::roster::{Roster, UnreadRemovals};
-use crate::storage::Version;
 
 pub(super) const SCHEDULES: &str = "harrow.schedules";
 pub(super) const REMOVALS: &str = "harrow.removals";

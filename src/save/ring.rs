@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{SaveError, Snapshot};
 use crate::World;
-use crate::storage::Image;
+use crate::snapshot::Image;
 
 /// The last few snapshots of a world, each under a key such as its tick. They share what didn't change
 /// between them.

@@ -1,9 +1,11 @@
 //! How each declared type goes into a snapshot, and comes back.
 
 use super::codec::{Change, defaults, replace_resource};
+use crate::base::Unwind;
 use crate::command::unread::Unread;
+use crate::entity::Version;
 use crate::query::{IncludeDisabled, RowsChanged};
-use crate::storage::{Remake, Unwind, Version};
+use crate::snapshot::Remake;
 use crate::{Entity, Mut, Mutable, World};
 
 /// Prepares the change back to what something was at a time, unless it is still that.

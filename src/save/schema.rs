@@ -16,14 +16,16 @@ use super::progress::{EventCodec, REMOVALS, RemovalCodec, SCHEDULES, ScheduleCod
 use super::rollback::Rollback;
 use super::source::Migration;
 use super::value::{Node, Reading, Value};
+use crate::base::Map;
 use crate::command::failure::ErrorHandler;
 use crate::command::queue::{EventTypes, Events};
+use crate::component::ComponentInfo;
+use crate::graph::Kind;
 use crate::relation::{ChildOf, Link, OwnedBy, Relation, kind};
 use crate::schedule::Time;
 use crate::schedule::clocks::Clocks;
 use crate::schedule::leftovers::Schedules;
 use crate::schedule::roster::Roster;
-use crate::storage::{ComponentInfo, Kind, Map};
 use crate::{Component, Mutable, World};
 
 #[derive(Clone)]

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use super::codec::Change;
 use super::rollback::{Kept, Rollback};
 use super::{SaveError, Schema};
+use crate::base::Unwind;
+use crate::component::ComponentInfo;
 use crate::schedule::leftovers::Schedules;
-use crate::storage::{ComponentInfo, Image, Unwind};
+use crate::snapshot::Image;
 use crate::{Error, World};
 
 /// All of one world that its next tick depends on, but for the locals of systems. It is cheap to clone.

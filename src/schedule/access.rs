@@ -7,10 +7,10 @@ use std::any::{TypeId, type_name};
 use super::ScheduleError;
 use super::mailbox::Inbox;
 use crate::World;
+use crate::query::access::Access;
+use crate::query::borrow::{Declared, Rival};
 use crate::query::condition::{Condition, Fact, Name};
-use crate::query::granted::{Declared, Rival};
 use crate::query::plan::condition_of;
-use crate::query::terms::Access;
 use crate::query::{Filter, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +89,8 @@ pub(super) struct Tally {
     /// That of their schedule.
     pub(super) lineage: usize,
     pub(super) streams: u64,
+    /// Whether it runs in the presentation phase, or in a later one.
+    pub(super) presents: bool,
     pub(super) inboxes: Vec<Box<dyn Inbox>>,
     /// The kind of each of those.
     kinds: Vec<TypeId>,
@@ -96,7 +98,7 @@ pub(super) struct Tally {
 
 impl Tally {
     pub(super) fn new(lineage: usize) -> Tally {
-        Tally { lineage, streams: 0, inboxes: Vec::new(), kinds: Vec::new() }
+        Tally { lineage, presents: false, streams: 0, inboxes: Vec::new(), kinds: Vec::new() }
     }
 }
 
@@ -155,7 +157,7 @@ impl<'a> Setup<'a> {
         &mut self,
         own_rows: bool,
     ) -> Result<usize, ScheduleError> {
-        let number: usize = self.add_query(Access::of::<Q>(), condition_of::<Q, F>(), own_rows)?;
+        let number: usize = self.add_query(Q::all_accesses(), condition_of::<Q, F>(), own_rows)?;
         if Q::OF_CHUNK {
             let versions: Use = Use { thing: Thing::Versions, label: "", writes: false, own_rows };
             self.queries[number].uses.push(versions);
@@ -216,7 +218,9 @@ impl<'a> Setup<'a> {
             }
             let thing: Thing = match fact {
                 Fact::Enabled(name) => Thing::Bits(name),
-                Fact::Changed(name) | Fact::Added(name) => Thing::Values(name),
+                Fact::Changed(name) | Fact::Added(name) | Fact::Switched(name) => {
+                    Thing::Values(name)
+                }
                 Fact::Present(_) | Fact::RowsChanged | Fact::Related(..) => continue,
             };
             uses.push(Use { thing, label: "", writes: false, own_rows });

@@ -5,7 +5,7 @@
 use std::fmt;
 
 use super::Label;
-use crate::storage::short_name;
+use crate::base::short_name;
 
 /// Why a system is not fused with those before it.
 pub(super) enum Apart {

@@ -9,13 +9,14 @@ use super::ScheduleError;
 use super::access::Setup;
 use super::function::{Call, CallMut};
 use super::params::{Alone, Moment, Param, Provide, QueryState};
+use crate::query::access::Access;
 use crate::query::condition::Condition;
+use crate::query::grant::Grant;
 use crate::query::kernel::Lookups;
-use crate::query::runs::Grant;
 use crate::query::tasks::Piece;
-use crate::query::terms::{Access, Fetch};
+use crate::query::terms::Fetch;
 use crate::query::{Filter, Item, QueryChunk, Terms};
-use crate::storage::TableId;
+use crate::table::TableId;
 use crate::{Kernel, World};
 
 /// What a system does with the parameters `P`.
@@ -91,7 +92,8 @@ macro_rules! pass {
         fn begin(&mut self, world: &World, moment: Moment) {
             self.query.begin(world, moment);
             if $whole_blocks {
-                self.shares_chunks = self.query.declared.shares_chunks(world, &self.query.plan);
+                self.shares_chunks =
+                    self.query.declared.shares_chunks(world, &self.query.plan.matches);
             }
         }
 
@@ -100,8 +102,8 @@ macro_rules! pass {
         }
 
         fn tables(&self, world: &World, list: &mut Vec<TableId>) -> bool {
-            list.extend(self.query.plan.tables());
-            self.query.declared.may_split(world, &self.query.plan)
+            list.extend(self.query.plan.matches.tables());
+            self.query.declared.may_split(world, &self.query.plan.matches)
         }
     };
 }
@@ -136,7 +138,7 @@ impl<P: Param, Q: Terms + 'static, G> Body<P> for Pass<ByChunk<Q>, Q::Key, G>
 where
     G: Fn(QueryChunk<'_, Q>, P::Item<'_>) + Send + Sync + 'static,
 {
-    pass!(whole_blocks = true);
+    pass!(whole_blocks = false);
 
     unsafe fn run(
         &self,
@@ -147,11 +149,9 @@ where
     ) {
         // SAFETY: the caller's promise. Each set of parameters lives only for its call.
         unsafe {
-            let grant: Grant<'_, Q, ()> = self.query.grant(world);
-            let named = Some(&grant.plan.names[..]);
-            for chunk in grant.runs_in(piece).chunks(self.shares_chunks, named) {
-                (self.function)(chunk, P::item(state, task, world));
-            }
+            self.query.grant::<Q>(world).for_each_chunk(piece, true, |chunk| {
+                (self.function)(chunk, P::item(state, task, world))
+            });
         }
     }
 }

@@ -17,7 +17,7 @@ use super::stopwatch::Stopwatch;
 use crate::World;
 use crate::query::condition::Name;
 use crate::query::tasks::{Piece, Split};
-use crate::storage::TableId;
+use crate::table::TableId;
 
 /// Calls `work`, and gives its panic the name of a system.
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use crate::storage::for_tuples;
+use crate::id::for_tuples;
 
 /// A function whose parameters are the tuple `P`. It is only for inferring that.
 #[doc(hidden)]

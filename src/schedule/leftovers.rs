@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Label;
 use super::execute::{Node, blame};
+use crate::base::limit_remains;
 use crate::command::Skipped;
-use crate::storage::limit_remains;
 use crate::{CommandBuffer, World};
 
 #[derive(Default)]

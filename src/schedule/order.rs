@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use super::{Label, ScheduleError};
-use crate::storage::Map;
+use crate::base::Map;
 
 /// What the order needs to know of a system or a sync point.
 pub(super) struct Entry<'a> {

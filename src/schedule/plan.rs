@@ -97,6 +97,8 @@ impl<H> Planner<H> {
             }
         };
         let mut tally = Tally::new(self.lineage);
+        tally.presents = ![Phase::ENTER, Phase::EXIT].contains(&phase)
+            && self.steps.iter().any(|step| step.0 == Phase::PRESENTATION);
         let mut setup: Setup<'_> = Setup::new(world, &name, &mut tally);
         let runnable: Box<dyn Runnable> = declare(&mut setup)?;
         let Setup { mut uses, serial, records, .. }: Setup<'_> = setup;

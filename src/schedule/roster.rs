@@ -6,8 +6,9 @@ use std::sync::{Arc, Weak};
 
 use super::identity::{Identity, Signature};
 use super::mailbox::Mailbox;
+use crate::base::limit_remains;
+use crate::change::RemovalQueue;
 use crate::command::queue::EventTypes;
-use crate::storage::{RemovalQueue, limit_remains};
 use crate::{Entity, World};
 
 /// The unread removals of some readers, each under the name of its system.

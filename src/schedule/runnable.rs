@@ -4,10 +4,12 @@ use super::ScheduleError;
 use super::access::Setup;
 use super::bodies::{Body, Plain};
 use super::params::{Alone, Moment, Param};
+use crate::change::Bookmark;
 use crate::command::Skipped;
-use crate::query::runs::Window;
+use crate::entity::Version;
+use crate::query::reader::Window;
 use crate::query::tasks::Piece;
-use crate::storage::{Bookmark, TableId, Version};
+use crate::table::TableId;
 use crate::{CommandBuffer, World};
 
 /// One run is `begin`, `spread`, `run` for each task's pieces, and `end`. The world is the one that it
@@ -64,8 +66,14 @@ impl<P: Param, B: Body<P>> Bound<P, B> {
         setup.check_queries()?;
         P::finish(&mut state, setup);
         body.finish(setup);
-        let cursors: Option<(Bookmark, Version)> =
-            setup.needs_cursor.then(|| (setup.world.store.clock.bookmark(), Version::default()));
+        let cursors: Option<(Bookmark, Version)> = setup.needs_cursor.then(|| {
+            // What presents the world must see what a restore rewrites, so it isn't taken back.
+            let clock = &mut setup.world.store.history.clock;
+            (
+                if setup.tally.presents { Bookmark::default() } else { clock.bookmark() },
+                Version::default(),
+            )
+        });
         Ok(Bound { state, body, tasks: vec![Task::default()], used: 1, cursors, unfinished: false })
     }
 }
@@ -75,11 +83,11 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
     fn begin(&mut self, world: &mut World, count: u64) {
         let window: Window = match &mut self.cursors {
             Some((bookmark, before)) => {
-                let now: Version = world.store.clock.tick();
+                let now: Version = world.store.history.clock.tick();
                 *before = bookmark.replace(now);
                 Window { since: *before, now }
             }
-            None => Window { since: Version::default(), now: world.store.clock.now() },
+            None => Window { since: Version::default(), now: world.store.now() },
         };
         P::begin(&mut self.state, world, Moment { window, count });
         self.unfinished = true;

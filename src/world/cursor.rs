@@ -1,7 +1,8 @@
 //! A reader's place in a world's history of changes.
 
 use crate::World;
-use crate::storage::Version;
+use crate::change::Need;
+use crate::entity::Version;
 
 /// How much of one world's changes one reader has seen. A new one has seen none, so to it everything
 /// is changed and added.
@@ -41,11 +42,22 @@ impl Cursor {
     #[inline]
     #[track_caller]
     pub fn advance(&mut self, world: &World) -> Version {
+        // Nothing says what it will be asked about.
+        [Need::Births, Need::AllWrites, Need::AllGains]
+            .into_iter()
+            .for_each(|need| world.store.history.clock.need(need));
+        self.advance_own(world)
+    }
+
+    /// The same, for one that is used only with queries that were made before it first moved.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn advance_own(&mut self, world: &World) -> Version {
         assert!(
             *self.world.get_or_insert(world.id) == world.id,
             "this cursor belongs to another world; keep one for each"
         );
-        std::mem::replace(&mut self.seen, world.store.clock.tick())
+        std::mem::replace(&mut self.seen, world.store.history.clock.tick())
     }
 
     /// The time that its reader's own writes take, so that it doesn't see them.

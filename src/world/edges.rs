@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::hooks::{Notify, Observed};
-use crate::storage::{Graph, Kind, Members, Rules, Side};
+use crate::graph::{Graph, Kind, Members, Rules, Side};
 use crate::{Entity, Error, On, World};
 
 impl World {

@@ -3,10 +3,12 @@
 use std::any::{Any, TypeId};
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::storage::{
-    ComponentId, ComponentInfo, Location, Members, Rules, Store, Table, TableId, Unwind,
-};
-use crate::{Entity, Error, World};
+use crate::base::Unwind;
+use crate::component::ComponentInfo;
+use crate::edit::{Location, Store};
+use crate::graph::{Members, Rules};
+use crate::table::{Table, TableId};
+use crate::{ComponentId, Entity, Error, World};
 
 /// What an observer waits for. [`World::observe_relation`] says what each means for an edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -156,7 +158,7 @@ impl World {
     #[cold]
     pub(crate) fn tell_inserted(&mut self, entity: Entity, before: TableId, chosen: Chosen<'_>) {
         self.notify(entity, On::Add, |world: &World, info: &ComponentInfo| {
-            world.store.tables[before].slot(info.id()).is_none()
+            world.store.tables[before].column_by_id(info.id()).is_none()
         });
         self.notify(entity, On::Set, |_: &World, info: &ComponentInfo| chosen(info));
     }

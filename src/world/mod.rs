@@ -1,7 +1,5 @@
 //! The world: making one, and reaching what it holds.
 
-#![forbid(unsafe_code)]
-
 mod cursor;
 mod edges;
 pub(crate) mod hooks;
@@ -19,10 +17,6 @@ use std::sync::{Arc, Mutex};
 
 use harrow_kernels::Cpu;
 
-use crate::storage::{
-    Borrowed, ChunkMut, ComponentId, ComponentInfo, Map, Remap, Removals, Store, Table,
-};
-use crate::{Component, Config, Entity, Error, Mut, Mutable};
 pub use cursor::Cursor;
 use hooks::Hooks;
 pub use hooks::On;
@@ -31,6 +25,15 @@ pub use report::{PageReport, Report, TableReport};
 use resources::Resources;
 pub use structure::Unspawned;
 use threads::Threads;
+
+use crate::base::Map;
+use crate::change::Removals;
+use crate::chunk::{ChunkMut, RawChunk};
+use crate::component::{Borrowed, ComponentInfo};
+use crate::edit::{Remap, Store};
+use crate::entity::Version;
+use crate::table::Table;
+use crate::{Component, ComponentId, Config, Entity, Error, Mut, Mutable};
 
 /// What later modules have worked out from the tables, by its type. It is never state, and an entry
 /// is dropped only through `&mut World`.
@@ -127,7 +130,7 @@ impl World {
 
     /// The number of live entities.
     pub fn len(&self) -> usize {
-        self.store.len()
+        self.store.entities.len()
     }
 
     /// Whether there are none.
@@ -153,7 +156,9 @@ impl World {
     /// If the entity is dead or has no `T`.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Borrowed<'_, T>, Error> {
-        self.store.get::<T>(entity)
+        let row = self.store.find(entity)?;
+        // SAFETY: that is the column of `T`, and the result borrows the world.
+        Ok(unsafe { row.column::<T>(row.table.require::<T>(entity)?).get(0) })
     }
 
     /// The entity's `T`, to be written.
@@ -162,7 +167,9 @@ impl World {
     /// If the entity is dead or has no `T`.
     #[inline]
     pub fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error> {
-        self.store.get_mut::<T>(entity)
+        let row = self.store.find(entity)?;
+        // SAFETY: that is the column of `T`, and the result borrows the world mutably.
+        Ok(unsafe { row.column_mut::<T>(row.table.require::<T>(entity)?, self.now()).get_mut(0) })
     }
 
     /// Whether the entity's `T` is enabled.
@@ -171,7 +178,8 @@ impl World {
     /// If the entity is dead or has no `T`.
     #[inline]
     pub fn is_enabled<T: Component>(&self, entity: Entity) -> Result<bool, Error> {
-        self.store.is_enabled(entity, |table: &Table| table.require::<T>(entity))
+        let row = self.store.find(entity)?;
+        Ok(row.enabled(row.table.require::<T>(entity)?).get(0))
     }
 
     /// Enables or disables the entity's `T`, which moves nothing. To a query, a disabled component
@@ -195,18 +203,13 @@ impl World {
         entity: Entity,
         enabled: bool,
     ) -> Result<(), Error> {
-        self.store.set_enabled(
-            entity,
-            |table: &Table| table.require::<T>(entity),
-            T::ROW_VERSIONS,
-            enabled,
-        )
+        self.store.set_enabled(entity, |table| table.require::<T>(entity), enabled)
     }
 
     /// A new reader of the entities that lose their `T` from now on.
     pub fn removals<T: Component>(&mut self) -> Removals<T> {
         let id: ComponentId = self.register::<T>();
-        self.store.watchers.add(id)
+        self.store.history.watchers.add(id)
     }
 
     /// Registers `T`, if its first use in a bundle hasn't already.
@@ -235,7 +238,22 @@ impl World {
 
     /// Every chunk of those tables, to be written. [`storage`](crate::storage) has an example.
     pub fn chunks_mut(&mut self) -> impl Iterator<Item = ChunkMut<'_>> {
-        self.store.chunks_mut()
+        self.store.tables.chunks_mut(self.store.now())
+    }
+
+    /// The entity's row, as a [`RawChunk`] of one.
+    ///
+    /// # Errors
+    /// If the entity is dead.
+    #[inline(always)]
+    pub fn row(&self, entity: Entity) -> Result<RawChunk<'_>, Error> {
+        self.store.find(entity)
+    }
+
+    /// The time that a write is marked with just now.
+    #[inline(always)]
+    pub fn now(&self) -> Version {
+        self.store.now()
     }
 }
 

@@ -5,7 +5,10 @@ use std::fmt;
 
 use harrow_kernels::Level;
 
-use crate::storage::{ComponentInfo, Graph, Table, short_name};
+use crate::base::short_name;
+use crate::component::ComponentInfo;
+use crate::graph::Graph;
+use crate::table::Table;
 use crate::{PageKind, World};
 
 /// A world's tables and memory. Print it to read it.
@@ -81,7 +84,7 @@ impl World {
                 rows: table.len(),
                 capacity: table.capacity(),
                 chunks: table.chunk_count(),
-                bytes: table.bytes(),
+                bytes: table.slabs.iter().map(|slab| slab.memory.size).sum(),
             }
         };
         let graphs = || self.store.graphs.iter().map(|(_, graph): (TypeId, &Graph)| graph);
@@ -91,7 +94,7 @@ impl World {
             tables: self.tables().map(describe).collect(),
             empty_tables: self.store.tables.empty().count(),
             slab_bytes: self.store.space.arena.used(),
-            slot_bytes: self.store.slot_bytes(),
+            slot_bytes: self.store.entities.bytes(),
             edges: graphs().map(Graph::len).sum(),
             edge_bytes: graphs().map(Graph::bytes).sum(),
             pages: self

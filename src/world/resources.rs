@@ -3,7 +3,8 @@
 use std::any::{Any, TypeId, type_name};
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::storage::{Map, Version};
+use crate::base::Map;
+use crate::entity::Version;
 use crate::{Error, World};
 
 /// A resource, with the time at which it last changed.
@@ -78,7 +79,7 @@ impl World {
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
     pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
-        self.resources.put(Box::new(Stored { value, changed: self.store.clock.now() }))
+        self.resources.put(Box::new(Stored { value, changed: self.store.now() }))
     }
 
     pub(crate) fn resource_or_default<T: Default + Send + Sync + 'static>(&mut self) -> &mut T {
@@ -110,7 +111,7 @@ impl World {
     /// If there is none.
     pub fn resource_mut<T: Send + Sync + 'static>(&mut self) -> Result<&mut T, Error> {
         let stored: &mut Stored<T> = self.resources.get_mut()?;
-        stored.changed = self.store.clock.now();
+        stored.changed = self.store.now();
         Ok(&mut stored.value)
     }
 
@@ -149,7 +150,7 @@ impl World {
         let result: std::thread::Result<R> =
             panic::catch_unwind(AssertUnwindSafe(|| borrower(self, &mut stored.value)));
         self.resources.lent.pop();
-        stored.changed = self.store.clock.now();
+        stored.changed = self.store.now();
         self.resources.put(stored);
         Ok(result.unwrap_or_else(|payload: Box<dyn Any + Send>| panic::resume_unwind(payload)))
     }

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 
 use bytemuck::Pod;
 
-use crate::storage::{ComponentId, ComponentInfo, Slot, Store, Table, probe::Abilities};
-use crate::{Component, Entity, Error, World};
+use crate::component::{Abilities, ComponentInfo};
+use crate::edit::Store;
+use crate::table::Table;
+use crate::{Component, ComponentId, Entity, Error, World};
 
 fn only(component: ComponentId) -> impl Fn(&ComponentInfo) -> bool {
     move |info: &ComponentInfo| info.id() == component
@@ -121,7 +123,7 @@ impl World {
         component: ComponentId,
         bytes: &[u8],
     ) -> Result<(), Error> {
-        self.store.require(self.store.table_of(entity)?, entity, component)?;
+        self.store.require(entity, component)?;
         self.inserting(entity, &only(component), |store: &mut Store| {
             store.insert_bytes(entity, component, bytes, false)
         })
@@ -154,7 +156,7 @@ impl World {
     /// # Errors
     /// If the entity is dead or lacks the component.
     pub fn is_enabled_by_id(&self, entity: Entity, component: ComponentId) -> Result<bool, Error> {
-        self.store.is_enabled(entity, |table: &Table| self.store.require(table, entity, component))
+        self.store.require(entity, component).map(|(row, column)| row.enabled(column).get(0))
     }
 
     /// As [`set_enabled`](Self::set_enabled).
@@ -167,7 +169,7 @@ impl World {
         component: ComponentId,
         enabled: bool,
     ) -> Result<(), Error> {
-        let slot: Slot = self.store.require(self.store.table_of(entity)?, entity, component)?;
-        self.store.set_enabled(entity, |_: &Table| Ok(slot), true, enabled)
+        let column = self.store.require(entity, component)?.1;
+        self.store.set_enabled(entity, |_| Ok(column), enabled)
     }
 }

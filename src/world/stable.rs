@@ -43,7 +43,7 @@ impl World {
         let draw = |attempt| draw(self.seed, entity.to_bits(), attempt);
         let is_free = |id: &StableId| self.find_stable_id(*id).is_none();
         let id: StableId = (0..).map(draw).find(is_free).expect("there are more ids than entities");
-        self.store.set_stable_id(entity, id);
+        self.give_stable_id(entity, id);
         Ok(id)
     }
 
@@ -56,9 +56,15 @@ impl World {
         match self.find_stable_id(id) {
             Some(holder) if holder != entity => return Err(Error::StableIdTaken { id, holder }),
             Some(_) => {}
-            None => self.store.set_stable_id(entity, id),
+            None => self.give_stable_id(entity, id),
         }
         Ok(())
+    }
+
+    /// The entity is alive, and no other has the id.
+    pub(crate) fn give_stable_id(&mut self, entity: Entity, id: StableId) {
+        self.store.upheavals += u64::from(self.store.stable_ids.set(entity, id));
+        self.store.has_stable_ids = true;
     }
 
     /// The stable id of an entity, if it is alive and has one.

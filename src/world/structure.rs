@@ -5,7 +5,10 @@ use std::iter::Chain;
 use std::sync::Mutex;
 use std::vec;
 
-use crate::storage::{Chunk, Columns, Members, Store, Table, Unfinished};
+use crate::chunk::Chunk;
+use crate::edit::{Columns, Store, Unfinished};
+use crate::graph::Members;
+use crate::table::Table;
 use crate::{Bundle, Entity, Error, Refused, World};
 
 /// The bundles that a failed [`World::spawn_batch`] didn't spawn, in order.
@@ -63,6 +66,7 @@ impl World {
     pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Refused<B>> {
         let entity: Entity = self.store.spawn(bundle)?;
         self.spawned(&[entity]);
+        self.sweep_after::<B>();
         Ok(entity)
     }
 
@@ -91,6 +95,7 @@ impl World {
             |store: &mut Store| store.spawn_batch(&mut bundles),
             |(Ok(ids) | Err(Refused { value: (ids, _), .. })): &Spawned<I::Item>| ids,
         );
+        self.sweep_after::<I::Item>();
         spawned.map_err(|Refused { error, value: (ids, taken) }: Refused<Unfinished<I::Item>>| {
             Refused {
                 error,
@@ -126,7 +131,8 @@ impl World {
     /// If the columns differ in length, or as for [`try_spawn`](Self::try_spawn). Then none is made,
     /// and the columns are given back.
     pub fn spawn_columns<C: Columns>(&mut self, columns: C) -> Result<Vec<Entity>, Refused<C>> {
-        self.spawning_all(|store: &mut Store| store.spawn_columns(columns))
+        self.spawning_all(|store| store.spawn_columns(columns))
+            .inspect(|_| self.sweep_after::<C::Row>())
     }
 
     /// Makes an entity with a clone of each component of `prefab`, and the same enable bits.
@@ -163,6 +169,7 @@ impl World {
     pub fn spawn_clones(&mut self, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
         let mut made: Vec<Entity> = self.store.spawn_prefab(prefab, count, &self.remaps)?;
         self.spawned(&made);
+        self.store.sweep();
         made.truncate(count);
         Ok(made)
     }
@@ -174,7 +181,8 @@ impl World {
     /// back.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Refused<B>> {
-        self.inserting(entity, &B::holds, |store: &mut Store| store.insert(entity, bundle, true))
+        self.inserting(entity, &B::holds, |store| store.insert(entity, bundle, true))
+            .map(|()| self.sweep_after::<B>())
     }
 
     /// Replaces components that an entity has already. Each keeps its enable bit.
@@ -188,7 +196,8 @@ impl World {
         {
             return Err(Refused { error, value: bundle });
         }
-        self.inserting(entity, &B::holds, |store: &mut Store| store.insert(entity, bundle, false))
+        self.inserting(entity, &B::holds, |store| store.insert(entity, bundle, false))
+            .map(|()| self.sweep_after::<B>())
     }
 
     /// Takes components from an entity, and returns them.
@@ -198,7 +207,7 @@ impl World {
     /// out. Then none is removed.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
-        let reserve = |store: &mut Store| store.reserve_removal::<B>(entity);
+        let reserve = |store: &mut Store| store.prepare_removal::<B>(entity).map(drop);
         self.removing(entity, &B::holds, reserve, |store: &mut Store| store.remove::<B>(entity))
     }
 
@@ -237,6 +246,14 @@ impl World {
         self.store.graphs.recycle(doomed);
         self.settle();
         Ok(())
+    }
+
+    /// Must follow a change that may have brought a new shared value.
+    #[inline(always)]
+    pub(crate) fn sweep_after<B: Bundle>(&mut self) {
+        if B::SHARES {
+            self.store.sweep();
+        }
     }
 
     /// Despawns every entity, and keeps the memory.

@@ -1,6 +1,7 @@
 //! The JSON and binary formats, as `docs/formats.md` specifies them.
 #![cfg(all(feature = "save", feature = "glam"))]
 
+mod bulk;
 mod changing_types;
 #[path = "../common/mod.rs"]
 mod common;

@@ -2,14 +2,15 @@
 
 use std::any::{Any, type_name};
 use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
 
 use harrow_kernels::__private::{FieldInfo, describe};
 use harrow_kernels::{Cpu, Lanes, Level};
 
 use super::outputs::Outputs;
 use super::{Kernel, KernelTerms};
+use crate::component::Borrowed;
 use crate::query::{Enabled, IncludeDisabled};
-use crate::storage::{Borrowed, SavedMarks};
 use crate::{Component, Cursor, Entity, Mut, Mutable, World};
 
 /// The first value that a level got differently from the scalar level.
@@ -74,7 +75,8 @@ pub fn compare_levels<K: Kernel>(world: &mut World, mut kernel: K) -> Result<Vec
         (columns.collect(), kernel.outputs().record())
     };
     <K::Terms as crate::query::terms::Fetch>::prepare(world);
-    let marks: SavedMarks = world.store.save_marks();
+    let mut marks = Vec::new();
+    world.tables().for_each(|table| table.each_mark(&mut |word| marks.push(word.load(Relaxed))));
     let start: State<K> = record(world, &mut kernel);
     let mut oracle: Option<State<K>> = None;
     for cpu in Cpu::all() {
@@ -83,7 +85,12 @@ pub fn compare_levels<K: Kernel>(world: &mut World, mut kernel: K) -> Result<Vec
         for (recorder, values) in recorders.iter().zip(&start.0) {
             (recorder.restore)(world, &**values);
         }
-        world.store.restore_marks(&marks);
+        let mut saved = marks.iter();
+        world.tables().for_each(|table| {
+            table.each_mark(&mut |word| {
+                word.store(*saved.next().expect("the tables are the same"), Relaxed)
+            })
+        });
         kernel.outputs().restore(&start.1);
 
         let Some(expected) = &oracle else {

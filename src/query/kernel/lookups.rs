@@ -7,13 +7,18 @@ use std::marker::PhantomData;
 use harrow_kernels::__private::filter_map;
 use harrow_kernels::{Active, Block, Lanes, Mask, Simd};
 
+use crate::component::Borrowed;
+use crate::entity::Version;
+use crate::query::access::Access;
 use crate::query::condition::{Condition, Fact, Name};
-use crate::query::lookup::Seeker;
+use crate::query::grant::Grant;
+use crate::query::matches::Matches;
 use crate::query::plan::{Plan, condition_of};
-use crate::query::runs::{Grant, Window};
-use crate::query::terms::Access;
+use crate::query::reader::Window;
+use crate::query::seeker::Seeker;
+use crate::query::terms::Fetch;
 use crate::query::{Filter, Lookup, Terms};
-use crate::storage::{Borrowed, Slot, Version};
+use crate::table::ColumnId;
 use crate::{Component, Entity, EntityLanes, World};
 
 /// What a kernel gets for a parameter `Lookup<&T>` or `Lookup<&T, Filter>`.
@@ -124,25 +129,30 @@ impl<T: Component + Lanes, G: Filter, Rest: Lookups> Lookups
     type Open<'w> = (Opened<'w, T>, Rest::Open<'w>);
 
     fn declare(list: &mut Vec<(Vec<Access>, Condition)>) {
-        list.push((Access::of::<&T>(), condition_of::<&T, G>()));
+        list.push((<&T>::all_accesses(), condition_of::<&T, G>()));
         Rest::declare(list);
     }
 
     #[inline]
     unsafe fn open<Q: Terms, F: Filter>(world: &World) -> Self::Open<'_> {
-        let plan: &Plan<Slot> = Plan::cached::<(Q::Static, F, T, G)>(world, || {
-            let plan: Plan<Slot> = Plan::of::<&T, G>();
-            refuse_overlap(&plan, type_name::<T>(), &Access::of::<Q>(), &condition_of::<Q, F>());
+        let plan: &Plan<ColumnId> = Plan::cached::<(Q::Static, F, T, G)>(world, |store| {
+            let plan: Plan<ColumnId> = Plan::of::<&T, G>(store);
+            refuse_overlap(
+                &plan.matches,
+                type_name::<T>(),
+                &Q::all_accesses(),
+                &condition_of::<Q, F>(),
+            );
             plan
         });
-        let window: Window = Window { since: Version::default(), now: world.store.clock.now() };
+        let window: Window = Window { since: Version::default(), now: world.store.now() };
         // SAFETY: the same contract.
         let rest: Rest::Open<'_> = unsafe { Rest::open::<Q, F>(world) };
-        (Opened(Grant { world, plan, window, tests: () }.seeker(), PhantomData), rest)
+        (Opened(Grant { world, plan, window, tests: () }.seeker().indexed(), PhantomData), rest)
     }
 }
 
-fn refuse_overlap(lookup: &Plan<Slot>, label: &str, accesses: &[Access], kernel: &Condition) {
+fn refuse_overlap(lookup: &Matches, label: &str, accesses: &[Access], kernel: &Condition) {
     assert!(
         !lookup.needs_cursor,
         "a kernel's lookup of `{label}` can't filter by changes; put that filter on the kernel"

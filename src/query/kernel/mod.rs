@@ -12,22 +12,23 @@ pub(crate) mod terms;
 mod values;
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicU64, Ordering};
+
+use std::sync::atomic::AtomicU64;
 
 use harrow_kernels::__private::all_lanes;
 use harrow_kernels::{Block, Cpu, Simd};
 
-use super::runs::{Rows, Visit};
-use super::slabs::Slabs;
+use super::grant::{Run, Slabs};
+use super::terms::Visit;
 use super::{Filter, Terms};
-use crate::storage::Span;
 pub use actions::ActLanes;
 pub use lookups::{LookupLanes, Lookups};
 use outputs::Outputs;
 pub use outputs::{Acting, Extracting};
 pub use params::{LazyLanes, OptionLanes};
 use terms::{At, KernelTerms};
+
+use crate::chunk::RawChunk;
 
 /// A [`#[kernel]`](macro@crate::kernel) function with its arguments, ready for [`World::run`](crate::World::run).
 ///
@@ -91,33 +92,24 @@ pub trait Kernel: Sealed {
 
 /// The right to use some rows as `Q` says, for one call.
 pub struct Work<'a, Q: Terms> {
-    first: Rows<'a, Q>,
+    first: Run<'a, Q>,
     /// If there are any, the first run leaves out no row, and the kernel can't tell where a chunk ends.
     rest: Slabs<'a, Q::Key>,
 }
 
-/// Starts a run, and marks it.
+/// Starts a run, and marks it. It gives the pointers and the number of rows.
 ///
 /// # Safety
-/// As for `Fetch::ptrs`, and the span is one chunk if `is_one`.
+/// As for `Fetch::ptrs`, with `CHUNKED` for `BY_CHUNK`.
 #[inline(always)]
 unsafe fn enter<Q: KernelTerms>(
     key: Q::Key,
-    span: Span<'_>,
+    rows: RawChunk<'_>,
     visit: Visit<'_>,
-    is_one: bool,
-) -> Q::Ptrs {
-    // SAFETY: the caller's promise, and the span has that many chunks.
-    unsafe {
-        let ptrs: Q::Ptrs = Q::ptrs(key, span, visit);
-        // Most runs are one chunk, and a constant count needs no loop.
-        if is_one || span.len <= span.table.chunk_capacity() {
-            Q::enter(ptrs, 1);
-        } else {
-            Q::enter(ptrs, span.table.chunks_of(span.len));
-        }
-        ptrs
-    }
+) -> (Q::Ptrs, usize) {
+    Q::enter(key, rows, visit.now);
+    // SAFETY: the caller's promise.
+    (unsafe { Q::ptrs(key, rows, visit) }, rows.len)
 }
 
 /// The lookups `L`, ready for use.
@@ -189,68 +181,66 @@ where
 
 /// Calls `body` on every block of lanes in which an entity matches.
 ///
-/// The body has one call, so that it is compiled once, in a loop that stores every lane. Around a
-/// block that leaves some out, their values are kept and put back.
+/// The body has one call, so that a long one is compiled once. The compiler gives a short one a loop for
+/// each kind of run. Where rows are left out, each store blends their values back in, with no branch on them.
 #[inline(always)]
 pub fn drive<S: Simd, Q: KernelTerms, R: Outputs>(
     work: &Work<'_, Q>,
     Out(outputs): Out<'_, R>,
     body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>),
 ) {
-    let Rows { mut ptrs, len, off }: Rows<'_, Q> = work.first;
-    let mut rest: Slabs<'_, Q::Key> = work.rest.clone();
-    let mut old: MaybeUninit<Q::Lanes<S>> = MaybeUninit::uninit();
-    let mut row: usize = 0;
-    let (mut end, mut skipped): (usize, u32) = stretch::<S>(off, &mut row, len);
-    while row < end {
-        let first: At = At { row, remaining: end - row, skipped };
-        // SAFETY: `Work` gives the accesses of `Q`, and each key is that of its span's table. The lanes
-        // divide 16, so the rows past the end are padding, which a type with lanes has because it is
-        // `Copy`. The body can't keep its parameters.
-        unsafe {
-            if skipped != 0 {
-                old.write(Q::load::<S>(ptrs, first));
-            }
-            while row < end {
-                let at: At = At { row, remaining: end - row, skipped };
-                let block: Block<S> = at.block();
-                let mut lanes: Q::Lanes<S> = Q::load::<S>(ptrs, at);
-                body(Q::param::<S>(&mut lanes), block, outputs.at(block));
-                Q::store::<S>(ptrs, at, lanes);
+    let (Run { mut ptrs, mut len, off }, mut rest) = (Run::<Q> { ..work.first }, work.rest.clone());
+    // SAFETY: `Work` gives the accesses of `Q`, and each key is that of its run's table. The lanes divide 16,
+    // so the rows past the end are padding, which a type with lanes has because it is `Copy`. The body can't
+    // keep its parameters. A mask has a word for each row.
+    unsafe {
+        loop {
+            let mut row = 0;
+            while row < len {
+                let skipped = if off.is_empty() { 0 } else { skipped::<S>(off, row) };
+                if skipped != all_lanes::<S>() {
+                    let at = At { row, remaining: len - row, skipped, blends: !off.is_empty() };
+                    let mut lanes = Q::load::<S>(ptrs, at);
+                    body(Q::param::<S>(&mut lanes), at.block(), outputs.at(at.block()));
+                    Q::store::<S>(ptrs, at, lanes);
+                }
                 row += S::LANES;
             }
-            if !off.is_empty() {
-                if skipped != 0 {
-                    Q::put_back::<S>(ptrs, first, old.assume_init_read());
-                }
-                (end, skipped) = stretch::<S>(off, &mut row, len);
-            } else if !(Q::CHUNKED || R::CHUNKED)
-                && let Some((key, span)) = rest.next()
-            {
-                (ptrs, row, end, skipped) =
-                    (enter::<Q>(key, span, rest.visit, false), 0, span.len, 0);
-            } else {
+            if Q::CHUNKED || R::FOLDS {
                 break;
+            }
+            let visit = rest.visit;
+            let Some(next) = rest.next(
+                #[inline(always)]
+                |key, rows| enter::<Q>(key, rows, visit),
+            ) else {
+                break;
+            };
+            (ptrs, len) = next;
+        }
+    }
+}
+
+/// The lanes from `row` that a mask leaves out.
+///
+/// # Safety
+/// It has a word for that row, and nothing writes it.
+#[inline(always)]
+unsafe fn skipped<S: Simd>(off: &[AtomicU64], row: usize) -> u32 {
+    // SAFETY: the caller's promise. The lanes start at a multiple of their number, so they are in one byte, or
+    // in one pair.
+    unsafe {
+        match S::LANES {
+            8 if cfg!(target_endian = "little") => {
+                off.as_ptr().cast::<u8>().add(row / 8).read().into()
+            }
+            16 if cfg!(target_endian = "little") => {
+                off.as_ptr().cast::<u16>().add(row / 16).read().into()
+            }
+            _ => {
+                (off.as_ptr().cast::<u64>().add(row / 64).read() >> (row % 64)) as u32
+                    & all_lanes::<S>()
             }
         }
     }
-    outputs.end_chunk();
-}
-
-/// Moves `row` to the next block that has a match. From there to the end that it returns are either
-/// blocks that leave out no lane, or one block that leaves out those that it returns.
-#[inline(always)]
-fn stretch<S: Simd>(off: &[AtomicU64], row: &mut usize, len: usize) -> (usize, u32) {
-    while let Some(word) = off.get(*row / 64) {
-        let bits: u64 = word.load(Ordering::Relaxed) >> (*row % 64);
-        let skipped: u32 = bits as u32 & all_lanes::<S>();
-        if skipped == 0 {
-            let clear: usize = (bits.trailing_zeros() as usize).min(64 - *row % 64);
-            return (len.min(*row + clear / S::LANES * S::LANES), 0);
-        } else if skipped != all_lanes::<S>() {
-            return (len.min(*row + S::LANES), skipped);
-        }
-        *row += S::LANES;
-    }
-    (len, 0)
 }

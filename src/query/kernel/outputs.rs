@@ -27,10 +27,10 @@ pub trait Handles {
 pub trait Outputs: Handles {
     /// Their state, to compare or to go back to.
     type Record;
-    /// What they take from one chunk, on another thread.
+    /// What they take from one block, on another thread.
     type Part: Send;
-    /// Whether they can tell where a chunk ends.
-    const CHUNKED: bool;
+    /// Whether they must be told where each block of rows ends.
+    const FOLDS: bool;
     /// Whether they can be forked.
     const SPLITS: bool;
 
@@ -40,11 +40,11 @@ pub trait Outputs: Handles {
     /// # Safety
     /// They split, and the result is gone before `part` is used again.
     unsafe fn fork(part: &mut Self::Part) -> Self;
-    /// Takes in the next chunk's part.
+    /// Takes in the next block's part.
     fn join(&mut self, part: Self::Part);
 
     fn at<S: Simd>(&mut self, block: Block<S>) -> Self::Handles<'_, S>;
-    fn end_chunk(&mut self);
+    fn end_block(&mut self);
     fn record(&self) -> Self::Record;
     fn restore(&mut self, record: &Self::Record);
     fn difference(expected: &Self::Record, found: &Self::Record) -> Option<Difference>;
@@ -57,7 +57,7 @@ impl Handles for () {
 impl Outputs for () {
     type Record = ();
     type Part = ();
-    const CHUNKED: bool = false;
+    const FOLDS: bool = false;
     const SPLITS: bool = true;
 
     fn part() {}
@@ -70,7 +70,7 @@ impl Outputs for () {
     fn at<S: Simd>(&mut self, _: Block<S>) {}
 
     #[inline(always)]
-    fn end_chunk(&mut self) {}
+    fn end_block(&mut self) {}
 
     fn record(&self) {}
 
@@ -88,7 +88,7 @@ impl<First: Reduce, Rest: Handles> Handles for (&mut First, Rest) {
 impl<First: Reduce, Rest: Outputs> Outputs for (&mut First, Rest) {
     type Record = (First, Rest::Record);
     type Part = (First, Rest::Part);
-    const CHUNKED: bool = true;
+    const FOLDS: bool = true;
     const SPLITS: bool = Rest::SPLITS;
 
     fn part() -> Self::Part {
@@ -111,9 +111,9 @@ impl<First: Reduce, Rest: Outputs> Outputs for (&mut First, Rest) {
     }
 
     #[inline(always)]
-    fn end_chunk(&mut self) {
-        self.0.end_chunk();
-        self.1.end_chunk();
+    fn end_block(&mut self) {
+        self.0.end_block();
+        self.1.end_block();
     }
 
     fn record(&self) -> Self::Record {
@@ -135,7 +135,7 @@ impl<First: Reduce, Rest: Outputs> Outputs for (&mut First, Rest) {
 macro_rules! unsplit {
     () => {
         type Part = ();
-        const CHUNKED: bool = Rest::CHUNKED;
+        const FOLDS: bool = Rest::FOLDS;
         const SPLITS: bool = false;
 
         fn part() {}
@@ -147,8 +147,8 @@ macro_rules! unsplit {
         fn join(&mut self, (): ()) {}
 
         #[inline(always)]
-        fn end_chunk(&mut self) {
-            self.1.end_chunk();
+        fn end_block(&mut self) {
+            self.1.end_block();
         }
     };
 }

@@ -8,14 +8,14 @@ use harrow_kernels::Cpu;
 use super::outputs::Outputs;
 use super::{Kernel, KernelTerms, Lookups, Open, Work, enter};
 use crate::World;
-use crate::query::handle::{Borrow, Whole};
-use crate::query::narrow::Tests;
+use crate::query::borrow::{Borrow, Whole};
+use crate::query::grant::{Grant, Run, Slabs};
+use crate::query::narrowing::Tests;
 use crate::query::plan::Plan;
-use crate::query::runs::{Grant, Rows, Run, Runs, Visit};
-use crate::query::slabs::Slabs;
+use crate::query::runs::Cut;
 use crate::query::tasks::{Piece, Split};
-use crate::query::terms::Access;
 use crate::query::{Filter, Narrowing, Query, ReadOnly};
+use crate::table::MOST_CHUNK_ROWS;
 
 impl World {
     /// Runs a kernel on every entity that it matches, at the world's level.
@@ -99,30 +99,35 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
         let world: &World = grant.world;
         let mut split: Split = Split::default();
         // A store rewrites the disabled rows of its block, which a lookup may be reading.
-        let may_race: bool = grant.plan.has_residual() && K::Lookups::reads_any(&Access::of::<Q>());
+        let may_race: bool =
+            grant.plan.matches.residuals > 0 && K::Lookups::reads_any(&Q::all_accesses());
         if K::Outputs::SPLITS && !may_race && world.threads() > 1 {
-            split.cut(world, grant.plan.tables(), true);
+            split.cut_at(
+                world,
+                grant.plan.matches.tables(),
+                true,
+                if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { 1 },
+            );
         }
-        kernel.outputs().end_chunk();
+        kernel.outputs().end_block();
         if split.tasks() <= 1 {
             return grant.run_kernel::<K, (F, K::Filter)>(None, world.cpu(), &mut kernel);
         }
         let parts: Vec<Mutex<Vec<Part<K>>>> =
             (0..split.tasks()).map(|_: usize| Mutex::default()).collect();
         world.threads.run(split.tasks(), &|task: usize| {
-            let mut own: Vec<Part<K>> = Vec::new();
-            let entry: K::Entry = kernel.entry(world.cpu());
-            // SAFETY: they are used only in this run, and read nothing that another thread writes.
-            let lookups: Open<'_, K::Lookups> =
-                unsafe { K::Lookups::open::<Q, (F, K::Filter)>(world) };
-            for piece in split.pieces(task) {
-                // The pieces don't overlap, and each is used once.
-                grant.each_marked_run::<K>(Some(piece), |work: &Work<'_, Q>| {
-                    let mut part: Part<K> = K::Outputs::part();
-                    // SAFETY: the outputs split, and the fork is gone before the part moves.
-                    kernel.fork(unsafe { K::Outputs::fork(&mut part) }).run(entry, work, &lookups);
-                    own.push(part);
-                });
+            let (mut own, step) =
+                (Vec::new(), if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { usize::MAX / 2 });
+            // The pieces don't overlap, and each is used once.
+            for piece in split.pieces(task).iter().flat_map(|piece| piece.parts(step)) {
+                let mut part = K::Outputs::part();
+                // SAFETY: the outputs split, and the fork is gone before the part moves.
+                grant.run_kernel::<K, (F, K::Filter)>(
+                    Some(&piece),
+                    world.cpu(),
+                    &mut kernel.fork(unsafe { K::Outputs::fork(&mut part) }),
+                );
+                own.push(part);
             }
             *parts[task].lock().unwrap_or_else(PoisonError::into_inner) = own;
         });
@@ -159,43 +164,54 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
         cpu: Cpu,
         kernel: &mut K,
     ) {
-        // SAFETY: they are used only in this run.
-        let lookups: Open<'_, K::Lookups> = unsafe { K::Lookups::open::<Q, F>(self.world) };
-        let entry: K::Entry = kernel.entry(cpu);
-        let is_whole: bool = piece.is_none() && !Q::CHUNKED && !K::Outputs::CHUNKED;
-        let Some(mut rest) = self.slabs().filter(|_: &Slabs<'w, Q::Key>| is_whole) else {
-            return self.each_marked_run::<K>(piece, |work: &Work<'_, Q>| {
-                kernel.run(entry, work, &lookups)
-            });
+        // SAFETY: they are used only in this run, and read nothing that another thread writes.
+        let (lookups, entry, visit) =
+            (unsafe { K::Lookups::open::<Q, F>(self.world) }, kernel.entry(cpu), self.visit());
+        let Some(mut rest) =
+            self.slabs().filter(|_| piece.is_none() && !Q::CHUNKED && !K::Outputs::FOLDS)
+        else {
+            return self.run_by_runs(piece, kernel, entry, &lookups);
         };
-        if let Some((key, span)) = rest.next() {
-            // SAFETY: the key is that of the span's table, and the grant gives the accesses of `Q`.
-            let ptrs: Q::Ptrs = unsafe { enter::<Q>(key, span, rest.visit, false) };
-            kernel.run(
-                entry,
-                &Work { first: Rows { ptrs, len: span.len, off: &[] }, rest },
-                &lookups,
-            );
+        // SAFETY: the key is that of the slab's table, and the grant gives the accesses of `Q`.
+        if let Some((ptrs, len)) = rest.next(|key, rows| unsafe { enter::<Q>(key, rows, visit) }) {
+            kernel.run(entry, &Work { first: Run { ptrs, len, off: &[] }, rest }, &lookups);
         }
     }
 
-    /// Marks each run, and gives it to `body`.
-    #[inline(always)]
-    fn each_marked_run<K: Kernel>(
+    /// Reductions are folded after each block of a table's rows, so that it doesn't matter where chunks end.
+    #[inline]
+    fn run_by_runs<K: Kernel<Terms = Q>>(
         &self,
         piece: Option<&Piece>,
-        mut body: impl FnMut(&Work<'_, Q>),
+        kernel: &mut K,
+        entry: K::Entry,
+        lookups: &Open<'_, K::Lookups>,
     ) {
-        let by_chunk: bool = Q::CHUNKED || K::Outputs::CHUNKED;
-        let visit: Visit<'_> = self.window.on(self.world);
-        let mut runs: Runs<'w, Q, &P> = self.runs_in(piece);
-        while let Some(Run { key, span, .. }) = runs.next(by_chunk) {
-            // SAFETY: the key is that of the span's table, and the runs give the accesses of `Q`.
-            let ptrs: Q::Ptrs = unsafe { enter::<Q>(key, span, visit, by_chunk) };
-            body(&Work {
-                first: Rows { ptrs, len: span.len, off: runs.off() },
-                rest: Slabs::none(visit),
-            });
+        let cut =
+            if K::Outputs::FOLDS && !Q::CHUNKED { Cut::Block } else { Cut::chunk_if(Q::CHUNKED) };
+        let (mut runs, mut last) = (self.runs(piece), None);
+        while let Some(rows) = runs.next(cut, self.tests.erased()) {
+            let block = (rows.table.id, rows.start / MOST_CHUNK_ROWS);
+            if K::Outputs::FOLDS && last.replace(block).is_some_and(|last| last != block) {
+                kernel.outputs().end_block();
+            }
+            // SAFETY: the key is that of the run's table, and the runs give the accesses of `Q`.
+            let (ptrs, len) = unsafe { enter::<Q>(self.plan.key(rows.table), rows, self.visit()) };
+            kernel.run(
+                entry,
+                &Work {
+                    first: Run { ptrs, len, off: runs.off() },
+                    rest: Slabs::none(self.visit()),
+                },
+                lookups,
+            );
+        }
+        let ends_block = |it: &Piece| {
+            it.end.is_multiple_of(MOST_CHUNK_ROWS)
+                || it.end == self.world.store.tables[it.table].len()
+        };
+        if K::Outputs::FOLDS && piece.is_none_or(ends_block) {
+            kernel.outputs().end_block();
         }
     }
 }

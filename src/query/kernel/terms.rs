@@ -1,27 +1,28 @@
 //! How a term gets into lanes and back, and the terms that are not a component's values.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-
 use harrow_kernels::__private::{
     all_lanes, block_at, block_without, load_whole, mask_from_bits, mask_to_bits,
 };
 use harrow_kernels::{Block, Mask, Simd};
 
 use super::compare::Recorder;
+use crate::base::low_bits;
+use crate::chunk::RawChunk;
+use crate::entity::Version;
 use crate::query::terms::Fetch;
 use crate::query::{Enabled, OfChunk, Terms};
-use crate::storage::{low_bits, word_of};
 use crate::{Component, Entity, EntityLanes};
 
 /// One block of a run.
 #[derive(Clone, Copy)]
 pub struct At {
     pub(super) row: usize,
-    /// The rows of its stretch from there. Never 0.
+    /// The rows of its run from there. Never 0.
     pub(super) remaining: usize,
     /// The lanes that must stay as they are. Padding need not be among them.
     pub(super) skipped: u32,
+    /// Whether any block of its run may have some.
+    pub(super) blends: bool,
 }
 
 impl At {
@@ -42,12 +43,6 @@ impl At {
     }
 }
 
-/// The bits of a chunk's words from `row`. No block crosses a word.
-#[inline(always)]
-fn bits_from(words: &[AtomicU64], row: usize) -> u32 {
-    (word_of(words, row / 64) >> (row % 64)) as u32
-}
-
 /// Terms that have lanes. The unsafe functions have the contract of `Fetch`, with `CHUNKED` for
 /// `BY_CHUNK`, and the lanes of a block may reach into the padding.
 #[doc(hidden)]
@@ -65,31 +60,26 @@ pub trait KernelTerms: Terms + 'static {
     /// Lists what the terms write.
     fn recorders(_list: &mut Vec<Recorder>) {}
 
-    /// Starts a run of `chunks`.
+    /// Starts a run.
     #[inline(always)]
-    unsafe fn enter(_ptrs: Self::Ptrs, _chunks: usize) {}
+    fn enter(_key: Self::Key, _rows: RawChunk<'_>, _now: Version) {}
 
     unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S>;
     unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S>;
 
-    /// Stores the terms that are written. It may overwrite the skipped lanes, but doesn't mark them.
+    /// Stores the terms that are written. The skipped lanes keep their values.
     #[inline(always)]
     unsafe fn store<S: Simd>(_ptrs: Self::Ptrs, _at: At, _lanes: Self::Lanes<S>) {}
-
-    /// Gives those lanes their `old` values again.
-    #[inline(always)]
-    unsafe fn put_back<S: Simd>(_ptrs: Self::Ptrs, _at: At, _old: Self::Lanes<S>) {}
 }
 
 impl<T: Component> KernelTerms for &'static Enabled<T> {
     type Lanes<S: Simd> = Mask<S>;
     type Param<'a, S: Simd> = &'a Mask<S>;
-    const CHUNKED: bool = true;
+    const CHUNKED: bool = false;
 
     #[inline(always)]
-    unsafe fn load<S: Simd>(off: Self::Ptrs, at: At) -> Mask<S> {
-        // SAFETY: the table is still borrowed.
-        mask_from_bits(!bits_from(unsafe { &*off }, at.row))
+    unsafe fn load<S: Simd>(bits: Self::Ptrs, at: At) -> Mask<S> {
+        mask_from_bits(!bits.disabled_from(at.row))
     }
 
     #[inline(always)]
@@ -101,16 +91,15 @@ impl<T: Component> KernelTerms for &'static Enabled<T> {
 impl<T: Component> KernelTerms for &'static mut Enabled<T> {
     type Lanes<S: Simd> = Mask<S>;
     type Param<'a, S: Simd> = &'a mut Mask<S>;
-    const CHUNKED: bool = true;
+    const CHUNKED: bool = false;
 
     fn recorders(list: &mut Vec<Recorder>) {
         list.push(Recorder::bits::<T>());
     }
 
     #[inline(always)]
-    unsafe fn load<S: Simd>((off, _): Self::Ptrs, at: At) -> Mask<S> {
-        // SAFETY: the same contract.
-        unsafe { <&'static Enabled<T>>::load(off, at) }
+    unsafe fn load<S: Simd>(bits: Self::Ptrs, at: At) -> Mask<S> {
+        mask_from_bits(!bits.disabled_from(at.row))
     }
 
     #[inline(always)]
@@ -119,17 +108,11 @@ impl<T: Component> KernelTerms for &'static mut Enabled<T> {
     }
 
     #[inline(always)]
-    unsafe fn store<S: Simd>((off, marks): Self::Ptrs, at: At, enabled: Mask<S>) {
-        // SAFETY: the table is still borrowed, the run is one chunk, and only live rows flip.
-        unsafe {
-            let word: &AtomicU64 = &(&*off)[at.row / 64];
-            let (old, shift): (u64, usize) = (word.load(Relaxed), at.row % 64);
-            let flipped: u32 = ((old >> shift) as u32 ^ !mask_to_bits(enabled)) & at.active::<S>();
-            if flipped != 0 {
-                word.store(old ^ u64::from(flipped) << shift, Relaxed);
-                marks.set_chunks(1);
-                marks.set_rows(at.row, flipped);
-            }
+    unsafe fn store<S: Simd>(bits: Self::Ptrs, at: At, enabled: Mask<S>) {
+        let flipped = (bits.disabled_from(at.row) ^ !mask_to_bits(enabled)) & at.active::<S>();
+        if flipped != 0 {
+            // Threads have whole chunks, so they share words only if those are short.
+            bits.flip(at.row, flipped, S::LANES > 1 && bits.rows.table.chunk_capacity() >= 64);
         }
     }
 }
@@ -147,7 +130,7 @@ impl<C: Send + Sync + 'static> KernelTerms for OfChunk<C> {
     #[inline(always)]
     unsafe fn param<'a, S: Simd>(value: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
         // SAFETY: the same contract.
-        unsafe { <Self as Fetch>::item(*value, 0) }
+        unsafe { <Self as Fetch>::item(*value, 0, true) }
     }
 }
 
@@ -191,12 +174,9 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
     }
 
     #[inline(always)]
-    unsafe fn enter(ptrs: Self::Ptrs, chunks: usize) {
-        // SAFETY: the same contract, for each member.
-        unsafe {
-            First::enter(ptrs.0, chunks);
-            Rest::enter(ptrs.1, chunks);
-        }
+    fn enter(key: Self::Key, rows: RawChunk<'_>, now: Version) {
+        First::enter(key.0, rows, now);
+        Rest::enter(key.1, rows, now);
     }
 
     #[inline(always)]
@@ -217,15 +197,6 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
         unsafe {
             First::store::<S>(ptrs.0, at, lanes.0);
             Rest::store::<S>(ptrs.1, at, lanes.1);
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) {
-        // SAFETY: the same contract, for each member.
-        unsafe {
-            First::put_back::<S>(ptrs.0, at, old.0);
-            Rest::put_back::<S>(ptrs.1, at, old.1);
         }
     }
 }

@@ -2,15 +2,16 @@
 
 use std::marker::PhantomData;
 
-use harrow_kernels::__private::{all_lanes, mask_from_bits, zeros};
+use harrow_kernels::__private::{mask_from_bits, zeros};
 use harrow_kernels::{Lanes, Mask, Simd, Vector};
 
 use super::compare::Recorder;
 use super::params::{LazyLanes, OptionLanes};
 use super::terms::{At, KernelTerms};
-use crate::query::terms::{OptionalPtrs, Reference};
+use crate::chunk::RawChunk;
+use crate::entity::Version;
+use crate::query::terms::{Fetch, Reference};
 use crate::query::{IncludeDisabled, Lazy};
-use crate::storage::{RawLayout, Writable};
 use crate::{Component, Mutable};
 
 /// The terms that are just one component's values, with the contract of [`KernelTerms`].
@@ -36,6 +37,10 @@ pub trait Values: KernelTerms {
         _lanes: LanesOf<Self, S>,
     ) {
     }
+
+    /// Marks the one chunk of the run, if the term writes.
+    #[inline(always)]
+    unsafe fn mark_chunk(_ptrs: Self::Ptrs) {}
 }
 
 type LanesOf<Q, S> = <<Q as Values>::Component as Lanes>::Of<S>;
@@ -59,23 +64,14 @@ macro_rules! values {
         }
 
         #[inline(always)]
-        unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
-            // SAFETY: the same contract.
-            unsafe { Self::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes) }
+        fn enter(key: Self::Key, rows: RawChunk<'_>, now: Version) {
+            <Self as Fetch>::mark_chunks(key, rows, now);
         }
 
         #[inline(always)]
-        unsafe fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) {
+        unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
             // SAFETY: the same contract.
-            unsafe {
-                let new: Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
-                Self::store_values::<S>(
-                    ptrs,
-                    at.row,
-                    0,
-                    Vector::blend(mask_from_bits::<S>(at.skipped), old, new),
-                );
-            }
+            unsafe { store_active::<Self, S>(ptrs, at, lanes) }
         }
     };
 }
@@ -96,7 +92,7 @@ impl<T: Component + Lanes> Values for &'static T {
     #[inline(always)]
     unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> {
         // SAFETY: the same contract.
-        unsafe { T::Layout::load::<S>(ptrs, row) }
+        unsafe { ptrs.load::<S>(row) }
     }
 }
 
@@ -105,12 +101,6 @@ impl<T: Mutable + Lanes> KernelTerms for &'static mut T {
 
     fn recorders(list: &mut Vec<Recorder>) {
         list.push(Recorder::values::<T>());
-    }
-
-    #[inline(always)]
-    unsafe fn enter((_, marks): Self::Ptrs, chunks: usize) {
-        // SAFETY: the run has that many.
-        unsafe { marks.set_chunks(chunks) }
     }
 }
 
@@ -124,27 +114,21 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
     }
 
     #[inline(always)]
-    unsafe fn load_values<S: Simd>((values, _): Self::Ptrs, row: usize) -> T::Of<S> {
+    unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> {
         // SAFETY: the same contract.
-        unsafe { T::Layout::load::<S>(values, row) }
+        unsafe { ptrs.read().load::<S>(row) }
     }
 
     #[inline(always)]
-    unsafe fn store_values<S: Simd>(
-        (values, marks): Self::Ptrs,
-        row: usize,
-        marked: u32,
-        lanes: T::Of<S>,
-    ) {
+    unsafe fn store_values<S: Simd>(ptrs: Self::Ptrs, row: usize, marked: u32, lanes: T::Of<S>) {
         // SAFETY: the caller may write the block, and marks only live rows.
-        unsafe {
-            T::Layout::store::<S>(values, row, lanes);
-            if T::ROW_VERSIONS && marked == all_lanes::<S>() {
-                marks.set_range(row, S::LANES);
-            } else if T::ROW_VERSIONS {
-                marks.set_rows(row, marked);
-            }
-        }
+        unsafe { ptrs.store::<S>(row, lanes, marked) }
+    }
+
+    #[inline(always)]
+    unsafe fn mark_chunk(ptrs: Self::Ptrs) {
+        // SAFETY: the same contract.
+        unsafe { ptrs.mark_chunk() }
     }
 }
 
@@ -153,12 +137,6 @@ impl<Q: Values + Reference> KernelTerms for IncludeDisabled<Q> {
 
     fn recorders(list: &mut Vec<Recorder>) {
         Q::recorders(list);
-    }
-
-    #[inline(always)]
-    unsafe fn enter(ptrs: Q::Ptrs, chunks: usize) {
-        // SAFETY: the same contract.
-        unsafe { Q::enter(ptrs, chunks) }
     }
 }
 
@@ -182,6 +160,12 @@ impl<Q: Values + Reference> Values for IncludeDisabled<Q> {
         // SAFETY: the same contract.
         unsafe { Q::store_values::<S>(ptrs, row, marked, lanes) }
     }
+
+    #[inline(always)]
+    unsafe fn mark_chunk(ptrs: Q::Ptrs) {
+        // SAFETY: the same contract.
+        unsafe { Q::mark_chunk(ptrs) }
+    }
 }
 
 /// Stores some lanes of a chunk's block, and marks the chunk if there are any.
@@ -189,21 +173,30 @@ impl<Q: Values + Reference> Values for IncludeDisabled<Q> {
 /// # Safety
 /// As for `KernelTerms::store`.
 #[inline(always)]
-pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(
-    ptrs: Q::Ptrs,
-    at: At,
-    mut lanes: LanesOf<Q, S>,
-) {
+pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, lanes: LanesOf<Q, S>) {
     if at.active::<S>() != 0 {
         // SAFETY: the same contract.
         unsafe {
-            if at.skipped != 0 {
-                let old: LanesOf<Q, S> = Q::load_values::<S>(ptrs, at.row);
-                lanes = Vector::blend(mask_from_bits::<S>(at.skipped), old, lanes);
-            }
-            Q::enter(ptrs, 1);
-            Q::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes);
+            Q::mark_chunk(ptrs);
+            store_active::<Q, S>(ptrs, At { blends: at.skipped != 0, ..at }, lanes);
         }
+    }
+}
+
+/// # Safety
+/// As for `KernelTerms::store`.
+#[inline(always)]
+unsafe fn store_active<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, mut lanes: LanesOf<Q, S>) {
+    // SAFETY: the same contract.
+    unsafe {
+        if Q::BY_CHUNK && at.blends {
+            lanes = Vector::blend(
+                mask_from_bits::<S>(at.skipped),
+                Q::load_values::<S>(ptrs, at.row),
+                lanes,
+            );
+        }
+        Q::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes);
     }
 }
 
@@ -211,21 +204,22 @@ impl<Q: Values> KernelTerms for Option<Q> {
     /// With the lanes that were absent at the load. The body may switch them, or replace the rest.
     type Lanes<S: Simd> = (OptionLanes<S, Q::Component>, u32);
     type Param<'a, S: Simd> = Q::Ref<'a, OptionLanes<S, Q::Component>>;
-    const CHUNKED: bool = true;
+    const CHUNKED: bool = Q::BY_CHUNK;
 
     fn recorders(list: &mut Vec<Recorder>) {
         Q::recorders(list);
     }
 
     #[inline(always)]
-    unsafe fn load<S: Simd>(ptrs: Option<OptionalPtrs<Q>>, at: At) -> Self::Lanes<S> {
+    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
         let zeros: LanesOf<Q, S> = zeros::<Q::Component, S>();
         let Some(ptrs) = ptrs else {
             return (OptionLanes { value: zeros, present: false.into() }, u32::MAX);
         };
         // SAFETY: the same contract.
-        let (value, absent): (LanesOf<Q, S>, u32) =
-            unsafe { (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from(at.row) as u32) };
+        let (value, absent): (LanesOf<Q, S>, u32) = unsafe {
+            (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from::<Q>(at.row) as u32)
+        };
         let present: Mask<S> = mask_from_bits(!absent);
         (OptionLanes { value: Vector::blend(present, value, zeros), present }, absent)
     }
@@ -236,11 +230,7 @@ impl<Q: Values> KernelTerms for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn store<S: Simd>(
-        ptrs: Option<OptionalPtrs<Q>>,
-        at: At,
-        (lanes, absent): Self::Lanes<S>,
-    ) {
+    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, (lanes, absent): Self::Lanes<S>) {
         if let Some(ptrs) = ptrs {
             // SAFETY: the same contract, for fewer lanes.
             unsafe { store_if_any::<Q, S>(ptrs.inner, at.skipping::<S>(absent), lanes.value) }

@@ -1,42 +1,56 @@
 //! The terms for one component's values.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::sync::atomic::AtomicU64;
+use std::slice;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Access, Fetch, NeverWrites, Terms};
+use super::fetch::{Fetch, NeverWrites, Padded, Terms, Visit};
+use crate::base::bits_at;
+use crate::chunk::{Index, Pads, RawChunk, RawColumn, RawColumnMut, Stage};
+use crate::component::{Borrowed, Components, Slices, SlicesMut};
+use crate::edit::Store;
+use crate::entity::{Address, Version};
+use crate::query::access::Access;
 use crate::query::condition::{Condition, Fact, Name};
-use crate::query::runs::Visit;
-use crate::storage::{
-    Borrowed, Marks, Ptrs, RawLayout, Slices, SlicesMut, Slot, Span, Table, Writable, word_of,
-};
+use crate::table::{ColumnId, Table};
 use crate::{Component, Mut, Mutable};
 
 /// `&T` or `&mut T`.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `&T` or `&mut T` of a component")]
-pub trait Reference: Terms<Key = Slot> {
+pub trait Reference: Terms<Key = ColumnId> {
     type Component: Component;
 }
 
 /// The items of `Fetch` by which a term needs `T` to be enabled.
 macro_rules! needs_enabled {
     ($component:ty) => {
-        fn condition() -> Condition {
-            Condition::with(Name::of::<$component>())
+        fn condition<Q: Fetch>() -> Condition {
+            let fact = if Q::has_switch(TypeId::of::<$component>()) {
+                Fact::Present
+            } else {
+                Fact::Enabled
+            };
+            Condition::Is(fact(Name::of::<$component>()))
         }
 
-        fn key(table: &Table) -> Option<Slot> {
-            table.find::<$component>()
+        fn key(table: &Table) -> Option<ColumnId> {
+            table.column::<$component>()
         }
 
-        fn is_switchable(slot: Slot, table: &Table) -> bool {
-            table.info(slot).is_switchable()
+        fn is_switchable<Q: Fetch>(column: ColumnId, table: &Table) -> bool {
+            !Q::has_switch(TypeId::of::<$component>()) && table.info(column).is_switchable()
         }
 
         #[inline(always)]
-        fn disabled(slot: Slot, table: &Table, chunk: usize, word: usize) -> u64 {
-            word_of(table.disabled(slot, chunk), word)
+        fn disabled<Q: Fetch>(column: ColumnId, table: &Table, row: usize) -> u64 {
+            if Q::has_switch(TypeId::of::<$component>()) {
+                0
+            } else {
+                bits_at(table.disabled(column), row)
+            }
         }
     };
 }
@@ -46,8 +60,9 @@ pub(super) use needs_enabled;
 macro_rules! items_of {
     ($inner:ty) => {
         type Item<'w> = <$inner as Fetch>::Item<'w>;
-        type Key = Slot;
+        type Key = ColumnId;
         type Ptrs = <$inner as Fetch>::Ptrs;
+        type Stage = ();
         type Flags = <$inner as Fetch>::Flags;
         const BY_CHUNK: bool = <$inner as Fetch>::BY_CHUNK;
 
@@ -56,15 +71,25 @@ macro_rules! items_of {
         }
 
         #[inline(always)]
-        unsafe fn ptrs(slot: Slot, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
-            // SAFETY: the same contract.
-            unsafe { <$inner>::ptrs(slot, span, visit) }
+        fn is_watched(components: Option<&Components>) -> bool {
+            <$inner>::is_watched(components)
         }
 
         #[inline(always)]
-        unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w> {
+        fn mark_chunks(column: ColumnId, rows: RawChunk<'_>, now: Version) {
+            <$inner>::mark_chunks(column, rows, now);
+        }
+
+        #[inline(always)]
+        unsafe fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs {
             // SAFETY: the same contract.
-            unsafe { <$inner>::item(ptrs, row) }
+            unsafe { <$inner>::ptrs(column, rows, visit) }
+        }
+
+        #[inline(always)]
+        unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> {
+            // SAFETY: the same contract.
+            unsafe { <$inner>::item(ptrs, row, marks) }
         }
 
         #[inline(always)]
@@ -81,6 +106,17 @@ macro_rules! items_of {
 }
 pub(super) use items_of;
 
+/// Defines functions of `Fetch` whose contract is that of the raw column's method that they call.
+macro_rules! raw {
+    ($($name:ident $(<$life:lifetime>)? ($($arg:tt: $ty:ty),*) -> $output:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        unsafe fn $name $(<$life>)? ($($arg: $ty),*) -> $output {
+            // SAFETY: the key is the column of `T`, and the caller may use the rows as the term says.
+            unsafe { $body }
+        }
+    )*};
+}
+
 impl<T: Component> Terms for &T {}
 impl<T: Component> NeverWrites for &T {}
 
@@ -92,12 +128,12 @@ impl<T: Component> Fetch for &T {
     type Static = &'static T;
     type Item<'w> = Borrowed<'w, T>;
     type Columns<'w> = Slices<'w, T>;
-    type Key = Slot;
-    type Ptrs = Ptrs<T>;
-    type Stage = <T::Layout as RawLayout<T>>::Stage;
+    type Key = ColumnId;
+    type Ptrs = RawColumn<T>;
+    type Stage = Stage<T>;
     type Flags = ();
-    const STAGED: bool = T::Layout::STAGED;
-    const BY_CHUNK: bool = false;
+    const STAGED: bool = RawColumn::<T>::IS_STAGED;
+    const INDEXES: usize = 1;
 
     fn accesses(list: &mut Vec<Access>) {
         list.push(Access::to::<T>(false, false));
@@ -106,34 +142,27 @@ impl<T: Component> Fetch for &T {
     needs_enabled!(T);
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, _: Visit<'_>) -> Ptrs<T> {
-        // SAFETY: the slot is that of `T` in the span's table.
-        unsafe { T::Layout::ptrs(span.strips, slot.strip, span.start) }
+    fn indexes<'s>(store: &'s Store, each: &mut impl FnMut(Index<'s>)) {
+        each(store.index::<T>());
     }
 
+    raw! {
+        indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<RawColumn<T>> = indexes.next()?.column(address);
+        ptrs(column: ColumnId, rows: RawChunk<'_>, _: Visit<'_>) -> RawColumn<T> = rows.column(column);
+        item<'w>(column: RawColumn<T>, row: usize, _: bool) -> Self::Item<'w> = column.get(row);
+        columns<'w>(column: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices(len);
+        stage(column: RawColumn<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumn<T> = column.stage(row, stage);
+        staged_item<'w>(staged: RawColumn<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get(lane);
+    }
+}
+
+impl<T: Component<Layout: Pads<T>>> Padded for &T {
     #[inline(always)]
-    unsafe fn item<'w>(ptrs: Ptrs<T>, row: usize) -> Self::Item<'w> {
-        // SAFETY: the caller may read the row.
-        unsafe { T::Layout::borrow(ptrs, row) }
+    fn listed(column: ColumnId) -> impl Iterator<Item = (ColumnId, bool)> + Clone {
+        [(column, false)].into_iter()
     }
 
-    #[inline(always)]
-    unsafe fn columns<'w>(ptrs: Ptrs<T>, len: usize) -> Self::Columns<'w> {
-        // SAFETY: the caller may read the rows.
-        unsafe { T::Layout::slices(ptrs, len) }
-    }
-
-    #[inline(always)]
-    unsafe fn stage(ptrs: Ptrs<T>, row: usize, stage: &mut MaybeUninit<Self::Stage>) -> Ptrs<T> {
-        // SAFETY: the same contract.
-        unsafe { T::Layout::stage(ptrs, row, stage) }
-    }
-
-    #[inline(always)]
-    unsafe fn staged_item<'w>(staged: Ptrs<T>, _: usize, lane: usize) -> Self::Item<'w> {
-        // SAFETY: the stage has that row.
-        unsafe { T::Layout::borrow(staged, lane) }
-    }
+    raw!(padded<'w>(column: RawColumn<T>, _: usize, padded: usize) -> Self::Columns<'w> = column.slices(padded););
 }
 
 impl<T: Mutable> Terms for &mut T {}
@@ -146,11 +175,11 @@ impl<T: Mutable> Fetch for &mut T {
     type Static = &'static mut T;
     type Item<'w> = Mut<'w, T>;
     type Columns<'w> = SlicesMut<'w, T>;
-    type Key = Slot;
-    type Ptrs = (Ptrs<T>, Marks);
-    type Stage = <T::Layout as RawLayout<T>>::Stage;
+    type Key = ColumnId;
+    type Ptrs = RawColumnMut<T>;
+    type Stage = Stage<T>;
     type Flags = AtomicU64;
-    const STAGED: bool = T::Layout::STAGED;
+    const STAGED: bool = RawColumn::<T>::IS_STAGED;
     const BY_CHUNK: bool = true;
 
     fn accesses(list: &mut Vec<Access>) {
@@ -160,69 +189,38 @@ impl<T: Mutable> Fetch for &mut T {
     needs_enabled!(T);
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
-        // SAFETY: the slot is that of `T` in the span's table.
-        unsafe {
-            (<&T>::ptrs(slot, span, visit), Marks::new(span, slot, T::ROW_VERSIONS, visit.now))
-        }
+    fn is_watched(components: Option<&Components>) -> bool {
+        T::ROW_VERSIONS || components.is_some_and(|all| all.is_watched(TypeId::of::<T>()))
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w> {
-        // SAFETY: pointers that aren't staged are their own stage of row 0.
-        unsafe { Self::staged_item(ptrs, 0, row) }
+    fn mark_chunks(column: ColumnId, rows: RawChunk<'_>, now: Version) {
+        rows.mark_chunks(column, now);
     }
 
     #[inline(always)]
-    unsafe fn columns<'w>((values, marks): Self::Ptrs, len: usize) -> Self::Columns<'w> {
-        // SAFETY: the caller may write the chunk.
-        unsafe {
-            marks.set_all(len);
-            T::Layout::slices_mut(values, len)
-        }
+    fn localise(column: RawColumnMut<T>, flag: &AtomicU64) -> RawColumnMut<T> {
+        column.through(flag)
     }
 
+    raw! {
+        ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> RawColumnMut<T> = rows.column_mut(column, visit.now);
+        item<'w>(column: RawColumnMut<T>, row: usize, marks: bool) -> Self::Item<'w> = column.item(row, marks);
+        columns<'w>(column: RawColumnMut<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices_mut(len);
+        stage(column: RawColumnMut<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumnMut<T> = column.stage(row, stage);
+        staged_item<'w>(staged: RawColumnMut<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get_mut(lane);
+        unstage(staged: RawColumnMut<T>, column: RawColumnMut<T>, row: usize) -> () = column.unstage(row, staged);
+        flush(column: RawColumnMut<T>, flag: &AtomicU64) -> () = if flag.load(Ordering::Relaxed) != 0 { column.mark_chunk() };
+    }
+}
+
+impl<T: Mutable<Layout: Pads<T>>> Padded for &mut T {
     #[inline(always)]
-    unsafe fn stage(
-        ptrs: Self::Ptrs,
-        row: usize,
-        stage: &mut MaybeUninit<Self::Stage>,
-    ) -> Self::Ptrs {
-        // SAFETY: the same contract.
-        (unsafe { T::Layout::stage(ptrs.0, row, stage) }, ptrs.1)
+    fn listed(column: ColumnId) -> impl Iterator<Item = (ColumnId, bool)> + Clone {
+        [(column, true)].into_iter()
     }
 
-    #[inline(always)]
-    unsafe fn staged_item<'w>(
-        (values, marks): Self::Ptrs,
-        row: usize,
-        lane: usize,
-    ) -> Self::Item<'w> {
-        // SAFETY: the caller may write the row. The values are the stage's, and the marks the chunk's.
-        unsafe {
-            Mut {
-                value: T::Layout::guard(values, lane),
-                mark: marks.row(row + lane, T::ROW_VERSIONS),
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize) {
-        // SAFETY: the caller may write the rows.
-        unsafe { T::Layout::unstage(staged.0, ptrs.0, row) }
-    }
-
-    #[inline(always)]
-    fn localise((values, marks): Self::Ptrs, flag: &AtomicU64) -> Self::Ptrs {
-        (values, marks.through(flag))
-    }
-
-    #[inline(always)]
-    unsafe fn flush((_, marks): Self::Ptrs, flag: &AtomicU64) {
-        // SAFETY: the same contract.
-        unsafe { marks.flush(flag) }
-    }
+    raw!(padded<'w>(column: RawColumnMut<T>, len: usize, padded: usize) -> Self::Columns<'w> = column.padded_mut(len, padded););
 }
 
 /// The term `&T` or `&mut T`, but also for the entities whose `T` is disabled.
@@ -245,21 +243,20 @@ impl<Q: NeverWrites> NeverWrites for IncludeDisabled<Q> {}
 impl<Q: Reference> Fetch for IncludeDisabled<Q> {
     type Static = IncludeDisabled<Q::Static>;
     type Columns<'w> = Q::Columns<'w>;
-    type Stage = ();
 
     items_of!(Q);
 
-    fn condition() -> Condition {
+    fn condition<All: Fetch>() -> Condition {
         Condition::Is(Fact::Present(Name::of::<Q::Component>()))
     }
 
-    fn key(table: &Table) -> Option<Slot> {
+    fn key(table: &Table) -> Option<ColumnId> {
         Q::key(table)
     }
 
     #[inline(always)]
-    unsafe fn columns<'w>(ptrs: Q::Ptrs, len: usize) -> Q::Columns<'w> {
+    unsafe fn columns<'w>(ptrs: Q::Ptrs, len: usize, alike: bool) -> Q::Columns<'w> {
         // SAFETY: the same contract.
-        unsafe { Q::columns(ptrs, len) }
+        unsafe { Q::columns(ptrs, len, alike) }
     }
 }

@@ -1,16 +1,17 @@
 //! The terms for a component's enable bit.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
-use std::sync::atomic::AtomicU64;
 
-use super::{Access, Fetch, NeverWrites, Terms};
+use super::fetch::{Fetch, NeverWrites, Terms, Visit};
+use crate::chunk::{Bits, BitsMut, RawChunk, Switch, Switches};
+use crate::query::access::Access;
 use crate::query::condition::{Condition, Fact, Name};
-use crate::query::runs::Visit;
-use crate::storage::{Bits, BitsMut, ComponentId, Marks, Slot, Span, Switch, Table, word_of};
+use crate::table::{ColumnId, Table};
 use crate::{Component, World};
 
 /// The enable bit of `T`, as the term `&Enabled<T>` or `&mut Enabled<T>`. Either matches every entity
-/// that has a `T`, enabled or not. In a kernel it is a `Mask`.
+/// that has a `T`, enabled or not, and beside it so do `&T` and `&mut T`. In a kernel it is a `Mask`.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -31,6 +32,39 @@ use crate::{Component, World};
 #[derive(Debug)]
 pub struct Enabled<T>(PhantomData<T>);
 
+/// The items of `Fetch` that both terms have. Their pointers are used only while the table is borrowed.
+macro_rules! switch {
+    (writes = $writes:literal) => {
+        type Key = ColumnId;
+        type Ptrs = Switches<'static>;
+        type Stage = ();
+        type Flags = ();
+
+        fn accesses(list: &mut Vec<Access>) {
+            list.push(Access::to::<T>(true, $writes));
+        }
+
+        fn condition<Q: Fetch>() -> Condition {
+            Condition::Is(Fact::Present(Name::of::<T>()))
+        }
+
+        #[inline(always)]
+        fn has_switch(component: TypeId) -> bool {
+            component == TypeId::of::<T>()
+        }
+
+        fn key(table: &Table) -> Option<ColumnId> {
+            table.column::<T>()
+        }
+
+        #[inline(always)]
+        unsafe fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs {
+            // SAFETY: the contract of `Fetch`.
+            Switches { rows: unsafe { rows.detach() }, column, now: visit.now }
+        }
+    };
+}
+
 impl<T: Component> Terms for &Enabled<T> {}
 impl<T: Component> NeverWrites for &Enabled<T> {}
 
@@ -38,45 +72,17 @@ impl<T: Component> Fetch for &Enabled<T> {
     type Static = &'static Enabled<T>;
     type Item<'w> = bool;
     type Columns<'w> = Bits<'w>;
-    type Key = Slot;
-    /// The chunk's words.
-    type Ptrs = *const [AtomicU64];
-    type Stage = ();
-    type Flags = ();
-    const BY_CHUNK: bool = true;
 
-    fn accesses(list: &mut Vec<Access>) {
-        list.push(Access::to::<T>(true, false));
-    }
+    switch!(writes = false);
 
-    fn condition() -> Condition {
-        Condition::Is(Fact::Present(Name::of::<T>()))
-    }
-
-    fn key(table: &Table) -> Option<Slot> {
-        table.find::<T>()
+    #[inline(always)]
+    unsafe fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> {
+        bits.rows.enabled(bits.column).get(row)
     }
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, _: Visit<'_>) -> Self::Ptrs {
-        span.enabled(slot).off
-    }
-
-    #[inline(always)]
-    unsafe fn item<'w>(off: Self::Ptrs, row: usize) -> Self::Item<'w> {
-        // SAFETY: the table is still borrowed.
-        word_of(unsafe { &*off }, row / 64) >> (row % 64) & 1 == 0
-    }
-
-    #[inline(always)]
-    unsafe fn columns<'w>(off: Self::Ptrs, len: usize) -> Self::Columns<'w> {
-        // SAFETY: the table is borrowed for `'w`.
-        Bits::new(unsafe { &*off }, len)
-    }
-
-    #[inline(always)]
-    fn start_at(bits: &mut Self::Columns<'_>, first: usize) {
-        bits.first = first;
+    unsafe fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> {
+        bits.rows.enabled(bits.column)
     }
 }
 
@@ -86,50 +92,21 @@ impl<T: Component> Fetch for &mut Enabled<T> {
     type Static = &'static mut Enabled<T>;
     type Item<'w> = Switch<'w>;
     type Columns<'w> = BitsMut<'w>;
-    type Key = Slot;
-    type Ptrs = (*const [AtomicU64], Marks);
-    type Stage = ();
-    type Flags = ();
-    const BY_CHUNK: bool = true;
 
-    fn accesses(list: &mut Vec<Access>) {
-        list.push(Access::to::<T>(true, true));
-    }
-
-    fn condition() -> Condition {
-        <&Enabled<T>>::condition()
-    }
+    switch!(writes = true);
 
     #[inline]
     fn prepare(world: &mut World) {
-        let id: ComponentId = world.register::<T>();
-        world.store.make_switchable(id);
-    }
-
-    fn key(table: &Table) -> Option<Slot> {
-        table.find::<T>()
+        world.store.tables.make_switchable(world.store.components.register::<T>());
     }
 
     #[inline(always)]
-    unsafe fn ptrs(slot: Slot, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
-        // SAFETY: the slot is that of `T` in the span's table.
-        (span.enabled(slot).off, unsafe { Marks::new(span, slot, T::ROW_VERSIONS, visit.now) })
+    unsafe fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> {
+        Switch(BitsMut(Switches { rows: bits.rows.part(row..row + 1), ..bits }, PhantomData))
     }
 
     #[inline(always)]
-    unsafe fn item<'w>((off, marks): Self::Ptrs, row: usize) -> Self::Item<'w> {
-        // SAFETY: the table is borrowed for `'w`, and the row is the chunk's.
-        unsafe { Switch::new(&*off, row, marks.row(row, T::ROW_VERSIONS)) }
-    }
-
-    #[inline(always)]
-    unsafe fn columns<'w>((off, marks): Self::Ptrs, len: usize) -> Self::Columns<'w> {
-        // SAFETY: they are this chunk's, and the table is borrowed for `'w`.
-        unsafe { BitsMut::new(&*off, len, marks) }
-    }
-
-    #[inline(always)]
-    fn start_at(bits: &mut Self::Columns<'_>, first: usize) {
-        bits.first = Some(first);
+    unsafe fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> {
+        BitsMut(bits, PhantomData)
     }
 }

@@ -1,13 +1,20 @@
 //! Terms that are fetched only where the code asks for them.
 
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
 use super::component::{items_of, needs_enabled};
-use super::{Access, Fetch, NeverWrites, Terms};
-use crate::query::condition::{Condition, Name};
-use crate::query::runs::Visit;
-use crate::storage::{Marks, Ptrs, Slices, SlicesMut, Slot, Span, Table, word_of};
+use super::fetch::{Fetch, NeverWrites, Terms, Visit};
+use crate::base::bits_at;
+use crate::chunk::RawChunk;
+use crate::chunk::{RawColumn, RawColumnMut};
+use crate::component::Components;
+use crate::component::{Slices, SlicesMut};
+use crate::entity::Version;
+use crate::query::access::Access;
+use crate::query::condition::{Condition, Fact, Name};
+use crate::table::{ColumnId, Table};
 use crate::{Component, Mutable};
 
 /// The term `&T` or `&mut T`, but neither loaded nor marked as changed until the code asks for it.
@@ -41,15 +48,14 @@ impl<T: Component> NeverWrites for Lazy<&T> {}
 impl<'a, T: Component> Fetch for Lazy<&'a T> {
     type Static = Lazy<&'static T>;
     type Columns<'w> = Slices<'w, T>;
-    type Stage = ();
 
     items_of!(&'a T);
     needs_enabled!(T);
 
     #[inline(always)]
-    unsafe fn columns<'w>(ptrs: Ptrs<T>, len: usize) -> Self::Columns<'w> {
+    unsafe fn columns<'w>(ptrs: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> {
         // SAFETY: the same contract.
-        unsafe { <&T>::columns(ptrs, len) }
+        unsafe { ptrs.slices(len) }
     }
 }
 
@@ -58,42 +64,36 @@ impl<T: Mutable> Terms for Lazy<&mut T> {}
 impl<'a, T: Mutable> Fetch for Lazy<&'a mut T> {
     type Static = Lazy<&'static mut T>;
     type Columns<'w> = LazyColumn<'w, T>;
-    type Stage = ();
 
     items_of!(&'a mut T);
     needs_enabled!(T);
 
     #[inline(always)]
-    unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize) -> Self::Columns<'w> {
+    unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize, _: bool) -> Self::Columns<'w> {
         LazyColumn { ptrs, len, borrow: PhantomData }
     }
 }
 
 /// A chunk's column, which is marked as changed only if it is taken to be written.
 pub struct LazyColumn<'w, T: Mutable> {
-    ptrs: (Ptrs<T>, Marks),
+    ptrs: RawColumnMut<T>,
     len: usize,
     borrow: PhantomData<&'w mut T>,
 }
-
-// SAFETY: it stands for a mutable slice of components, which are `Send + Sync`.
-unsafe impl<T: Mutable> Send for LazyColumn<'_, T> {}
-// SAFETY: as above.
-unsafe impl<T: Mutable> Sync for LazyColumn<'_, T> {}
 
 impl<T: Mutable> LazyColumn<'_, T> {
     /// The slices, to be read.
     #[inline]
     pub fn read(&self) -> Slices<'_, T> {
         // SAFETY: this handle alone has the column of this chunk, and the result borrows it.
-        unsafe { <&T>::columns(self.ptrs.0, self.len) }
+        unsafe { self.ptrs.read().slices(self.len) }
     }
 
     /// The slices, to be written. This marks every row as changed.
     #[inline]
     pub fn write(&mut self) -> SlicesMut<'_, T> {
         // SAFETY: as above, and the result borrows it mutably.
-        unsafe { <&mut T>::columns(self.ptrs, self.len) }
+        unsafe { self.ptrs.slices_mut(self.len) }
     }
 }
 

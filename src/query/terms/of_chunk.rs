@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{Fetch, NeverWrites, Terms};
-use crate::query::runs::Visit;
-use crate::storage::{Span, Table};
+use super::fetch::{Fetch, NeverWrites, Terms, Visit};
+use crate::chunk::RawChunk;
+use crate::table::Table;
 
 /// The chunk component `C` of the entity's chunk. It matches every entity, and gives `None` if the
 /// value is missing or out of date.
@@ -32,20 +32,20 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
     }
 
     #[inline(always)]
-    unsafe fn ptrs((): (), span: Span<'_>, _: Visit<'_>) -> *const C {
-        span.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref)
+    unsafe fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const C {
+        rows.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref)
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(value: *const C, _: usize) -> Self::Item<'w> {
+    unsafe fn item<'w>(value: *const C, _: usize, _: bool) -> Self::Item<'w> {
         // SAFETY: a chunk component changes only through `&mut World`, and no query does that while
         // its items live.
         unsafe { value.as_ref() }
     }
 
     #[inline(always)]
-    unsafe fn columns<'w>(value: *const C, _: usize) -> Self::Columns<'w> {
+    unsafe fn columns<'w>(value: *const C, _: usize, _: bool) -> Self::Columns<'w> {
         // SAFETY: the same contract.
-        unsafe { Self::item(value, 0) }
+        unsafe { Self::item(value, 0, true) }
     }
 }

@@ -1,38 +1,30 @@
 //! `Option` of any terms.
 
-use super::{Access, Fetch, NeverWrites, Terms};
+use super::fetch::{Fetch, NeverWrites, Terms, Visit};
 use crate::World;
-use crate::query::runs::Visit;
-use crate::storage::{Span, Table};
+use crate::chunk::RawChunk;
+use crate::component::Components;
+use crate::entity::Version;
+use crate::query::access::Access;
+use crate::table::Table;
 
 impl<Q: Terms> Terms for Option<Q> {}
 impl<Q: NeverWrites> NeverWrites for Option<Q> {}
 
-/// The pointers of `Q` in a chunk whose table has its columns.
-pub struct OptionalPtrs<Q: Fetch> {
-    pub(in crate::query) inner: Q::Ptrs,
-    /// The key, the table and the chunk, if a row there may be disabled.
-    switchable: Option<(Q::Key, *const Table, usize)>,
+/// The pointers of `Q` in a chunk whose table has its columns. They are used only while that is borrowed.
+#[derive(Clone, Copy)]
+pub struct OptionalPtrs<Ptrs, Key> {
+    pub(in crate::query) inner: Ptrs,
+    /// The key and the rows, if one of those may be disabled.
+    switchable: Option<(Key, RawChunk<'static>)>,
 }
 
-impl<Q: Fetch> Copy for OptionalPtrs<Q> {}
-
-impl<Q: Fetch> Clone for OptionalPtrs<Q> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<Q: Fetch> OptionalPtrs<Q> {
-    /// The rows that are disabled, from `row` to the end of its word, lowest first.
-    ///
-    /// # Safety
-    /// The table is still borrowed.
+impl<Ptrs, Key> OptionalPtrs<Ptrs, Key> {
+    /// Those of the 64 rows from `row` that are disabled, lowest first.
     #[inline(always)]
-    pub(in crate::query) unsafe fn disabled_from(self, row: usize) -> u64 {
-        let Some((key, table, chunk)) = self.switchable else { return 0 };
-        // SAFETY: the caller's promise.
-        Q::disabled(key, unsafe { &*table }, chunk, row / 64) >> (row % 64)
+    pub(in crate::query) fn disabled_from<Q: Fetch<Key = Key>>(self, row: usize) -> u64 {
+        let Some((key, rows)) = self.switchable else { return 0 };
+        Q::disabled::<Q>(key, rows.table, rows.start + row)
     }
 }
 
@@ -42,10 +34,10 @@ impl<Q: Terms> Fetch for Option<Q> {
     type Columns<'w> = Option<Q::Columns<'w>>;
     /// With whether it is switchable.
     type Key = Option<(Q::Key, bool)>;
-    type Ptrs = Option<OptionalPtrs<Q>>;
+    type Ptrs = Option<OptionalPtrs<Q::Ptrs, Q::Key>>;
     type Stage = ();
     type Flags = Q::Flags;
-    const BY_CHUNK: bool = true;
+    const BY_CHUNK: bool = Q::BY_CHUNK;
     const OF_CHUNK: bool = Q::OF_CHUNK;
 
     fn accesses(list: &mut Vec<Access>) {
@@ -58,45 +50,67 @@ impl<Q: Terms> Fetch for Option<Q> {
     }
 
     fn key(table: &Table) -> Option<Self::Key> {
-        Some(Q::key(table).map(|key: Q::Key| (key, Q::is_switchable(key, table))))
+        Some(Q::key(table).map(|key| (key, Q::is_switchable::<Q>(key, table))))
+    }
+
+    #[inline]
+    fn alike(key: Self::Key, rows: RawChunk<'_>) -> usize {
+        let Some((key, is_switchable)) = key else { return rows.len };
+        let (most, off) =
+            (Q::alike(key, rows), |row| Q::disabled::<Q>(key, rows.table, rows.start + row));
+        let unlike = |row| {
+            Some(off(row) ^ (off(0) & 1).wrapping_neg())
+                .filter(|bits| *bits != 0)
+                .map(|bits| row + bits.trailing_zeros() as usize)
+        };
+        (0..if is_switchable { most } else { 0 })
+            .step_by(64)
+            .find_map(unlike)
+            .map_or(most, |row| row.min(most))
     }
 
     #[inline(always)]
-    unsafe fn ptrs(key: Self::Key, span: Span<'_>, visit: Visit<'_>) -> Self::Ptrs {
-        let (key, switchable): (Q::Key, bool) = key?;
-        Some(OptionalPtrs {
-            // SAFETY: the same contract.
-            inner: unsafe { Q::ptrs(key, span, visit) },
-            switchable: switchable.then_some((key, span.table, span.chunk)),
+    fn is_watched(components: Option<&Components>) -> bool {
+        Q::is_watched(components)
+    }
+
+    #[inline(always)]
+    fn mark_chunks(key: Self::Key, rows: RawChunk<'_>, now: Version) {
+        key.inspect(|(key, _)| Q::mark_chunks(*key, rows, now));
+    }
+
+    #[inline(always)]
+    unsafe fn ptrs(key: Self::Key, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs {
+        let (key, is_switchable) = key?;
+        // SAFETY: the same contract.
+        Some(unsafe {
+            OptionalPtrs {
+                inner: Q::ptrs(key, rows, visit),
+                switchable: is_switchable.then_some((key, rows.detach())),
+            }
         })
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w> {
-        let ptrs: OptionalPtrs<Q> = ptrs?;
+    unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> {
         // SAFETY: the same contract.
-        unsafe {
-            if ptrs.disabled_from(row) & 1 == 0 { Some(Q::item(ptrs.inner, row)) } else { None }
+        if ptrs?.disabled_from::<Q>(row) & 1 == 0 {
+            Some(unsafe { Q::item(ptrs?.inner, row, marks) })
+        } else {
+            None
         }
     }
 
     #[inline(always)]
-    unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize) -> Self::Columns<'w> {
+    unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize, alike: bool) -> Self::Columns<'w> {
+        let ptrs = ptrs.filter(|ptrs| !alike || ptrs.disabled_from::<Q>(0) & 1 == 0)?;
         // SAFETY: the same contract.
-        Some(unsafe { Q::columns(ptrs?.inner, len) })
-    }
-
-    #[inline(always)]
-    fn start_at(columns: &mut Self::Columns<'_>, first: usize) {
-        if let Some(columns) = columns {
-            Q::start_at(columns, first);
-        }
+        Some(unsafe { Q::columns(ptrs.inner, len, alike) })
     }
 
     #[inline(always)]
     fn localise(ptrs: Self::Ptrs, flags: &Q::Flags) -> Self::Ptrs {
-        let ptrs: OptionalPtrs<Q> = ptrs?;
-        Some(OptionalPtrs { inner: Q::localise(ptrs.inner, flags), ..ptrs })
+        Some(OptionalPtrs { inner: Q::localise(ptrs?.inner, flags), ..ptrs? })
     }
 
     #[inline(always)]

@@ -1,11 +1,12 @@
 //! A world as a tree. Its entities are in the order of their slots, so that a change shows as a few lines.
 
+use crate::graph::{Graph, Side};
 use crate::save::SaveError;
 use crate::save::document::FORMAT;
 use crate::save::outline::{Outline, Saved, unusual_sources};
 use crate::save::schema::Entry;
 use crate::save::value::{Node, Value};
-use crate::storage::{Graph, Side, Table};
+use crate::table::Table;
 use crate::{Entity, StableId};
 
 fn id(entity: Entity) -> Node {
@@ -63,7 +64,7 @@ impl Outline<'_> {
                 )),
             ),
             ("order", (!is_sorted).then(|| self.order())),
-            ("free", Some(Node::list(self.world.store.unused_ids().into_iter().map(id)))),
+            ("free", Some(Node::list(self.world.store.entities.unused().into_iter().map(id)))),
         ]))
     }
 

@@ -21,6 +21,12 @@ impl serde::ser::Error for Misfit {
 }
 
 impl serde::de::Error for Misfit {
+    /// Without serde's message, a visitor is small enough to be inlined into the loop over rows.
+    #[inline(always)]
+    fn invalid_length(_: usize, _: &dyn serde::de::Expected) -> Misfit {
+        Misfit
+    }
+
     fn custom<T: fmt::Display>(_: T) -> Misfit {
         Misfit
     }

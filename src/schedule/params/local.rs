@@ -8,9 +8,10 @@ use std::sync::Arc;
 use harrow_kernels::random::Stream;
 
 use super::{Moment, Provide, ScheduleError, Setup};
+use crate::base::short_name;
+use crate::change::{RemovalQueue, Removals};
 use crate::schedule::mailbox::Inbox;
 use crate::schedule::roster::Roster;
-use crate::storage::{RemovalQueue, Removals, short_name};
 use crate::{Component, Scratch, World};
 
 /// A value that one system keeps between its runs. It starts as the default.

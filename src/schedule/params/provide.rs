@@ -1,10 +1,10 @@
 //! The trait behind every parameter, and tuples of parameters.
 
 use crate::command::Skipped;
-use crate::query::runs::Window;
+use crate::id::{Tuple, for_tuples};
+use crate::query::reader::Window;
 use crate::schedule::ScheduleError;
 use crate::schedule::access::Setup;
-use crate::storage::{Tuple, for_tuples};
 use crate::{CommandBuffer, World};
 
 /// What a system can take: one of these, or a tuple of up to 16 parameters.

@@ -1,11 +1,12 @@
 //! Queries as parameters, and as the rows of a system.
 
 use super::{Moment, Provide, ScheduleError, Setup};
-use crate::query::granted::Declared;
+use crate::entity::Version;
+use crate::query::borrow::Declared;
+use crate::query::grant::Grant;
 use crate::query::plan::Plan;
-use crate::query::runs::{Grant, Window};
+use crate::query::reader::Window;
 use crate::query::{Filter, Lookup, Terms};
-use crate::storage::Version;
 use crate::{Query, World};
 
 /// What a system keeps for one query.
@@ -25,7 +26,7 @@ impl<Key: Copy + Send + Sync + 'static> QueryState<Key> {
         let window: Window = Window { since: Version::default(), now: Version::default() };
         Ok(QueryState {
             number,
-            plan: Plan::of::<Q, F>(),
+            plan: Plan::of::<Q, F>(&setup.world.store),
             declared: setup.declared(number),
             window,
         })

@@ -4,11 +4,11 @@ use std::any::{TypeId, type_name};
 use std::ptr::NonNull;
 
 use super::{Lent, Moment, Provide, ScheduleError, Setup};
+use crate::base::short_name;
 use crate::command::list::List;
 use crate::command::queue::Events;
 use crate::command::{EventCursor, EventReader, Skipped};
 use crate::schedule::mailbox::Inbox;
-use crate::storage::short_name;
 use crate::{CommandBuffer, Commands, EventWriter, World};
 
 impl Provide for Commands<'_> {

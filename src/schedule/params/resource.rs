@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::{Lent, Moment, Provide, ScheduleError, Setup};
 use crate::World;
-use crate::storage::Version;
+use crate::entity::Version;
 use crate::world::resources::Stored;
 
 /// A system's resource, to be read. It is `Copy`, so a kernel can take it as a uniform.

@@ -1,0 +1,230 @@
+//! One column of a raw chunk, by its type.
+
+use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use harrow_kernels::__private::all_lanes;
+use harrow_kernels::{Lanes, Simd};
+
+use super::{Mark, Mut, RawChunk};
+use crate::component::Writable;
+use crate::component::{Borrowed, Component, Mutable, Ptrs, RawLayout, Slices, SlicesMut};
+use crate::entity::Version;
+use crate::table::{ColumnId, Track};
+
+/// Where the values of `T` are in a [`RawChunk`]. Rows count from the chunk's first.
+///
+/// # Safety
+/// Each method needs the world to be still borrowed, for as long as the result is used too, and the rows to
+/// be the chunk's. Nothing may write them in that time.
+pub struct RawColumn<T: Component>(pub(super) Ptrs<T>);
+
+/// A [`RawColumn`] to be written, which marks what it gives out as changed.
+///
+/// # Safety
+/// As there, but nothing else may use the rows. They are in the same chunk as the first.
+pub struct RawColumnMut<T: Mutable> {
+    values: Ptrs<T>,
+    /// The version of the first chunk, and that of the first row if `T` has those.
+    chunk: *const AtomicU64,
+    rows: *const AtomicU64,
+    now: Version,
+}
+
+/// Room for 16 rows of a column, on which a loop vectorises better.
+pub(crate) type Stage<T> = <<T as Component>::Layout as RawLayout<T>>::Stage;
+
+macro_rules! address {
+    ($($name:ident: $bound:ident),*) => {$(
+        impl<T: $bound> Copy for $name<T> {}
+
+        impl<T: $bound> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        // SAFETY: it is only an address, and components are `Send + Sync`.
+        unsafe impl<T: $bound> Send for $name<T> {}
+        // SAFETY: as above.
+        unsafe impl<T: $bound> Sync for $name<T> {}
+
+        impl<T: $bound> std::fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(std::any::type_name::<Self>())
+            }
+        }
+    )*};
+}
+address!(RawColumn: Component, RawColumnMut: Mutable);
+
+impl RawChunk<'_> {
+    /// A column, to be read.
+    ///
+    /// # Safety
+    /// `column` is what [`Table::column`] gives for `T` and this chunk's table.
+    #[inline(always)]
+    pub unsafe fn column<T: Component>(self, column: ColumnId) -> RawColumn<T> {
+        debug_assert_eq!(self.table.column::<T>(), Some(column));
+        // SAFETY: the caller's promise, and the row is live.
+        RawColumn(unsafe { self.cell(column).ptrs::<T>() })
+    }
+
+    /// A column, to be written at the time `now`, which is [`World::now`](crate::World::now).
+    ///
+    /// # Safety
+    /// As for [`column`](Self::column).
+    #[inline(always)]
+    pub unsafe fn column_mut<T: Mutable>(self, column: ColumnId, now: Version) -> RawColumnMut<T> {
+        let versions = &self.table.versions;
+        // SAFETY: the caller's promise. Each chunk has that version, and such a column has that strip.
+        unsafe {
+            RawColumnMut {
+                values: self.column::<T>(column).0,
+                chunk: versions
+                    .values
+                    .as_ptr()
+                    .add(self.chunk() * versions.tracks + Track::of(column).0 as usize),
+                rows: if T::ROW_VERSIONS {
+                    self.first().cell(column.strip - 1, 8).cast()
+                } else {
+                    std::ptr::null()
+                },
+                now,
+            }
+        }
+    }
+}
+
+#[allow(clippy::missing_safety_doc)]
+impl<T: Component> RawColumn<T> {
+    pub(crate) const IS_STAGED: bool = T::Layout::STAGED;
+
+    /// The value of one row.
+    #[inline(always)]
+    pub unsafe fn get<'a>(self, row: usize) -> Borrowed<'a, T> {
+        // SAFETY: the type's contract.
+        unsafe { T::Layout::borrow(self.0, row) }
+    }
+
+    /// The first `len` rows.
+    #[inline(always)]
+    pub unsafe fn slices<'a>(self, len: usize) -> Slices<'a, T> {
+        // SAFETY: the type's contract.
+        unsafe { T::Layout::slices(self.0, len) }
+    }
+
+    /// The lanes from `row`, whose number in the table is a multiple of theirs. They may go past the end.
+    #[inline(always)]
+    pub unsafe fn load<S: Simd>(self, row: usize) -> T::Of<S>
+    where
+        T: Lanes,
+    {
+        // SAFETY: the type's contract, and a type that has lanes is padded to a multiple of them.
+        unsafe { T::Layout::load::<S>(self.0, row) }
+    }
+
+    /// The 16 rows from `row`, as `RawLayout::stage` gives them.
+    #[inline(always)]
+    pub(crate) unsafe fn stage(self, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> Self {
+        // SAFETY: the type's contract.
+        RawColumn(unsafe { T::Layout::stage(self.0, row, stage) })
+    }
+}
+
+#[allow(clippy::missing_safety_doc)]
+impl<T: Mutable> RawColumnMut<T> {
+    /// The same column, to be read.
+    #[inline(always)]
+    pub fn read(self) -> RawColumn<T> {
+        RawColumn(self.values)
+    }
+
+    /// The value of one row, which marks itself when it is written.
+    #[inline(always)]
+    pub unsafe fn get_mut<'a>(self, row: usize) -> Mut<'a, T> {
+        // SAFETY: the type's contract.
+        unsafe { self.item(row, true) }
+    }
+
+    /// The first `len` rows.
+    #[inline(always)]
+    pub unsafe fn slices_mut<'a>(self, len: usize) -> SlicesMut<'a, T> {
+        // SAFETY: the type's contract.
+        unsafe { self.padded_mut(len, len) }
+    }
+
+    /// Stores lanes where [`RawColumn::load`] takes them, in any of the chunks, and marks the rows of the bits
+    /// of `marked`, which are not padding. It leaves the chunk to [`RawChunk::mark_chunks`].
+    #[inline(always)]
+    pub unsafe fn store<S: Simd>(self, row: usize, lanes: T::Of<S>, marked: u32)
+    where
+        T: Lanes,
+    {
+        // SAFETY: as for `load`.
+        unsafe {
+            T::Layout::store::<S>(self.values, row, lanes);
+            for lane in 0..if T::ROW_VERSIONS { S::LANES } else { 0 } {
+                if marked == all_lanes::<S>() || marked >> lane & 1 != 0 {
+                    (*self.rows.add(row + lane)).store(self.now.0, Relaxed);
+                }
+            }
+        }
+    }
+
+    /// Unless it `marks`, the row may be in any of the chunks.
+    #[inline(always)]
+    pub(crate) unsafe fn item<'a>(self, row: usize, marks: bool) -> Mut<'a, T> {
+        // SAFETY: the type's contract.
+        unsafe {
+            let own = T::ROW_VERSIONS.then(|| &*self.rows.add(row));
+            Mut {
+                value: T::Layout::guard(self.values, row),
+                mark: marks.then_some(Mark { chunk: &*self.chunk, row: own, now: self.now }),
+            }
+        }
+    }
+
+    /// The `len` rows, with padding up to `padded` that holds valid values.
+    #[inline(always)]
+    pub(crate) unsafe fn padded_mut<'a>(self, len: usize, padded: usize) -> SlicesMut<'a, T> {
+        // SAFETY: the type's contract.
+        unsafe {
+            self.mark_chunk();
+            (0..if T::ROW_VERSIONS { len } else { 0 })
+                .for_each(|row| (*self.rows.add(row)).store(self.now.0, Relaxed));
+            T::Layout::slices_mut(self.values, padded)
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn mark_chunk(self) {
+        // SAFETY: the type's contract.
+        unsafe { &*self.chunk }.store(self.now.0, Relaxed);
+    }
+
+    /// The same, but with the chunk's mark going to `local`. The optimiser can keep that in a register, where
+    /// a store to the real version would stop a loop from vectorising.
+    #[inline(always)]
+    pub(crate) fn through(self, local: &AtomicU64) -> Self {
+        RawColumnMut { chunk: local, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn stage(self, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> Self {
+        // SAFETY: the type's contract.
+        RawColumnMut {
+            values: unsafe { self.read().stage(row, stage) }.0,
+            rows: self.rows.wrapping_add(row),
+            ..self
+        }
+    }
+
+    /// Copies back what `stage` gave for `row`.
+    #[inline(always)]
+    pub(crate) unsafe fn unstage(self, row: usize, staged: Self) {
+        // SAFETY: the type's contract.
+        unsafe { T::Layout::unstage(staged.values, self.values, row) }
+    }
+}

@@ -1,0 +1,296 @@
+//! The three ways to store a column, and typed access to the rows of each.
+
+use std::any::TypeId;
+use std::hash::Hash;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut};
+
+use harrow_kernels::__private::{
+    Field, FieldInfo, Locator, MAX_LANES, Stage, describe, load_whole, store_whole,
+};
+use harrow_kernels::{Lanes, Read, Simd, View, Write};
+
+use super::{Ref, SharedValue, SharedValues, Strips, WriteBack};
+use crate::id::Entity;
+
+/// The default layout: a column is a slice of whole values.
+#[derive(Debug)]
+pub enum Whole {}
+
+/// The layout of `#[harrow(split)]`: a column is one slice for each scalar field.
+#[derive(Debug)]
+pub enum Split {}
+
+/// The layout of `#[harrow(shared)]`: a column is one value, which every row of the table has.
+#[derive(Debug)]
+pub enum Shared {}
+
+/// How a column of `T` is stored: [`Whole`], [`Split`] or [`Shared`].
+pub trait Layout<T>: RawLayout<T> {}
+
+impl<T: 'static> Layout<T> for Whole {}
+impl<T: Lanes> Layout<T> for Split {}
+impl<T: Clone + Eq + Hash + Send + Sync + 'static> Layout<T> for Shared {}
+
+/// The workings of a [`Layout`], which also seal it.
+///
+/// Each unsafe function needs the rows that it touches to be inside one slab, to hold values if it
+/// reads them, and to be borrowed in the way and for the time that its result says.
+#[doc(hidden)]
+pub trait RawLayout<T>: 'static {
+    type Borrowed<'a>: Deref<Target = T> + Copy;
+    type Slices<'a>;
+    /// Where the rows of a column start.
+    type Ptrs: Copy;
+    /// Room for [`stage`](Self::stage).
+    type Stage;
+    /// Whether a loop over rows vectorises better on a stage.
+    const STAGED: bool = false;
+    /// Whether the rows have no values of their own. Then `read` clones, and `write` forgets.
+    const SHARED: bool = false;
+
+    /// The number of its strips. It is a constant.
+    #[inline(always)]
+    fn width() -> usize {
+        1
+    }
+
+    /// The scalar fields, if each has a strip, each with whether it is an `Entity`.
+    fn fields() -> Option<Vec<(FieldInfo, bool)>> {
+        None
+    }
+
+    /// The world's copy of `value`, if the layout is shared.
+    fn share(_value: &T, _values: &mut SharedValues) -> Option<SharedValue> {
+        None
+    }
+
+    /// The rows from `row` of the column of `T` whose first strip is `first`.
+    unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> Self::Ptrs;
+    unsafe fn read(ptrs: Self::Ptrs, row: usize) -> T;
+    unsafe fn write(ptrs: Self::Ptrs, row: usize, value: T);
+    /// Moves `count` values into the first rows.
+    unsafe fn write_all(ptrs: Self::Ptrs, values: *const T, count: usize);
+    unsafe fn borrow<'a>(ptrs: Self::Ptrs, row: usize) -> Self::Borrowed<'a>;
+    unsafe fn slices<'a>(ptrs: Self::Ptrs, len: usize) -> Self::Slices<'a>;
+    /// Changes the first row. If the layout is shared it changes a clone, and returns that if it differs.
+    unsafe fn edit(ptrs: Self::Ptrs, change: impl FnOnce(&mut T)) -> Option<T>;
+
+    /// The 16 rows from `row`, copied to `stage` if `STAGED`. There the optimiser can see that the
+    /// fields don't overlap.
+    unsafe fn stage(
+        ptrs: Self::Ptrs,
+        row: usize,
+        stage: &mut MaybeUninit<Self::Stage>,
+    ) -> Self::Ptrs;
+
+    /// The rows may be padding.
+    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S>
+    where
+        T: Lanes;
+}
+
+/// The part of [`RawLayout`] that changes values in place.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{T}` can't be written in place",
+    note = "a shared component changes with `insert`; in generic code, bound the type by `Mutable`"
+)]
+pub trait Writable<T>: RawLayout<T> {
+    type Guard<'a>: DerefMut<Target = T>;
+    type SlicesMut<'a>;
+
+    unsafe fn guard<'a>(ptrs: Self::Ptrs, row: usize) -> Self::Guard<'a>;
+    unsafe fn slices_mut<'a>(ptrs: Self::Ptrs, len: usize) -> Self::SlicesMut<'a>;
+    /// Copies back what `stage` gave.
+    unsafe fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize);
+    /// The rows may be padding.
+    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, row: usize, lanes: T::Of<S>)
+    where
+        T: Lanes;
+}
+
+/// Defines functions that pass their own contract on to what they call.
+macro_rules! forward {
+    ($($name:ident [$($generics:tt)*] ($($arg:ident: $ty:ty),*) -> $output:ty $(where $bounded:ident: $bound:path)? = $body:expr;)*) => {$(
+        #[inline(always)]
+        unsafe fn $name<$($generics)*>($($arg: $ty),*) -> $output $(where $bounded: $bound)? {
+            // SAFETY: the contract of `RawLayout` is the one that these operations need.
+            unsafe { $body }
+        }
+    )*};
+}
+
+/// `rows.add(row)`, known not to be null. Otherwise a `for` loop tests each item for `None`.
+///
+/// # Safety
+/// As for `add`, in a slab.
+#[inline(always)]
+unsafe fn row_of<T>(rows: *mut T, row: usize) -> *mut T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        std::hint::assert_unchecked(!rows.is_null());
+        rows.add(row)
+    }
+}
+
+impl<T: 'static> RawLayout<T> for Whole {
+    type Borrowed<'a> = &'a T;
+    type Slices<'a> = &'a [T];
+    type Ptrs = *mut T;
+    type Stage = ();
+
+    forward! {
+        ptrs[](strips: Strips, first: u32, row: usize) -> *mut T = strips.get(first).cast::<T>().wrapping_add(row);
+        read[](ptrs: *mut T, row: usize) -> T = ptrs.add(row).read();
+        write[](ptrs: *mut T, row: usize, value: T) -> () = ptrs.add(row).write(value);
+        write_all[](ptrs: *mut T, values: *const T, count: usize) -> () = ptrs.copy_from_nonoverlapping(values, count);
+        edit[](ptrs: *mut T, change: impl FnOnce(&mut T)) -> Option<T> = {
+            change(&mut *ptrs);
+            None
+        };
+        borrow['a](ptrs: *mut T, row: usize) -> Self::Borrowed<'a> = &*row_of(ptrs, row);
+        slices['a](ptrs: *mut T, len: usize) -> Self::Slices<'a> = Read::slice(ptrs, len);
+        stage[](ptrs: *mut T, row: usize, _stage: &mut MaybeUninit<()>) -> *mut T = ptrs.add(row);
+        load[S: Simd](ptrs: *mut T, row: usize) -> T::Of<S> where T: Lanes = load_whole::<T, S>(ptrs.add(row));
+    }
+}
+
+impl<T: 'static> Writable<T> for Whole {
+    type Guard<'a> = &'a mut T;
+    type SlicesMut<'a> = &'a mut [T];
+
+    forward! {
+        guard['a](ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *row_of(ptrs, row);
+        slices_mut['a](ptrs: *mut T, len: usize) -> Self::SlicesMut<'a> = Write::slice(ptrs, len);
+        store[S: Simd](ptrs: *mut T, row: usize, lanes: T::Of<S>) -> () where T: Lanes = store_whole::<T, S>(ptrs.add(row), lanes);
+    }
+
+    #[inline(always)]
+    unsafe fn unstage(_: *mut T, _: *mut T, _: usize) {}
+}
+
+impl<T: Clone + Eq + Hash + Send + Sync + 'static> RawLayout<T> for Shared {
+    type Borrowed<'a> = &'a T;
+    type Slices<'a> = &'a T;
+    type Ptrs = *const T;
+    type Stage = ();
+    const SHARED: bool = true;
+
+    fn share(value: &T, values: &mut SharedValues) -> Option<SharedValue> {
+        Some(values.intern(value))
+    }
+
+    forward! {
+        ptrs[](strips: Strips, first: u32, _row: usize) -> *const T = strips.get(first).cast::<T>();
+        read[](ptrs: *const T, _row: usize) -> T = (*ptrs).clone();
+        edit[](ptrs: *const T, change: impl FnOnce(&mut T)) -> Option<T> = {
+            let mut value: T = (*ptrs).clone();
+            change(&mut value);
+            (value != *ptrs).then_some(value)
+        };
+        borrow['a](ptrs: *const T, _row: usize) -> Self::Borrowed<'a> = &*ptrs;
+        slices['a](ptrs: *const T, _len: usize) -> Self::Slices<'a> = &*ptrs;
+        load[S: Simd](ptrs: *const T, _row: usize) -> T::Of<S> where T: Lanes = (*ptrs).to_lanes();
+    }
+
+    #[inline(always)]
+    unsafe fn write(_: *const T, _: usize, value: T) {
+        std::mem::forget(value);
+    }
+
+    #[inline(always)]
+    unsafe fn write_all(_: *const T, _: *const T, _: usize) {}
+
+    #[inline(always)]
+    unsafe fn stage(ptrs: *const T, _: usize, _: &mut MaybeUninit<()>) -> *const T {
+        ptrs
+    }
+}
+
+/// Finds each field of a split column in the next strip.
+struct NextStrip {
+    strips: Strips,
+    row: usize,
+}
+
+impl Locator for NextStrip {
+    #[inline(always)]
+    fn field<F: Field>(&mut self, _: usize) -> *mut F {
+        // SAFETY: only `ptrs` makes this, for a column that has a strip for each field, in this
+        // order, and a row inside the slab.
+        let field: *mut F = unsafe { self.strips.get(0).cast::<F>().wrapping_add(self.row) };
+        self.strips = self.strips.skip(1);
+        field
+    }
+}
+
+/// Tells a function of each field whether it is an `Entity`.
+struct EachField<G>(G);
+
+impl<G: FnMut(bool)> Locator for EachField<G> {
+    #[inline(always)]
+    fn field<F: Field>(&mut self, _: usize) -> *mut F {
+        self.0(TypeId::of::<F>() == TypeId::of::<Entity>());
+        std::ptr::null_mut()
+    }
+}
+
+impl<T: Lanes> RawLayout<T> for Split {
+    type Borrowed<'a> = Ref<'a, T>;
+    type Slices<'a> = T::Slices<Read<'a>>;
+    type Ptrs = T::Ptrs;
+    type Stage = Stage<T>;
+    const STAGED: bool = true;
+
+    #[inline(always)]
+    fn width() -> usize {
+        let mut count = 0;
+        T::visit(&mut EachField(|_| count += 1), 0);
+        count
+    }
+
+    fn fields() -> Option<Vec<(FieldInfo, bool)>> {
+        let mut are_ids = Vec::new();
+        T::visit(&mut EachField(|is_id| are_ids.push(is_id)), 0);
+        Some(describe::<T>().into_iter().zip(are_ids).collect())
+    }
+
+    #[inline(always)]
+    unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> T::Ptrs {
+        T::locate(&mut NextStrip { strips: strips.skip(first), row }, 0)
+    }
+
+    forward! {
+        read[](ptrs: T::Ptrs, row: usize) -> T = T::read(ptrs, row);
+        write[](ptrs: T::Ptrs, row: usize, value: T) -> () = T::write(ptrs, row, value);
+        write_all[](ptrs: T::Ptrs, values: *const T, count: usize) -> () = for row in 0..count {
+            T::write(ptrs, row, values.add(row).read());
+        };
+        edit[](ptrs: T::Ptrs, change: impl FnOnce(&mut T)) -> Option<T> = {
+            change(&mut WriteBack::new(ptrs, 0));
+            None
+        };
+        borrow['a](ptrs: T::Ptrs, row: usize) -> Self::Borrowed<'a> = Ref(T::read(ptrs, row), PhantomData);
+        slices['a](ptrs: T::Ptrs, len: usize) -> Self::Slices<'a> = T::slices::<Read<'a>>(ptrs, len);
+        stage[](ptrs: T::Ptrs, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> T::Ptrs = {
+            let staged: T::Ptrs = stage.write(Stage::uninit()).ptrs();
+            T::copy(ptrs, row, staged, 0, MAX_LANES);
+            staged
+        };
+        load[S: Simd](ptrs: T::Ptrs, row: usize) -> T::Of<S> = T::load::<S>(ptrs, row);
+    }
+}
+
+impl<T: Lanes> Writable<T> for Split {
+    type Guard<'a> = WriteBack<'a, T>;
+    type SlicesMut<'a> = T::Slices<Write<'a>>;
+
+    forward! {
+        guard['a](ptrs: T::Ptrs, row: usize) -> Self::Guard<'a> = WriteBack::new(ptrs, row);
+        slices_mut['a](ptrs: T::Ptrs, len: usize) -> Self::SlicesMut<'a> = T::slices::<Write<'a>>(ptrs, len);
+        unstage[](staged: T::Ptrs, ptrs: T::Ptrs, row: usize) -> () = T::copy(staged, 0, ptrs, row, MAX_LANES);
+        store[S: Simd](ptrs: T::Ptrs, row: usize, lanes: T::Of<S>) -> () = T::store::<S>(ptrs, row, lanes);
+    }
+}

@@ -1,0 +1,168 @@
+//! Moves one entity to another table, for an insert or a removal.
+
+use super::{Bundle, Change, Edge, Location, Part, Store};
+use crate::base::{Error, Refused, Unwind, copy_bits, or_refuse};
+use crate::change::History;
+use crate::component::Row;
+use crate::id::Entity;
+use crate::table::{Table, TableId};
+
+/// A move for which all that can fail has been done. It holds until the store next changes.
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    entity: Entity,
+    pub(super) from: Location,
+    /// It leaves the entity's table, and its target is open or the same.
+    pub(super) edge: usize,
+}
+
+impl History {
+    /// Marks the parts of an edge as written, in the rows of one chunk from `first`. A value that is replaced
+    /// keeps its enable bit, unless `enable`.
+    #[inline(always)]
+    pub(super) fn written(
+        &mut self,
+        (table, parts): (&Table, &[Part]),
+        first: usize,
+        entities: &[Entity],
+        enable: bool,
+    ) {
+        for part in parts {
+            table.mark_written(part.column, first, entities.len(), self.clock.now());
+            if !part.occupied {
+                self.inserted((table, part.column), first, entities);
+            } else if enable && table.has_row_marks {
+                copy_bits(&[], 0, table.disabled(part.column), first, entities.len());
+            }
+        }
+    }
+
+    /// One row is about to go along an edge.
+    #[inline(never)]
+    fn moving(&self, (source, from): (&Table, usize), target: &Table, edge: &Edge) {
+        target.mark_entered(target.len(), (source, from), 1, &edge.carried, self.clock.now());
+        source.mark_filled(from, source.len() - 1, 1, self.clock.now());
+    }
+}
+
+impl Store {
+    /// Finds the entity and the edge, and makes room at the other end.
+    #[inline(always)]
+    pub(super) fn prepare_move(
+        &mut self,
+        entity: Entity,
+        edge: impl FnOnce(&mut Store, TableId) -> Result<usize, Error>,
+    ) -> Result<Move, Error> {
+        let from = self.locate(entity)?;
+        let edge = edge(self, from.table)?;
+        let id = self.edges.all[edge].target;
+        if id != from.table && !self.tables[id].is_open() {
+            self.space.open(&mut self.tables[id])?;
+        }
+        Ok(Move { entity, from, edge })
+    }
+
+    /// A value that it replaces keeps its enable bit, unless `enable`.
+    #[inline(always)]
+    pub(crate) fn insert<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        bundle: B,
+        enable: bool,
+    ) -> Result<(), Refused<B>> {
+        let prepared =
+            self.prepare_move(entity, |store, from| store.edge_for(&bundle, Change::Insert(from)));
+        let (prepared, mut unwind) = (or_refuse!(prepared, bundle), Unwind::default());
+        // SAFETY: the move was prepared. It brings every old value along, as the parts expect, and
+        // nothing looks at the row before the bundle and the marks have filled the rest.
+        unsafe {
+            let row = self.move_row(prepared);
+            let edge = self.edges.all.get_unchecked(prepared.edge);
+            bundle.replace(
+                B::ptrs(row, &mut edge.parts.iter()),
+                0,
+                &mut edge.parts.iter(),
+                &mut unwind,
+            );
+            if self.history.follows(self.tables.all.get_unchecked(edge.target as usize)) {
+                self.mark_insert(prepared.edge, row.index, entity, enable);
+            }
+        }
+        self.finish(unwind);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn mark_insert(&mut self, edge: usize, row: usize, entity: Entity, enable: bool) {
+        let edge = &self.edges.all[edge];
+        self.history.written((&self.tables[edge.target], &edge.parts), row, &[entity], enable);
+    }
+
+    /// Does all of `remove` that can fail.
+    #[inline(always)]
+    pub(crate) fn prepare_removal<B: Bundle>(&mut self, entity: Entity) -> Result<Move, Error> {
+        self.prepare_move(entity, |store, from| store.edge::<B>(Change::Remove(from), entity))
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, Error> {
+        let prepared = self.prepare_removal::<B>(entity)?;
+        // SAFETY: the move was prepared, so the row has the bundle, and those are just the values
+        // that the move forgets. The clones, which can panic, are made before any is taken.
+        unsafe {
+            let ptrs = B::ptrs(
+                prepared.from.row,
+                &mut self.edges.all.get_unchecked(prepared.edge).parts.iter(),
+            );
+            let bundle = B::read(ptrs, B::clone_shared(ptrs));
+            self.report_removal(prepared);
+            self.move_row(prepared);
+            Ok(bundle)
+        }
+    }
+
+    /// Tells the readers of removals.
+    #[inline(always)]
+    pub(super) fn report_removal(&mut self, Move { entity, from, edge }: Move) {
+        if self.history.watchers.any() {
+            let to = &self.tables[self.edges.all[edge].target];
+            self.history.watchers.report(&[entity], &self.tables[from.table], Some(to));
+        }
+    }
+
+    /// Moves the strips that both tables have, and returns the entity's new row.
+    ///
+    /// # Safety
+    /// The move still holds. The caller has taken the values that are left behind, and writes and marks
+    /// those that are missing before the row is used.
+    #[inline(always)]
+    pub(super) unsafe fn move_row(&mut self, Move { entity, from, edge }: Move) -> Row {
+        // SAFETY: preparing the move found the edge.
+        let edge = unsafe { self.edges.all.get_unchecked(edge) };
+        if edge.target == from.table {
+            return from.row;
+        }
+        let ends = [from.table as usize, edge.target as usize];
+        // SAFETY: it found both tables too, and they differ.
+        let [source, target] = unsafe { self.tables.all.get_disjoint_unchecked_mut(ends) };
+        if self.history.follows(source) | target.has_row_marks {
+            self.history.moving((source, from.row.index), target, edge);
+        }
+        let (row, address) = target.next_row();
+        // SAFETY: the old row is live and the target is open. Both have the kept strips, and the caller
+        // sees to the others.
+        let moved = unsafe {
+            edge.kept.run(from.row, row);
+            target.push();
+            source.fill(from.row)
+        };
+        // In this order, because they may be the same entity.
+        self.entities.relocate(moved, from.address);
+        self.entities.relocate(entity, address);
+        if row.index == 0 || source.is_empty() {
+            self.tables.resized(edge.target);
+            self.tables.resized(from.table);
+        }
+        row
+    }
+}

@@ -1,0 +1,11 @@
+//! Copying a store, taking it back to a copy, and taking in the rows of a file.
+
+mod image;
+mod import;
+mod incoming;
+mod recent;
+mod restore;
+
+pub(crate) use image::*;
+pub(crate) use import::*;
+pub(crate) use incoming::*;

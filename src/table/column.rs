@@ -1,0 +1,132 @@
+//! A table's columns, and finding one by its type.
+
+#![forbid(unsafe_code)]
+
+use std::any::TypeId;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use crate::component::{ComponentInfo, SharedValue};
+
+/// A component and, if it is shared, its value. A table is a set of these.
+#[derive(Clone)]
+pub struct Member {
+    pub(crate) info: Arc<ComponentInfo>,
+    pub(crate) shared: Option<SharedValue>,
+}
+
+impl PartialEq for Member {
+    fn eq(&self, other: &Member) -> bool {
+        self.info.id() == other.info.id() && self.shared == other.shared
+    }
+}
+
+impl Eq for Member {}
+
+impl Hash for Member {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.info.id(), &self.shared).hash(state);
+    }
+}
+
+/// Where a column is in its table. It means nothing in another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ColumnId {
+    pub(crate) index: u32,
+    /// The first strip of its values.
+    pub(crate) strip: u32,
+}
+
+pub(crate) struct Column {
+    pub(crate) member: Member,
+    pub(crate) id: ColumnId,
+    /// If the component is switchable, a bit for each row that is disabled. Those of the rows past
+    /// the end are clear.
+    pub(crate) disabled: Option<Vec<AtomicU64>>,
+}
+
+impl Column {
+    #[inline]
+    pub(crate) fn info(&self) -> &ComponentInfo {
+        &self.member.info
+    }
+}
+
+/// The columns of a table's Rust types. It is open-addressed and at most half full, and a type's hash is
+/// a constant, so a search is a few instructions where a general map takes forty.
+pub(crate) struct ByType(Box<[(TypeId, ColumnId)]>);
+
+/// Marks a free entry. It is not a component.
+enum Free {}
+
+impl ByType {
+    pub(crate) fn new(columns: &[Column]) -> ByType {
+        let free: (TypeId, ColumnId) = (TypeId::of::<Free>(), ColumnId::default());
+        let mut all: ByType = ByType(vec![free; (2 * columns.len()).next_power_of_two()].into());
+        for column in columns {
+            if let Some(type_id) = column.info().type_id
+                && let Err(index) = all.search(type_id)
+            {
+                all.0[index] = (type_id, column.id);
+            }
+        }
+        all
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, type_id: TypeId) -> Option<ColumnId> {
+        self.search(type_id).ok()
+    }
+
+    /// The column, or else the index of the entry that it would have.
+    #[inline(always)]
+    fn search(&self, type_id: TypeId) -> Result<ColumnId, usize> {
+        let mut index: usize = hash_of(type_id) as usize;
+        loop {
+            index &= self.0.len() - 1;
+            match self.0[index] {
+                (found, column) if found == type_id => return Ok(column),
+                (found, _) if found == TypeId::of::<Free>() => return Err(index),
+                _ => index += 1,
+            }
+        }
+    }
+}
+
+/// For a type that is known, it is a constant.
+#[inline(always)]
+pub(crate) fn hash_of(type_id: TypeId) -> u64 {
+    Unchanged(0).hash_one(type_id)
+}
+
+/// Takes the bits of a `TypeId`, which are a hash already.
+#[derive(Clone, Copy)]
+struct Unchanged(u64);
+
+impl BuildHasher for Unchanged {
+    type Hasher = Unchanged;
+
+    #[inline(always)]
+    fn build_hasher(&self) -> Unchanged {
+        *self
+    }
+}
+
+impl Hasher for Unchanged {
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn write_u64(&mut self, bits: u64) {
+        self.0 ^= bits;
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        for byte in bytes {
+            self.0 = self.0.rotate_left(8) ^ u64::from(*byte);
+        }
+    }
+}
