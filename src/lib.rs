@@ -77,6 +77,7 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/getting-started.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[cfg_attr(feature = "pulp", doc = include_str!("../docs/simd.md"))]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/skipping.md")]
 #[doc = include_str!("../docs/commands.md")]

@@ -10,4 +10,5 @@ mod extraction;
 mod filters;
 mod kernel_terms;
 mod kernels;
+mod own_simd;
 mod query_model;
