@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Bits, RawChunk};
-use crate::component::{Component, Mutable, Slices, SlicesMut, };
+use crate::component::{Component, Mutable, Slices, SlicesMut};
 use crate::entity::Version;
 use crate::id::Entity;
 use crate::table::{Table, Tables};

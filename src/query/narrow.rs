@@ -7,7 +7,7 @@ use super::narrowing::{And, Narrowing};
 use super::{Filter, Query, Terms, With};
 use crate::Component;
 use crate::chunk::RawChunk;
-use crate::component::{Shared};
+use crate::component::Shared;
 use crate::table::Table;
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {

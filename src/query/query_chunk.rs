@@ -154,7 +154,7 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     /// assert_eq!(world.query_ref::<&f32>().iter().sum::<f32>(), 10.0);
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn with_padded<R>(&mut self, work: impl FnOnce(Bits<'_>, ChunkItem<'_, Q>) -> R) -> R
     where
         Q: Padded,
@@ -163,9 +163,13 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
         // SAFETY: this handle alone has the accesses of `Q` to these rows, and to any padding after them. That
         // holds valid values of such terms, and `work` can't keep the slices.
         unsafe {
-            self.rows.padded(Q::listed(self.key), |rows| {
-                work(self.mask(), Q::padded(Q::ptrs(self.key, rows, self.visit), len, padded))
-            })
+            self.rows.padded(
+                Q::listed(self.key),
+                #[inline(always)]
+                |rows| {
+                    work(self.mask(), Q::padded(Q::ptrs(self.key, rows, self.visit), len, padded))
+                },
+            )
         }
     }
 }

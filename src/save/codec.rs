@@ -19,8 +19,8 @@ use crate::base::Unwind;
 use crate::chunk::Chunk;
 use crate::component::Staged;
 use crate::entity::Version;
-use crate::{Component, ComponentId, Entity, Error, World};
 use crate::snapshot::Incoming;
+use crate::{Component, ComponentId, Entity, Error, World};
 
 /// What a world or a value is written for. All that goes into a file must load from that kind of file.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,9 @@
 use std::any::TypeId;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::component::{Cell, Component, ComponentInfo, RawLayout, SharedValue, SharedValues, Staged};
+use crate::component::{
+    Cell, Component, ComponentInfo, RawLayout, SharedValue, SharedValues, Staged,
+};
 
 pub(crate) struct Incoming<'a>(Source<'a>);
 

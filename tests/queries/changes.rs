@@ -41,7 +41,7 @@ fn one_write_among_a_million_entities_makes_a_changed_filter_visit_one_chunk() {
     world.spawn_n(1_000_000, |_| 0_u32).unwrap();
     let (mut cursor, chunks) = (caught_up(&world), chunks(&world));
     // The versions of 64 chunks are read at once, so those ends matter as much as those of slabs.
-    for index in [0, 1, 5, 62, 63, 64, 65, 127, 128, 500, chunks.len() - 1] {
+    for index in [0, 1, 5, 62, 63, 64, 65, 127, 128, 400, chunks.len() - 1] {
         for entity in [chunks[index][0], *chunks[index].last().unwrap()] {
             touch::<u32>(&mut world, entity);
             let query = world.query_ref::<&u32>().filter::<Changed<u32>>().since(&mut cursor);

@@ -23,9 +23,9 @@ fn update(world: &mut World) -> usize {
 
 /// Checks the values that are there, and counts the chunks that have none.
 fn missing(world: &World) -> usize {
-    let stored = world.query_ref::<OfChunk<Digest>>().filter::<With<u32>>().chunks();
+    let stored = world.query_ref::<OfChunk<Digest>>().filter::<With<u32>>().whole_chunks();
     let mut count = 0;
-    for (stored, chunk) in stored.zip(world.query_ref::<&u32>().chunks()) {
+    for (stored, chunk) in stored.zip(world.query_ref::<&u32>().whole_chunks()) {
         match stored.into_columns() {
             Some(stored) => assert_eq!(*stored, digest(chunk)),
             None => count += 1,
@@ -89,7 +89,7 @@ fn a_value_is_out_of_date_only_in_the_chunk_whose_sources_changed() {
     world.shrink();
     assert_eq!(update(&mut world), 0);
 
-    *world.get_mut::<u32>(ids[2000]).unwrap() = 0;
+    *world.get_mut::<u32>(ids[3000]).unwrap() = 0;
     assert_eq!(update(&mut world), 1);
     world.despawn(ids[0]).unwrap();
     assert_eq!(update(&mut world), 2);
@@ -100,12 +100,12 @@ fn a_skipped_chunk_is_skipped_in_every_way() {
     let mut world = World::new();
     let ids = world.spawn_n(5000, |i| i as u32).unwrap();
     update(&mut world);
-    let skip = |digest: &Digest| digest.0.iter().all(|row| row.0 != ids[2000]);
+    let skip = |digest: &Digest| digest.0.iter().all(|row| row.0 != ids[3000]);
     let query = || world.query_ref::<Entity>().skip_chunks(skip);
     let kept = query().chunks().next().unwrap().entities().to_vec();
-    assert!(kept.contains(&ids[2000]));
+    assert!(kept.contains(&ids[3000]));
     assert_eq!((Vec::from_iter(query()), query().count()), (kept.clone(), kept.len()));
-    assert!(query().get(ids[2000]).is_ok() && query().get(ids[0]).is_err());
+    assert!(query().get(ids[3000]).is_ok() && query().get(ids[0]).is_err());
 
     world.query().skip_chunks(skip).run(raise());
     let raised = world.query_ref::<(Entity, &u32)>().iter().filter(|row| row.0.index() != *row.1);

@@ -134,7 +134,7 @@ fn restoring_calls_no_observer_and_leaves_them_in_place() {
 #[test]
 fn restoring_marks_just_the_columns_of_the_chunks_that_it_rewrote() {
     let mut world = world();
-    let ids = world.spawn_n(1000, |_| (Plain(1), Cloned(1))).unwrap();
+    let ids = world.spawn_n(1100, |_| (Plain(1), Cloned(1))).unwrap();
     let chunk_of = |world: &World, entity| {
         let mut chunks = world.query_ref::<Entity>().chunks();
         chunks.find(|chunk| chunk.entities().contains(&entity)).unwrap().entities().to_vec()
@@ -150,12 +150,12 @@ fn restoring_marks_just_the_columns_of_the_chunks_that_it_rewrote() {
             Vec::from_iter(all().filter::<Changed<Cloned>>().since(&mut cursor.clone())),
             Vec::from_iter(all().filter::<Added<Plain>>().since(&mut cursor.clone())),
         ];
-        (marked, chunk_of(&world, ids[500]), chunk_of(&world, ids[999]))
+        (marked, chunk_of(&world, ids[500]), chunk_of(&world, ids[1099]))
     };
     assert_eq!(undo(&|_| {}).0, [[]; 3]);
     let (marked, middle, _) = undo(&|world| world.get_mut::<Plain>(ids[500]).unwrap().0 = 2);
     assert_eq!(marked, [middle, vec![], vec![]]);
-    let (marked, _, last) = undo(&|world| world.despawn(ids[999]).unwrap());
+    let (marked, _, last) = undo(&|world| world.despawn(ids[1099]).unwrap());
     assert!(last.len() < 100);
-    assert_eq!(marked[1..], [last.clone(), last]);
+    assert_eq!(marked[1..], [last, vec![ids[1099]]]);
 }

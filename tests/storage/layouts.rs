@@ -120,14 +120,14 @@ fn a_column_continues_from_one_chunk_into_the_next() {
     world.spawn_n(10_000, |i| i as f32).unwrap();
     let columns: Vec<&[f32]> =
         world.query_ref::<&f32>().chunks().map(|chunk| chunk.into_columns()).collect();
-    assert_eq!(columns[0].len(), 16384 / 12 / 64 * 64);
+    assert_eq!(columns[0].len(), 2048);
     assert!(columns.windows(2).all(|pair| pair[0].as_ptr_range().end == pair[1].as_ptr()));
 }
 
 #[test]
-fn growing_a_table_moves_no_row() {
+fn growing_a_table_past_its_first_chunk_moves_no_row() {
     let mut world = World::new();
-    let first = world.spawn(1_u64);
+    let first = world.spawn_n(1024, |_| 1_u64).unwrap()[0];
     let address = |world: &World| std::ptr::from_ref(world.get::<u64>(first).unwrap());
     let before = address(&world);
     world.spawn_n(300_000, |i| i as u64).unwrap();

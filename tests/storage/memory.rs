@@ -103,10 +103,10 @@ fn the_report_is_readable() {
             "level scalar",
             "entities 104, with 1.6 KiB of slots",
             "tables 2, and 0 empty",
-            "slabs 3.9 KiB, in 3.9 KiB of the heap",
+            "slabs 4.4 KiB, in 4.4 KiB of the heap",
             "",
             "rows capacity full chunks bytes components",
-            "100 112 89% 3 3.8 KiB Bit<1>, Vec<String>, u8",
+            "100 128 78% 1 4.2 KiB Bit<1>, Vec<String>, u8",
             "4 16 25% 1 128 B (none)",
         ]
     );
