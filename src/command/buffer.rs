@@ -3,11 +3,11 @@
 #![forbid(unsafe_code)]
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::list::{List, Stop};
-use super::{Commands, Playback, Skipped, observers};
-use crate::{Entity, Error, World};
+use super::placeholders::Placeholders;
+use super::{Commands, Playback};
+use crate::{Error, World};
 
 /// How often a [`CommandBuffer`] can be played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,28 +19,6 @@ pub enum Replay {
     /// Any number of times, on any worlds. Its values are cloned, and a command whose value can't be
     /// is skipped.
     Many,
-}
-
-/// Gives out the placeholders of one recording.
-pub struct Placeholders {
-    /// Tells them from those of other buffers, and of this one before it was cleared.
-    tag: u32,
-    count: AtomicU32,
-}
-
-impl Placeholders {
-    fn new() -> Placeholders {
-        static NEXT_TAG: AtomicU32 = AtomicU32::new(0);
-        let tag: u32 = NEXT_TAG.fetch_add(1, Ordering::Relaxed) % (Entity::LAST_TAG + 1);
-        Placeholders { tag, count: AtomicU32::new(0) }
-    }
-
-    #[inline]
-    pub(super) fn next(&self) -> Entity {
-        let index: u32 = self.count.fetch_add(1, Ordering::Relaxed);
-        assert!(index < u32::MAX, "a command buffer can't hold 2³² spawns");
-        Entity::placeholder(index, self.tag)
-    }
 }
 
 /// Structural changes, recorded now and made later. The [`command`](super) module has an example.
@@ -94,19 +72,6 @@ impl CommandBuffer {
         Ok(Commands { list: &mut self.list, placeholders: &self.placeholders })
     }
 
-    /// Makes the changes. If user code panics in one, the later ones are not made.
-    ///
-    /// # Errors
-    /// If it is for a single playback, and has had that.
-    pub fn play(&mut self, world: &mut World) -> Result<&Playback, Error> {
-        if self.played && !self.playback.keep {
-            return Err(Error::AlreadyPlayed);
-        }
-        let playback = self.play_until(world, |_: &mut World| false);
-        world.fail_commands(&playback.skipped);
-        Ok(playback)
-    }
-
     /// Drops the commands, and keeps the memory for new ones. Its placeholders are dead from now on.
     pub fn clear(&mut self) {
         if *self.placeholders.count.get_mut() > 0 {
@@ -114,6 +79,10 @@ impl CommandBuffer {
         }
         self.played = false;
         self.list.clear();
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.played && !self.playback.keep
     }
 
     /// Plays the commands, as long as `stop` is false.
@@ -124,24 +93,8 @@ impl CommandBuffer {
         playback.skipped.clear();
         playback.ids.clear();
         playback.ids.resize(*self.placeholders.count.get_mut() as usize, None);
-        observers::while_playing(world, |world: &mut World| self.list.play(world, playback, stop));
+        self.list.play(world, playback, stop);
         playback
-    }
-
-    /// Plays it and clears it, and lists what was skipped as coming from `source`.
-    pub(crate) fn flush(&mut self, world: &mut World, source: &str, skipped: &mut Vec<Skipped>) {
-        if self.is_empty() {
-            return;
-        }
-        let earlier = skipped.len();
-        for mut one in self.play_until(world, |_: &mut World| false).skipped.drain(..) {
-            if one.source.is_empty() {
-                one.source = source.to_owned().into();
-            }
-            skipped.push(one);
-        }
-        self.clear();
-        world.fail_commands(&skipped[earlier..]);
     }
 
     /// Clears it if a panic cut its playback short.

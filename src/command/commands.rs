@@ -4,8 +4,8 @@
 
 use std::fmt;
 
-use super::buffer::Placeholders;
 use super::list::List;
+use super::placeholders::Placeholders;
 use super::subject::Aimed;
 use super::{Playback, Subject};
 use crate::query::writer::Parted;

@@ -26,8 +26,11 @@ mod events;
 pub(crate) mod failure;
 pub(crate) mod list;
 mod observers;
+mod placeholders;
+mod play;
 mod playback;
 pub(crate) mod queue;
+mod stretch;
 mod subject;
 pub(crate) mod unread;
 

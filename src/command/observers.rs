@@ -6,9 +6,11 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::{CommandBuffer, Commands, Skipped};
+use super::list::Stop;
+use super::{CommandBuffer, Commands, Playback, Skipped};
 use crate::base::Map;
-use crate::world::hooks::{Hooks, Observed};
+use crate::world::hooks::Observed;
+use crate::world::whole::Hooks;
 use crate::{Component, ComponentId, Entity, Error, On, World};
 
 /// How often the commands of observers may trigger observers in turn.
@@ -100,7 +102,7 @@ fn settle(world: &mut World) {
         |world: &mut World| observers(world).is_some_and(|all: &mut Observers| all.stopped);
     let outcome: std::thread::Result<()> = panic::catch_unwind(AssertUnwindSafe(|| {
         if !is_stopped(world) {
-            skipped.append(&mut pending.buffer.play_until(world, is_stopped).skipped);
+            skipped.append(&mut play_observed(&mut pending.buffer, world, is_stopped).skipped);
         }
         pending.buffer.clear();
     }));
@@ -124,16 +126,19 @@ fn settle(world: &mut World) {
     world.fail_commands(&skipped);
 }
 
-/// While `play` runs, [`World::take_skipped`] gives only what is skipped in it, and all of that.
-pub(super) fn while_playing(world: &mut World, play: impl FnOnce(&mut World)) {
-    let earlier: Option<(bool, Vec<Skipped>)> = observers(world).map(|all: &mut Observers| {
-        (std::mem::replace(&mut all.playing, true), std::mem::take(&mut all.skipped))
-    });
-    let outcome: std::thread::Result<()> = panic::catch_unwind(AssertUnwindSafe(|| play(world)));
+/// Plays a buffer. Meanwhile [`World::take_skipped`] gives only what is skipped in it, and all of that.
+pub(super) fn play_observed<'a>(
+    buffer: &'a mut CommandBuffer,
+    world: &mut World,
+    stop: Stop,
+) -> &'a mut Playback {
+    let earlier = observers(world)
+        .map(|all| (std::mem::replace(&mut all.playing, true), std::mem::take(&mut all.skipped)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| { buffer }.play_until(world, stop)));
     if let Some((all, earlier)) = observers(world).zip(earlier) {
         (all.playing, all.skipped) = earlier;
     }
-    outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| panic::resume_unwind(payload));
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 
 impl World {

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::unread::Stretch;
+use super::stretch::Stretch;
 use crate::World;
 use crate::base::limit_remains;
 

@@ -7,34 +7,7 @@ use std::iter::successors;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::queue::{Events, Place};
-
-/// Copies of some events, which follow straight on those of `earlier`.
-pub(super) struct Stretch<E> {
-    earlier: Option<Arc<Stretch<E>>>,
-    /// The number of the first event of the earliest stretch.
-    oldest: u64,
-    /// The number after that of its own last event.
-    end: u64,
-    items: Vec<E>,
-}
-
-/// A long chain would overflow the stack if each link dropped the next.
-impl<E> Drop for Stretch<E> {
-    fn drop(&mut self) {
-        while let Some(mut earlier) = self.earlier.take().and_then(Arc::into_inner) {
-            self.earlier = earlier.earlier.take();
-        }
-    }
-}
-
-/// Where the last stretch that two chains share ends.
-fn shared_end<'a, E>(mut one: &'a Stretch<E>, mut other: &'a Stretch<E>) -> Option<u64> {
-    while !std::ptr::eq(one, other) {
-        let later = if one.end >= other.end { &mut one } else { &mut other };
-        *later = later.earlier.as_deref()?;
-    }
-    Some(one.end)
-}
+use super::stretch::{Stretch, shared_end};
 
 /// The events that some reader had not had at some time.
 pub(crate) struct Unread<E> {

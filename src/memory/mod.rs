@@ -3,14 +3,11 @@
 mod arena;
 mod region;
 mod scratch;
+mod sizes;
 #[cfg(mmap)]
 mod spare;
 
 pub(crate) use arena::{Allocation, Arena, Exhausted};
 pub use region::{PageKind, Pages};
 pub use scratch::{Scratch, ScratchList};
-
-/// The size of a huge page, which is also the size that slabs grow to.
-pub(crate) const HUGE_PAGE: usize = 2 << 20;
-/// Every column starts on a multiple of this.
-pub(crate) const CACHE_LINE: usize = 64;
+pub(crate) use sizes::{CACHE_LINE, HUGE_PAGE};

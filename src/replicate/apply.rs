@@ -9,7 +9,7 @@ use crate::base::{Set, Unwind};
 use crate::component::ComponentInfo;
 use crate::graph::{Graph, Members, Side};
 use crate::save::codec::{Change, Give};
-use crate::world::hooks::Hooks;
+use crate::world::whole::Hooks;
 use crate::{ComponentId, Entity, Error, On, StableId, World};
 
 /// What has come, for the observers.

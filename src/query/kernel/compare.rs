@@ -1,17 +1,17 @@
 //! Runs a kernel at every level from the same start, and finds where the results part.
 
-use std::any::{Any, type_name};
+use std::any::Any;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 
-use harrow_kernels::__private::{FieldInfo, describe};
-use harrow_kernels::{Cpu, Lanes, Level};
+use harrow_kernels::{Cpu, Level};
 
+use super::Kernel;
+use super::difference::Difference;
 use super::outputs::Outputs;
-use super::{Kernel, KernelTerms};
-use crate::component::Borrowed;
-use crate::query::{Enabled, IncludeDisabled};
-use crate::{Component, Cursor, Entity, Mut, Mutable, World};
+use super::recorder::Recorder;
+use super::terms::KernelTerms;
+use crate::{Cursor, Entity, World};
 
 /// The first value that a level got differently from the scalar level.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,107 +116,4 @@ pub fn compare_levels<K: Kernel>(world: &mut World, mut kernel: K) -> Result<Vec
         }
     }
     Ok(Cpu::all().map(Cpu::level).collect())
-}
-
-/// Keeps, compares and puts back one thing that a kernel writes, for every entity that has it.
-pub struct Recorder {
-    record: fn(&World) -> Box<dyn Any>,
-    restore: fn(&mut World, &dyn Any),
-    #[allow(clippy::type_complexity)]
-    difference: fn(&dyn Any, &dyn Any) -> Option<(Entity, Difference)>,
-}
-
-/// What a [`Recorder`] keeps.
-type Column<T> = (Vec<Entity>, Vec<T>);
-
-fn column<T: 'static>(record: &dyn Any) -> &Column<T> {
-    record.downcast_ref().expect("a recorder reads only its own records")
-}
-
-fn first_entity<T: Lanes>(expected: &dyn Any, found: &dyn Any) -> Option<(Entity, Difference)> {
-    let ((entities, expected), (_, found)): (&Column<T>, &Column<T>) =
-        (column(expected), column(found));
-    first_difference(expected, found)
-        .map(|difference: Difference| (entities[difference.row], difference))
-}
-
-impl Recorder {
-    pub(super) fn values<T: Mutable + Lanes>() -> Recorder {
-        Recorder {
-            record: |world: &World| {
-                let rows = world.query_ref::<(Entity, IncludeDisabled<&T>)>().iter();
-                let rows = rows.map(|(entity, value): (Entity, Borrowed<'_, T>)| (entity, *value));
-                Box::new(rows.collect::<Column<T>>())
-            },
-            restore: |world: &mut World, record: &dyn Any| {
-                let rows =
-                    world.query::<IncludeDisabled<&mut T>>().iter().zip(&column::<T>(record).1);
-                rows.for_each(|(mut value, old): (Mut<'_, T>, &T)| *value = *old);
-            },
-            difference: first_entity::<T>,
-        }
-    }
-
-    pub(super) fn bits<T: Component>() -> Recorder {
-        Recorder {
-            record: |world: &World| {
-                Box::new(
-                    world.query_ref::<(Entity, &Enabled<T>)>().iter().collect::<Column<bool>>(),
-                )
-            },
-            // They go back with the other marks.
-            restore: |_: &mut World, _: &dyn Any| {},
-            difference: |expected: &dyn Any, found: &dyn Any| {
-                let (entity, difference): (Entity, Difference) =
-                    first_entity::<bool>(expected, found)?;
-                Some((entity, Difference { field: type_name::<Enabled<T>>().into(), ..difference }))
-            },
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Difference {
-    row: usize,
-    field: String,
-    expected: String,
-    found: String,
-}
-
-impl Difference {
-    pub(super) fn of_counts(field: &str, expected: usize, found: usize) -> Option<Difference> {
-        let (field, differ): (String, bool) = (field.to_owned(), expected != found);
-        differ.then(|| Difference {
-            row: 0,
-            field,
-            expected: expected.to_string(),
-            found: found.to_string(),
-        })
-    }
-}
-
-pub(super) fn first_difference<T: Lanes>(expected: &[T], found: &[T]) -> Option<Difference> {
-    let fields: Vec<FieldInfo> = describe::<T>();
-    for (row, values) in expected.iter().zip(found).enumerate() {
-        for field in &fields {
-            let at = |value: &T| -> *const u8 {
-                std::ptr::from_ref(value).cast::<u8>().wrapping_add(field.offset)
-            };
-            let (expected, found): (*const u8, *const u8) = (at(values.0), at(values.1));
-            // SAFETY: both point to this field of a valid `T`.
-            unsafe {
-                if field.canonical_bits(expected) != field.canonical_bits(found) {
-                    let (expected, found): (String, String) =
-                        (field.show(expected), field.show(found));
-                    return Some(Difference {
-                        row,
-                        field: format!("{}{}", type_name::<T>(), field.path),
-                        expected,
-                        found,
-                    });
-                }
-            }
-        }
-    }
-    None
 }

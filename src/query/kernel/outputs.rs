@@ -3,7 +3,7 @@
 use harrow_kernels::__private::Reduce;
 use harrow_kernels::{Block, Lanes, Simd};
 
-use super::compare::{Difference, first_difference};
+use super::difference::{Difference, first_difference};
 use crate::query::{ActLanes, ExtractLanes, Extractor};
 
 /// Marks an `#[extract]` argument.

@@ -1,14 +1,16 @@
-//! What a kernel's body gets for an optional term and for a lazy one.
+//! The optional and the lazy terms of a kernel, and what its body gets for them.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use harrow_kernels::__private::mask_to_bits;
+use harrow_kernels::__private::{mask_from_bits, mask_to_bits, zeros};
 use harrow_kernels::{Lanes, Mask, Simd, Vector};
 
-use super::terms::At;
-use super::values::{Values, store_if_any};
-use crate::Mutable;
+use super::recorder::Recorder;
+use super::terms::{At, KernelTerms};
+use super::values::{LanesOf, Values, store_if_any};
+use crate::query::Lazy;
+use crate::{Component, Mutable};
 
 /// What a kernel gets a reference to for `Option<&T>` or `Option<&mut T>`. Lanes of one block can
 /// differ, because a disabled component is absent.
@@ -104,4 +106,71 @@ impl<S: Simd, Q: Values> fmt::Debug for LazyLanes<'_, S, Q> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.load().fmt(f)
     }
+}
+
+impl<Q: Values> KernelTerms for Option<Q> {
+    /// With the lanes that were absent at the load. The body may switch them, or replace the rest.
+    type Lanes<S: Simd> = (OptionLanes<S, Q::Component>, u32);
+    type Param<'a, S: Simd> = Q::Ref<'a, OptionLanes<S, Q::Component>>;
+    const CHUNKED: bool = Q::BY_CHUNK;
+
+    fn recorders(list: &mut Vec<Recorder>) {
+        Q::recorders(list);
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
+        let zeros: LanesOf<Q, S> = zeros::<Q::Component, S>();
+        let Some(ptrs) = ptrs else {
+            return (OptionLanes { value: zeros, present: false.into() }, u32::MAX);
+        };
+        // SAFETY: the same contract.
+        let (value, absent): (LanesOf<Q, S>, u32) = unsafe {
+            (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from::<Q>(at.row) as u32)
+        };
+        let present: Mask<S> = mask_from_bits(!absent);
+        (OptionLanes { value: Vector::blend(present, value, zeros), present }, absent)
+    }
+
+    #[inline(always)]
+    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+        Q::lend(&mut lanes.0)
+    }
+
+    #[inline(always)]
+    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, (lanes, absent): Self::Lanes<S>) {
+        if let Some(ptrs) = ptrs {
+            // SAFETY: the same contract, for fewer lanes.
+            unsafe { store_if_any::<Q, S>(ptrs.inner, at.skipping::<S>(absent), lanes.value) }
+        }
+    }
+}
+
+macro_rules! lazy {
+    ($([$bound:ident] $inner:ty, $chunked:literal;)*) => {$(
+        impl<T: $bound + Lanes> KernelTerms for Lazy<$inner> {
+            type Lanes<S: Simd> = (Self::Ptrs, At);
+            type Param<'a, S: Simd> = LazyLanes<'a, S, $inner>;
+            const CHUNKED: bool = $chunked;
+
+            fn recorders(list: &mut Vec<Recorder>) {
+                <$inner>::recorders(list);
+            }
+
+            #[inline(always)]
+            unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
+                (ptrs, at)
+            }
+
+            #[inline(always)]
+            unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
+                LazyLanes { ptrs: lanes.0, at: lanes.1, block: PhantomData }
+            }
+        }
+    )*};
+}
+
+lazy! {
+    [Component] &'static T, false;
+    [Mutable] &'static mut T, true;
 }

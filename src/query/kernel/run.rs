@@ -5,8 +5,10 @@ use std::sync::{Mutex, PoisonError};
 
 use harrow_kernels::Cpu;
 
+use super::drive::{Work, enter};
 use super::outputs::Outputs;
-use super::{Kernel, KernelTerms, Lookups, Open, Work, enter};
+use super::terms::KernelTerms;
+use super::{Kernel, Lookups, Open};
 use crate::World;
 use crate::query::borrow::{Borrow, Whole};
 use crate::query::grant::{Grant, Run, Slabs};

@@ -5,7 +5,7 @@ use harrow_kernels::__private::{
 };
 use harrow_kernels::{Block, Mask, Simd};
 
-use super::compare::Recorder;
+use super::recorder::Recorder;
 use crate::base::low_bits;
 use crate::chunk::RawChunk;
 use crate::entity::Version;

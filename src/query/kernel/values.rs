@@ -1,17 +1,14 @@
-//! The kernel terms for a component's values: plain, optional and lazy.
+//! The kernel terms for a component's values.
 
-use std::marker::PhantomData;
+use harrow_kernels::__private::mask_from_bits;
+use harrow_kernels::{Lanes, Simd, Vector};
 
-use harrow_kernels::__private::{mask_from_bits, zeros};
-use harrow_kernels::{Lanes, Mask, Simd, Vector};
-
-use super::compare::Recorder;
-use super::params::{LazyLanes, OptionLanes};
+use super::recorder::Recorder;
 use super::terms::{At, KernelTerms};
 use crate::chunk::RawChunk;
 use crate::entity::Version;
+use crate::query::IncludeDisabled;
 use crate::query::terms::{Fetch, Reference};
-use crate::query::{IncludeDisabled, Lazy};
 use crate::{Component, Mutable};
 
 /// The terms that are just one component's values, with the contract of [`KernelTerms`].
@@ -43,7 +40,7 @@ pub trait Values: KernelTerms {
     unsafe fn mark_chunk(_ptrs: Self::Ptrs) {}
 }
 
-type LanesOf<Q, S> = <<Q as Values>::Component as Lanes>::Of<S>;
+pub(super) type LanesOf<Q, S> = <<Q as Values>::Component as Lanes>::Of<S>;
 
 /// The items of `KernelTerms` for a term that is `Values`.
 macro_rules! values {
@@ -198,71 +195,4 @@ unsafe fn store_active<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, mut lanes: Lan
         }
         Q::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes);
     }
-}
-
-impl<Q: Values> KernelTerms for Option<Q> {
-    /// With the lanes that were absent at the load. The body may switch them, or replace the rest.
-    type Lanes<S: Simd> = (OptionLanes<S, Q::Component>, u32);
-    type Param<'a, S: Simd> = Q::Ref<'a, OptionLanes<S, Q::Component>>;
-    const CHUNKED: bool = Q::BY_CHUNK;
-
-    fn recorders(list: &mut Vec<Recorder>) {
-        Q::recorders(list);
-    }
-
-    #[inline(always)]
-    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
-        let zeros: LanesOf<Q, S> = zeros::<Q::Component, S>();
-        let Some(ptrs) = ptrs else {
-            return (OptionLanes { value: zeros, present: false.into() }, u32::MAX);
-        };
-        // SAFETY: the same contract.
-        let (value, absent): (LanesOf<Q, S>, u32) = unsafe {
-            (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from::<Q>(at.row) as u32)
-        };
-        let present: Mask<S> = mask_from_bits(!absent);
-        (OptionLanes { value: Vector::blend(present, value, zeros), present }, absent)
-    }
-
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        Q::lend(&mut lanes.0)
-    }
-
-    #[inline(always)]
-    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, (lanes, absent): Self::Lanes<S>) {
-        if let Some(ptrs) = ptrs {
-            // SAFETY: the same contract, for fewer lanes.
-            unsafe { store_if_any::<Q, S>(ptrs.inner, at.skipping::<S>(absent), lanes.value) }
-        }
-    }
-}
-
-macro_rules! lazy {
-    ($([$bound:ident] $inner:ty, $chunked:literal;)*) => {$(
-        impl<T: $bound + Lanes> KernelTerms for Lazy<$inner> {
-            type Lanes<S: Simd> = (Self::Ptrs, At);
-            type Param<'a, S: Simd> = LazyLanes<'a, S, $inner>;
-            const CHUNKED: bool = $chunked;
-
-            fn recorders(list: &mut Vec<Recorder>) {
-                <$inner>::recorders(list);
-            }
-
-            #[inline(always)]
-            unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
-                (ptrs, at)
-            }
-
-            #[inline(always)]
-            unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-                LazyLanes { ptrs: lanes.0, at: lanes.1, block: PhantomData }
-            }
-        }
-    )*};
-}
-
-lazy! {
-    [Component] &'static T, false;
-    [Mutable] &'static mut T, true;
 }

@@ -1,0 +1,135 @@
+//! A kernel as a value: its body, bound to its arguments.
+
+use std::marker::PhantomData;
+
+use harrow_kernels::Cpu;
+
+use super::drive::{Out, Work};
+use super::lookups::Lookups;
+use super::outputs::Outputs;
+use super::terms::KernelTerms;
+use crate::query::Filter;
+
+/// A [`#[kernel]`](macro@crate::kernel) function with its arguments, ready for [`World::run`](crate::World::run).
+///
+/// ```
+/// use harrow_ecs::kernels::Sum;
+/// use harrow_ecs::prelude::*;
+///
+/// #[derive(Component, Lanes, Clone, Copy)]
+/// struct Health(f32);
+/// #[derive(Component)]
+/// struct Shielded;
+///
+/// #[kernel(Without<Shielded>)]
+/// fn burn(health: &mut Health, #[uniform] damage: f32, #[reduce] deaths: &mut Sum<u32>) {
+///     health.0 = (health.0 - damage).max(0.0);
+///     deaths.add_where(health.0.eq(0.0), 1);
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_batch([Health(2.0), Health(9.0)])?;
+/// world.spawn((Health(1.0), Shielded));
+/// let mut deaths = Sum::new();
+/// world.run(burn(5.0, &mut deaths));
+/// assert_eq!(deaths.value(), 1);
+/// # Ok::<(), harrow_ecs::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel",
+    note = "call the `#[kernel]` function to get one: `world.run(step(dt))`"
+)]
+pub trait Kernel: Sealed {
+    /// What it fetches.
+    type Terms: KernelTerms;
+    /// Which entities it runs on.
+    type Filter: Filter;
+
+    #[doc(hidden)]
+    type Lookups: Lookups;
+    #[doc(hidden)]
+    type Outputs: Outputs;
+    /// Its code for one level. The walk over chunks and filters stays outside that, so that it is compiled
+    /// once and leaves the registers to the loop.
+    #[doc(hidden)]
+    type Entry: Copy;
+
+    #[doc(hidden)]
+    fn entry(&self, cpu: Cpu) -> Self::Entry;
+    #[doc(hidden)]
+    fn run(
+        &mut self,
+        entry: Self::Entry,
+        work: &Work<'_, Self::Terms>,
+        lookups: &Open<'_, Self::Lookups>,
+    );
+    #[doc(hidden)]
+    fn outputs(&mut self) -> &mut Self::Outputs;
+    /// The same kernel with other outputs.
+    #[doc(hidden)]
+    fn fork(&self, outputs: Self::Outputs) -> Self;
+}
+
+/// The lookups `L`, ready for use.
+pub type Open<'w, L> = <L as Lookups>::Open<'w>;
+
+#[doc(hidden)]
+pub trait Sealed {}
+
+/// A function that calls `drive` for a kernel with the terms `Q`, the lookups `L`, the uniforms `U`
+/// and the outputs `R`.
+pub type Entry<Q, L, U, R> = fn(&Work<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
+
+struct Bound<Q, F, L, G, U, R> {
+    find: G,
+    uniforms: U,
+    outputs: R,
+    types: PhantomData<fn(Q, F, L)>,
+}
+
+/// Gives a body its arguments. `find` gives the body's code for a level.
+#[inline(always)]
+pub fn bind<Q: KernelTerms, F: Filter, L: Lookups, U: Copy, R: Outputs>(
+    uniforms: U,
+    outputs: R,
+    find: impl Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
+) -> impl Kernel<Terms = Q, Filter = F> {
+    Bound::<Q, F, L, _, U, R> { find, uniforms, outputs, types: PhantomData }
+}
+
+impl<Q, F, L, G, U, R> Sealed for Bound<Q, F, L, G, U, R> {}
+
+impl<Q, F, L, G, U, R> Kernel for Bound<Q, F, L, G, U, R>
+where
+    Q: KernelTerms,
+    F: Filter,
+    L: Lookups,
+    G: Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
+    U: Copy,
+    R: Outputs,
+{
+    type Terms = Q;
+    type Filter = F;
+    type Lookups = L;
+    type Outputs = R;
+    type Entry = Entry<Q, L, U, R>;
+
+    #[inline(always)]
+    fn entry(&self, cpu: Cpu) -> Self::Entry {
+        (self.find)(cpu)
+    }
+
+    #[inline(always)]
+    fn run(&mut self, entry: Self::Entry, work: &Work<'_, Q>, lookups: &Open<'_, L>) {
+        entry(work, lookups, self.uniforms, Out(&mut self.outputs));
+    }
+
+    fn outputs(&mut self) -> &mut R {
+        &mut self.outputs
+    }
+
+    #[inline(always)]
+    fn fork(&self, outputs: R) -> Self {
+        Bound { outputs, ..*self }
+    }
+}
