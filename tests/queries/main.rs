@@ -10,5 +10,7 @@ mod extraction;
 mod filters;
 mod kernel_terms;
 mod kernels;
+mod lookups;
 mod own_simd;
 mod query_model;
+mod readers;

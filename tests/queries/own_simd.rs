@@ -121,3 +121,33 @@ fn pulp_runs_on_every_matching_row_at_the_level_of_the_world() {
         }
     }
 }
+
+#[test]
+fn padding_has_valid_ids_in_a_split_component_and_leaves_a_shared_one_whole() {
+    #[derive(Component, Lanes, Clone, Copy)]
+    #[harrow(split)]
+    struct Aim {
+        at: Entity,
+        shots: u8,
+    }
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[harrow(shared)]
+    struct Side(String);
+
+    let mut world = World::with_config(Config::new().chunk_bytes(1024)).unwrap();
+    let at = world.spawn(());
+    let ids = world.spawn_n(75, |_| (Aim { at, shots: 0 }, Side("red".into()))).unwrap();
+    for off in [ids[74], ids[3], ids[40]] {
+        for mut chunk in world.query::<(&mut Aim, &Side)>().chunks() {
+            chunk.with_padded(|mask, (aims, side)| {
+                assert_eq!((&*side.0, aims.shots.len() % 16), ("red", 0));
+                assert!(aims.at.iter().all(|id| Entity::from_bits(id.to_bits()) == Some(*id)));
+                assert!(mask.rows().all(|row| aims.at[row] == at));
+                aims.shots.iter_mut().for_each(|shots| *shots = shots.wrapping_add(1));
+            });
+        }
+        world.set_enabled::<Aim>(off, false).unwrap();
+    }
+    let shots = [74, 3, 40, 2, 4, 73].map(|index| world.get::<Aim>(ids[index]).unwrap().shots);
+    assert_eq!(shots, [1, 2, 3, 3, 3, 3]);
+}

@@ -19,6 +19,7 @@ mod kinds;
 mod loans;
 mod model;
 mod progress;
+mod recent;
 mod rings;
 mod samples;
 mod scenarios;

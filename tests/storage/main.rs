@@ -13,3 +13,4 @@ mod replacing;
 mod resources;
 mod runtime_components;
 mod scratch;
+mod shared_values;

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod geometry;
 mod parallel_queries;
 mod parallel_writer;
 mod schedule_model;

@@ -1,5 +1,7 @@
 //! `Option` of any terms.
 
+use std::any::TypeId;
+
 use super::fetch::{Fetch, NeverWrites, Terms, Visit};
 use crate::World;
 use crate::chunk::RawChunk;
@@ -42,6 +44,11 @@ impl<Q: Terms> Fetch for Option<Q> {
 
     fn accesses(list: &mut Vec<Access>) {
         Q::accesses(list);
+    }
+
+    #[inline(always)]
+    fn has_switch(component: TypeId) -> bool {
+        Q::has_switch(component)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::{
-    Extractor, Filter, OneOf, RowsChanged, RuntimeFilter, RuntimeQuery, RuntimeTerm,
+    Extractor, Filter, NewlyDisabled, OneOf, RowsChanged, RuntimeFilter, RuntimeQuery, RuntimeTerm,
 };
 use harrow_ecs::{ComponentId, Cursor};
 
@@ -37,7 +37,7 @@ macro_rules! described {
         }
     };
 }
-described!(With Without Disabled Changed Added);
+described!(With Without Disabled Changed Added NewlyDisabled);
 described!((A B) (A B C));
 
 impl Described for RowsChanged {
@@ -69,6 +69,7 @@ fn random_filter(rng: &mut Rng, ids: &[ComponentId], depth: u32) -> RuntimeFilte
     match rng.u8(..if depth == 0 { 10 } else { 20 }) {
         0 => RuntimeFilter::With(id),
         1 => RuntimeFilter::Without(id),
+        2 if rng.bool() => RuntimeFilter::NewlyDisabled(id),
         2 => RuntimeFilter::Disabled(id),
         3 => RuntimeFilter::AnyOf(some_ids(rng)),
         4 | 5 => RuntimeFilter::OneOf(some_ids(rng)),
@@ -104,6 +105,8 @@ const TYPED: &[fn(&mut Pair, &Reader)] = &[
     typed::<(Changed<Exact>, Changed<SplitExact>, Without<Team>)>,
     typed::<Or<(Added<SplitExact>, Changed<Exact>, Disabled<Split>)>>,
     typed::<RowsChanged>,
+    typed::<NewlyDisabled<Plain>>,
+    typed::<Or<(NewlyDisabled<SplitExact>, NewlyDisabled<Team>, NewlyDisabled<Tag>)>>,
 ];
 
 fn typed<F: Described>(pair: &mut Pair, reader: &Reader) {
@@ -131,11 +134,15 @@ fn typed<F: Described>(pair: &mut Pair, reader: &Reader) {
     assert_eq!(other, found, "for_each");
 
     other.clear();
-    for chunk in query().chunks() {
+    query().chunks().for_each(|chunk| other.extend(chunk.into_columns()));
+    assert_eq!(other, found, "chunks");
+
+    other.clear();
+    for chunk in query().whole_chunks() {
         assert!(chunk.mask().count() > 0);
         other.extend(chunk.mask().rows().map(|row| chunk.entities()[row]));
     }
-    assert_eq!(other, found, "chunks");
+    assert_eq!(other, found, "whole chunks");
 
     other.fill(Entity::DANGLING);
     let mut extractor = Extractor::new(&mut other);
@@ -152,6 +159,13 @@ fn typed<F: Described>(pair: &mut Pair, reader: &Reader) {
 }
 
 impl Pair {
+    /// Until something asks, a world doesn't note when a component is disabled.
+    pub fn watch_disables(&self) {
+        let filters =
+            Vec::from_iter(self.naive.ids.iter().copied().map(RuntimeFilter::NewlyDisabled));
+        RuntimeQuery::new(&self.world, &[], &filters).unwrap();
+    }
+
     /// Reader `n` reads once in `4ⁿ` steps, on average.
     pub fn ask_filters(&mut self) {
         for index in 0..self.readers.len() {

@@ -47,7 +47,7 @@ impl Pair {
         let mut world = World::with_config(config).unwrap();
         let mut naive = Naive::default();
         naive.ids = for_kinds!(register).map(|register| register(&mut world)).to_vec();
-        let mut pair = Pair {
+        Pair {
             watchers: for_kinds!(watch).map(|watch| watch(&mut world)),
             world,
             naive,
@@ -57,9 +57,7 @@ impl Pair {
             crowd,
             readers: Default::default(),
             kept: Vec::new(),
-        };
-        pair.kept = (0..pair.readers.len()).map(|_| pair.random_query()).collect();
-        pair
+        }
     }
 
     fn any_entity(&mut self) -> Option<Entity> {
@@ -133,6 +131,19 @@ impl Pair {
         assert!(found.eq(expected), "the column of kind {} differs", T::KIND);
         let options = self.world.query_ref::<Option<&T>>().iter().map(|value| value.is_some());
         assert!(options.eq(self.naive.in_order().map(|(_, row)| row.has(T::KIND))));
+
+        let runs = self.world.query_ref::<Option<&T>>().chunks();
+        let options = runs
+            .flat_map(|run| (0..run.len()).zip(std::iter::repeat(run.into_columns().is_some())));
+        assert!(options.map(|it| it.1).eq(self.naive.in_order().map(|(_, row)| row.has(T::KIND))));
+
+        let lookup = self.world.query_ref::<&T>().lookup();
+        for entity in self.ever.iter().rev().take(2 * self.crowd) {
+            let cell = self.naive.rows.get(entity).and_then(|row| row.cells[T::KIND]);
+            let expected =
+                cell.filter(|cell| cell.enabled).map(|cell| T::make(cell.number, &self.owner));
+            assert!(lookup.get(*entity).ok().map(|value| T::clone(&value)) == expected);
+        }
     }
 
     fn compare(&mut self) {
@@ -161,6 +172,10 @@ fn live(seed: u64, config: Config, crowd: usize, steps: u32, advance: fn(&mut Pa
     for step in 0..steps {
         advance(&mut pair);
         pair.compare();
+        if step == unread {
+            pair.watch_disables();
+            pair.kept = (0..pair.readers.len()).map(|_| pair.random_query()).collect();
+        }
         if step >= unread {
             pair.ask_filters();
         }

@@ -13,6 +13,7 @@ pub struct Cell {
     pub enabled: bool,
     changed: u32,
     added: u32,
+    switched: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,7 +40,7 @@ impl Row {
     }
 }
 
-/// Without row versions, a filter on changes has a least and a greatest right answer.
+/// Without row versions, `Changed` has a least and a greatest right answer.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bound {
     Must,
@@ -56,7 +57,6 @@ pub struct Naive {
     /// The entities that ever lost each kind, in order.
     pub removals: [Vec<Entity>; KINDS],
     last_change: [u32; KINDS],
-    last_addition: [u32; KINDS],
     last_move: u32,
 }
 
@@ -78,16 +78,17 @@ impl Naive {
 
     pub fn switch(&mut self, entity: Entity, kind: usize, enabled: bool) {
         if self.rows[&entity].has(kind) != enabled {
-            self.touch(entity, kind).enabled = enabled;
+            let (now, cell) = (self.now, self.touch(entity, kind));
+            (cell.enabled, cell.switched) = (enabled, now);
         }
     }
 
     pub fn with(&mut self, mut row: Row, kinds: &[usize], number: u32) -> Row {
         for &kind in kinds {
             let added = row.cells[kind].map_or(self.now, |old| old.added);
-            row.cells[kind] = Some(Cell { number, enabled: true, changed: self.now, added });
+            row.cells[kind] =
+                Some(Cell { number, enabled: true, changed: self.now, added, switched: self.now });
             self.last_change[kind] = self.now;
-            self.last_addition[kind] = self.last_addition[kind].max(added);
         }
         row
     }
@@ -148,11 +149,7 @@ impl Naive {
     pub fn passes(&self, row: &Row, filter: &RuntimeFilter, since: u32, bound: Bound) -> bool {
         let kind = |id: &ComponentId| self.ids.iter().position(|other| other == id).unwrap();
         let has = |id: &ComponentId| row.has(kind(id));
-        let is_recent = |id, own: fn(Cell) -> u32, last: &[u32]| {
-            let exact = bound == Bound::Must || has_row_versions(kind(id));
-            has(id)
-                && since < if exact { own(row.cells[kind(id)].unwrap()) } else { last[kind(id)] }
-        };
+        let cell = |id| row.cells[kind(id)];
         let passes = |member| self.passes(row, member, since, bound);
         match filter {
             RuntimeFilter::With(id) => has(id),
@@ -160,8 +157,16 @@ impl Naive {
             RuntimeFilter::Disabled(id) => row.cells[kind(id)].is_some() && !has(id),
             RuntimeFilter::AnyOf(ids) => ids.iter().any(has),
             RuntimeFilter::OneOf(ids) => ids.iter().filter(|id| has(id)).count() == 1,
-            RuntimeFilter::Changed(id) => is_recent(id, |cell| cell.changed, &self.last_change),
-            RuntimeFilter::Added(id) => is_recent(id, |cell| cell.added, &self.last_addition),
+            RuntimeFilter::Changed(id) if bound == Bound::May && !has_row_versions(kind(id)) => {
+                has(id) && since < self.last_change[kind(id)]
+            }
+            RuntimeFilter::Changed(id) => {
+                cell(id).is_some_and(|it| it.enabled && since < it.changed)
+            }
+            RuntimeFilter::Added(id) => cell(id).is_some_and(|it| it.enabled && since < it.added),
+            RuntimeFilter::NewlyDisabled(id) => {
+                cell(id).is_some_and(|it| !it.enabled && since < it.switched)
+            }
             RuntimeFilter::RowsChanged if bound == Bound::Must => since < row.moved,
             RuntimeFilter::RowsChanged => since < self.last_move,
             RuntimeFilter::Or(members) => members.iter().any(passes),
