@@ -3,7 +3,8 @@
 #![forbid(unsafe_code)]
 
 use crate::World;
-pub use crate::query::kernel::compare::{Mismatch, compare_levels};
+pub use crate::query::kernel::compare::compare_levels;
+pub use crate::query::kernel::mismatch::Mismatch;
 #[cfg(feature = "save")]
 pub use crate::save::desync::repeat_tick;
 

@@ -7,6 +7,8 @@ use std::{fmt, io};
 
 use harrow_kernels::LevelError;
 
+use super::macros::debug;
+use super::names::short_name;
 use crate::id::{ComponentId, Entity, StableId};
 use crate::memory::Exhausted;
 
@@ -227,11 +229,7 @@ pub struct Refused<T> {
     pub value: T,
 }
 
-impl<T> fmt::Debug for Refused<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Refused").field("error", &self.error).finish_non_exhaustive()
-    }
-}
+debug!([T] Refused<T>, |it| error: it.error);
 
 impl<T> fmt::Display for Refused<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -257,9 +255,3 @@ macro_rules! or_refuse {
     };
 }
 pub(crate) use or_refuse;
-
-/// A type's name without the paths of modules.
-pub(crate) fn short_name(name: &str) -> String {
-    let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || c == '_' || c == ':'));
-    pieces.filter_map(|piece: &str| piece.rsplit("::").next()).collect()
-}

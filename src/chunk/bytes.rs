@@ -3,10 +3,10 @@
 //! Only a component that is `Pod` has bytes, so all of them are initialised and any will do.
 
 use std::marker::PhantomData;
-use std::{fmt, slice};
+use std::slice;
 
 use super::{Bits, RawChunk};
-use crate::base::Error;
+use crate::base::{Error, debug};
 use crate::component::ComponentInfo;
 use crate::entity::Version;
 use crate::table::ColumnId;
@@ -95,9 +95,4 @@ impl<'a> ByteColumn<'a> {
     }
 }
 
-impl fmt::Debug for ByteColumn<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut column: fmt::DebugStruct<'_, '_> = f.debug_struct("ByteColumn");
-        column.field("component", &self.info().name()).field("rows", &self.rows.len).finish()
-    }
-}
+debug!([] ByteColumn<'_>, |it| component: it.info().name(), rows: it.rows.len);

@@ -8,6 +8,7 @@ use harrow_kernels::__private::all_lanes;
 use harrow_kernels::{Lanes, Simd};
 
 use super::{Mark, Mut, RawChunk};
+use crate::base::debug;
 use crate::component::Writable;
 use crate::component::{Borrowed, Component, Mutable, Ptrs, RawLayout, Slices, SlicesMut};
 use crate::entity::Version;
@@ -50,11 +51,7 @@ macro_rules! address {
         // SAFETY: as above.
         unsafe impl<T: $bound> Sync for $name<T> {}
 
-        impl<T: $bound> std::fmt::Debug for $name<T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str(std::any::type_name::<Self>())
-            }
-        }
+        debug!([T: $bound] $name<T>);
     )*};
 }
 address!(RawColumn: Component, RawColumnMut: Mutable);

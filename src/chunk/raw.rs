@@ -1,11 +1,10 @@
 //! The raw chunk: the address of some rows, with no claim to their values.
 
-use std::fmt;
 use std::iter::successors;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
-use crate::base::word_of;
+use crate::base::{debug, word_of};
 use crate::component::{Cell, Row, Strips};
 use crate::entity::Version;
 use crate::id::Entity;
@@ -181,11 +180,7 @@ impl<'t> RawChunk<'t> {
     }
 }
 
-impl fmt::Debug for RawChunk<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RawChunk").field("rows", &self.rows()).finish_non_exhaustive()
-    }
-}
+debug!([] RawChunk<'_>, |it| rows: it.rows());
 
 impl Table {
     /// The rows of each slab, in order. A column is one slice in each.

@@ -1,8 +1,7 @@
 //! The safe chunks: a table's columns as aligned slices, found by type.
 
-use std::fmt;
-
 use super::{Bits, RawChunk};
+use crate::base::debug;
 use crate::component::{Component, Mutable, Slices, SlicesMut};
 use crate::entity::Version;
 use crate::id::Entity;
@@ -104,14 +103,6 @@ impl Tables {
     }
 }
 
-impl fmt::Debug for Chunk<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Chunk").field("len", &self.len()).finish_non_exhaustive()
-    }
-}
+debug!([] Chunk<'_>, |it| len: it.len());
 
-impl fmt::Debug for ChunkMut<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_chunk().fmt(f)
-    }
-}
+debug!([] ChunkMut<'_>, |it| len: it.rows.len);

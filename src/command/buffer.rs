@@ -2,11 +2,10 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt;
-
 use super::list::{List, Stop};
 use super::placeholders::Placeholders;
 use super::{Commands, Playback};
+use crate::base::debug;
 use crate::{Error, World};
 
 /// How often a [`CommandBuffer`] can be played.
@@ -121,11 +120,4 @@ impl Default for CommandBuffer {
     }
 }
 
-impl fmt::Debug for CommandBuffer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CommandBuffer")
-            .field("len", &self.len())
-            .field("played", &self.played)
-            .finish()
-    }
-}
+debug!([] CommandBuffer, |it| len: it.len(), played: it.played);

@@ -2,12 +2,11 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt;
-
 use super::list::List;
 use super::placeholders::Placeholders;
 use super::subject::Aimed;
 use super::{Playback, Subject};
+use crate::base::debug;
 use crate::query::writer::Parted;
 use crate::{Bundle, Component, ComponentId, Entity, Error, World};
 
@@ -32,142 +31,77 @@ impl Commands<'_> {
     /// Spawns an entity, and returns its placeholder.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let mut held: Option<B> = Some(bundle);
-        self.spawning(
-            || "spawn",
-            move |world: &mut World, playback: &Playback| {
-                let bundle: B = playback.value(&mut held, world)?;
-                Ok(world.try_spawn(bundle)?)
-            },
-        )
+        let mut held = Some(bundle);
+        let spawn = move |world: &mut World, playback: &Playback| {
+            let bundle = playback.value(&mut held, world)?;
+            Ok(world.try_spawn(bundle)?)
+        };
+        self.spawning(|| "spawn", spawn)
     }
 
     /// Spawns an entity with the default of each component, and returns its placeholder.
     pub fn spawn_default(&mut self, components: &[ComponentId]) -> Entity {
-        let components: Box<[ComponentId]> = components.into();
-        self.spawning(
-            || "spawn_default",
-            move |world: &mut World, _: &Playback| Ok(world.spawn_defaults(&components, 1)?[0]),
-        )
+        let ids = Box::<[_]>::from(components);
+        self.spawning(|| "spawn_default", move |world, _| Ok(world.spawn_defaults(&ids, 1)?[0]))
     }
 
     /// Spawns a clone of `prefab`, and returns its placeholder.
     pub fn spawn_clone(&mut self, prefab: Entity) -> Entity {
-        self.spawning(
-            || "spawn_clone",
-            move |world: &mut World, playback: &Playback| world.spawn_clone(playback.real(prefab)),
-        )
+        self.spawning(|| "spawn_clone", move |world, ids| world.spawn_clone(ids.real(prefab)))
     }
 
     /// Despawns the subject.
     #[inline]
     pub fn despawn(&mut self, subject: impl Subject) {
-        self.aimed(
-            || "despawn",
-            subject,
-            |aimed: Aimed<'_>| match aimed {
-                Aimed::One(world, entity) => world.despawn(entity),
-                Aimed::Many(selection) => {
-                    selection.despawn();
-                    Ok(())
-                }
-            },
-        );
+        self.aimed(|| "despawn", subject, |aimed| aimed.despawn());
     }
 
     /// Adds components, or replaces them, and enables them.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, subject: impl Subject, bundle: B) {
-        self.with_value(
-            || "insert",
-            subject,
-            bundle,
-            |aimed: Aimed<'_>, bundle: B| match aimed {
-                Aimed::One(world, entity) => Ok(world.insert(entity, bundle)?),
-                Aimed::Many(mut selection) => {
-                    let clones: Vec<B> = selection.clones(&bundle)?;
-                    Ok(selection.insert(clones).map(|_: usize| ())?)
-                }
-            },
-        );
+        self.with_value(|| "insert", subject, bundle, |aimed, bundle| aimed.insert(bundle));
     }
 
     /// Replaces components that the subject has already. Each keeps its enable bit.
     #[inline]
     pub fn set<B: Bundle>(&mut self, subject: impl Subject, bundle: B) {
-        self.with_value(
-            || "set",
-            subject,
-            bundle,
-            |aimed: Aimed<'_>, bundle: B| match aimed {
-                Aimed::One(world, entity) => Ok(world.set(entity, bundle)?),
-                many => many.each(|world: &mut World, entity: Entity| {
-                    let clone: B = bundle.try_clone(&mut world.store.components)?;
-                    Ok(world.set(entity, clone)?)
-                }),
-            },
-        );
+        self.with_value(|| "set", subject, bundle, |aimed, bundle| aimed.set(bundle));
     }
 
     /// Removes components, and drops them. A single entity must have them all.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, subject: impl Subject) {
-        self.aimed(
-            || "remove",
-            subject,
-            |aimed: Aimed<'_>| match aimed {
-                Aimed::One(world, entity) => world.remove::<B>(entity).map(drop),
-                Aimed::Many(selection) => selection.remove::<B>().map(|_: usize| ()),
-            },
-        );
+        self.aimed(|| "remove", subject, |aimed| aimed.remove::<B>());
     }
 
     /// Enables or disables the subject's `T`.
     #[inline]
     pub fn set_enabled<T: Component>(&mut self, subject: impl Subject, enabled: bool) {
-        self.each(
-            || "set_enabled",
-            subject,
-            move |world: &mut World, entity: Entity| world.set_enabled::<T>(entity, enabled),
-        );
+        self.each(|| "set_enabled", subject, move |world, id| world.set_enabled::<T>(id, enabled));
     }
 
     /// Inserts a component's default.
     pub fn insert_default(&mut self, subject: impl Subject, component: ComponentId) {
-        self.each(
-            || "insert_default",
-            subject,
-            move |world: &mut World, entity: Entity| world.insert_default(entity, component),
-        );
+        let insert = move |world: &mut World, id| world.insert_default(id, component);
+        self.each(|| "insert_default", subject, insert);
     }
 
     /// As [`insert`](Self::insert), from the bytes of one value.
     pub fn insert_bytes(&mut self, subject: impl Subject, component: ComponentId, bytes: &[u8]) {
-        let bytes: Box<[u8]> = bytes.into();
-        self.each(
-            || "insert_bytes",
-            subject,
-            move |world: &mut World, entity: Entity| world.insert_bytes(entity, component, &bytes),
-        );
+        let bytes = Box::<[u8]>::from(bytes);
+        let insert = move |world: &mut World, id| world.insert_bytes(id, component, &bytes);
+        self.each(|| "insert_bytes", subject, insert);
     }
 
     /// As [`set`](Self::set), from the bytes of one value.
     pub fn set_bytes(&mut self, subject: impl Subject, component: ComponentId, bytes: &[u8]) {
-        let bytes: Box<[u8]> = bytes.into();
-        self.each(
-            || "set_bytes",
-            subject,
-            move |world: &mut World, entity: Entity| world.set_bytes(entity, component, &bytes),
-        );
+        let bytes = Box::<[u8]>::from(bytes);
+        self.each(|| "set_bytes", subject, move |world, id| world.set_bytes(id, component, &bytes));
     }
 
     /// As [`remove`](Self::remove), for any component.
     pub fn remove_by_id(&mut self, subject: impl Subject, component: ComponentId) {
-        self.each(
-            || "remove_by_id",
-            subject,
-            move |world: &mut World, entity: Entity| world.remove_by_id(entity, component),
-        );
+        self.each(|| "remove_by_id", subject, move |world, id| world.remove_by_id(id, component));
     }
 
     /// As [`set_enabled`](Self::set_enabled), for any component.
@@ -177,13 +111,8 @@ impl Commands<'_> {
         component: ComponentId,
         enabled: bool,
     ) {
-        self.each(
-            || "set_enabled_by_id",
-            subject,
-            move |world: &mut World, entity: Entity| {
-                world.set_enabled_by_id(entity, component, enabled)
-            },
-        );
+        let switch = move |world: &mut World, id| world.set_enabled_by_id(id, component, enabled);
+        self.each(|| "set_enabled_by_id", subject, switch);
     }
 
     #[inline]
@@ -197,7 +126,7 @@ impl Commands<'_> {
         self.list.push(move |world: &mut World, playback: &mut Playback| {
             match spawn(world, playback) {
                 Ok(entity) => playback.ids[index as usize] = Some(entity),
-                Err(error) => playback.skip(name(), error),
+                Err(error) => playback.skip(name(), error, false),
             }
         });
         placeholder
@@ -212,7 +141,7 @@ impl Commands<'_> {
     ) {
         self.list.push(move |world: &mut World, playback: &mut Playback| {
             if let Err(error) = change(world, playback) {
-                playback.skip(name(), error);
+                playback.skip(name(), error, false);
             }
         });
     }
@@ -231,7 +160,7 @@ impl Commands<'_> {
                     Ok(Aimed::One(world, entity)) => world.contains(entity),
                     _ => true,
                 };
-                playback.skip_with(name(), error, has_subject);
+                playback.skip(name(), error, has_subject);
             }
         });
     }
@@ -298,8 +227,4 @@ impl<'b> Parted for Commands<'b> {
     }
 }
 
-impl fmt::Debug for Commands<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Commands").field("len", &self.list.len()).finish()
-    }
-}
+debug!([] Commands<'_>, |it| len: it.list.len());

@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -10,6 +9,7 @@ use std::sync::atomic::Ordering;
 
 use super::queue::{Events, Reader};
 use crate::World;
+use crate::base::debug;
 use crate::query::writer::Parted;
 
 /// Sends events, which may be of any `'static + Send + Sync` type. Systems get one as a parameter.
@@ -82,11 +82,7 @@ impl<E: Send + Sync + 'static> Parted for EventWriter<'_, E> {
     }
 }
 
-impl<E> fmt::Debug for EventWriter<'_, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "EventWriter<{}>", std::any::type_name::<E>())
-    }
-}
+debug!([E] EventWriter<'_, E>);
 
 /// The events that a reader has not had before, in the order in which they were sent. It dereferences
 /// to a slice. Systems get one as a parameter.

@@ -77,17 +77,9 @@ impl Playback {
     }
 
     #[cold]
-    pub(super) fn skip(&mut self, command: &'static str, error: Error) {
-        self.skip_with(command, error, false);
-    }
-
-    #[cold]
-    pub(super) fn skip_with(&mut self, command: &'static str, error: Error, has_subject: bool) {
-        self.skipped.push(Skipped {
-            index: self.index,
-            has_subject,
-            ..Skipped::new(command, error)
-        });
+    pub(super) fn skip(&mut self, command: &'static str, error: Error, has_subject: bool) {
+        let index = self.index;
+        self.skipped.push(Skipped { index, has_subject, ..Skipped::new(command, error) });
     }
 
     /// A command's value, or a clone of it, with real ids in place of placeholders.

@@ -2,13 +2,13 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt;
 use std::marker::PhantomData;
 
 use super::Playback;
+use crate::base::debug;
 use crate::query::selection::Selection;
 use crate::query::{Filter, RuntimeFilter};
-use crate::{Entity, Error, World};
+use crate::{Bundle, Entity, Error, World};
 
 /// What a command acts on: an [`Entity`] or a placeholder, [`all`] that pass a filter, or all that pass
 /// a [`RuntimeFilter`].
@@ -36,6 +36,45 @@ pub enum Aimed<'w> {
 }
 
 impl Aimed<'_> {
+    #[inline(always)]
+    pub(super) fn despawn(self) -> Result<(), Error> {
+        match self {
+            Aimed::One(world, entity) => return world.despawn(entity),
+            Aimed::Many(selection) => selection.despawn(),
+        };
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn insert<B: Bundle>(self, bundle: B) -> Result<(), Error> {
+        match self {
+            Aimed::One(world, entity) => Ok(world.insert(entity, bundle)?),
+            Aimed::Many(mut selection) => {
+                let clones = selection.clones(&bundle)?;
+                Ok(selection.insert(clones).map(drop)?)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn set<B: Bundle>(self, bundle: B) -> Result<(), Error> {
+        match self {
+            Aimed::One(world, entity) => Ok(world.set(entity, bundle)?),
+            many => many.each(|world, entity| {
+                let clone = bundle.try_clone(&mut world.store.components)?;
+                Ok(world.set(entity, clone)?)
+            }),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn remove<B: Bundle>(self) -> Result<(), Error> {
+        match self {
+            Aimed::One(world, entity) => world.remove::<B>(entity).map(drop),
+            Aimed::Many(selection) => selection.remove::<B>().map(drop),
+        }
+    }
+
     /// Makes a change that has no form for many rows at once. It stops at the first real error.
     #[inline]
     pub(super) fn each(
@@ -82,11 +121,7 @@ pub fn all<F: Filter>() -> All<F> {
     All(PhantomData)
 }
 
-impl<F> fmt::Debug for All<F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "All<{}>", std::any::type_name::<F>())
-    }
-}
+debug!([F] All<F>);
 
 impl<F: Filter> Aim for All<F> {
     fn aim<'w>(&self, world: &'w mut World, _: &Playback) -> Result<Aimed<'w>, Error> {

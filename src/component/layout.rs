@@ -12,6 +12,7 @@ use harrow_kernels::__private::{
 use harrow_kernels::{Lanes, Read, Simd, View, Write};
 
 use super::{Ref, SharedValue, SharedValues, Strips, WriteBack};
+use crate::base::forward;
 use crate::id::Entity;
 
 /// The default layout: a column is a slice of whole values.
@@ -111,17 +112,6 @@ pub trait Writable<T>: RawLayout<T> {
         T: Lanes;
 }
 
-/// Defines functions that pass their own contract on to what they call.
-macro_rules! forward {
-    ($($name:ident [$($generics:tt)*] ($($arg:ident: $ty:ty),*) -> $output:ty $(where $bounded:ident: $bound:path)? = $body:expr;)*) => {$(
-        #[inline(always)]
-        unsafe fn $name<$($generics)*>($($arg: $ty),*) -> $output $(where $bounded: $bound)? {
-            // SAFETY: the contract of `RawLayout` is the one that these operations need.
-            unsafe { $body }
-        }
-    )*};
-}
-
 /// `rows.add(row)`, known not to be null. Otherwise a `for` loop tests each item for `None`.
 ///
 /// # Safety
@@ -142,18 +132,18 @@ impl<T: 'static> RawLayout<T> for Whole {
     type Stage = ();
 
     forward! {
-        ptrs[](strips: Strips, first: u32, row: usize) -> *mut T = strips.get(first).cast::<T>().wrapping_add(row);
-        read[](ptrs: *mut T, row: usize) -> T = ptrs.add(row).read();
-        write[](ptrs: *mut T, row: usize, value: T) -> () = ptrs.add(row).write(value);
-        write_all[](ptrs: *mut T, values: *const T, count: usize) -> () = ptrs.copy_from_nonoverlapping(values, count);
-        edit[](ptrs: *mut T, change: impl FnOnce(&mut T)) -> Option<T> = {
+        fn ptrs(strips: Strips, first: u32, row: usize) -> *mut T = strips.get(first).cast::<T>().wrapping_add(row);
+        fn read(ptrs: *mut T, row: usize) -> T = ptrs.add(row).read();
+        fn write(ptrs: *mut T, row: usize, value: T) = ptrs.add(row).write(value);
+        fn write_all(ptrs: *mut T, values: *const T, count: usize) = ptrs.copy_from_nonoverlapping(values, count);
+        fn edit(ptrs: *mut T, change: impl FnOnce(&mut T)) -> Option<T> = {
             change(&mut *ptrs);
             None
         };
-        borrow['a](ptrs: *mut T, row: usize) -> Self::Borrowed<'a> = &*row_of(ptrs, row);
-        slices['a](ptrs: *mut T, len: usize) -> Self::Slices<'a> = Read::slice(ptrs, len);
-        stage[](ptrs: *mut T, row: usize, _stage: &mut MaybeUninit<()>) -> *mut T = ptrs.add(row);
-        load[S: Simd](ptrs: *mut T, row: usize) -> T::Of<S> where T: Lanes = load_whole::<T, S>(ptrs.add(row));
+        fn borrow<'a>(ptrs: *mut T, row: usize) -> Self::Borrowed<'a> = &*row_of(ptrs, row);
+        fn slices<'a>(ptrs: *mut T, len: usize) -> Self::Slices<'a> = Read::slice(ptrs, len);
+        fn stage(ptrs: *mut T, row: usize, _stage: &mut MaybeUninit<()>) -> *mut T = ptrs.add(row);
+        fn load<S: Simd>(ptrs: *mut T, row: usize) -> T::Of<S> where T: Lanes = load_whole::<T, S>(ptrs.add(row));
     }
 }
 
@@ -162,13 +152,11 @@ impl<T: 'static> Writable<T> for Whole {
     type SlicesMut<'a> = &'a mut [T];
 
     forward! {
-        guard['a](ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *row_of(ptrs, row);
-        slices_mut['a](ptrs: *mut T, len: usize) -> Self::SlicesMut<'a> = Write::slice(ptrs, len);
-        store[S: Simd](ptrs: *mut T, row: usize, lanes: T::Of<S>) -> () where T: Lanes = store_whole::<T, S>(ptrs.add(row), lanes);
+        fn guard<'a>(ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *row_of(ptrs, row);
+        fn slices_mut<'a>(ptrs: *mut T, len: usize) -> Self::SlicesMut<'a> = Write::slice(ptrs, len);
+        fn store<S: Simd>(ptrs: *mut T, row: usize, lanes: T::Of<S>) where T: Lanes = store_whole::<T, S>(ptrs.add(row), lanes);
+        fn unstage(_: *mut T, _: *mut T, _: usize) = ();
     }
-
-    #[inline(always)]
-    unsafe fn unstage(_: *mut T, _: *mut T, _: usize) {}
 }
 
 impl<T: Clone + Eq + Hash + Send + Sync + 'static> RawLayout<T> for Shared {
@@ -183,29 +171,19 @@ impl<T: Clone + Eq + Hash + Send + Sync + 'static> RawLayout<T> for Shared {
     }
 
     forward! {
-        ptrs[](strips: Strips, first: u32, _row: usize) -> *const T = strips.get(first).cast::<T>();
-        read[](ptrs: *const T, _row: usize) -> T = (*ptrs).clone();
-        edit[](ptrs: *const T, change: impl FnOnce(&mut T)) -> Option<T> = {
+        fn ptrs(strips: Strips, first: u32, _row: usize) -> *const T = strips.get(first).cast::<T>();
+        fn read(ptrs: *const T, _row: usize) -> T = (*ptrs).clone();
+        fn edit(ptrs: *const T, change: impl FnOnce(&mut T)) -> Option<T> = {
             let mut value: T = (*ptrs).clone();
             change(&mut value);
             (value != *ptrs).then_some(value)
         };
-        borrow['a](ptrs: *const T, _row: usize) -> Self::Borrowed<'a> = &*ptrs;
-        slices['a](ptrs: *const T, _len: usize) -> Self::Slices<'a> = &*ptrs;
-        load[S: Simd](ptrs: *const T, _row: usize) -> T::Of<S> where T: Lanes = (*ptrs).to_lanes();
-    }
-
-    #[inline(always)]
-    unsafe fn write(_: *const T, _: usize, value: T) {
-        std::mem::forget(value);
-    }
-
-    #[inline(always)]
-    unsafe fn write_all(_: *const T, _: *const T, _: usize) {}
-
-    #[inline(always)]
-    unsafe fn stage(ptrs: *const T, _: usize, _: &mut MaybeUninit<()>) -> *const T {
-        ptrs
+        fn borrow<'a>(ptrs: *const T, _row: usize) -> Self::Borrowed<'a> = &*ptrs;
+        fn slices<'a>(ptrs: *const T, _len: usize) -> Self::Slices<'a> = &*ptrs;
+        fn load<S: Simd>(ptrs: *const T, _row: usize) -> T::Of<S> where T: Lanes = (*ptrs).to_lanes();
+        fn write(_: *const T, _: usize, value: T) = std::mem::forget(value);
+        fn write_all(_: *const T, _: *const T, _: usize) = ();
+        fn stage(ptrs: *const T, _: usize, _: &mut MaybeUninit<()>) -> *const T = ptrs;
     }
 }
 
@@ -257,29 +235,25 @@ impl<T: Lanes> RawLayout<T> for Split {
         Some(describe::<T>().into_iter().zip(are_ids).collect())
     }
 
-    #[inline(always)]
-    unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> T::Ptrs {
-        T::locate(&mut NextStrip { strips: strips.skip(first), row }, 0)
-    }
-
     forward! {
-        read[](ptrs: T::Ptrs, row: usize) -> T = T::read(ptrs, row);
-        write[](ptrs: T::Ptrs, row: usize, value: T) -> () = T::write(ptrs, row, value);
-        write_all[](ptrs: T::Ptrs, values: *const T, count: usize) -> () = for row in 0..count {
+        fn ptrs(strips: Strips, first: u32, row: usize) -> T::Ptrs = T::locate(&mut NextStrip { strips: strips.skip(first), row }, 0);
+        fn read(ptrs: T::Ptrs, row: usize) -> T = T::read(ptrs, row);
+        fn write(ptrs: T::Ptrs, row: usize, value: T) = T::write(ptrs, row, value);
+        fn write_all(ptrs: T::Ptrs, values: *const T, count: usize) = for row in 0..count {
             T::write(ptrs, row, values.add(row).read());
         };
-        edit[](ptrs: T::Ptrs, change: impl FnOnce(&mut T)) -> Option<T> = {
+        fn edit(ptrs: T::Ptrs, change: impl FnOnce(&mut T)) -> Option<T> = {
             change(&mut WriteBack::new(ptrs, 0));
             None
         };
-        borrow['a](ptrs: T::Ptrs, row: usize) -> Self::Borrowed<'a> = Ref(T::read(ptrs, row), PhantomData);
-        slices['a](ptrs: T::Ptrs, len: usize) -> Self::Slices<'a> = T::slices::<Read<'a>>(ptrs, len);
-        stage[](ptrs: T::Ptrs, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> T::Ptrs = {
+        fn borrow<'a>(ptrs: T::Ptrs, row: usize) -> Self::Borrowed<'a> = Ref(T::read(ptrs, row), PhantomData);
+        fn slices<'a>(ptrs: T::Ptrs, len: usize) -> Self::Slices<'a> = T::slices::<Read<'a>>(ptrs, len);
+        fn stage(ptrs: T::Ptrs, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> T::Ptrs = {
             let staged: T::Ptrs = stage.write(Stage::uninit()).ptrs();
             T::copy(ptrs, row, staged, 0, MAX_LANES);
             staged
         };
-        load[S: Simd](ptrs: T::Ptrs, row: usize) -> T::Of<S> = T::load::<S>(ptrs, row);
+        fn load<S: Simd>(ptrs: T::Ptrs, row: usize) -> T::Of<S> = T::load::<S>(ptrs, row);
     }
 }
 
@@ -288,9 +262,9 @@ impl<T: Lanes> Writable<T> for Split {
     type SlicesMut<'a> = T::Slices<Write<'a>>;
 
     forward! {
-        guard['a](ptrs: T::Ptrs, row: usize) -> Self::Guard<'a> = WriteBack::new(ptrs, row);
-        slices_mut['a](ptrs: T::Ptrs, len: usize) -> Self::SlicesMut<'a> = T::slices::<Write<'a>>(ptrs, len);
-        unstage[](staged: T::Ptrs, ptrs: T::Ptrs, row: usize) -> () = T::copy(staged, 0, ptrs, row, MAX_LANES);
-        store[S: Simd](ptrs: T::Ptrs, row: usize, lanes: T::Of<S>) -> () = T::store::<S>(ptrs, row, lanes);
+        fn guard<'a>(ptrs: T::Ptrs, row: usize) -> Self::Guard<'a> = WriteBack::new(ptrs, row);
+        fn slices_mut<'a>(ptrs: T::Ptrs, len: usize) -> Self::SlicesMut<'a> = T::slices::<Write<'a>>(ptrs, len);
+        fn unstage(staged: T::Ptrs, ptrs: T::Ptrs, row: usize) = T::copy(staged, 0, ptrs, row, MAX_LANES);
+        fn store<S: Simd>(ptrs: T::Ptrs, row: usize, lanes: T::Of<S>) = T::store::<S>(ptrs, row, lanes);
     }
 }

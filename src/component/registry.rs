@@ -2,15 +2,15 @@
 
 #![forbid(unsafe_code)]
 
+use std::alloc;
 use std::any::{Any, TypeId, type_name};
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::{alloc, fmt};
 
 use super::erased::Functions;
 use super::{Abilities, Component, Erased, RawLayout, Staged};
-use crate::base::{DropFn, Error, Map, Set, drop_values};
+use crate::base::{DropFn, Error, Map, Set, debug, drop_values};
 use crate::entity::{Stamps, Version};
 use crate::id::ComponentId;
 use crate::memory::HUGE_PAGE;
@@ -66,12 +66,7 @@ pub(crate) enum Watch {
     Disables = 4,
 }
 
-impl fmt::Debug for ComponentInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut info = f.debug_struct("ComponentInfo");
-        info.field("id", &self.id).field("name", &self.name).field("layout", &self.layout).finish()
-    }
-}
+debug!([] ComponentInfo, |it| id: it.id, name: it.name, layout: it.layout);
 
 impl ComponentInfo {
     /// Its number in its world.

@@ -1,13 +1,11 @@
 //! Structural changes to everything that a query matches.
 
-use std::collections::TryReserveError;
 use std::convert::Infallible;
-use std::ops::Range;
 
 use super::grant::Grant;
 use super::selection::{Selection, list_rows};
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
-use crate::edit::Rows;
+use crate::base::or_refuse;
 use crate::{Bundle, Error, Refused, World};
 
 /// With no match, each of these succeeds, whatever its bundle. Each moves or drops a stretch of a column at a time, and is all or nothing. Entities are
@@ -41,16 +39,14 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     /// If the bundle has one type twice, or memory runs out. The bundle is given back.
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Refused<B>> {
-        self.change(|selection: Selection<'_>| {
-            let (mut clones, count): (Vec<B>, usize) = (Vec::new(), selection.len());
-            let room: Result<(), TryReserveError> = clones.try_reserve_exact(count);
-            if room.is_err() {
-                return Err(Refused { error: Error::heap_is_full::<B>(count), value: bundle });
-            }
+        self.change(|selection| {
+            let (mut clones, count) = (Vec::new(), selection.len());
+            or_refuse!(
+                clones.try_reserve_exact(count).or(Err(Error::heap_is_full::<B>(count))),
+                bundle
+            );
             clones.resize_with(count, || bundle.clone());
-            selection
-                .insert(clones)
-                .map_err(|Refused { error, .. }: Refused<Vec<B>>| Refused { error, value: bundle })
+            selection.insert(clones).map_err(|it| Refused { error: it.error, value: bundle })
         })
     }
 
@@ -67,18 +63,16 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
     where
         Q: ReadOnly,
     {
-        let find = |grant: Grant<'_, Q, P>| -> (Vec<Rows>, Vec<B>) {
-            let mut bundles: Vec<B> = Vec::new();
-            let list: Vec<Rows> = list_rows(grant, |ptrs: Q::Ptrs, rows: Range<usize>| {
+        let find = |grant: Grant<'_, Q, P>| {
+            let mut bundles = Vec::new();
+            let list = list_rows(grant, |ptrs, rows| {
                 // SAFETY: the rows match, and the terms only read.
-                bundles.extend(rows.map(|row: usize| make(unsafe { Q::item(ptrs, row, true) })));
+                bundles.extend(rows.map(|row| make(unsafe { Q::item(ptrs, row, true) })));
             });
             (list, bundles)
         };
-        self.consume(find, |world: &mut World, (list, bundles): (Vec<Rows>, Vec<B>)| {
-            // SAFETY: the list was just made for this world.
-            unsafe { Selection::new(world, list) }.insert(bundles)
-        })
+        // SAFETY: the list was just made for this world.
+        self.consume(find, |world, (list, all)| unsafe { Selection::new(world, list) }.insert(all))
     }
 
     /// Drops those of the components of `B` that each match has, enabled or not, and returns how many
@@ -99,10 +93,8 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
 
     #[track_caller]
     fn change<R, E>(self, change: impl FnOnce(Selection<'w>) -> Result<R, E>) -> Result<R, E> {
-        let find = |grant: Grant<'_, Q, P>| list_rows(grant, |_: Q::Ptrs, _: Range<usize>| {});
-        self.consume(find, |world: &'w mut World, list: Vec<Rows>| {
-            // SAFETY: the list was just made for this world.
-            change(unsafe { Selection::new(world, list) })
-        })
+        let find = |grant: Grant<'_, Q, P>| list_rows(grant, |_, _| {});
+        // SAFETY: the list was just made for this world.
+        self.consume(find, |world, list| change(unsafe { Selection::new(world, list) }))
     }
 }

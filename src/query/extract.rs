@@ -2,8 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt;
-
 use harrow_kernels::__private::pack;
 use harrow_kernels::{Active, Cpu, Lanes, Mask, Simd};
 
@@ -12,6 +10,7 @@ use super::grant::Grant;
 use super::reader::Moved;
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::Error;
+use crate::base::debug;
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// Packs the values that `pick` gives into `buffer`, in the query's order, and returns the part
@@ -116,14 +115,7 @@ impl<'b, T: Copy> Extractor<'b, T> {
     }
 }
 
-impl<T> fmt::Debug for Extractor<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Extractor")
-            .field("len", &self.len)
-            .field("capacity", &self.buffer.len())
-            .finish()
-    }
-}
+debug!([T] Extractor<'_, T>, |it| len: it.len, capacity: it.buffer.len());
 
 /// What a kernel gets for an [`Extractor`]. Pushing uses it up: a second push would order the values
 /// by how many lanes the level has.
@@ -151,8 +143,4 @@ impl<S: Simd, T: Lanes> ExtractLanes<'_, S, T> {
     }
 }
 
-impl<S: Simd, T> fmt::Debug for ExtractLanes<'_, S, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ExtractLanes").field("len", &self.len).finish_non_exhaustive()
-    }
-}
+debug!([S: Simd, T] ExtractLanes<'_, S, T>, |it| len: it.len);

@@ -5,7 +5,6 @@
 #![forbid(unsafe_code)]
 
 use std::any::type_name;
-use std::fmt;
 use std::marker::PhantomData;
 
 use super::borrow::{Borrow, Declared, Granted, Whole};
@@ -14,6 +13,7 @@ use super::plan::Plan;
 use super::reader::{Moved, Reader, Window};
 use super::runs::Cut;
 use super::{Filter, Narrowing, ReadOnly, Terms};
+use crate::base::debug;
 use crate::entity::Version;
 use crate::{Cursor, World};
 
@@ -183,11 +183,7 @@ fn no_cursor(filter: &str) -> ! {
     )
 }
 
-impl<Q: Terms, F: Filter, W, P> fmt::Debug for Query<'_, Q, F, W, P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Query<{}, {}>", type_name::<Q>(), type_name::<F>())
-    }
-}
+debug!([Q: Terms, F: Filter, W, P] Query<'_, Q, F, W, P>);
 
 impl World {
     /// A query for the terms `Q`. The [`query`](crate::query) module has an example.

@@ -1,12 +1,11 @@
 //! Finding single entities through a query.
 
-use std::any::type_name;
-use std::fmt;
 use std::marker::PhantomData;
 
 use super::borrow::Borrow;
 use super::seeker::Seeker;
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
+use crate::base::debug;
 use crate::{Entity, Error};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
@@ -137,8 +136,4 @@ impl<Q: Terms, F: Filter, P: Narrowing> Lookup<'_, Q, F, P> {
     }
 }
 
-impl<Q: Terms, F: Filter, P> fmt::Debug for Lookup<'_, Q, F, P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Lookup<{}, {}>", type_name::<Q>(), type_name::<F>())
-    }
-}
+debug!([Q: Terms, F: Filter, P] Lookup<'_, Q, F, P>);

@@ -3,13 +3,13 @@
 #![forbid(unsafe_code)]
 
 use std::any::type_name;
-use std::fmt;
 use std::marker::PhantomData;
 
 use super::borrow::Borrow;
 use super::plan::Plan;
 use super::reader::Reader;
 use super::{Filter, Query, ReadOnly, Terms};
+use crate::base::debug;
 use crate::{Cursor, World};
 
 /// A query that keeps its own list of matching tables, and so skips the lookup and the lock that
@@ -103,8 +103,4 @@ impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
     }
 }
 
-impl<Q: Terms, F: Filter> fmt::Debug for PreparedQuery<Q, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(type_name::<Self>())
-    }
-}
+debug!([Q: Terms, F: Filter] PreparedQuery<Q, F>);

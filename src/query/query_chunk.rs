@@ -1,7 +1,6 @@
 //! The rows that the per-chunk driver gives, with the slices of its terms.
 
 use std::any::type_name;
-use std::fmt;
 use std::marker::PhantomData;
 
 use harrow_kernels::__private::MAX_LANES;
@@ -10,6 +9,7 @@ use harrow_kernels::random::{Draws, Id, Stream};
 use super::condition::Name;
 use super::mask::RowMask;
 use super::terms::{ChunkItem, Padded, Terms, Visit};
+use crate::base::debug;
 use crate::chunk::{Bits, RawChunk};
 use crate::component::Watch;
 use crate::entity::Version;
@@ -186,8 +186,4 @@ impl<Q: Terms> Id for &QueryChunk<'_, Q> {
     }
 }
 
-impl<Q: Terms> fmt::Debug for QueryChunk<'_, Q> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("QueryChunk").field("rows", &self.len()).field("mask", &self.mask()).finish()
-    }
-}
+debug!([Q: Terms] QueryChunk<'_, Q>, |it| rows: it.len(), mask: it.mask());

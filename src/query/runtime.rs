@@ -1,6 +1,6 @@
 //! Queries that are built at run time from component ids, and give columns of bytes.
 
-use std::{fmt, iter};
+use std::iter;
 
 use super::condition::{Condition, Fact, Name};
 use super::grant::Grant;
@@ -10,6 +10,7 @@ use super::prepared::Kept;
 use super::reader::{Reader, Window};
 use super::runs::Cut;
 use super::selection::{Selection, list_rows};
+use crate::base::debug;
 use crate::chunk::{Bits, ByteColumn, RawChunk};
 use crate::component::ComponentInfo;
 use crate::edit::Rows;
@@ -198,11 +199,7 @@ impl RuntimeQuery {
     }
 }
 
-impl fmt::Debug for RuntimeQuery {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RuntimeQuery").field("terms", &self.terms).finish_non_exhaustive()
-    }
-}
+debug!([] RuntimeQuery, |it| terms: it.terms);
 
 /// One chunk of a [`RuntimeQuery`].
 pub struct RuntimeChunk<'w> {
@@ -235,8 +232,4 @@ impl<'w> RuntimeChunk<'w> {
     }
 }
 
-impl fmt::Debug for RuntimeChunk<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RuntimeChunk").field("rows", &self.rows.len).finish_non_exhaustive()
-    }
-}
+debug!([] RuntimeChunk<'_>, |it| rows: it.rows.len);

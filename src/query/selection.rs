@@ -6,10 +6,8 @@ use super::grant::Grant;
 use super::runs::Cut;
 use super::{Narrowing, Terms};
 use crate::chunk::Bits;
-use crate::component::ComponentInfo;
-use crate::edit::{Location, Rows};
+use crate::edit::Rows;
 use crate::graph::Members;
-use crate::table::TableId;
 use crate::{Bundle, Entity, Error, Refused, World};
 
 /// Some live rows of a world, in a query's order.
@@ -55,11 +53,6 @@ impl<'w> Selection<'w> {
             .collect()
     }
 
-    /// The entities, if there is an observer to tell.
-    fn observed(&self) -> Vec<Entity> {
-        if self.world.is_observed() { self.entities() } else { Vec::new() }
-    }
-
     pub(crate) fn into_entities(self) -> (&'w mut World, Vec<Entity>) {
         let entities: Vec<Entity> = self.entities();
         (self.world, entities)
@@ -84,11 +77,11 @@ impl<'w> Selection<'w> {
 
     /// There is one bundle for each row.
     pub(crate) fn insert<B: Bundle>(self, bundles: Vec<B>) -> Result<usize, Refused<Vec<B>>> {
-        let table = |entity: Entity| {
-            Some((entity, self.world.store.locate(entity).map(|at: Location| at.table).ok()?))
-        };
-        let observed: Vec<(Entity, TableId)> =
-            self.observed().into_iter().filter_map(table).collect();
+        let mut observed = Vec::new();
+        for rows in self.list.iter().filter(|_| self.world.is_observed()) {
+            let entities = self.world.store.tables.rows_of(rows).entities();
+            observed.extend(entities.iter().map(|entity| (*entity, rows.table)));
+        }
         // SAFETY: the list is of live rows, as a query gives them.
         unsafe { self.world.store.insert_on_rows(&self.list, bundles) }?;
         for (entity, before) in observed {
@@ -103,7 +96,7 @@ impl<'w> Selection<'w> {
         if self.world.is_observed() {
             self.world.store.prepare_removals::<B>(&self.list)?;
             for entity in self.entities() {
-                self.world.tell_removing(entity, &|info: &ComponentInfo| B::holds(info));
+                self.world.tell_removing(entity, &B::holds);
             }
         }
         // SAFETY: the list is of live rows, as a query gives them.

@@ -2,9 +2,9 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
+use crate::base::debug;
 use crate::id::for_tuples;
 
 /// Something that threads can record into, each in a part of its own:
@@ -95,11 +95,7 @@ impl<W: Writer> Drop for ParallelWriter<'_, W> {
     }
 }
 
-impl<W: Writer> fmt::Debug for ParallelWriter<'_, W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(std::any::type_name::<Self>())
-    }
-}
+debug!([W: Writer] ParallelWriter<'_, W>);
 
 macro_rules! tuple {
     ($($name:ident $index:tt)*) => {

@@ -1,10 +1,10 @@
 //! Structural changes: entities and components come and go.
 
-use std::fmt;
 use std::iter::Chain;
 use std::sync::Mutex;
 use std::vec;
 
+use crate::base::debug;
 use crate::chunk::Chunk;
 use crate::edit::{Columns, Store, Unfinished};
 use crate::graph::Members;
@@ -36,11 +36,7 @@ impl<I: Iterator> Iterator for Unspawned<I> {
     }
 }
 
-impl<I: Iterator> fmt::Debug for Unspawned<I> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Unspawned").field("spawned", &self.spawned.len()).finish_non_exhaustive()
-    }
-}
+debug!([I: Iterator] Unspawned<I>, |it| spawned: it.spawned.len());
 
 /// If a component's `Drop` panics in one of these, the change is still made whole, every other value
 /// is dropped, and then the panic goes on.

@@ -1,9 +1,10 @@
 //! A kernel's way to do something in plain code for the lanes of a mask.
 
-use std::fmt;
 use std::marker::PhantomData;
 
 use harrow_kernels::{Active, Mask, Simd, Vector};
+
+use crate::base::debug;
 
 /// What a kernel gets for a parameter `#[act] name: X`, where `X` is anything: [`Commands`], an
 /// [`EventWriter`], `&mut Vec<Entity>`. Acting uses it up, so that actions are in the order of rows
@@ -60,8 +61,4 @@ impl<'a, S: Simd, X> ActLanes<'a, S, X> {
     }
 }
 
-impl<S: Simd, X> fmt::Debug for ActLanes<'_, S, X> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ActLanes<{}>", std::any::type_name::<X>())
-    }
-}
+debug!([S: Simd, X] ActLanes<'_, S, X>);

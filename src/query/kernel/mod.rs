@@ -5,12 +5,11 @@
 mod actions;
 mod bound;
 pub(crate) mod compare;
-mod difference;
 mod drive;
 mod lookups;
+pub(crate) mod mismatch;
 mod outputs;
 mod params;
-mod recorder;
 mod run;
 pub(crate) mod terms;
 mod values;

@@ -3,7 +3,7 @@
 use harrow_kernels::__private::Reduce;
 use harrow_kernels::{Block, Lanes, Simd};
 
-use super::difference::{Difference, first_difference};
+use super::mismatch::Mismatch;
 use crate::query::{ActLanes, ExtractLanes, Extractor};
 
 /// Marks an `#[extract]` argument.
@@ -28,26 +28,25 @@ pub trait Outputs: Handles {
     /// Their state, to compare or to go back to.
     type Record;
     /// What they take from one block, on another thread.
-    type Part: Send;
+    type Part: Default + Send;
     /// Whether they must be told where each block of rows ends.
     const FOLDS: bool;
     /// Whether they can be forked.
     const SPLITS: bool;
 
-    fn part() -> Self::Part;
     /// Outputs that go to `part`.
     ///
     /// # Safety
     /// They split, and the result is gone before `part` is used again.
     unsafe fn fork(part: &mut Self::Part) -> Self;
     /// Takes in the next block's part.
-    fn join(&mut self, part: Self::Part);
+    fn join(&mut self, _part: Self::Part) {}
 
     fn at<S: Simd>(&mut self, block: Block<S>) -> Self::Handles<'_, S>;
     fn end_block(&mut self);
     fn record(&self) -> Self::Record;
     fn restore(&mut self, record: &Self::Record);
-    fn difference(expected: &Self::Record, found: &Self::Record) -> Option<Difference>;
+    fn compare(&self, expected: &Self::Record) -> Option<Mismatch>;
 }
 
 impl Handles for () {
@@ -60,11 +59,7 @@ impl Outputs for () {
     const FOLDS: bool = false;
     const SPLITS: bool = true;
 
-    fn part() {}
-
     unsafe fn fork((): &mut ()) {}
-
-    fn join(&mut self, (): ()) {}
 
     #[inline(always)]
     fn at<S: Simd>(&mut self, _: Block<S>) {}
@@ -76,7 +71,7 @@ impl Outputs for () {
 
     fn restore(&mut self, (): &()) {}
 
-    fn difference((): &(), (): &()) -> Option<Difference> {
+    fn compare(&self, (): &()) -> Option<Mismatch> {
         None
     }
 }
@@ -90,10 +85,6 @@ impl<First: Reduce, Rest: Outputs> Outputs for (&mut First, Rest) {
     type Part = (First, Rest::Part);
     const FOLDS: bool = true;
     const SPLITS: bool = Rest::SPLITS;
-
-    fn part() -> Self::Part {
-        (First::default(), Rest::part())
-    }
 
     unsafe fn fork((first, rest): &mut Self::Part) -> Self {
         // SAFETY: the caller ends the borrow, whose lifetime the type can't shorten.
@@ -125,9 +116,9 @@ impl<First: Reduce, Rest: Outputs> Outputs for (&mut First, Rest) {
         self.1.restore(&record.1);
     }
 
-    fn difference(expected: &Self::Record, found: &Self::Record) -> Option<Difference> {
-        first_difference(&[expected.0.result()], &[found.0.result()])
-            .or_else(|| Rest::difference(&expected.1, &found.1))
+    fn compare(&self, expected: &Self::Record) -> Option<Mismatch> {
+        let own = Mismatch::first(&[expected.0.result()], &[self.0.result()]);
+        own.map(|it| it.1).or_else(|| self.1.compare(&expected.1))
     }
 }
 
@@ -138,13 +129,9 @@ macro_rules! unsplit {
         const FOLDS: bool = Rest::FOLDS;
         const SPLITS: bool = false;
 
-        fn part() {}
-
         unsafe fn fork((): &mut ()) -> Self {
             unreachable!("these outputs don't split")
         }
-
-        fn join(&mut self, (): ()) {}
 
         #[inline(always)]
         fn end_block(&mut self) {
@@ -175,8 +162,8 @@ impl<X, Rest: Outputs> Outputs for (Acting<X>, Rest) {
         self.1.restore(record);
     }
 
-    fn difference(expected: &Rest::Record, found: &Rest::Record) -> Option<Difference> {
-        Rest::difference(expected, found)
+    fn compare(&self, expected: &Rest::Record) -> Option<Mismatch> {
+        self.1.compare(expected)
     }
 }
 
@@ -205,9 +192,10 @@ impl<T: Lanes, Rest: Outputs> Outputs for (Extracting<&mut Extractor<'_, T>>, Re
         self.1.restore(&record.2);
     }
 
-    fn difference(expected: &Self::Record, found: &Self::Record) -> Option<Difference> {
-        Difference::of_counts("len", expected.1, found.1)
-            .or_else(|| first_difference(&expected.0, &found.0))
-            .or_else(|| Rest::difference(&expected.2, &found.2))
+    fn compare(&self, (values, len, rest): &Self::Record) -> Option<Mismatch> {
+        if *len != self.0.0.len {
+            return Some(Mismatch::new("len".into(), len.to_string(), self.0.0.len.to_string()));
+        }
+        Mismatch::first(values, self.0.0.buffer).map(|it| it.1).or_else(|| self.1.compare(rest))
     }
 }

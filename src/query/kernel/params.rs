@@ -6,11 +6,12 @@ use std::marker::PhantomData;
 use harrow_kernels::__private::{mask_from_bits, mask_to_bits, zeros};
 use harrow_kernels::{Lanes, Mask, Simd, Vector};
 
-use super::recorder::Recorder;
+use super::mismatch::Record;
 use super::terms::{At, KernelTerms};
 use super::values::{LanesOf, Values, store_if_any};
+use crate::base::forward;
 use crate::query::Lazy;
-use crate::{Component, Mutable};
+use crate::{Component, Mutable, World};
 
 /// What a kernel gets a reference to for `Option<&T>` or `Option<&mut T>`. Lanes of one block can
 /// differ, because a disabled component is absent.
@@ -114,8 +115,8 @@ impl<Q: Values> KernelTerms for Option<Q> {
     type Param<'a, S: Simd> = Q::Ref<'a, OptionLanes<S, Q::Component>>;
     const CHUNKED: bool = Q::BY_CHUNK;
 
-    fn recorders(list: &mut Vec<Recorder>) {
-        Q::recorders(list);
+    fn record(world: &World, list: &mut Vec<Record>) {
+        Q::record(world, list);
     }
 
     #[inline(always)]
@@ -132,9 +133,8 @@ impl<Q: Values> KernelTerms for Option<Q> {
         (OptionLanes { value: Vector::blend(present, value, zeros), present }, absent)
     }
 
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        Q::lend(&mut lanes.0)
+    forward! {
+        fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = Q::lend(&mut lanes.0);
     }
 
     #[inline(always)]
@@ -153,18 +153,13 @@ macro_rules! lazy {
             type Param<'a, S: Simd> = LazyLanes<'a, S, $inner>;
             const CHUNKED: bool = $chunked;
 
-            fn recorders(list: &mut Vec<Recorder>) {
-                <$inner>::recorders(list);
+            fn record(world: &World, list: &mut Vec<Record>) {
+                <$inner>::record(world, list);
             }
 
-            #[inline(always)]
-            unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
-                (ptrs, at)
-            }
-
-            #[inline(always)]
-            unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-                LazyLanes { ptrs: lanes.0, at: lanes.1, block: PhantomData }
+            forward! {
+                fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = (ptrs, at);
+                fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = LazyLanes { ptrs: lanes.0, at: lanes.1, block: PhantomData };
             }
         }
     )*};

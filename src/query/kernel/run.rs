@@ -122,7 +122,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
                 (Vec::new(), if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { usize::MAX / 2 });
             // The pieces don't overlap, and each is used once.
             for piece in split.pieces(task).iter().flat_map(|piece| piece.parts(step)) {
-                let mut part = K::Outputs::part();
+                let mut part = Part::<K>::default();
                 // SAFETY: the outputs split, and the fork is gone before the part moves.
                 grant.run_kernel::<K, (F, K::Filter)>(
                     Some(&piece),

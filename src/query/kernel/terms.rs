@@ -5,13 +5,13 @@ use harrow_kernels::__private::{
 };
 use harrow_kernels::{Block, Mask, Simd};
 
-use super::recorder::Recorder;
-use crate::base::low_bits;
+use super::mismatch::Record;
+use crate::base::{forward, low_bits};
 use crate::chunk::RawChunk;
 use crate::entity::Version;
 use crate::query::terms::Fetch;
 use crate::query::{Enabled, OfChunk, Terms};
-use crate::{Component, Entity, EntityLanes};
+use crate::{Component, Entity, EntityLanes, World};
 
 /// One block of a run.
 #[derive(Clone, Copy)]
@@ -57,8 +57,8 @@ pub trait KernelTerms: Terms + 'static {
     type Param<'a, S: Simd>;
     const CHUNKED: bool;
 
-    /// Lists what the terms write.
-    fn recorders(_list: &mut Vec<Recorder>) {}
+    /// Copies what the terms write.
+    fn record(_world: &World, _list: &mut Vec<Record>) {}
 
     /// Starts a run.
     #[inline(always)]
@@ -77,14 +77,9 @@ impl<T: Component> KernelTerms for &'static Enabled<T> {
     type Param<'a, S: Simd> = &'a Mask<S>;
     const CHUNKED: bool = false;
 
-    #[inline(always)]
-    unsafe fn load<S: Simd>(bits: Self::Ptrs, at: At) -> Mask<S> {
-        mask_from_bits(!bits.disabled_from(at.row))
-    }
-
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        lanes
+    forward! {
+        fn load<S: Simd>(bits: Self::Ptrs, at: At) -> Mask<S> = mask_from_bits(!bits.disabled_from(at.row));
+        fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = lanes;
     }
 }
 
@@ -93,18 +88,13 @@ impl<T: Component> KernelTerms for &'static mut Enabled<T> {
     type Param<'a, S: Simd> = &'a mut Mask<S>;
     const CHUNKED: bool = false;
 
-    fn recorders(list: &mut Vec<Recorder>) {
-        list.push(Recorder::bits::<T>());
+    fn record(world: &World, list: &mut Vec<Record>) {
+        list.push(Record::bits::<T>(world));
     }
 
-    #[inline(always)]
-    unsafe fn load<S: Simd>(bits: Self::Ptrs, at: At) -> Mask<S> {
-        mask_from_bits(!bits.disabled_from(at.row))
-    }
-
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        lanes
+    forward! {
+        fn load<S: Simd>(bits: Self::Ptrs, at: At) -> Mask<S> = mask_from_bits(!bits.disabled_from(at.row));
+        fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = lanes;
     }
 
     #[inline(always)]
@@ -122,15 +112,9 @@ impl<C: Send + Sync + 'static> KernelTerms for OfChunk<C> {
     type Param<'a, S: Simd> = Option<&'a C>;
     const CHUNKED: bool = true;
 
-    #[inline(always)]
-    unsafe fn load<S: Simd>(value: *const C, _: At) -> *const C {
-        value
-    }
-
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>(value: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        // SAFETY: the same contract.
-        unsafe { <Self as Fetch>::item(*value, 0, true) }
+    forward! {
+        fn load<S: Simd>(value: *const C, _: At) -> *const C = value;
+        fn param<'a, S: Simd>(value: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = <Self as Fetch>::item(*value, 0, true);
     }
 }
 
@@ -145,9 +129,8 @@ impl KernelTerms for Entity {
         unsafe { load_whole::<Entity, S>(ids.add(at.row)) }
     }
 
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>(ids: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        *ids
+    forward! {
+        fn param<'a, S: Simd>(ids: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = *ids;
     }
 }
 
@@ -156,11 +139,10 @@ impl KernelTerms for () {
     type Param<'a, S: Simd> = ();
     const CHUNKED: bool = false;
 
-    #[inline(always)]
-    unsafe fn load<S: Simd>((): (), _: At) {}
-
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>((): &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {}
+    forward! {
+        fn load<S: Simd>((): (), _: At) = ();
+        fn param<'a, S: Simd>((): &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = ();
+    }
 }
 
 impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
@@ -168,9 +150,9 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
     type Param<'a, S: Simd> = (First::Param<'a, S>, Rest::Param<'a, S>);
     const CHUNKED: bool = First::CHUNKED || Rest::CHUNKED;
 
-    fn recorders(list: &mut Vec<Recorder>) {
-        First::recorders(list);
-        Rest::recorders(list);
+    fn record(world: &World, list: &mut Vec<Record>) {
+        First::record(world, list);
+        Rest::record(world, list);
     }
 
     #[inline(always)]
@@ -179,16 +161,9 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
         Rest::enter(key.1, rows, now);
     }
 
-    #[inline(always)]
-    unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
-        // SAFETY: the same contract, for each member.
-        unsafe { (First::load::<S>(ptrs.0, at), Rest::load::<S>(ptrs.1, at)) }
-    }
-
-    #[inline(always)]
-    unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-        // SAFETY: the same contract, for each member.
-        unsafe { (First::param::<S>(&mut lanes.0), Rest::param::<S>(&mut lanes.1)) }
+    forward! {
+        fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = (First::load::<S>(ptrs.0, at), Rest::load::<S>(ptrs.1, at));
+        fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = (First::param::<S>(&mut lanes.0), Rest::param::<S>(&mut lanes.1));
     }
 
     #[inline(always)]

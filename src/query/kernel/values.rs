@@ -3,13 +3,14 @@
 use harrow_kernels::__private::mask_from_bits;
 use harrow_kernels::{Lanes, Simd, Vector};
 
-use super::recorder::Recorder;
+use super::mismatch::Record;
 use super::terms::{At, KernelTerms};
+use crate::base::forward;
 use crate::chunk::RawChunk;
 use crate::entity::Version;
 use crate::query::IncludeDisabled;
 use crate::query::terms::{Fetch, Reference};
-use crate::{Component, Mutable};
+use crate::{Component, Mutable, World};
 
 /// The terms that are just one component's values, with the contract of [`KernelTerms`].
 #[doc(hidden)]
@@ -49,15 +50,9 @@ macro_rules! values {
         type Param<'a, S: Simd> = <Self as Values>::Ref<'a, LanesOf<Self, S>>;
         const CHUNKED: bool = false;
 
-        #[inline(always)]
-        unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
-            // SAFETY: the same contract.
-            unsafe { Self::load_values::<S>(ptrs, at.row) }
-        }
-
-        #[inline(always)]
-        unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> {
-            Self::lend(lanes)
+        forward! {
+            fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
+            fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = Self::lend(lanes);
         }
 
         #[inline(always)]
@@ -65,10 +60,8 @@ macro_rules! values {
             <Self as Fetch>::mark_chunks(key, rows, now);
         }
 
-        #[inline(always)]
-        unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
-            // SAFETY: the same contract.
-            unsafe { store_active::<Self, S>(ptrs, at, lanes) }
+        forward! {
+            fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) = store_active::<Self, S>(ptrs, at, lanes);
         }
     };
 }
@@ -86,18 +79,16 @@ impl<T: Component + Lanes> Values for &'static T {
         lanes
     }
 
-    #[inline(always)]
-    unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> {
-        // SAFETY: the same contract.
-        unsafe { ptrs.load::<S>(row) }
+    forward! {
+        fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> = ptrs.load::<S>(row);
     }
 }
 
 impl<T: Mutable + Lanes> KernelTerms for &'static mut T {
     values!();
 
-    fn recorders(list: &mut Vec<Recorder>) {
-        list.push(Recorder::values::<T>());
+    fn record(world: &World, list: &mut Vec<Record>) {
+        list.push(Record::values::<T>(world));
     }
 }
 
@@ -110,10 +101,8 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
         lanes
     }
 
-    #[inline(always)]
-    unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> {
-        // SAFETY: the same contract.
-        unsafe { ptrs.read().load::<S>(row) }
+    forward! {
+        fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> = ptrs.read().load::<S>(row);
     }
 
     #[inline(always)]
@@ -122,18 +111,16 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
         unsafe { ptrs.store::<S>(row, lanes, marked) }
     }
 
-    #[inline(always)]
-    unsafe fn mark_chunk(ptrs: Self::Ptrs) {
-        // SAFETY: the same contract.
-        unsafe { ptrs.mark_chunk() }
+    forward! {
+        fn mark_chunk(ptrs: Self::Ptrs) = ptrs.mark_chunk();
     }
 }
 
 impl<Q: Values + Reference> KernelTerms for IncludeDisabled<Q> {
     values!();
 
-    fn recorders(list: &mut Vec<Recorder>) {
-        Q::recorders(list);
+    fn record(world: &World, list: &mut Vec<Record>) {
+        Q::record(world, list);
     }
 }
 
@@ -146,22 +133,10 @@ impl<Q: Values + Reference> Values for IncludeDisabled<Q> {
         Q::lend(lanes)
     }
 
-    #[inline(always)]
-    unsafe fn load_values<S: Simd>(ptrs: Q::Ptrs, row: usize) -> LanesOf<Q, S> {
-        // SAFETY: the same contract.
-        unsafe { Q::load_values::<S>(ptrs, row) }
-    }
-
-    #[inline(always)]
-    unsafe fn store_values<S: Simd>(ptrs: Q::Ptrs, row: usize, marked: u32, lanes: LanesOf<Q, S>) {
-        // SAFETY: the same contract.
-        unsafe { Q::store_values::<S>(ptrs, row, marked, lanes) }
-    }
-
-    #[inline(always)]
-    unsafe fn mark_chunk(ptrs: Q::Ptrs) {
-        // SAFETY: the same contract.
-        unsafe { Q::mark_chunk(ptrs) }
+    forward! {
+        fn load_values<S: Simd>(ptrs: Q::Ptrs, row: usize) -> LanesOf<Q, S> = Q::load_values::<S>(ptrs, row);
+        fn store_values<S: Simd>(ptrs: Q::Ptrs, row: usize, marked: u32, lanes: LanesOf<Q, S>) = Q::store_values::<S>(ptrs, row, marked, lanes);
+        fn mark_chunk(ptrs: Q::Ptrs) = Q::mark_chunk(ptrs);
     }
 }
 

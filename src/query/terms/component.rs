@@ -7,7 +7,7 @@ use std::slice;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::fetch::{Fetch, NeverWrites, Padded, Terms, Visit};
-use crate::base::bits_at;
+use crate::base::{bits_at, forward};
 use crate::chunk::{Index, Pads, RawChunk, RawColumn, RawColumnMut, Stage};
 use crate::component::{Borrowed, Components, Slices, SlicesMut};
 use crate::edit::Store;
@@ -80,16 +80,9 @@ macro_rules! items_of {
             <$inner>::mark_chunks(column, rows, now);
         }
 
-        #[inline(always)]
-        unsafe fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs {
-            // SAFETY: the same contract.
-            unsafe { <$inner>::ptrs(column, rows, visit) }
-        }
-
-        #[inline(always)]
-        unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> {
-            // SAFETY: the same contract.
-            unsafe { <$inner>::item(ptrs, row, marks) }
+        forward! {
+            fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = <$inner>::ptrs(column, rows, visit);
+            fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> = <$inner>::item(ptrs, row, marks);
         }
 
         #[inline(always)]
@@ -97,25 +90,12 @@ macro_rules! items_of {
             <$inner>::localise(ptrs, flags)
         }
 
-        #[inline(always)]
-        unsafe fn flush(ptrs: Self::Ptrs, flags: &Self::Flags) {
-            // SAFETY: the same contract.
-            unsafe { <$inner>::flush(ptrs, flags) }
+        forward! {
+            fn flush(ptrs: Self::Ptrs, flags: &Self::Flags) = <$inner>::flush(ptrs, flags);
         }
     };
 }
 pub(super) use items_of;
-
-/// Defines functions of `Fetch` whose contract is that of the raw column's method that they call.
-macro_rules! raw {
-    ($($name:ident $(<$life:lifetime>)? ($($arg:tt: $ty:ty),*) -> $output:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        unsafe fn $name $(<$life>)? ($($arg: $ty),*) -> $output {
-            // SAFETY: the key is the column of `T`, and the caller may use the rows as the term says.
-            unsafe { $body }
-        }
-    )*};
-}
 
 impl<T: Component> Terms for &T {}
 impl<T: Component> NeverWrites for &T {}
@@ -146,13 +126,13 @@ impl<T: Component> Fetch for &T {
         each(store.index::<T>());
     }
 
-    raw! {
-        indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<RawColumn<T>> = indexes.next()?.column(address);
-        ptrs(column: ColumnId, rows: RawChunk<'_>, _: Visit<'_>) -> RawColumn<T> = rows.column(column);
-        item<'w>(column: RawColumn<T>, row: usize, _: bool) -> Self::Item<'w> = column.get(row);
-        columns<'w>(column: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices(len);
-        stage(column: RawColumn<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumn<T> = column.stage(row, stage);
-        staged_item<'w>(staged: RawColumn<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get(lane);
+    forward! {
+        fn indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<RawColumn<T>> = indexes.next()?.column(address);
+        fn ptrs(column: ColumnId, rows: RawChunk<'_>, _: Visit<'_>) -> RawColumn<T> = rows.column(column);
+        fn item<'w>(column: RawColumn<T>, row: usize, _: bool) -> Self::Item<'w> = column.get(row);
+        fn columns<'w>(column: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices(len);
+        fn stage(column: RawColumn<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumn<T> = column.stage(row, stage);
+        fn staged_item<'w>(staged: RawColumn<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get(lane);
     }
 }
 
@@ -162,7 +142,9 @@ impl<T: Component<Layout: Pads<T>>> Padded for &T {
         [(column, false)].into_iter()
     }
 
-    raw!(padded<'w>(column: RawColumn<T>, _: usize, padded: usize) -> Self::Columns<'w> = column.slices(padded););
+    forward! {
+        fn padded<'w>(column: RawColumn<T>, _: usize, padded: usize) -> Self::Columns<'w> = column.slices(padded);
+    }
 }
 
 impl<T: Mutable> Terms for &mut T {}
@@ -203,14 +185,14 @@ impl<T: Mutable> Fetch for &mut T {
         column.through(flag)
     }
 
-    raw! {
-        ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> RawColumnMut<T> = rows.column_mut(column, visit.now);
-        item<'w>(column: RawColumnMut<T>, row: usize, marks: bool) -> Self::Item<'w> = column.item(row, marks);
-        columns<'w>(column: RawColumnMut<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices_mut(len);
-        stage(column: RawColumnMut<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumnMut<T> = column.stage(row, stage);
-        staged_item<'w>(staged: RawColumnMut<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get_mut(lane);
-        unstage(staged: RawColumnMut<T>, column: RawColumnMut<T>, row: usize) -> () = column.unstage(row, staged);
-        flush(column: RawColumnMut<T>, flag: &AtomicU64) -> () = if flag.load(Ordering::Relaxed) != 0 { column.mark_chunk() };
+    forward! {
+        fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> RawColumnMut<T> = rows.column_mut(column, visit.now);
+        fn item<'w>(column: RawColumnMut<T>, row: usize, marks: bool) -> Self::Item<'w> = column.item(row, marks);
+        fn columns<'w>(column: RawColumnMut<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices_mut(len);
+        fn stage(column: RawColumnMut<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumnMut<T> = column.stage(row, stage);
+        fn staged_item<'w>(staged: RawColumnMut<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get_mut(lane);
+        fn unstage(staged: RawColumnMut<T>, column: RawColumnMut<T>, row: usize) = column.unstage(row, staged);
+        fn flush(column: RawColumnMut<T>, flag: &AtomicU64) = if flag.load(Ordering::Relaxed) != 0 { column.mark_chunk() };
     }
 }
 
@@ -220,7 +202,9 @@ impl<T: Mutable<Layout: Pads<T>>> Padded for &mut T {
         [(column, true)].into_iter()
     }
 
-    raw!(padded<'w>(column: RawColumnMut<T>, len: usize, padded: usize) -> Self::Columns<'w> = column.padded_mut(len, padded););
+    forward! {
+        fn padded<'w>(column: RawColumnMut<T>, len: usize, padded: usize) -> Self::Columns<'w> = column.padded_mut(len, padded);
+    }
 }
 
 /// The term `&T` or `&mut T`, but also for the entities whose `T` is disabled.
@@ -254,9 +238,7 @@ impl<Q: Reference> Fetch for IncludeDisabled<Q> {
         Q::key(table)
     }
 
-    #[inline(always)]
-    unsafe fn columns<'w>(ptrs: Q::Ptrs, len: usize, alike: bool) -> Q::Columns<'w> {
-        // SAFETY: the same contract.
-        unsafe { Q::columns(ptrs, len, alike) }
+    forward! {
+        fn columns<'w>(ptrs: Q::Ptrs, len: usize, alike: bool) -> Q::Columns<'w> = Q::columns(ptrs, len, alike);
     }
 }

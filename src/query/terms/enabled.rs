@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::fetch::{Fetch, NeverWrites, Terms, Visit};
+use crate::base::forward;
 use crate::chunk::{Bits, BitsMut, RawChunk, Switch, Switches};
 use crate::query::access::Access;
 use crate::query::condition::{Condition, Fact, Name};
@@ -75,14 +76,9 @@ impl<T: Component> Fetch for &Enabled<T> {
 
     switch!(writes = false);
 
-    #[inline(always)]
-    unsafe fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> {
-        bits.rows.enabled(bits.column).get(row)
-    }
-
-    #[inline(always)]
-    unsafe fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> {
-        bits.rows.enabled(bits.column)
+    forward! {
+        fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> = bits.rows.enabled(bits.column).get(row);
+        fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> = bits.rows.enabled(bits.column);
     }
 }
 
@@ -100,13 +96,8 @@ impl<T: Component> Fetch for &mut Enabled<T> {
         world.store.tables.make_switchable(world.store.components.register::<T>());
     }
 
-    #[inline(always)]
-    unsafe fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> {
-        Switch(BitsMut(Switches { rows: bits.rows.part(row..row + 1), ..bits }, PhantomData))
-    }
-
-    #[inline(always)]
-    unsafe fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> {
-        BitsMut(bits, PhantomData)
+    forward! {
+        fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> = Switch(BitsMut(Switches { rows: bits.rows.part(row..row + 1), ..bits }, PhantomData));
+        fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> = BitsMut(bits, PhantomData);
     }
 }

@@ -1,12 +1,11 @@
 //! Terms that are fetched only where the code asks for them.
 
 use std::any::TypeId;
-use std::fmt;
 use std::marker::PhantomData;
 
 use super::component::{items_of, needs_enabled};
 use super::fetch::{Fetch, NeverWrites, Terms, Visit};
-use crate::base::bits_at;
+use crate::base::{bits_at, debug, forward};
 use crate::chunk::RawChunk;
 use crate::chunk::{RawColumn, RawColumnMut};
 use crate::component::Components;
@@ -52,10 +51,8 @@ impl<'a, T: Component> Fetch for Lazy<&'a T> {
     items_of!(&'a T);
     needs_enabled!(T);
 
-    #[inline(always)]
-    unsafe fn columns<'w>(ptrs: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> {
-        // SAFETY: the same contract.
-        unsafe { ptrs.slices(len) }
+    forward! {
+        fn columns<'w>(ptrs: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> = ptrs.slices(len);
     }
 }
 
@@ -68,9 +65,8 @@ impl<'a, T: Mutable> Fetch for Lazy<&'a mut T> {
     items_of!(&'a mut T);
     needs_enabled!(T);
 
-    #[inline(always)]
-    unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize, _: bool) -> Self::Columns<'w> {
-        LazyColumn { ptrs, len, borrow: PhantomData }
+    forward! {
+        fn columns<'w>(ptrs: Self::Ptrs, len: usize, _: bool) -> Self::Columns<'w> = LazyColumn { ptrs, len, borrow: PhantomData };
     }
 }
 
@@ -97,8 +93,4 @@ impl<T: Mutable> LazyColumn<'_, T> {
     }
 }
 
-impl<T: Mutable> fmt::Debug for LazyColumn<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LazyColumn").field("rows", &self.len).finish_non_exhaustive()
-    }
-}
+debug!([T: Mutable] LazyColumn<'_, T>, |it| rows: it.len);

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::fetch::{Fetch, NeverWrites, Terms, Visit};
+use crate::base::forward;
 use crate::chunk::RawChunk;
 use crate::table::Table;
 
@@ -31,9 +32,8 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
         Some(())
     }
 
-    #[inline(always)]
-    unsafe fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const C {
-        rows.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref)
+    forward! {
+        fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const C = rows.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref);
     }
 
     #[inline(always)]
@@ -43,9 +43,7 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
         unsafe { value.as_ref() }
     }
 
-    #[inline(always)]
-    unsafe fn columns<'w>(value: *const C, _: usize, _: bool) -> Self::Columns<'w> {
-        // SAFETY: the same contract.
-        unsafe { Self::item(value, 0, true) }
+    forward! {
+        fn columns<'w>(value: *const C, _: usize, _: bool) -> Self::Columns<'w> = Self::item(value, 0, true);
     }
 }

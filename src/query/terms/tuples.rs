@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::fetch::{Fetch, NeverWrites, Padded, Terms, Visit};
+use crate::base::forward;
 use crate::chunk::{Index, RawChunk};
 use crate::component::Components;
 use crate::edit::Store;
@@ -31,9 +32,8 @@ impl Fetch for Entity {
         Some(())
     }
 
-    #[inline(always)]
-    unsafe fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const Entity {
-        rows.ids()
+    forward! {
+        fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const Entity = rows.ids();
     }
 
     #[inline(always)]
@@ -49,23 +49,12 @@ impl Fetch for Entity {
     }
 }
 
-/// Defines unsafe functions that pass their own contract on to each member.
-macro_rules! each {
-    ($($name:ident $(<$life:lifetime>)? ($($arg:ident: $ty:ty),*) -> $output:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        unsafe fn $name $(<$life>)? ($($arg: $ty),*) -> $output {
-            // SAFETY: the same contract, for each member.
-            unsafe { $body }
-        }
-    )*};
-}
-
 macro_rules! tuple {
     ($($name:ident $index:tt)*) => {
         impl<$($name: Terms),*> Terms for ($($name,)*) {}
         impl<$($name: NeverWrites),*> NeverWrites for ($($name,)*) {}
 
-        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        #[allow(unused_variables, clippy::unused_unit)]
         impl<$($name: Terms),*> Fetch for ($($name,)*) {
             type Static = ($($name::Static,)*);
             type Item<'w> = ($($name::Item<'w>,)*);
@@ -144,26 +133,26 @@ macro_rules! tuple {
                 }
             }
 
-            each! {
-                indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<Self::Ptrs> = Some(($($name::indexed(indexes, address)?,)*));
-                ptrs(key: Self::Key, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = ($($name::ptrs(key.$index, rows, visit),)*);
-                item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> = ($($name::item(ptrs.$index, row, marks),)*);
-                columns<'w>(ptrs: Self::Ptrs, len: usize, alike: bool) -> Self::Columns<'w> = ($($name::columns(ptrs.$index, len, alike),)*);
-                staged_item<'w>(staged: Self::Ptrs, row: usize, lane: usize) -> Self::Item<'w> = ($($name::staged_item(staged.$index, row, lane),)*);
-                unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize) -> () = { $($name::unstage(staged.$index, ptrs.$index, row);)* };
-                flush(ptrs: Self::Ptrs, flags: &Self::Flags) -> () = { $($name::flush(ptrs.$index, &flags.0.$index);)* };
+            forward! {
+                fn indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<Self::Ptrs> = Some(($($name::indexed(indexes, address)?,)*));
+                fn ptrs(key: Self::Key, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = ($($name::ptrs(key.$index, rows, visit),)*);
+                fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> = ($($name::item(ptrs.$index, row, marks),)*);
+                fn columns<'w>(ptrs: Self::Ptrs, len: usize, alike: bool) -> Self::Columns<'w> = ($($name::columns(ptrs.$index, len, alike),)*);
+                fn staged_item<'w>(staged: Self::Ptrs, row: usize, lane: usize) -> Self::Item<'w> = ($($name::staged_item(staged.$index, row, lane),)*);
+                fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize) = { $($name::unstage(staged.$index, ptrs.$index, row);)* };
+                fn flush(ptrs: Self::Ptrs, flags: &Self::Flags) = { $($name::flush(ptrs.$index, &flags.0.$index);)* };
             }
         }
 
-        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        #[allow(unused_variables, clippy::unused_unit)]
         impl<$($name: Padded),*> Padded for ($($name,)*) {
             #[inline(always)]
             fn listed(key: Self::Key) -> impl Iterator<Item = (ColumnId, bool)> + Clone {
                 std::iter::empty() $(.chain($name::listed(key.$index)))*
             }
 
-            each! {
-                padded<'w>(ptrs: Self::Ptrs, len: usize, padded: usize) -> Self::Columns<'w> = ($($name::padded(ptrs.$index, len, padded),)*);
+            forward! {
+                fn padded<'w>(ptrs: Self::Ptrs, len: usize, padded: usize) -> Self::Columns<'w> = ($($name::padded(ptrs.$index, len, padded),)*);
             }
         }
     };
