@@ -47,16 +47,21 @@ impl<Key: Copy + Send + Sync + 'static> Kept<Key> {
         Kept { world: world.id, plan, cursor: Cursor::new() }
     }
 
-    /// The plan, refreshed, and the cursor.
+    /// The query that the plan was made for, on its world, which is prepared for it.
     #[inline]
     #[track_caller]
-    pub(super) fn open(&mut self, world: &World, name: &str) -> (&Plan<Key>, Reader<'_>) {
+    pub(super) fn bind<'w, Q: Terms<Key = Key>, F: Filter, W: Borrow<'w>>(
+        &'w mut self,
+        world: W,
+        name: &str,
+    ) -> Query<'w, Q, F, W> {
         assert!(
-            self.world == world.id,
+            self.world == world.world().id,
             "the query `{name}` was prepared for another world; prepare one for each"
         );
-        self.plan.refresh(&world.store);
-        (&self.plan, Reader::Own(&mut self.cursor))
+        self.plan.refresh(&world.world().store);
+        let reader = Reader::Own(&mut self.cursor);
+        Query { world, plan: Some(&self.plan), reader, tests: (), filter: PhantomData }
     }
 }
 
@@ -78,7 +83,7 @@ impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
     #[track_caller]
     pub fn query<'w>(&'w mut self, world: &'w mut World) -> Query<'w, Q, F, &'w mut World> {
         Q::prepare(world);
-        self.bind(world)
+        self.kept.bind(world, type_name::<Q>())
     }
 
     /// As [`query`](Self::query), for terms that only read.
@@ -91,15 +96,7 @@ impl<Q: Terms, F: Filter> PreparedQuery<Q, F> {
     where
         Q: ReadOnly,
     {
-        self.bind(world)
-    }
-
-    #[inline]
-    #[track_caller]
-    fn bind<'w, W: Borrow<'w>>(&'w mut self, world: W) -> Query<'w, Q, F, W> {
-        let (plan, reader): (&Plan<Q::Key>, Reader<'w>) =
-            self.kept.open(world.world(), type_name::<Q>());
-        Query { world, plan: Some(plan), reader, tests: (), filter: PhantomData }
+        self.kept.bind(world, type_name::<Q>())
     }
 }
 

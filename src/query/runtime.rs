@@ -1,21 +1,13 @@
 //! Queries that are built at run time from component ids, and give columns of bytes.
 
-use std::iter;
-
+use super::QueryChunk;
 use super::condition::{Condition, Fact, Name};
-use super::grant::Grant;
-use super::mask::RowMask;
 use super::plan::Plan;
 use super::prepared::Kept;
-use super::reader::{Reader, Window};
-use super::runs::Cut;
 use super::selection::{Selection, list_rows};
 use crate::base::debug;
-use crate::chunk::{Bits, ByteColumn, RawChunk};
+use crate::chunk::{Bits, ByteColumn};
 use crate::component::ComponentInfo;
-use crate::edit::Rows;
-use crate::entity::Version;
-use crate::table::ColumnId;
 use crate::{ComponentId, Entity, Error, World};
 
 /// One column that a [`RuntimeQuery`] fetches.
@@ -62,9 +54,8 @@ pub enum RuntimeFilter {
 impl RuntimeFilter {
     /// Every entity that passes it. To a filter on changes, everything has changed.
     pub(crate) fn select<'w>(&self, world: &'w mut World) -> Result<Selection<'w>, Error> {
-        let mut query: RuntimeQuery = RuntimeQuery::new(world, &[], std::slice::from_ref(self))?;
-        let list: Vec<Rows> =
-            list_rows(query.grant(world).0, |(): (), _: std::ops::Range<usize>| {});
+        let mut query = RuntimeQuery::new(world, &[], std::slice::from_ref(self))?;
+        let list = list_rows(query.kept.bind::<(), (), _>(&*world, "").grant(), |(), _| {});
         // SAFETY: the list was just made for this world.
         Ok(unsafe { Selection::new(world, list) })
     }
@@ -170,14 +161,6 @@ impl RuntimeQuery {
         self.walk(world, false)
     }
 
-    #[track_caller]
-    fn grant<'w>(&'w mut self, world: &'w World) -> (Grant<'w, (), ()>, &'w [RuntimeTerm]) {
-        let (plan, reader): (&Plan<()>, Reader<'_>) = self.kept.open(world, "RuntimeQuery");
-        let window: Window =
-            reader.open(plan.matches.needs_cursor, world).expect("it has its own cursor").0;
-        (Grant { world, plan, window, tests: () }, &self.terms)
-    }
-
     /// `exclusive` says that `world` stands for a mutable borrow.
     #[track_caller]
     fn walk<'w>(
@@ -185,17 +168,8 @@ impl RuntimeQuery {
         world: &'w World,
         exclusive: bool,
     ) -> impl Iterator<Item = RuntimeChunk<'w>> {
-        let (grant, terms): (Grant<'w, (), ()>, &[RuntimeTerm]) = self.grant(world);
-        let (window, mut runs) = (grant.window, grant.runs(None));
-        iter::from_fn(move || {
-            let rows = runs.next(Cut::Chunk, None)?;
-            Some(RuntimeChunk {
-                terms,
-                rows,
-                mask: runs.take_mask(),
-                now: exclusive.then_some(window.now),
-            })
-        })
+        let (terms, query) = (&self.terms, self.kept.bind::<(), (), _>(world, "RuntimeQuery"));
+        query.whole_chunks().map(move |chunk| RuntimeChunk { terms, chunk, exclusive })
     }
 }
 
@@ -204,32 +178,30 @@ debug!([] RuntimeQuery, |it| terms: it.terms);
 /// One chunk of a [`RuntimeQuery`].
 pub struct RuntimeChunk<'w> {
     terms: &'w [RuntimeTerm],
-    rows: RawChunk<'w>,
-    mask: RowMask,
-    /// The time to mark, if the world is borrowed mutably.
-    now: Option<Version>,
+    chunk: QueryChunk<'w, ()>,
+    /// Whether the world is borrowed mutably.
+    exclusive: bool,
 }
 
 impl<'w> RuntimeChunk<'w> {
     /// The entity of each row.
     pub fn entities(&self) -> &'w [Entity] {
-        self.rows.entities()
+        self.chunk.entities()
     }
 
     /// The rows that match, and the column of each term in order. An optional one is `None` if the
     /// table lacks it.
     pub fn columns(&mut self) -> (Bits<'_>, impl Iterator<Item = Option<ByteColumn<'_>>>) {
-        let (rows, now): (RawChunk<'_>, Option<Version>) = (self.rows, self.now);
-        let columns = self.terms.iter().map(move |term: &RuntimeTerm| {
-            let column: ColumnId = rows.table.column_by_id(term.id())?;
-            let writes: bool =
-                matches!(term, RuntimeTerm::Write(_) | RuntimeTerm::OptionalWrite(_));
+        let (rows, now) = (self.chunk.rows, self.exclusive.then_some(self.chunk.visit.now));
+        let columns = self.terms.iter().map(move |term| {
+            let column = rows.table.column_by_id(term.id())?;
+            let writes = matches!(term, RuntimeTerm::Write(_) | RuntimeTerm::OptionalWrite(_));
             // SAFETY: the terms are `Pod` and differ. This handle alone has the chunk if there is a
             // time, and the result borrows it mutably.
-            Some(unsafe { ByteColumn::new(rows, column, now.filter(|_: &Version| writes)) })
+            Some(unsafe { ByteColumn::new(rows, column, now.filter(|_| writes)) })
         });
-        (Bits::new(self.mask.off(), rows.len), columns)
+        (self.chunk.mask(), columns)
     }
 }
 
-debug!([] RuntimeChunk<'_>, |it| rows: it.rows.len);
+debug!([] RuntimeChunk<'_>, |it| rows: it.chunk.len());

@@ -31,6 +31,7 @@ impl Store {
         columns: Vec<Vec<Import>>,
         replace: bool,
     ) -> Result<(Vec<Entity>, Unwind), Error> {
+        self.sweep();
         assert_eq!(census.groups.len(), columns.len());
         let runs: Vec<(TableId, usize)> = self.prepare_import(&census, &columns, replace)?;
         let mut runs: vec::IntoIter<(TableId, usize)> = runs.into_iter();

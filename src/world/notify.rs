@@ -101,6 +101,7 @@ impl World {
         match panic::catch_unwind(AssertUnwindSafe(|| spawn(&mut self.store))) {
             Ok(result) => {
                 self.spawned(made(&result));
+                self.store.sweep();
                 result
             }
             Err(payload) => {

@@ -134,9 +134,8 @@ impl World {
     /// # Errors
     /// If the entity is dead, the component has no default, or memory runs out.
     pub fn insert_default(&mut self, entity: Entity, component: ComponentId) -> Result<(), Error> {
-        self.inserting(entity, &only(component), |store: &mut Store| {
-            store.insert_default(entity, component)
-        })
+        self.inserting(entity, &only(component), |store| store.insert_default(entity, component))
+            .map(|()| self.store.sweep())
     }
 
     /// Removes any component, and drops its value.

@@ -4,9 +4,8 @@ use std::iter::Chain;
 use std::sync::Mutex;
 use std::vec;
 
-use crate::base::debug;
-use crate::chunk::Chunk;
-use crate::edit::{Columns, Store, Unfinished};
+use crate::base::{debug, or_refuse};
+use crate::edit::{Columns, Store};
 use crate::graph::Members;
 use crate::table::Table;
 use crate::{Bundle, Entity, Error, Refused, World};
@@ -85,18 +84,14 @@ impl World {
         &mut self,
         bundles: I,
     ) -> Result<Vec<Entity>, Refused<Unspawned<I::IntoIter>>> {
-        let mut bundles: I::IntoIter = bundles.into_iter();
-        type Spawned<B> = Result<Vec<Entity>, Refused<Unfinished<B>>>;
-        let spawned: Spawned<I::Item> = self.spawning(
-            |store: &mut Store| store.spawn_batch(&mut bundles),
-            |(Ok(ids) | Err(Refused { value: (ids, _), .. })): &Spawned<I::Item>| ids,
+        let mut bundles = bundles.into_iter();
+        let spawned = self.spawning(
+            |store| store.spawn_batch(&mut bundles),
+            |(Ok(ids) | Err(Refused { value: (ids, _), .. }))| ids,
         );
-        self.sweep_after::<I::Item>();
-        spawned.map_err(|Refused { error, value: (ids, taken) }: Refused<Unfinished<I::Item>>| {
-            Refused {
-                error,
-                value: Unspawned { spawned: ids, rest: taken.into_iter().chain(bundles) },
-            }
+        spawned.map_err(|Refused { error, value: (spawned, taken) }| Refused {
+            error,
+            value: Unspawned { spawned, rest: taken.into_iter().chain(bundles) },
         })
     }
 
@@ -128,7 +123,6 @@ impl World {
     /// and the columns are given back.
     pub fn spawn_columns<C: Columns>(&mut self, columns: C) -> Result<Vec<Entity>, Refused<C>> {
         self.spawning_all(|store| store.spawn_columns(columns))
-            .inspect(|_| self.sweep_after::<C::Row>())
     }
 
     /// Makes an entity with a clone of each component of `prefab`, and the same enable bits.
@@ -187,11 +181,7 @@ impl World {
     /// As for [`insert`](Self::insert), or if the entity lacks any of them. Then none is replaced.
     #[inline]
     pub fn set<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Refused<B>> {
-        if let Err(error) =
-            self.store.table_of(entity).and_then(|table: &Table| B::require(table, entity))
-        {
-            return Err(Refused { error, value: bundle });
-        }
+        or_refuse!(self.store.table_of(entity).and_then(|table| B::require(table, entity)), bundle);
         self.inserting(entity, &B::holds, |store| store.insert(entity, bundle, false))
             .map(|()| self.sweep_after::<B>())
     }
@@ -255,10 +245,7 @@ impl World {
     /// Despawns every entity, and keeps the memory.
     pub fn clear(&mut self) {
         if self.is_observed() {
-            let chunks = self.tables().flat_map(Table::chunks);
-            let all: Vec<Entity> =
-                chunks.flat_map(|chunk: Chunk<'_>| chunk.entities()).copied().collect();
-            self.doom(&all);
+            self.doom(&Vec::from_iter(self.tables().flat_map(Table::entities)));
         }
         self.store.clear();
         self.settle();

@@ -134,8 +134,8 @@ fn no_files_import_each_other_in_a_circle() {
 fn the_upper_folders_reach_component_memory_only_through_chunks() {
     let upper = rank("crate::world")..=rank("crate::relation");
     for (module, code) in Source::read().0.iter().filter(|(it, _)| upper.contains(&rank(it))) {
-        // `Ptrs` alone is a term's own type, and so is `C::Row` a batch's.
-        let code = code.replace("C::Row", "").replace("Ptrs<", "PtrsOf<");
+        // `Ptrs` alone is a term's own type.
+        let code = code.replace("Ptrs<", "PtrsOf<");
         let raw = ["Strips", "Row", "Cell", "RawLayout", "Writable", "PtrsOf"];
         let named = code.split(|c| !is_in_word(c)).find(|word| raw.contains(word));
         assert_eq!(named, None, "in {module}");

@@ -149,3 +149,14 @@ fn a_deep_chain_is_saved_loaded_and_rolled_back_without_a_deep_stack() {
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap();
 }
+
+#[test]
+fn loading_files_that_each_have_a_new_shared_value_leaves_few_empty_tables() {
+    let (mut source, mut copy) = (world(), world());
+    let entity = source.spawn(());
+    for number in 0..400 {
+        source.insert(entity, Team(number.to_string())).unwrap();
+        copy.load(&source.to_binary().unwrap(), Load::world()).unwrap();
+    }
+    assert!(copy.report().empty_tables < 200);
+}

@@ -48,3 +48,29 @@ fn a_new_shared_value_in_each_frame_keeps_memory_flat() {
         harrow_ecs::testing::check_invariants(&world);
     }
 }
+
+#[test]
+fn defaults_that_differ_each_time_leave_few_empty_tables() {
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[harrow(shared)]
+    struct Serial(u32);
+
+    impl Default for Serial {
+        fn default() -> Serial {
+            static NEXT: AtomicU32 = AtomicU32::new(0);
+            Serial(NEXT.fetch_add(1, Relaxed))
+        }
+    }
+
+    let mut world = World::new();
+    let (serial, id) = (world.register::<Serial>(), world.spawn(()));
+    (0..500).for_each(|_| world.insert_default(id, serial).unwrap());
+    assert!(world.report().empty_tables < 200);
+    for _ in 0..500 {
+        world.clear();
+        world.spawn_defaults(&[serial], 1).unwrap();
+    }
+    assert!(world.report().empty_tables < 200);
+}

@@ -50,17 +50,14 @@ macro_rules! values {
         type Param<'a, S: Simd> = <Self as Values>::Ref<'a, LanesOf<Self, S>>;
         const CHUNKED: bool = false;
 
-        forward! {
-            fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
-            fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = Self::lend(lanes);
-        }
-
         #[inline(always)]
         fn enter(key: Self::Key, rows: RawChunk<'_>, now: Version) {
             <Self as Fetch>::mark_chunks(key, rows, now);
         }
 
         forward! {
+            fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
+            fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = Self::lend(lanes);
             fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) = store_active::<Self, S>(ptrs, at, lanes);
         }
     };
@@ -101,10 +98,6 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
         lanes
     }
 
-    forward! {
-        fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> = ptrs.read().load::<S>(row);
-    }
-
     #[inline(always)]
     unsafe fn store_values<S: Simd>(ptrs: Self::Ptrs, row: usize, marked: u32, lanes: T::Of<S>) {
         // SAFETY: the caller may write the block, and marks only live rows.
@@ -112,6 +105,7 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
     }
 
     forward! {
+        fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> T::Of<S> = ptrs.read().load::<S>(row);
         fn mark_chunk(ptrs: Self::Ptrs) = ptrs.mark_chunk();
     }
 }

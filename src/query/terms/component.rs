@@ -80,17 +80,14 @@ macro_rules! items_of {
             <$inner>::mark_chunks(column, rows, now);
         }
 
-        forward! {
-            fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = <$inner>::ptrs(column, rows, visit);
-            fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> = <$inner>::item(ptrs, row, marks);
-        }
-
         #[inline(always)]
         fn localise(ptrs: Self::Ptrs, flags: &Self::Flags) -> Self::Ptrs {
             <$inner>::localise(ptrs, flags)
         }
 
         forward! {
+            fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = <$inner>::ptrs(column, rows, visit);
+            fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> = <$inner>::item(ptrs, row, marks);
             fn flush(ptrs: Self::Ptrs, flags: &Self::Flags) = <$inner>::flush(ptrs, flags);
         }
     };

@@ -32,10 +32,6 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
         Some(())
     }
 
-    forward! {
-        fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const C = rows.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref);
-    }
-
     #[inline(always)]
     unsafe fn item<'w>(value: *const C, _: usize, _: bool) -> Self::Item<'w> {
         // SAFETY: a chunk component changes only through `&mut World`, and no query does that while
@@ -44,6 +40,7 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
     }
 
     forward! {
+        fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const C = rows.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref);
         fn columns<'w>(value: *const C, _: usize, _: bool) -> Self::Columns<'w> = Self::item(value, 0, true);
     }
 }
