@@ -211,11 +211,8 @@ impl<T: Mutable> RawColumnMut<T> {
     #[inline(always)]
     pub(crate) unsafe fn stage(self, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> Self {
         // SAFETY: the type's contract.
-        RawColumnMut {
-            values: unsafe { self.read().stage(row, stage) }.0,
-            rows: self.rows.wrapping_add(row),
-            ..self
-        }
+        let RawColumn(values) = unsafe { self.read().stage(row, stage) };
+        RawColumnMut { values, rows: self.rows.wrapping_add(row), ..self }
     }
 
     /// Copies back what `stage` gave for `row`.

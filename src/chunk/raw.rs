@@ -171,12 +171,8 @@ impl<'t> RawChunk<'t> {
     #[inline(always)]
     pub(crate) unsafe fn detach<'a>(self) -> RawChunk<'a> {
         // SAFETY: the caller's promise.
-        RawChunk {
-            table: unsafe { &*std::ptr::from_ref(self.table) },
-            strips: self.strips,
-            start: self.start,
-            len: self.len,
-        }
+        let table = unsafe { &*std::ptr::from_ref(self.table) };
+        RawChunk { table, strips: self.strips, start: self.start, len: self.len }
     }
 }
 

@@ -120,11 +120,8 @@ unsafe fn for_each_in_slab<Q: Terms>(
 ) {
     let mut part = |rows: RawChunk<'_>| {
         // SAFETY: the caller's promise.
-        for_each_row::<Q, _>(
-            cpu,
-            &Run { ptrs: unsafe { Q::ptrs(key, rows, visit) }, len: rows.len, off: &[] },
-            each,
-        );
+        let ptrs = unsafe { Q::ptrs(key, rows, visit) };
+        for_each_row::<Q, _>(cpu, &Run { ptrs, len: rows.len, off: &[] }, each);
     };
     if Q::BY_CHUNK { slab.chunks().for_each(part) } else { part(slab) }
 }

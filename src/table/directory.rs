@@ -51,13 +51,13 @@ fn list(
     let width = table.info(column).strips.len();
     let leaves = slab.address.leaf()..slab.address.add(slab.end - slab.start - 1).leaf() + 1;
     starts.resize(starts.len().max(leaves.end * width), std::ptr::null_mut());
-    for index in leaves.start * width..leaves.end * width {
+    for (index, start) in starts[leaves.start * width..leaves.end * width].iter_mut().enumerate() {
         let strip = column.strip as usize + index % width;
         let offset = slab
             .start
             .wrapping_sub(slab.address.0 as usize)
             .wrapping_mul(table.elements[strip].size());
-        starts[index] =
+        *start =
             if is_live { slab.starts[strip].wrapping_add(offset) } else { std::ptr::null_mut() };
     }
 }

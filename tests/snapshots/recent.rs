@@ -7,8 +7,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
+use harrow_ecs::PreparedQuery;
 use harrow_ecs::prelude::*;
 use harrow_ecs::query::{Filter, NewlyDisabled, RowsChanged};
+use harrow_ecs::save::Load;
 
 use crate::common::seeds;
 use crate::samples::*;
@@ -183,4 +185,23 @@ fn a_for_loop_leaves_a_snapshot_only_the_chunk_that_it_wrote_to_rewrite() {
     assert_eq!(chunks.filter(|chunk| chunk.changed::<Plain>(before)).count(), 1);
     world.restore(&snapshot).unwrap();
     assert_eq!(world.get::<Plain>(ids[300]), Ok(&Plain(1)));
+}
+
+#[test]
+fn what_a_load_brings_is_added_or_newly_disabled_once() {
+    let mut source = world();
+    let ids = source.spawn_n(3, |_| Plain(0)).unwrap();
+    source.set_enabled::<Plain>(ids[1], false).unwrap();
+    let (file, mut world) = (source.to_binary().unwrap(), world());
+    let mut added = PreparedQuery::<(), Added<Plain>>::new(&world);
+    let mut disabled = PreparedQuery::<(), NewlyDisabled<Plain>>::new(&world);
+    for how in [Load::world, Load::scene, Load::scene, Load::world] {
+        world.load(&file, how()).unwrap();
+        for expected in [(2, 1), (0, 0)] {
+            assert_eq!(
+                (added.query_ref(&world).count(), disabled.query_ref(&world).count()),
+                expected
+            );
+        }
+    }
 }

@@ -100,8 +100,8 @@ impl<Q: Terms> Fetch for Option<Q> {
 
     #[inline(always)]
     unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> {
-        // SAFETY: the same contract.
         if ptrs?.disabled_from::<Q>(row) & 1 == 0 {
+            // SAFETY: the same contract.
             Some(unsafe { Q::item(ptrs?.inner, row, marks) })
         } else {
             None
