@@ -56,11 +56,17 @@ limits! {
     particles_sse42: drivers::particles(Level::Sse42) => 17.4;
     particles_avx2: drivers::particles(Level::Avx2) => 7.72;
     for_loop: drivers::for_loop(Level::Avx2) => 17.4;
+    for_loop_watched: drivers::for_loop_watched(Level::Avx2) => 17.4;
     for_each_whole: drivers::for_each_whole(Level::Avx2) => 1.97;
     for_each_split: drivers::for_each_split(Level::Avx2) => 1.91;
     chunks: drivers::chunks(Level::Avx2) => 2.76;
     kernel_whole: drivers::kernel_whole(Level::Avx2) => 5.87;
     kernel_split: drivers::kernel_split(Level::Avx2) => 1.67;
+    own_kernel: drivers::own_kernel(Level::Avx2) => 1.67;
+    kernel_disabled: drivers::kernel_disabled(Level::Avx2) => 1.67;
+    kernel_fragmented: drivers::kernel_fragmented(Level::Avx2) => 1.67;
+    follow: drivers::follow(Level::Avx2) => 1.67;
+    of_parent: drivers::of_parent(Level::Avx2) => 1.67;
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
     spawn: structure::spawn() => 157.0;
     spawn_batch: structure::spawn_batch() => 42.5;
@@ -69,6 +75,7 @@ limits! {
     remove: structure::remove() => 305.0;
     insert_tracked: structure::insert_tracked() => 875.0;
     get: structure::get() => 47.2;
+    own_get: structure::own_get() => 47.2;
     lookup: structure::lookup() => 38.2;
     disable: structure::disable() => 91.5;
     command_spawn: structure::command_spawn() => 252.0;

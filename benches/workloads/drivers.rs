@@ -7,7 +7,7 @@ use harrow_ecs::query::Item;
 use harrow_ecs::storage::{Slices, SlicesMut};
 
 use super::fountain::{self, DT, Life, Position, Velocity};
-use super::{ENTITIES, Work, plain};
+use super::{ENTITIES, Work, own_layer, plain};
 
 /// Runs `work` once beforehand, so that the world has its list of matching tables.
 fn warmed(mut world: World, mut work: impl FnMut(&mut World) + 'static) -> Work {
@@ -23,12 +23,14 @@ fn whole(level: Level) -> World {
     plain::world(Config::new().level(level), plain::first_drops(ENTITIES, 1)).unwrap()
 }
 
+fn move_in_a_loop(world: &mut World) {
+    for (mut position, velocity) in world.query::<(&mut plain::Position, &plain::Velocity)>() {
+        position.0 += velocity.0 * DT;
+    }
+}
+
 pub fn for_loop(level: Level) -> Work {
-    warmed(whole(level), |world: &mut World| {
-        for (mut position, velocity) in world.query::<(&mut plain::Position, &plain::Velocity)>() {
-            position.0 += velocity.0 * DT;
-        }
-    })
+    warmed(whole(level), move_in_a_loop)
 }
 
 pub fn for_each_whole(level: Level) -> Work {
@@ -63,10 +65,6 @@ pub fn chunks(level: Level) -> Work {
 }
 
 pub fn kernel_split(level: Level) -> Work {
-    #[kernel]
-    fn advance(position: &mut Position, velocity: &Velocity) {
-        position.0 += velocity.0 * DT;
-    }
     warmed(split(level), |world: &mut World| world.run(advance()))
 }
 
@@ -112,4 +110,83 @@ pub fn particles(level: Level) -> Work {
         tick += 1;
         world.run(fountain::step(Stream::new(1, tick, 0)));
     })
+}
+
+/// Once something reads the changes of a component, a loop marks each entity that it writes.
+pub fn for_loop_watched(level: Level) -> Work {
+    let world = whole(level);
+    harrow_ecs::Cursor::new().advance(&world);
+    warmed(world, move_in_a_loop)
+}
+
+pub fn own_kernel(level: Level) -> Work {
+    struct Advance;
+    impl own_layer::Step<Position, Velocity> for Advance {
+        #[inline(always)]
+        fn step<S: Simd>(
+            mut position: <Position as Lanes>::Of<S>,
+            velocity: <Velocity as Lanes>::Of<S>,
+        ) -> <Position as Lanes>::Of<S> {
+            position.0 += velocity.0 * DT;
+            position
+        }
+    }
+    warmed(split(level), own_layer::run::<Position, Velocity, Advance>)
+}
+
+#[kernel]
+fn advance(position: &mut Position, velocity: &Velocity) {
+    position.0 += velocity.0 * DT;
+}
+
+/// One row in a hundred is disabled.
+pub fn kernel_disabled(level: Level) -> Work {
+    let mut world = split(level);
+    for entity in Vec::from_iter(world.query_ref::<Entity>().iter().step_by(100)) {
+        world.set_enabled::<Velocity>(entity, false).unwrap();
+    }
+    warmed(world, |world| world.run(advance()))
+}
+
+/// Tables of 20 rows.
+pub fn kernel_fragmented(level: Level) -> Work {
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[harrow(shared)]
+    struct Group(usize);
+    let mut world = split(level);
+    for (index, entity) in Vec::from_iter(world.query_ref::<Entity>()).into_iter().enumerate() {
+        world.insert(entity, Group(index / 20)).unwrap();
+    }
+    warmed(world, |world| world.run(advance()))
+}
+
+pub fn follow(level: Level) -> Work {
+    #[derive(Component, Lanes, Clone, Copy)]
+    #[harrow(split)]
+    struct Chase(Entity, glam::Vec3);
+    #[kernel]
+    fn follow(chase: &mut Chase, others: Lookup<(&glam::Vec3, &f32)>) {
+        let ((place, lead), _) = others.get(chase.0);
+        chase.1 = place * lead;
+    }
+    let mut world = World::with_config(Config::new().level(level)).unwrap();
+    let targets = world.spawn_n(ENTITIES, |_| (glam::Vec3::ONE, 2.0_f32)).unwrap();
+    world
+        .spawn_n(ENTITIES, |index| Chase(targets[index * 7919 % ENTITIES], glam::Vec3::ZERO))
+        .unwrap();
+    warmed(world, |world| world.run(follow()))
+}
+
+/// A parent has ten children.
+pub fn of_parent(level: Level) -> Work {
+    #[kernel]
+    fn attach(position: &mut Position, place: OfParent<glam::Vec3>, scale: OfParent<f32>) {
+        position.0 = place.value * scale.value;
+    }
+    let mut world = split(level);
+    for children in Vec::from_iter(world.query_ref::<Entity>()).chunks(10) {
+        let parent = world.spawn((glam::Vec3::ONE, 2.0_f32));
+        children.iter().for_each(|child| world.set_parent(*child, parent).unwrap());
+    }
+    warmed(world, |world| world.run(attach()))
 }

@@ -10,6 +10,7 @@ mod fountain;
 mod plain;
 
 pub mod drivers;
+mod own_layer;
 pub mod relations;
 pub mod stock;
 pub mod structure;

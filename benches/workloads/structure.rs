@@ -7,7 +7,7 @@ use harrow_ecs::Cursor;
 use harrow_ecs::prelude::*;
 
 use super::plain::{Life, Position, Velocity};
-use super::{ENTITIES, Work};
+use super::{ENTITIES, Work, own_layer};
 
 fn bundle(index: usize) -> (Position, Velocity, Life) {
     (Position(Vec3::ZERO), Velocity(Vec3::ONE), Life(index as f32))
@@ -50,6 +50,10 @@ pub fn remove() -> Work {
 
 pub fn get() -> Work {
     on_each(|world: &mut World, entity: Entity| _ = black_box(world.get::<Life>(entity).unwrap().0))
+}
+
+pub fn own_get() -> Work {
+    on_each(|world, entity| _ = black_box(own_layer::get::<Life>(world, entity).unwrap().0))
 }
 
 pub fn lookup() -> Work {

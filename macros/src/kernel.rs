@@ -99,7 +99,9 @@ fn made_static(ty: &Type) -> Type {
     let mut ty: Type = ungrouped(ty).clone();
     if let Type::Reference(reference) = &mut ty {
         reference.lifetime = Some(parse_quote!('static));
-    } else if let Type::Path(path) = &mut ty
+} else if let Type::Tuple(tuple) = &mut ty {
+tuple.elems.iter_mut().for_each(|member| *member = made_static(member));
+} else if let Type::Path(path) = &mut ty
         && let Some(last) = path.path.segments.last_mut()
         && last.ident != "OfChunk"
         && let PathArguments::AngleBracketed(bracketed) = &mut last.arguments

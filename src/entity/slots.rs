@@ -60,6 +60,12 @@ impl Address {
 pub(crate) struct FirstSlots<'s>(&'s [Slot]);
 
 impl FirstSlots<'_> {
+    /// That of the entity in a slot, which means nothing unless there is one.
+    #[inline(always)]
+    pub(crate) fn address_in(self, slot: u32) -> Option<Address> {
+        Some(Address(self.0.get(slot as usize)?.link))
+    }
+
     /// `None` if the entity is dead, or not among them.
     #[inline(always)]
     pub(crate) fn address(self, entity: Entity) -> Option<Address> {

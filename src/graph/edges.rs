@@ -67,6 +67,8 @@ pub struct Graph {
     pub(crate) edition: u64,
     /// For each slot, the first half of each list.
     firsts: Vec<[u32; 2]>,
+    /// If a source has one target: for each of those slots, the slot of that.
+    pub(crate) targets: Vec<u32>,
     /// The source's half of an edge is even.
     pub(crate) halves: Vec<Half>,
     first_free: u32,
@@ -93,6 +95,7 @@ impl Graph {
             rules,
             edition: 0,
             firsts: Vec::new(),
+            targets: Vec::new(),
             halves: Vec::new(),
             first_free: NONE,
             len: 0,
@@ -108,6 +111,7 @@ impl Graph {
 
     pub(crate) fn bytes(&self) -> usize {
         self.firsts.capacity() * size_of::<[u32; 2]>()
+            + self.targets.capacity() * size_of::<u32>()
             + self.halves.capacity() * size_of::<Half>()
             + self.by_slots.capacity() * (size_of::<[u32; 3]>() + 1)
     }
@@ -193,6 +197,10 @@ impl Graph {
         let more: usize = slots.min(u32::MAX as usize).saturating_sub(self.firsts.len());
         let full = |_: TryReserveError| -> Error { Error::heap_is_full::<[u32; 2]>(more) };
         self.firsts.try_reserve(more).map_err(full)?;
+        if self.rules.one_target {
+            self.targets.try_reserve(more).map_err(full)?;
+            self.targets.resize(self.firsts.len() + more, NONE);
+        }
         self.firsts.resize(self.firsts.len() + more, [NONE; 2]);
         Ok(())
     }
@@ -219,6 +227,8 @@ impl Graph {
         if !self.rules.one_target {
             let (key, flip): ((u32, u32), u32) = self.key(source, target);
             self.by_slots.insert(key, half ^ flip);
+        } else {
+            self.aim([source, target], [target.index(), source.index()]);
         }
         self.note(Some(source), target);
     }
@@ -233,9 +243,19 @@ impl Graph {
         self.len -= 1;
         if !self.rules.one_target {
             self.by_slots.remove(&self.key(source, target).0);
+        } else {
+            self.aim([source, target], [NONE; 2]);
         }
         self.note(Some(source), target);
         true
+    }
+
+    #[inline(always)]
+    fn aim(&mut self, [source, target]: [Entity; 2], [forth, back]: [u32; 2]) {
+        self.targets[source.index() as usize] = forth;
+        if self.rules.symmetric {
+            self.targets[target.index() as usize] = back;
+        }
     }
 
     /// Removes every edge of an entity.
@@ -361,6 +381,7 @@ impl Graph {
     pub(crate) fn clear(&mut self) {
         self.edition += 1;
         self.firsts.fill([NONE; 2]);
+        self.targets.fill(NONE);
         self.halves.clear();
         self.by_slots.clear();
         (self.first_free, self.len) = (NONE, 0);
@@ -392,6 +413,8 @@ impl Graph {
         self.halves = packed;
         while self.firsts.pop_if(|firsts: &mut [u32; 2]| *firsts == [NONE; 2]).is_some() {}
         self.firsts.shrink_to_fit();
+        self.targets.truncate(self.firsts.len());
+        self.targets.shrink_to_fit();
         self.by_slots.shrink_to_fit();
     }
 
@@ -399,6 +422,12 @@ impl Graph {
     pub(crate) fn check(&self, is_alive: impl Fn(Entity) -> bool) {
         let (name, mut halves): (&str, usize) = (self.name, 0);
         for (slot, firsts) in (0..).zip(&self.firsts) {
+            let target =
+                self.halves.get(firsts[0] as usize).map_or(NONE, |half| half.other.index());
+            assert!(
+                !self.rules.one_target || self.targets[slot as usize] == target,
+                "`{name}` has a stale target"
+            );
             assert!(!self.rules.symmetric || firsts[1] == NONE, "`{name}` has a second list");
             for (list, first) in
                 firsts.iter().enumerate().filter(|(_, first): &(usize, &u32)| **first != NONE)

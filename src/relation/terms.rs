@@ -7,22 +7,22 @@ use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
-use harrow_kernels::__private::filter_map;
-use harrow_kernels::{Lanes, Mask, Simd};
+use harrow_kernels::__private::{find_distinct, from_lanes, mask_from_bits};
+use harrow_kernels::{Lanes, Simd};
 
 use super::shape::Single;
 use super::{ChildOf, Relation};
 use crate::chunk::{Index, RawChunk};
 use crate::component::Borrowed;
 use crate::edit::Store;
-use crate::graph::Graph;
+use crate::entity::FirstSlots;
 use crate::query::access::Access;
 use crate::query::kernel::terms::{At, KernelTerms};
 use crate::query::terms::Visit;
 use crate::query::terms::{Fetch, NeverWrites};
 use crate::query::{OptionLanes, Terms};
-use crate::table::Table;
-use crate::{Component, Entity, EntityLanes};
+use crate::table::{ColumnId, Table};
+use crate::{Component, Entity};
 
 /// The `T` of an entity's parent. It is [`OfTarget`] for the hierarchy.
 ///
@@ -55,12 +55,54 @@ pub struct OfTarget<R, T>(PhantomData<fn() -> (R, T)>);
 
 /// What a chunk gives for [`OfTarget`].
 pub struct TargetColumn<'w, T> {
-    store: &'w Store,
-    graph: &'w Graph,
-    index: Index<'w>,
-    entities: &'w [Entity],
+    targets: Targets<'w>,
     /// It is invariant, or it could read a subtype that its query never declared.
     component: PhantomData<fn(T) -> T>,
+}
+
+/// What leads from some rows to a component of their targets.
+#[derive(Clone, Copy)]
+pub struct Targets<'w> {
+    rows: RawChunk<'w>,
+    store: &'w Store,
+    /// As `Graph::targets`.
+    by_slot: &'w [u32],
+    slots: FirstSlots<'w>,
+    index: Index<'w>,
+}
+
+impl<'w> Targets<'w> {
+    /// # Safety
+    /// It was made for `T`, which nothing writes for `'w`, and the slot is that of a target.
+    #[inline(always)]
+    unsafe fn of_slot<T: Component>(self, slot: u32) -> Option<Borrowed<'w, T>> {
+        // SAFETY: the caller's promise, and every target is alive.
+        unsafe {
+            if let Some(column) =
+                self.slots.address_in(slot).and_then(|address| self.index.column::<T>(address))
+            {
+                return Some(column.get(0));
+            }
+            let (row, column) = enabled_column(self.store, slot, TypeId::of::<T>())?;
+            Some(row.column::<T>(column).get(0))
+        }
+    }
+
+    /// # Safety
+    /// It was made for `T`, which nothing writes for `'w`.
+    #[inline(always)]
+    unsafe fn of<T: Component>(self, source: Entity) -> Option<Borrowed<'w, T>> {
+        let slot = *self.by_slot.get(source.index() as usize).filter(|slot| **slot != u32::MAX)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.of_slot::<T>(slot) }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn enabled_column(store: &Store, slot: u32, component: TypeId) -> Option<(RawChunk<'_>, ColumnId)> {
+    let row = store.find(store.entities.in_slot_of(Entity::new(slot, 1))?).ok()?;
+    Some((row, row.table.column_of_type(component).filter(|column| row.enabled(*column).get(0))?))
 }
 
 impl<'w, T: Component> TargetColumn<'w, T> {
@@ -70,21 +112,8 @@ impl<'w, T: Component> TargetColumn<'w, T> {
     /// If the chunk has no such row.
     #[inline]
     pub fn get(&self, row: usize) -> Option<Borrowed<'w, T>> {
-        self.of(self.entities[row])
-    }
-
-    #[inline]
-    fn of(&self, source: Entity) -> Option<Borrowed<'w, T>> {
-        let target = self.graph.target(source)?;
-        // SAFETY: the index is that of `T`, which nothing writes while the column lives.
-        unsafe {
-            if let Some(column) = self.index.column::<T>(self.store.entities.address(target)?) {
-                return Some(column.get(0));
-            }
-            let row = self.store.find(target).ok()?;
-            let column = row.table.column::<T>().filter(|column| row.enabled(*column).get(0))?;
-            Some(row.column::<T>(column).get(0))
-        }
+        // SAFETY: the term made it, with the remote access.
+        unsafe { self.targets.of::<T>(self.targets.rows.entities()[row]) }
     }
 }
 
@@ -92,17 +121,6 @@ impl<T> fmt::Debug for TargetColumn<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "TargetColumn<{}>", type_name::<T>())
     }
-}
-
-/// A [`TargetColumn`] without its lifetime.
-#[derive(Clone, Copy)]
-pub struct TargetPtrs {
-    store: *const Store,
-    graph: *const Graph,
-    index: *const [*mut u8],
-    /// With the padding after them.
-    ids: *const Entity,
-    len: usize,
 }
 
 impl<R: Relation<Shape: Single>, T: Component> Terms for OfTarget<R, T> {}
@@ -113,13 +131,13 @@ impl<R: Relation<Shape: Single>, T: Component> Fetch for OfTarget<R, T> {
     type Item<'w> = Option<Borrowed<'w, T>>;
     type Columns<'w> = TargetColumn<'w, T>;
     type Key = ();
-    type Ptrs = TargetPtrs;
+    type Ptrs = Targets<'static>;
     type Stage = ();
     type Flags = ();
 
     fn accesses(list: &mut Vec<Access>) {
         list.extend(
-            [false, true].map(|bits: bool| Access { remote: true, ..Access::to::<T>(bits, false) }),
+            [false, true].map(|bits| Access { remote: true, ..Access::to::<T>(bits, false) }),
         );
     }
 
@@ -128,40 +146,28 @@ impl<R: Relation<Shape: Single>, T: Component> Fetch for OfTarget<R, T> {
     }
 
     #[inline(always)]
-    unsafe fn ptrs((): (), rows: RawChunk<'_>, visit: Visit<'_>) -> TargetPtrs {
-        // SAFETY: the same contract.
-        let ids: *const Entity = unsafe { Entity::ptrs((), rows, visit) };
-        TargetPtrs {
-            store: visit.store,
-            graph: visit.store.graphs.get(TypeId::of::<R>()),
-            index: visit.store.index::<T>().0,
-            ids,
-            len: rows.len,
-        }
+    unsafe fn ptrs((): (), rows: RawChunk<'_>, Visit { store, .. }: Visit<'_>) -> Self::Ptrs {
+        let by_slot = &store.graphs.get(TypeId::of::<R>()).targets;
+        let targets = Targets {
+            rows,
+            store,
+            by_slot,
+            slots: store.entities.first_slots(),
+            index: store.index::<T>(),
+        };
+        // SAFETY: pointers are used only while the world is borrowed.
+        unsafe { std::mem::transmute::<Targets<'_>, Targets<'static>>(targets) }
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(ptrs: TargetPtrs, row: usize, _: bool) -> Self::Item<'w> {
-        // SAFETY: the same contract.
-        unsafe { Self::columns(ptrs, 0, false) }.get(row)
+    unsafe fn item<'w>(targets: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> {
+        // SAFETY: the caller holds the remote access, and the row is live.
+        unsafe { Targets::<'w>::of::<T>(targets, *targets.rows.ids().add(row)) }
     }
 
     #[inline(always)]
-    unsafe fn columns<'w>(
-        TargetPtrs { store, graph, index, ids, len }: TargetPtrs,
-        _: usize,
-        _: bool,
-    ) -> Self::Columns<'w> {
-        // SAFETY: the world is borrowed for `'w`, and the caller holds the remote access.
-        unsafe {
-            TargetColumn {
-                store: &*store,
-                graph: &*graph,
-                index: Index(&*index),
-                entities: Entity::columns(ids, len, false),
-                component: PhantomData,
-            }
-        }
+    unsafe fn columns<'w>(targets: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> {
+        TargetColumn { targets, component: PhantomData }
     }
 }
 
@@ -170,17 +176,31 @@ impl<R: Relation<Shape: Single>, T: Component + Lanes> KernelTerms for OfTarget<
     type Param<'a, S: Simd> = &'a OptionLanes<S, T>;
     const CHUNKED: bool = false;
 
+    /// Siblings tend to be neighbours, so each target of a block is read once.
     #[inline(always)]
-    unsafe fn load<S: Simd>(ptrs: TargetPtrs, at: At) -> OptionLanes<S, T> {
-        // SAFETY: the same contract, and the pointer is that of the run's ids.
-        let (column, sources): (TargetColumn<'_, T>, EntityLanes<S>) = unsafe {
-            (Self::columns(ptrs, 0, false), <Entity as KernelTerms>::load::<S>(ptrs.ids, at))
-        };
-        let (value, present): (T::Of<S>, Mask<S>) =
-            filter_map(at.block::<S>().active(), sources, |source: Entity| {
-                Some(*column.of(source)?)
-            });
-        OptionLanes { value, present }
+    unsafe fn load<S: Simd>(targets: Self::Ptrs, at: At) -> OptionLanes<S, T> {
+        // SAFETY: the caller holds the remote access, the ids are padded, and only targets are read.
+        unsafe {
+            let sources = targets.rows.ids().add(at.row).cast::<u64>();
+            let slots = from_lanes::<S, u32>(
+                #[inline(always)]
+                |lane| {
+                    targets
+                        .by_slot
+                        .get(*sources.add(lane) as u32 as usize)
+                        .copied()
+                        .unwrap_or(u32::MAX)
+                },
+            );
+            let mask = slots.ne(u32::MAX) & mask_from_bits(at.active::<S>());
+            let (value, present) = find_distinct(
+                mask,
+                slots,
+                #[inline(always)]
+                |slot| Some(*targets.of_slot::<T>(slot)?),
+            );
+            OptionLanes { value, present }
+        }
     }
 
     #[inline(always)]

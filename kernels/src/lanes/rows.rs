@@ -1,5 +1,8 @@
 //! Lanes as numbered rows, for the drivers of `harrow-ecs`. A kernel must not see a lane's number.
 
+use std::mem::MaybeUninit;
+
+use crate::backend::MAX_LANES;
 use crate::field::{Stage, store_whole};
 use crate::{Active, Lanes, Mask, Simd, U32, Vector};
 
@@ -33,7 +36,7 @@ pub fn zeros<T: Lanes, S: Simd>() -> T::Of<S> {
 
 /// As [`Active::map`], for a function that may have no result. The mask says where it had one.
 #[inline(always)]
-pub fn filter_map<S: Simd, V: Vector<Simd = S>, T: Lanes>(
+pub(super) fn filter_map<S: Simd, V: Vector<Simd = S>, T: Lanes>(
     active: Active<S>,
     input: V,
     mut function: impl FnMut(V::Plain) -> Option<T>,
@@ -52,6 +55,67 @@ pub fn filter_map<S: Simd, V: Vector<Simd = S>, T: Lanes>(
         lanes &= lanes - 1;
     }
     (outputs.load::<S>(0), mask_from_bits(found))
+}
+
+/// Calls `find` on the plain value of each active lane, and returns the lanes that had a result. Each other
+/// lane gets the result of one of those, if there are any.
+#[inline(always)]
+pub fn find_each<S: Simd, V: Vector<Simd = S>, R: Copy>(
+    active: Active<S>,
+    input: V,
+    results: &mut [MaybeUninit<R>; MAX_LANES],
+    mut find: impl FnMut(V::Plain) -> Option<R>,
+) -> u32 {
+    let (mut inputs, mut found) = (Stage::<V::Plain>::zeroed(), active.0.bits());
+    inputs.store::<S>(0, input);
+    for (lane, result) in results.iter_mut().enumerate().take(S::LANES) {
+        // SAFETY: every lane was just stored.
+        match if found >> lane & 1 == 0 { None } else { find(unsafe { inputs.get(lane) }) } {
+            Some(own) => _ = result.write(own),
+            None => found &= !(1 << lane),
+        }
+    }
+    let mut missing = found ^ all_lanes::<S>();
+    while missing != 0 && found != 0 {
+        results[missing.trailing_zeros() as usize % MAX_LANES] =
+            results[found.trailing_zeros() as usize % MAX_LANES];
+        missing &= missing - 1;
+    }
+    found
+}
+
+/// The lanes of some plain values.
+#[inline(always)]
+pub fn from_lanes<S: Simd, T: Lanes>(mut value: impl FnMut(usize) -> T) -> T::Of<S> {
+    let mut stage = Stage::<T>::zeroed();
+    for lane in 0..S::LANES {
+        stage.set(lane, value(lane));
+    }
+    stage.load::<S>(0)
+}
+
+/// Calls `find` once for each key that the lanes of `mask` have. Each of those lanes
+/// gets the result, and the others zeros. The mask that it returns says which have one.
+#[inline(always)]
+pub fn find_distinct<S: Simd, T: Lanes>(
+    mask: Mask<S>,
+    keys: U32<S>,
+    mut find: impl FnMut(u32) -> Option<T>,
+) -> (T::Of<S>, Mask<S>) {
+    let (mut plain, mut left) = (Stage::<u32>::zeroed(), mask.bits());
+    plain.store::<S>(0, keys);
+    let (mut values, mut found) = (zeros::<T, S>(), Mask::splat(false));
+    while left != 0 {
+        let lane = left.trailing_zeros() as usize;
+        // SAFETY: a mask has bits only for the lanes, all of which were just stored.
+        let key = unsafe { plain.get(lane) };
+        let same = keys.eq(key) & mask;
+        if let Some(value) = find(key) {
+            (values, found) = (Vector::blend(same, value.to_lanes(), values), found | same);
+        }
+        left &= !same.bits();
+    }
+    (values, found)
 }
 
 /// Writes the active lanes to the start of `to`, in order and as far as they fit. It returns how

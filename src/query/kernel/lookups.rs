@@ -3,14 +3,18 @@
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
-use harrow_kernels::__private::filter_map;
-use harrow_kernels::{Active, Block, Lanes, Mask, Simd};
+use harrow_kernels::__private::{
+    MAX_LANES, all_lanes, find_each, from_lanes, mask_from_bits, zeros,
+};
+use harrow_kernels::{Active, Block, Lanes, Mask, Simd, Vector};
 
-use crate::component::Borrowed;
+use crate::chunk::RawColumn;
 use crate::entity::Version;
+use crate::id::for_tuples;
 use crate::query::access::Access;
-use crate::query::condition::{Condition, Fact, Name};
+use crate::query::condition::{Condition, Fact};
 use crate::query::grant::Grant;
 use crate::query::matches::Matches;
 use crate::query::plan::{Plan, condition_of};
@@ -18,10 +22,10 @@ use crate::query::reader::Window;
 use crate::query::seeker::Seeker;
 use crate::query::terms::Fetch;
 use crate::query::{Filter, Lookup, Terms};
-use crate::table::ColumnId;
-use crate::{Component, Entity, EntityLanes, World};
+use crate::{Component, EntityLanes, World};
 
-/// What a kernel gets for a parameter `Lookup<&T>` or `Lookup<&T, Filter>`.
+/// What a kernel gets for a parameter `Lookup<&T>` or `Lookup<&T, Filter>`. For `Lookup<(&A, &B)>`, which finds
+/// the entity once, `T` is `(A, B)`.
 ///
 /// If the kernel writes `T`, or switches a component that the lookup names, the two filters must prove
 /// that no entity matches both. Otherwise a result would depend on which lanes ran first, and running
@@ -49,40 +53,120 @@ use crate::{Component, Entity, EntityLanes, World};
 /// assert_eq!(world.get::<Position>(hunter)?.0, 4.0);
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
-pub struct LookupLanes<'a, S: Simd, T: Component> {
+pub struct LookupLanes<'a, S: Simd, T: Gathered> {
     opened: &'a Opened<'a, T>,
     active: Active<S>,
 }
 
-impl<S: Simd, T: Component + Lanes> LookupLanes<'_, S, T> {
+impl<S: Simd, T: Gathered> LookupLanes<'_, S, T> {
     /// The component of each lane's entity, and the active lanes whose entity is alive and matches.
     /// The other lanes hold zeros.
     #[inline(always)]
     pub fn get(&self, entities: EntityLanes<S>) -> (T::Of<S>, Mask<S>) {
-        filter_map(
+        // All the lanes are found before any is read, so that their cache misses overlap.
+        let mut rows = [MaybeUninit::uninit(); MAX_LANES];
+        let found = find_each(
             self.active,
             entities,
+            &mut rows,
             #[inline(always)]
-            |entity: Entity| {
-                // SAFETY: the value is copied at once, and a kernel holds no reference into a table.
-                let found: Borrowed<'_, T> = unsafe { self.opened.0.item(entity) }.ok()?;
-                Some(*found)
+            |entity| self.opened.0.find(entity),
+        );
+        // SAFETY: if any was found, each lane has a row. A kernel holds no reference into a table.
+        (
+            unsafe {
+                T::gather::<S>(
+                    found,
+                    #[inline(always)]
+                    |lane| rows[lane].assume_init(),
+                )
             },
+            mask_from_bits(found),
         )
     }
 }
 
-impl<S: Simd, T: Component> fmt::Debug for LookupLanes<'_, S, T> {
+impl<S: Simd, T: Gathered> fmt::Debug for LookupLanes<'_, S, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "LookupLanes<{}>", type_name::<T>())
     }
 }
 
+/// A component that has lanes, or a tuple of those.
+#[doc(hidden)]
+pub trait Gathered: 'static {
+    type Terms: Terms + 'static;
+    type Of<S: Simd>;
+
+    /// # Safety
+    /// Unless no lane is `found`, `row` gives each a row that can be read.
+    unsafe fn gather<S: Simd>(
+        found: u32,
+        row: impl Fn(usize) -> <Self::Terms as Fetch>::Ptrs,
+    ) -> Self::Of<S>;
+}
+
+/// The terms of one of those.
+#[doc(hidden)]
+pub trait Gathers: Terms + 'static {
+    type Values: Gathered<Terms = Self>;
+}
+
+impl<T: Component + Lanes> Gathers for &'static T {
+    type Values = T;
+}
+
+impl<T: Component + Lanes> Gathered for T {
+    type Terms = &'static T;
+    type Of<S: Simd> = <T as Lanes>::Of<S>;
+
+    #[inline(always)]
+    unsafe fn gather<S: Simd>(
+        found: u32,
+        row: impl Fn(usize) -> RawColumn<T>,
+    ) -> <T as Lanes>::Of<S> {
+        if found == 0 {
+            return zeros::<T, S>();
+        }
+        // SAFETY: the caller's promise.
+        let values = from_lanes::<S, T>(
+            #[inline(always)]
+            |lane| *unsafe { row(lane).get(0) },
+        );
+        if found == all_lanes::<S>() {
+            values
+        } else {
+            Vector::blend(mask_from_bits::<S>(found), values, zeros::<T, S>())
+        }
+    }
+}
+
+macro_rules! tuple {
+    () => {};
+    ($($name:ident $index:tt)*) => {
+        impl<$($name: Gathers),*> Gathers for ($($name,)*) {
+            type Values = ($($name::Values,)*);
+        }
+
+        impl<$($name: Gathered),*> Gathered for ($($name,)*) {
+            type Terms = ($($name::Terms,)*);
+            type Of<S: Simd> = ($($name::Of<S>,)*);
+
+            #[inline(always)]
+            unsafe fn gather<S: Simd>(found: u32, row: impl Fn(usize) -> <Self::Terms as Fetch>::Ptrs) -> Self::Of<S> {
+                // SAFETY: the same contract, for each member.
+                unsafe { ($($name::gather::<S>(found, #[inline(always)] |lane| row(lane).$index),)*) }
+            }
+        }
+    };
+}
+for_tuples!(tuple);
+
 /// One lookup, for one run of a kernel. It stays on the kernel's thread: a block's store rewrites the
 /// disabled rows in it, which may be among those that are looked up.
-pub struct Opened<'w, T: Component>(Seeker<'w, &'static T, ()>, PhantomData<*mut ()>);
+pub struct Opened<'w, T: Gathered>(Seeker<'w, T::Terms, ()>, PhantomData<*mut ()>);
 
-impl<T: Component> Opened<'_, T> {
+impl<T: Gathered> Opened<'_, T> {
     #[inline(always)]
     pub fn at<S: Simd>(&self, block: Block<S>) -> LookupLanes<'_, S, T> {
         LookupLanes { opened: self, active: block.active() }
@@ -93,7 +177,7 @@ impl<T: Component> Opened<'_, T> {
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "a kernel can't make these lookups: `{Self}`",
-    note = "each is `Lookup<&T>` or `Lookup<&T, Filter>`, of one component that has lanes"
+    note = "each is `Lookup<&T>` or `Lookup<&T, Filter>`, of a component that has lanes; or has a tuple of such terms"
 )]
 pub trait Lookups: 'static {
     type Open<'w>;
@@ -123,52 +207,50 @@ impl Lookups for () {
     unsafe fn open<Q: Terms, F: Filter>(_: &World) {}
 }
 
-impl<T: Component + Lanes, G: Filter, Rest: Lookups> Lookups
-    for (Lookup<'static, &'static T, G>, Rest)
-{
-    type Open<'w> = (Opened<'w, T>, Rest::Open<'w>);
+impl<T: Gathers, G: Filter, Rest: Lookups> Lookups for (Lookup<'static, T, G>, Rest) {
+    type Open<'w> = (Opened<'w, T::Values>, Rest::Open<'w>);
 
     fn declare(list: &mut Vec<(Vec<Access>, Condition)>) {
-        list.push((<&T>::all_accesses(), condition_of::<&T, G>()));
+        list.push((T::all_accesses(), condition_of::<T, G>()));
         Rest::declare(list);
     }
 
     #[inline]
     unsafe fn open<Q: Terms, F: Filter>(world: &World) -> Self::Open<'_> {
-        let plan: &Plan<ColumnId> = Plan::cached::<(Q::Static, F, T, G)>(world, |store| {
-            let plan: Plan<ColumnId> = Plan::of::<&T, G>(store);
+        let plan = Plan::cached::<(Q::Static, F, T, G)>(world, |store| {
+            let plan = Plan::of::<T, G>(store);
             refuse_overlap(
-                &plan.matches,
-                type_name::<T>(),
+                (&plan.matches, &T::all_accesses()),
                 &Q::all_accesses(),
                 &condition_of::<Q, F>(),
             );
             plan
         });
-        let window: Window = Window { since: Version::default(), now: world.store.now() };
+        let grant = Grant {
+            world,
+            plan,
+            window: Window { since: Version::default(), now: world.now() },
+            tests: (),
+        };
         // SAFETY: the same contract.
-        let rest: Rest::Open<'_> = unsafe { Rest::open::<Q, F>(world) };
-        (Opened(Grant { world, plan, window, tests: () }.seeker().indexed(), PhantomData), rest)
+        (Opened(grant.seeker().indexed(), PhantomData), unsafe { Rest::open::<Q, F>(world) })
     }
 }
 
-fn refuse_overlap(lookup: &Matches, label: &str, accesses: &[Access], kernel: &Condition) {
+fn refuse_overlap((lookup, reads): (&Matches, &[Access]), accesses: &[Access], kernel: &Condition) {
+    let label = Vec::from_iter(reads.iter().map(|read| read.label)).join("`, `");
     assert!(
         !lookup.needs_cursor,
         "a kernel's lookup of `{label}` can't filter by changes; put that filter on the kernel"
     );
-    let written = accesses.iter().filter(|access: &&Access| access.writes);
-    let switched: Vec<Name> = written
-        .clone()
-        .filter(|access: &&Access| access.bits)
-        .map(|access: &Access| access.name)
-        .collect();
-    // The plan's first name is that of its term.
+    let mut written = accesses.iter().filter(|access| access.writes);
+    let switched =
+        Vec::from_iter(written.clone().filter(|access| access.bits).map(|access| access.name));
     let is_seen = |access: &&Access| match access.bits {
         true => lookup.names.contains(&access.name),
-        false => lookup.names[0] == access.name,
+        false => reads.iter().any(|read| read.name == access.name),
     };
-    if let Some(access) = written.clone().find(is_seen) {
+    if let Some(access) = written.find(is_seen) {
         assert!(
             !kernel.overlaps(&lookup.condition, &switched),
             "a kernel {} `{}` and looks up `{label}` in entities that it may be running on; keep them apart, with `With` on one side and `Without` on the other",

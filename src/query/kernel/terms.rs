@@ -16,7 +16,7 @@ use crate::{Component, Entity, EntityLanes, World};
 /// One block of a run.
 #[derive(Clone, Copy)]
 pub struct At {
-    pub(super) row: usize,
+    pub(crate) row: usize,
     /// The rows of its run from there. Never 0.
     pub(super) remaining: usize,
     /// The lanes that must stay as they are. Padding need not be among them.
@@ -28,7 +28,7 @@ pub struct At {
 impl At {
     /// The lanes that hold matching rows.
     #[inline(always)]
-    pub(super) fn active<S: Simd>(self) -> u32 {
+    pub(crate) fn active<S: Simd>(self) -> u32 {
         low_bits(self.remaining) as u32 & all_lanes::<S>() & !self.skipped
     }
 

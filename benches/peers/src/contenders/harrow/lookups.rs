@@ -34,11 +34,9 @@ macro_rules! follow {
                 aim: &mut SplitAim,
                 position: &$position,
                 target: &Target,
-                positions: Lookup<&$position>,
-                velocities: Lookup<&$velocity>,
+                targets: Lookup<(&$position, &$velocity)>,
             ) {
-                let (there, _) = positions.get(target.0);
-                let (velocity, _) = velocities.get(target.0);
+                let ((there, velocity), _) = targets.get(target.0);
                 aim.0 = there.0 + velocity.0 * LEAD - position.0;
             }
 
