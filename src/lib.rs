@@ -23,6 +23,7 @@ mod snapshot;
 pub mod storage;
 mod table;
 pub mod testing;
+pub mod transfer;
 mod world;
 
 pub use command::{CommandBuffer, Commands, EventReader, EventWriter};

@@ -7,23 +7,29 @@ use std::thread;
 /// Drops this many values at the pointer.
 pub(crate) type DropFn = unsafe fn(*mut u8, usize, &mut Unwind);
 
-/// The panics of some drops, held until all of them are done: even dropping a payload runs user code.
-#[derive(Default)]
-#[must_use]
+/// The panics of some drops, held until a change is complete, so that none cuts it short.
+#[derive(Debug, Default)]
+#[must_use = "a panic in it is lost unless it is resumed"]
 pub struct Unwind(Vec<Box<dyn Any + Send>>);
 
 impl Unwind {
     /// Drops `value` now, and holds its panic.
     #[inline(always)]
-    pub(crate) fn discard<T>(&mut self, value: T) {
-        if std::mem::needs_drop::<T>()
-            && let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| drop(value)))
-        {
+    pub fn discard<T>(&mut self, value: T) {
+        if std::mem::needs_drop::<T>() {
+            self.catch(|| drop(value));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn catch(&mut self, work: impl FnOnce()) {
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(work)) {
             self.0.push(payload);
         }
     }
 
-    pub(crate) fn append(&mut self, mut later: Unwind) {
+    /// Takes over the panics of another.
+    pub fn append(&mut self, mut later: Unwind) {
         self.0.append(&mut later.0);
     }
 
@@ -34,7 +40,7 @@ impl Unwind {
 
     /// Goes on with the first panic, unless the thread is already in one.
     #[inline(always)]
-    pub(crate) fn resume(self) {
+    pub fn resume(self) {
         if self.0.is_empty() {
             // It has allocated nothing, which the optimiser can't always see.
             std::mem::forget(self);
@@ -62,9 +68,6 @@ impl Unwind {
 pub(crate) unsafe fn drop_values<T>(values: *mut u8, count: usize, unwind: &mut Unwind) {
     for index in 0..count {
         // SAFETY: the caller's promise.
-        let drop_one = || unsafe { values.cast::<T>().add(index).drop_in_place() };
-        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(drop_one)) {
-            unwind.0.push(payload);
-        }
+        unwind.catch(|| unsafe { values.cast::<T>().add(index).drop_in_place() });
     }
 }

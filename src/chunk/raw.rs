@@ -239,7 +239,7 @@ impl Table {
     }
 
     /// The entity of each row.
-    pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
         self.slabs().flat_map(RawChunk::entities).copied()
     }
 }

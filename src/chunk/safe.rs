@@ -75,9 +75,12 @@ impl ChunkMut<'_> {
 }
 
 impl Chunk<'_> {
-    /// Calls `each` on every row's `T`, if it has that, until one fails.
+    /// Calls `each` on every row's `T`, if it has that, until one fails. It works for every layout.
+    ///
+    /// # Errors
+    /// The first that `each` gives.
     #[inline(always)]
-    pub(crate) fn try_each_value<T: Component, E>(
+    pub fn try_each_value<T: Component, E>(
         self,
         mut each: impl FnMut(&T) -> Result<(), E>,
     ) -> Result<(), E> {

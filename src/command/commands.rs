@@ -192,6 +192,17 @@ impl Commands<'_> {
         });
     }
 
+    /// A command of your own, which calls `change` on each entity of the subject. It is
+    /// [skipped](super::Skipped) under `name` from the first error on.
+    pub fn change(
+        &mut self,
+        name: &'static str,
+        subject: impl Subject,
+        change: impl Fn(&mut World, Entity) -> Result<(), Error> + Send + 'static,
+    ) {
+        self.each(move || name, subject, change);
+    }
+
     #[inline]
     pub(crate) fn each(
         &mut self,

@@ -48,11 +48,12 @@ pub(crate) struct Events<E> {
     pub(super) copies: Mutex<Weak<Stretch<E>>>,
 }
 
-/// What can be done with the `Events` of a type without naming it.
-#[derive(Clone, Copy)]
-pub(crate) struct EventType {
-    /// That of the `Events`.
+/// A type of event, as a value.
+#[derive(Clone, Copy, Debug)]
+pub struct EventType {
     pub(crate) id: TypeId,
+    /// That of its `Events`.
+    pub(crate) queue: TypeId,
     pub(crate) name: &'static str,
     pub(crate) clear: fn(&mut World),
     pub(crate) stop_awaiting: fn(&mut World),
@@ -183,7 +184,8 @@ impl World {
                 copies: Mutex::default(),
             });
             self.resource_or_default::<EventTypes>().0.push(EventType {
-                id: TypeId::of::<Events<E>>(),
+                id: TypeId::of::<E>(),
+                queue: TypeId::of::<Events<E>>(),
                 name: type_name::<E>(),
                 clear: |world| drop(world.events_mut::<E>().set_backlog(Vec::new(), Vec::new())),
                 stop_awaiting: |world| world.events_mut::<E>().awaited.clear(),

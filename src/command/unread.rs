@@ -8,23 +8,29 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::queue::{Events, Place};
 use super::stretch::{Stretch, shared_end};
+use crate::World;
 
-/// The events that some reader had not had at some time.
-pub(crate) struct Unread<E> {
+/// The events of one type that some reader had not had at some time, for rollback. Each shares its copies
+/// with the one before.
+pub struct Unread<E> {
     /// The number of the first of them.
     first: u64,
     copies: Option<Arc<Stretch<E>>>,
     places: Vec<Place>,
 }
 
-impl<E> Default for Unread<E> {
-    fn default() -> Self {
-        Unread { first: 0, copies: None, places: Vec::new() }
+impl<E> std::fmt::Debug for Unread<E> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Unread").finish_non_exhaustive()
     }
 }
 
-impl<E: Clone> Unread<E> {
-    pub(crate) fn of(events: &Events<E>) -> Unread<E> {
+impl<E: Clone + Send + Sync + 'static> Unread<E> {
+    /// Those of a world, with the place of each reader.
+    pub fn of(world: &World) -> Unread<E> {
+        let Ok(events) = world.resource::<Events<E>>() else {
+            return Unread { first: 0, copies: None, places: Vec::new() };
+        };
         let (places, end): (Vec<Place>, u64) = (events.places().collect(), events.end());
         let first = places.iter().map(|place| place.next).min().unwrap_or(end);
         let mut latest = events.copies.lock().unwrap_or_else(PoisonError::into_inner);
@@ -50,12 +56,13 @@ impl<E: Clone> Unread<E> {
         Unread { first, copies, places }
     }
 
-    /// Clones what `events` lacks of them, and gives the change back, which returns the events that it
+    /// Clones what the world lacks of them, and gives the change back, which returns the events that it
     /// takes out. A reader that has come since gets none of the old ones, unless it took another's place.
-    pub(crate) fn rewind(
-        &self,
-        events: Option<&Events<E>>,
-    ) -> impl FnOnce(&mut Events<E>) -> Vec<E> + use<E> {
+    ///
+    /// # Panics
+    /// The change may panic, and do nothing, if the world's events have changed in between.
+    pub fn rewind(&self, world: &World) -> impl FnOnce(&mut World) -> Vec<E> + use<E> {
+        let (events, first) = (world.resource::<Events<E>>().ok(), self.first);
         let kept = events.filter(|events| events.first <= self.first).and_then(|events| {
             let latest = events.copies.lock().unwrap_or_else(PoisonError::into_inner).upgrade()?;
             shared_end(&latest, self.copies.as_ref()?).filter(|end| *end >= self.first)
@@ -68,9 +75,15 @@ impl<E: Clone> Unread<E> {
         let mut items: Vec<E> = lacking.into_iter().rev().flatten().cloned().collect();
         let copies = self.copies.as_ref().map(Arc::downgrade).unwrap_or_default();
         let places = self.places.clone();
-        move |events| {
+        move |world| {
+            let events = world.events_mut::<E>();
             if kept.is_none() {
                 events.first = start;
+            } else {
+                assert!(
+                    events.first <= first && start <= events.end(),
+                    "the events have changed since `rewind`"
+                );
             }
             let undone = events.items.split_off((start - events.first) as usize);
             events.items.append(&mut items);

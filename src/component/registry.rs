@@ -113,7 +113,13 @@ impl ComponentInfo {
         self.split || self.shared || self.type_id.is_none() || self.copy.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn can_clone(&self) -> bool {
+    /// That of its Rust type. A runtime component has none.
+    pub fn rust_type(&self) -> Option<TypeId> {
+        self.type_id
+    }
+
+    /// Whether the world knows how to clone it.
+    pub fn can_clone(&self) -> bool {
         self.is_bytes() || self.erased.as_ref().is_some_and(|erased| erased.can_clone())
     }
 

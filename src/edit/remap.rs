@@ -6,11 +6,11 @@ use crate::component::Component;
 use crate::component::RawLayout;
 use crate::id::{ComponentId, Entity};
 
-pub(crate) type Remap =
-    fn(&mut Store, Entity, &mut dyn FnMut(Entity) -> Entity) -> Result<(), Error>;
+pub(crate) type Remap = Box<
+    dyn Fn(&mut Store, Entity, &mut dyn FnMut(Entity) -> Entity) -> Result<(), Error> + Send + Sync,
+>;
 
 /// The work of a [`Remap`], with `edit` to replace the ids.
-#[cfg(feature = "save")]
 pub(crate) fn edit_ids<T: Component>(
     store: &mut Store,
     entity: Entity,

@@ -46,7 +46,9 @@ impl std::fmt::Display for Rules {
 /// One of an entity's two lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
+    /// The entities that its edges lead to.
     Targets,
+    /// The entities whose edges lead to it.
     Sources,
 }
 

@@ -8,9 +8,9 @@ use super::{Graph, Members, Rules, Side};
 use crate::base::Map;
 use crate::id::Entity;
 
-/// A kind of relation.
-#[derive(Clone, Copy)]
-pub(crate) struct Kind {
+/// A kind of relation, as a value. It is the same in every world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind {
     pub(crate) id: TypeId,
     pub(crate) name: &'static str,
     pub(crate) rules: Rules,

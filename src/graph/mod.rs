@@ -6,6 +6,6 @@ mod members;
 mod walks;
 
 pub use edges::*;
-pub(crate) use kinds::*;
+pub use kinds::*;
 pub(crate) use members::*;
 pub(crate) use walks::*;

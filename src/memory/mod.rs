@@ -8,6 +8,7 @@ mod sizes;
 mod spare;
 
 pub(crate) use arena::{Allocation, Arena, Exhausted};
+pub(crate) use region::large_list;
 pub use region::{PageKind, Pages};
 pub use scratch::{Scratch, ScratchList};
 pub(crate) use sizes::{CACHE_LINE, HUGE_PAGE};

@@ -5,6 +5,7 @@ use std::fmt;
 use std::io;
 use std::ptr::NonNull;
 
+use super::HUGE_PAGE;
 #[cfg(mmap)]
 use super::spare::Mapping;
 
@@ -51,6 +52,26 @@ impl fmt::Display for PageKind {
     }
 }
 
+/// An empty list with room for `count` items, which the caller is about to fill. If it is large, plain pages
+/// would take longer to fault in than it takes to fill.
+pub(crate) fn large_list<T>(count: usize, pages: Pages) -> Vec<T> {
+    let bytes = count.saturating_mul(size_of::<T>());
+    if !cfg!(huge_pages) || bytes < 2 * HUGE_PAGE || !matches!(pages, Pages::Huge | Pages::Advised)
+    {
+        return Vec::with_capacity(count);
+    }
+    // With room to spare, so that its end is on a whole page too.
+    let list = Vec::<T>::with_capacity(count.saturating_add(HUGE_PAGE.div_ceil(size_of::<T>())));
+    #[cfg(huge_pages)]
+    // SAFETY: the range is within the list's memory, and this advice changes none of its bytes.
+    unsafe {
+        let skipped = list.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        let start = list.as_ptr().byte_add(skipped).cast_mut().cast();
+        libc::madvise(start, (bytes - skipped).next_multiple_of(HUGE_PAGE), libc::MADV_HUGEPAGE);
+    }
+    list
+}
+
 /// An allocation of the global allocator.
 struct Block(NonNull<u8>, Layout);
 
@@ -95,8 +116,6 @@ impl Region {
     /// At least `layout`, in whole huge pages and aligned to one.
     #[cfg(mmap)]
     pub(super) fn map(layout: Layout, pages: Pages) -> io::Result<Region> {
-        use super::HUGE_PAGE;
-
         let layout = layout.align_to(HUGE_PAGE).map_err(io::Error::other)?.pad_to_align();
         let within = |base: *mut u8, kind, owner| {
             let start = base.wrapping_add(base.addr().wrapping_neg() % layout.align());

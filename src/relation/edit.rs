@@ -23,7 +23,7 @@ impl World {
     /// runs out.
     #[inline]
     pub fn relate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<(), Error> {
-        self.add_edge(kind::<R>(), (source, target), None)
+        self.put_edge(kind::<R>(), (source, target), None, true)
     }
 
     /// Removes an edge, and returns whether it was there. Nothing is despawned.
@@ -112,7 +112,7 @@ impl World {
         }
         let before: Option<Entity> = others.next();
         if !graph.contains(child, parent) {
-            return self.add_edge(kind::<ChildOf>(), (child, parent), before);
+            return self.put_edge(kind::<ChildOf>(), (child, parent), before, true);
         }
         self.place_children(parent, &[child], before);
         Ok(())

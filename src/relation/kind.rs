@@ -58,6 +58,14 @@ pub(crate) fn kind<R: Relation>() -> Kind {
     Kind { id: TypeId::of::<R>(), name: type_name::<R>(), rules }
 }
 
+impl Kind {
+    /// That of a type.
+    #[inline]
+    pub fn of<R: Relation>() -> Kind {
+        kind::<R>()
+    }
+}
+
 /// The workings of a shape, which also seal it.
 #[doc(hidden)]
 pub trait Allows {

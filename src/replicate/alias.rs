@@ -19,7 +19,6 @@ use harrow_kernels::random::philox;
 use super::secret::Secret;
 use crate::StableId;
 use crate::save::ids::translating;
-use crate::world::stable::{STREAM, draw};
 
 /// An entity draws again only while another has the id, which takes a scene of its own world each time.
 const ATTEMPTS: usize = 16;
@@ -62,7 +61,7 @@ impl Aliases {
 
     fn of_era(secret: &Secret, seed: u64, era: u64) -> Aliases {
         let halves = |number: u64| [number as u32, (number >> 32) as u32];
-        let [low, high] = halves(STREAM);
+        let [low, high] = halves(StableId::STREAM);
         Aliases {
             seed,
             era,
@@ -77,7 +76,7 @@ impl Aliases {
     pub(super) fn translate(&self, id: StableId, way: Way) -> StableId {
         let Some(Place { owner, attempt, rung }) = self.place_of(id) else { return id };
         match rung.saturating_add(way as i8) {
-            0 => draw(self.seed, owner, attempt.into()),
+            0 => StableId::drawn(self.seed, owner, attempt.into()),
             rung => {
                 let bits =
                     u128::from(owner) << 16 | u128::from(attempt) << 8 | u128::from(rung as u8);

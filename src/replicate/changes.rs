@@ -2,17 +2,14 @@
 //! versions, the readers of removals and the journals of the graphs.
 
 use std::any::TypeId;
-use std::sync::Arc;
 
 use super::Hidden;
+use super::members::Members;
 use super::synced::{Part, Synced};
-use crate::change::Removals;
-use crate::chunk::RawChunk;
-use crate::entity::Version;
-use crate::graph::{Members, Side};
-use crate::relation::{OwnedBy, kind};
-use crate::table::{ColumnId, Table};
-use crate::{ComponentId, Cursor, Entity, World};
+use crate::relation::OwnedBy;
+use crate::storage::{ColumnId, RawChunk, Removals, Table, Version};
+use crate::transfer::{Graph, Kind, Side, Tracker};
+use crate::{ComponentId, Entity, World};
 
 /// Each goes by slots, and may hold ids that are dead by now.
 #[derive(Clone, Default)]
@@ -41,12 +38,10 @@ impl Stale {
 }
 
 pub(super) struct Changes {
-    cursor: Cursor,
+    tracker: Tracker,
     /// The synced components, and then `Hidden`.
     watched: Vec<(ComponentId, Removals<()>)>,
-    /// What the journals know it by.
-    reader: Arc<()>,
-    upheavals: u64,
+
     pub(super) stale: Stale,
     /// The entities whose `Hidden` came, went or changed.
     pub(super) rules: Vec<Entity>,
@@ -71,27 +66,23 @@ impl Changes {
             Part::Component(id, _) => Some(*id),
             _ => None,
         });
-        let mut this: Changes = Changes {
-            cursor: Cursor::new(),
+        Changes {
+            tracker: Tracker::new(world),
             watched: components
                 .chain([hidden])
-                .map(|id: ComponentId| (id, world.store.history.watchers.add(id)))
+                .map(|id: ComponentId| (id, world.removals_by_id(id).expect("it is registered")))
                 .collect(),
-            reader: Arc::default(),
-            upheavals: 0,
+
             stale: Stale::default(),
             rules: Vec::new(),
             everything: false,
-        };
-        this.cursor.advance(world);
-        this
+        }
     }
 
     /// Finds what has changed since the last call, and returns the time up to which it looked.
     pub(super) fn find(&mut self, world: &mut World, synced: &Synced) -> Version {
-        let since: Version = self.cursor.advance(world);
-        self.everything =
-            std::mem::replace(&mut self.upheavals, world.store.upheavals) != self.upheavals;
+        let period = self.tracker.advance(world);
+        self.everything = period.had_upheaval;
         self.stale.clear();
         self.rules.clear();
         let last: usize = self.watched.len() - 1;
@@ -108,33 +99,34 @@ impl Changes {
                 table
                     .column_by_id(*id)
                     .into_iter()
-                    .for_each(|slot: ColumnId| changed_in(table, slot, since, &mut add));
+                    .for_each(|slot: ColumnId| changed_in(table, slot, period.since, &mut add));
             }
         }
 
         let kinds = synced.parts.iter().filter_map(|(_, part): &(String, Part)| match part {
-            Part::Edges(kind, Side::Targets) if kind.id != TypeId::of::<OwnedBy>() => Some(*kind),
+            Part::Edges(kind, Side::Targets) if kind.id() != TypeId::of::<OwnedBy>() => Some(*kind),
             _ => None,
         });
         let mut ends: Vec<Entity> = Vec::new();
         // The owners come last, so that their ends are left in the list.
-        for kind in kinds.chain([kind::<OwnedBy>()]) {
+        for kind in kinds.chain([Kind::of::<OwnedBy>()]) {
             ends.clear();
-            world.store.graphs.get_or_add(kind).read_journal(&self.reader, true, &mut ends);
+            self.tracker.relinked(world, kind, &mut ends);
             ends.iter().for_each(|entity: &Entity| self.stale.relink(*entity));
         }
         // What can be seen of an instance depends on its owners.
         let mut below: Members = Members::default();
-        let owners = self
-            .stale
-            .touched
-            .list
+        let owned = Graph::of(world, Kind::of::<OwnedBy>());
+        let live = |id: &Entity| world.entity_at(id.index());
+        let touched = if owned.is_empty() { &[][..] } else { &self.stale.touched.list };
+        let owners = touched
             .iter()
-            .filter(|id: &&Entity| world.graph::<OwnedBy>().has(**id, Side::Sources));
+            .filter_map(live)
+            .filter(|id| owned.neighbours(*id, Side::Sources).next().is_some());
         ends.iter()
             .chain(&self.rules)
+            .filter_map(live)
             .chain(owners)
-            .filter_map(|id: &Entity| world.store.entities.in_slot_of(*id))
             .for_each(|entity: Entity| below.insert(entity));
         let mut done: usize = 0;
         while let Some(&owner) = below.list.get(done) {
@@ -145,6 +137,6 @@ impl Changes {
             self.stale.touched.insert(owner);
             done += 1;
         }
-        self.cursor.seen()
+        period.until
     }
 }

@@ -12,15 +12,15 @@ use super::patch::{self, LARGE};
 use super::payload::{resolving, take_id, take_references};
 use super::synced::{Key, Part, Synced};
 use super::tables::{Edit, Moves};
-use crate::base::{Map, short_name};
-use crate::component::ComponentInfo;
-use crate::graph::{Graph, Kind, Side};
 use crate::save::allowance::{repay, spend};
 use crate::save::codec::{Change, Give};
 use crate::save::error::Problem;
+use crate::save::plumbing::Map;
 use crate::save::source::Source;
 use crate::save::value::{Node, Reading};
 use crate::save::wire::Input;
+use crate::storage::ComponentInfo;
+use crate::transfer::{Graph, Kind, Side};
 use crate::{ComponentId, Entity, Error, StableId, World};
 
 pub(super) const DISABLED: u8 = 1;
@@ -195,8 +195,6 @@ impl Delta {
         input.end()?;
 
         let next: Vec<Entity> = world
-            .store
-            .entities
             .next_ids(delta.new.len())
             .map_err(|error: Error| NetError::Failed(error.to_string()))?;
         let coming: HashMap<StableId, Entity> = delta.new.iter().copied().zip(next).collect();
@@ -290,28 +288,28 @@ impl Delta {
         is_replicated: &dyn Fn(Entity) -> bool,
     ) -> Result<(), Problem> {
         let lists = || self.edges.iter().filter(|edges: &&Edges| edges.side == Side::Targets);
-        let parent = |edges: &Edges| ((edges.kind.id, edges.entity), edges.others.first().copied());
+        let parent =
+            |edges: &Edges| ((edges.kind.id(), edges.entity), edges.others.first().copied());
         let parents: Map<(TypeId, Entity), Option<Entity>> =
-            lists().filter(|edges: &&Edges| edges.kind.rules.acyclic).map(parent).collect();
+            lists().filter(|edges: &&Edges| edges.kind.is_tree()).map(parent).collect();
         // The last climb that came to each entity. An earlier one found no cycle above it.
         let mut climbs: Map<(TypeId, Entity), usize> = Map::default();
         for (climb, Edges { kind, entity, others, .. }) in lists().enumerate() {
-            let broken = |what: &str| Err(Problem::new(what).inside(short_name(kind.name)));
-            if kind.rules.one_target && others.len() > 1
-                || kind.rules.symmetric && others.contains(entity)
+            let broken = |what: &str| Err(Problem::new(what).inside(short_name(*kind)));
+            if kind.has_one_target() && others.len() > 1
+                || kind.is_symmetric() && others.contains(entity)
             {
                 return broken("an entity has targets that the relation doesn't allow");
             }
-            let graph: &Graph = world.store.graphs.get(kind.id);
-            let old =
-                |entity: Entity| graph.target(entity).filter(|_: &Entity| world.contains(entity));
-            let mut next: Option<Entity> = kind.rules.acyclic.then_some(*entity);
+            let graph: Graph<'_> = Graph::of(world, *kind);
+            let old = |entity: Entity| graph.neighbours(entity, Side::Targets).next();
+            let mut next: Option<Entity> = kind.is_tree().then_some(*entity);
             while let Some(entity) = next {
-                match climbs.insert((kind.id, entity), climb) {
+                match climbs.insert((kind.id(), entity), climb) {
                     Some(last) if last == climb => return broken("the edges close a cycle"),
                     Some(_) => break,
                     None => {
-                        next = match parents.get(&(kind.id, entity)) {
+                        next = match parents.get(&(kind.id(), entity)) {
                             Some(Some(parent)) => Some(*parent),
                             // An empty list leaves a parent that is the viewer's own.
                             Some(None) => old(entity).filter(|old: &Entity| !is_replicated(*old)),
@@ -329,25 +327,26 @@ impl Delta {
         let lists = self
             .edges
             .iter()
-            .filter(|edges: &&Edges| edges.kind.rules.symmetric && edges.kind.rules.one_target);
+            .filter(|edges: &&Edges| edges.kind.is_symmetric() && edges.kind.has_one_target());
         let partner =
-            |edges: &Edges| ((edges.kind.id, edges.entity), edges.others.first().copied());
+            |edges: &Edges| ((edges.kind.id(), edges.entity), edges.others.first().copied());
         let mut partners: Map<(TypeId, Entity), Option<Entity>> =
             lists.clone().map(partner).collect();
         for Edges { kind, entity, others, .. } in lists {
             let Some(&other) = others.first() else { continue };
-            let old: Option<Entity> = world
-                .store
-                .graphs
-                .get(kind.id)
-                .target(other)
-                .filter(|_: &Entity| world.contains(other));
-            if *partners.entry((kind.id, other)).or_insert(old.or(Some(*entity))) != Some(*entity) {
-                return Err(
-                    Problem::new("the ends of a pair disagree").inside(short_name(kind.name))
-                );
+            let old: Option<Entity> =
+                Graph::of(world, *kind).neighbours(other, Side::Targets).next();
+            if *partners.entry((kind.id(), other)).or_insert(old.or(Some(*entity))) != Some(*entity)
+            {
+                return Err(Problem::new("the ends of a pair disagree").inside(short_name(*kind)));
             }
         }
         Ok(())
     }
+}
+
+/// Its name without the modules.
+fn short_name(kind: Kind) -> String {
+    let paths = kind.name().split_inclusive(['<', '>', ',', ' ']);
+    paths.filter_map(|path| path.rsplit("::").next()).collect()
 }

@@ -19,9 +19,9 @@ use super::secret::Secret;
 use super::synced::Synced;
 use super::view::{Sight, View};
 use super::{Blobs, Limits, NetError};
-use crate::entity::Version;
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
+use crate::storage::Version;
 use crate::{StableId, World};
 
 /// One viewer, as its [`Host`] knows it.
@@ -86,7 +86,7 @@ impl<R> Host<R> {
         let synced: Synced = Synced::of(world);
         let secret = Secret::new();
         Host {
-            world: world.id,
+            world: world.id(),
             aliases: Arc::new(Aliases::new(&secret, world.seed())),
             secret,
             changes: Changes::new(world, &synced),
@@ -311,7 +311,7 @@ impl<R> Host<R> {
 
     #[track_caller]
     fn check_world(&mut self, world: &mut World) {
-        assert!(self.world == world.id, "this host belongs to another world; make one for each");
+        assert!(self.world == world.id(), "this host belongs to another world; make one for each");
         if !self.synced.schema.is_same(world.schema()) {
             let synced: Synced = Synced::of(world);
             assert!(

@@ -46,6 +46,7 @@ mod frame;
 mod groups;
 mod host;
 mod limits;
+mod members;
 mod patch;
 mod payload;
 mod peer;

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use twox_hash::XxHash3_64;
 
 use super::{Hidden, NetError};
-use crate::base::Map;
-use crate::graph::{Kind, Side};
 use crate::save::Schema;
 use crate::save::codec::{ComponentCodec, ResourceCodec};
 use crate::save::error::Problem;
+use crate::save::plumbing::Map;
 use crate::save::schema::{Entry, Role};
 use crate::save::wire::{Input, Put};
+use crate::transfer::{Kind, Side};
 use crate::{ComponentId, World};
 
 /// What one part of an entity, or of the world, is. A directed relation has two.
@@ -74,11 +74,11 @@ impl Synced {
                 }
                 Role::Relation(kind) => {
                     let sides: &[Side] =
-                        &[Side::Targets, Side::Sources][..2 - usize::from(kind.rules.symmetric)];
+                        &[Side::Targets, Side::Sources][..2 - usize::from(kind.is_symmetric())];
                     this.parts.extend(
                         sides.iter().map(|side: &Side| (name.clone(), Part::Edges(*kind, *side))),
                     );
-                    detail = format!(", {}", kind.rules);
+                    detail = format!(", {}", kind.rules());
                 }
             }
             this.outline

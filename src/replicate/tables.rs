@@ -4,9 +4,9 @@
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
-use crate::component::ComponentInfo;
 use crate::save::allowance::spend;
 use crate::save::error::Problem;
+use crate::storage::{ComponentInfo, RawChunk};
 use crate::{Entity, World};
 
 /// About what a table takes besides its rows.
@@ -32,7 +32,7 @@ impl Moves {
         entity: Entity,
         edits: impl Iterator<Item = (&'a ComponentInfo, Edit<'a>)>,
     ) -> Result<(), Problem> {
-        let table = world.store.table_of(entity).ok();
+        let table = world.row(entity).map(RawChunk::table).ok();
         let (mut way, mut added) =
             (table.map_or(0, |table| std::ptr::from_ref(table).addr() as u64), 0);
         for (info, edit) in edits {

@@ -16,14 +16,13 @@ use super::payload::{put_id, put_references, referring};
 use super::secret::Secret;
 use super::synced::{Key, Part, Synced};
 use super::{Audience, BlobId, Hidden};
-use crate::component::ComponentInfo;
-use crate::entity::Version;
 use crate::relation::OwnedBy;
 use crate::save::error::Problem;
 use crate::save::schema::Entry;
 use crate::save::value::Node;
 use crate::save::wire::Put;
-use crate::table::{ColumnId, Table};
+use crate::storage::{ColumnId, ComponentInfo, RawChunk, Table, Version};
+use crate::transfer::Graph;
 use crate::{Entity, StableId, World};
 
 /// One part as the viewers have it.
@@ -114,10 +113,10 @@ impl Sight<'_> {
     /// only if that doesn't hide its type.
     fn sees(self, world: &World, entity: Entity) -> bool {
         let (mut below, mut next): (Option<&Table>, Option<Entity>) = (None, Some(entity));
-        while let Some((entity, table)) =
-            next.and_then(|entity: Entity| Some((entity, world.store.table_of(entity).ok()?)))
+        while let Some((entity, table)) = next
+            .and_then(|entity: Entity| Some((entity, world.row(entity).map(RawChunk::table).ok()?)))
         {
-            next = world.graph::<OwnedBy>().target(entity);
+            next = world.relations::<OwnedBy>().target(entity);
             let is_hidden = |hidden: &Hidden| {
                 let hides_any =
                     |table: &Table| self.keys(table).any(|key: Key| self.hides(hidden, key));
@@ -264,11 +263,8 @@ impl View {
         let (mut gone, mut came): (Vec<StableId>, bool) = (Vec::new(), false);
         for index in 0..self.stale.touched.list.len() {
             let id: Entity = self.stale.touched.list[index];
-            let entity: Option<Entity> = world
-                .store
-                .entities
-                .in_slot_of(id)
-                .filter(|entity: &Entity| sight.sees(world, *entity));
+            let entity: Option<Entity> =
+                world.entity_at(id.index()).filter(|entity: &Entity| sight.sees(world, *entity));
             let now: Option<(Entity, StableId)> =
                 entity.map(|entity: Entity| (entity, sight.stable_id(world, entity)));
             let slot: u32 = id.index();
@@ -335,7 +331,7 @@ impl View {
             for (key, (_, part)) in sight.synced.parts.iter().enumerate() {
                 let Part::Edges(kind, side) = part else { continue };
                 let entities: Box<[Entity]> =
-                    world.store.graphs.get(kind.id).neighbours(seen.entity, *side).collect();
+                    Graph::of(world, *kind).neighbours(seen.entity, *side).collect();
                 if !entities.is_empty() {
                     // Even the number of hidden ones stays with the host, so with none seen it is empty.
                     let ids: Vec<StableId> =
@@ -377,12 +373,14 @@ impl View {
         let mut parts: Vec<Sent> = Vec::new();
         for (key, (name, part)) in synced.parts.iter().enumerate() {
             let Part::Resource(codec) = part else { continue };
-            let Some(changed) = codec.changed(world) else { continue };
+            let Some(changed) = codec.changed(world, self.time.unwrap_or_default()) else {
+                continue;
+            };
             parts.push(
                 match self
                     .resources
                     .iter()
-                    .find(|old: &&Sent| old.key == key && Some(changed) <= self.time)
+                    .find(|old: &&Sent| old.key == key && self.time.is_some() && !changed)
                 {
                     Some(old) => self.resolved(old, relink),
                     None => {
@@ -485,8 +483,10 @@ impl View {
 
     /// Adds what a part refers to, or takes it away.
     fn count(&mut self, slot: u32, part: &Sent, add: bool) {
-        for entity in
-            part.entities.iter().filter(|entity: &&Entity| slot != WORLD && entity.tag().is_none())
+        for entity in part
+            .entities
+            .iter()
+            .filter(|entity: &&Entity| slot != WORLD && !entity.is_placeholder())
         {
             let entry: (u32, u32, Key) = (entity.index(), slot, part.key);
             _ = if add { self.referrers.insert(entry) } else { self.referrers.remove(&entry) };

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::apply::apply;
 use super::delta::{Delta, Replica};
 use super::frame::{
     ACK, ANSWER, BEAT, BYE, Frame, HEARTBEAT, HELLO, Inbox, MAGIC, MANIFEST, OFFER, Outbox, PIECE,
@@ -85,7 +86,7 @@ impl<R> Viewer<R> {
     /// [`send`](Self::send).
     pub fn new(world: &mut World, token: &str) -> Self {
         let mut this: Self = Viewer {
-            world: world.id,
+            world: world.id(),
             token: token.to_owned(),
             synced: Synced::of(world),
             replica: Replica::default(),
@@ -234,7 +235,10 @@ impl<R> Viewer<R> {
     /// If it was made for another world.
     #[track_caller]
     pub fn update(&mut self, world: &mut World, elapsed: Duration) -> Vec<ViewerEvent> {
-        assert!(self.world == world.id, "this viewer belongs to another world; make one for each");
+        assert!(
+            self.world == world.id(),
+            "this viewer belongs to another world; make one for each"
+        );
         let mut events: Vec<ViewerEvent> = Vec::new();
         if let Err(error) = self.work(world, elapsed, &mut events) {
             events.push(ViewerEvent::Left(error.clone()));
@@ -274,7 +278,7 @@ impl<R> Viewer<R> {
             (WELCOME, None) => {
                 link.name = Some(input.text()?.to_owned());
                 if !input.0.is_empty() {
-                    world.seed = input.word()?;
+                    world.set_seed(input.word()?);
                 }
             }
             (TICK, Some(name)) => {
@@ -298,8 +302,7 @@ impl<R> Viewer<R> {
                     .collect();
                 // They count as the host's until they are gone, so that joining again can finish the work.
                 self.replica.entities.extend(gone.iter().map(|id: &StableId| (*id, Vec::new())));
-                world
-                    .apply(delta, &|id: StableId| self.replica.entities.contains_key(&id))
+                apply(world, delta, &|id: StableId| self.replica.entities.contains_key(&id))
                     .map_err(|error: Error| NetError::Failed(error.to_string()))?;
                 gone.iter().for_each(|id: &StableId| _ = self.replica.entities.remove(id));
                 (link.is_applying, link.has_world, self.tick) = (false, true, tick);

@@ -86,7 +86,7 @@ impl World {
         entity: Entity,
         change: impl FnOnce(&mut Hidden),
     ) -> Result<(), Error> {
-        self.store.locate(entity)?;
+        self.row(entity)?;
         let old: Option<&Hidden> = self.get::<Hidden>(entity).ok();
         let mut hidden: Hidden = old.cloned().unwrap_or_default();
         change(&mut hidden);
@@ -101,41 +101,29 @@ impl World {
 impl Commands<'_> {
     /// Hides the subject from some more viewers.
     pub fn hide(&mut self, subject: impl Subject, from: Audience) {
-        self.each(
-            || "hide",
-            subject,
-            move |world: &mut World, entity: Entity| world.hide(entity, from.clone()),
-        );
+        self.change("hide", subject, move |world: &mut World, entity: Entity| {
+            world.hide(entity, from.clone())
+        });
     }
 
     /// Reveals the subject to some viewers.
     pub fn reveal(&mut self, subject: impl Subject, to: Audience) {
-        self.each(
-            || "reveal",
-            subject,
-            move |world: &mut World, entity: Entity| world.reveal(entity, to.clone()),
-        );
+        self.change("reveal", subject, move |world: &mut World, entity: Entity| {
+            world.reveal(entity, to.clone())
+        });
     }
 
     /// Hides the subject's `T` from some more viewers.
     pub fn hide_component<T: Component>(&mut self, subject: impl Subject, from: Audience) {
-        self.each(
-            || "hide_component",
-            subject,
-            move |world: &mut World, entity: Entity| {
-                world.hide_component::<T>(entity, from.clone())
-            },
-        );
+        self.change("hide_component", subject, move |world: &mut World, entity: Entity| {
+            world.hide_component::<T>(entity, from.clone())
+        });
     }
 
     /// Reveals the subject's `T` to some viewers.
     pub fn reveal_component<T: Component>(&mut self, subject: impl Subject, to: Audience) {
-        self.each(
-            || "reveal_component",
-            subject,
-            move |world: &mut World, entity: Entity| {
-                world.reveal_component::<T>(entity, to.clone())
-            },
-        );
+        self.change("reveal_component", subject, move |world: &mut World, entity: Entity| {
+            world.reveal_component::<T>(entity, to.clone())
+        });
     }
 }

@@ -12,10 +12,9 @@ use super::outline::{Outline, Saved, unusual_sources};
 use super::plain::Shape;
 use super::schema::{Entry, MOST_NAME};
 use super::value::Node;
-use super::wire::{Input, Put};
-use crate::chunk::Chunk;
-use crate::graph::{Graph, Side};
-use crate::table::Table;
+use super::wire::{Input, Put, entities};
+use crate::storage::{Chunk, Table};
+use crate::transfer::{Graph, Side};
 use crate::{Entity, StableId};
 
 /// No text starts with this byte, and a transfer that changes line ends breaks the rest.
@@ -36,7 +35,7 @@ impl Outline<'_> {
             let size = |column: &Saved<'_>| column.shape(self.world, table).map_or(0, |it| it.size);
             256 + table.len() * (8 + columns.iter().map(size).sum::<usize>())
         };
-        let unused: Vec<Entity> = self.world.store.entities.unused();
+        let unused: Vec<Entity> = self.world.unused_ids();
         bytes.clear();
         if keep {
             bytes.reserve(4096 + 8 * unused.len() + self.tables.iter().map(rows).sum::<usize>());
@@ -71,9 +70,9 @@ impl Outline<'_> {
         out.count(self.relations.len());
         for (entry, graph) in &self.relations {
             self.put_type(entry, out);
-            put_edges(graph, out);
+            put_edges(*graph, out);
         }
-        let stable_ids: Vec<(Entity, StableId)> = self.world.store.stable_ids.sorted();
+        let stable_ids: Vec<(Entity, StableId)> = self.world.stable_ids();
         out.count(stable_ids.len());
         for (entity, id) in stable_ids {
             out.ids(&[entity]);
@@ -151,7 +150,7 @@ impl Sink<'_> {
     }
 }
 
-fn put_edges(graph: &Graph, out: &mut Vec<u8>) {
+fn put_edges(graph: Graph<'_>, out: &mut Vec<u8>) {
     let (mut targets, mut sources): (Vec<Entity>, Vec<Entity>) = (Vec::new(), Vec::new());
     for source in graph.owners(Side::Targets) {
         targets.extend(
@@ -211,9 +210,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<'_>, Problem> {
     let name = |input: &mut Input<'_>| -> Result<String, Problem> {
         Ok(types[input.index(types.len(), "type")?].0.to_owned())
     };
-    document.unused = part("free", input.ids())?;
+    document.unused = entities(part("free", input.ids())?).collect();
     for table in 0..part("tables", input.count(2, "tables"))? {
-        let ids: Vec<Entity> = part(format_args!("tables[{table}]"), input.ids())?;
+        let ids = part(format_args!("tables[{table}]"), input.ids())?;
         let columns: Result<Vec<Column<'_>>, Problem> =
             input.list("columns", |input: &mut Input<'_>| {
                 let name: String = name(input)?;
@@ -222,7 +221,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<'_>, Problem> {
                 Ok(Column { name, line: 0, disabled, data })
             });
         document.columns.push(part(format_args!("tables[{table}]"), columns)?);
-        document.groups.push(ids);
+        document.groups.push(ids.into());
     }
     for _ in 0..part("relations", input.count(3, "relations"))? {
         let name: String = part("relations", name(&mut input))?;

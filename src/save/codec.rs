@@ -15,11 +15,10 @@ use super::plain::{Misfit, Shape, pack, unpack};
 use super::source::Source;
 use super::value::{Node, Reading, Value};
 use super::wire::Input;
-use crate::base::Unwind;
-use crate::chunk::Chunk;
-use crate::component::Staged;
-use crate::entity::Version;
-use crate::snapshot::Incoming;
+use crate::storage::Chunk;
+#[cfg(feature = "replicate")]
+use crate::storage::Version;
+use crate::transfer::{Unwind, Update, Values};
 use crate::{Component, ComponentId, Entity, Error, World};
 
 /// What a world or a value is written for. All that goes into a file must load from that kind of file.
@@ -52,7 +51,7 @@ pub(super) fn tree<T: Serialize + DeserializeOwned>(
 }
 
 /// Gives an entity a value that has been read. If it has one, that keeps its enable bit.
-pub(crate) type Give = Box<dyn FnOnce(&mut World, Entity) -> Result<(), Error>>;
+pub(crate) type Give = Box<dyn FnOnce(&mut Update<'_>, Entity) -> Result<(), Error>>;
 
 pub(crate) trait ComponentCodec: Send + Sync {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error>;
@@ -118,14 +117,11 @@ pub(crate) trait ComponentCodec: Send + Sync {
         data: &Data<'a>,
         entities: &[Entity],
         source: Source<'_>,
-    ) -> Result<Incoming<'a>, Problem>;
+    ) -> Result<Values<'a>, Problem>;
 }
 
 fn give<T: Component>(value: T) -> Give {
-    Box::new(|world: &mut World, entity: Entity| match world.has::<T>(entity) {
-        true => Ok(world.set(entity, value)?),
-        false => Ok(world.insert(entity, value)?),
-    })
+    Box::new(|update, entity| update.write(entity, value))
 }
 
 fn layout_of<T: Component>() -> String {
@@ -178,7 +174,7 @@ impl<T: Component + DeserializeOwned> Typed<T> {
         mut bytes: &'a [u8],
         size: usize,
         rows: usize,
-    ) -> Result<Incoming<'a>, Misfit> {
+    ) -> Result<Values<'a>, Misfit> {
         // Constant, so that other types don't compile it.
         if const { size_of::<T>() > 0 && !needs_drop::<T>() }
             && size == size_of::<T>()
@@ -188,13 +184,13 @@ impl<T: Component + DeserializeOwned> Typed<T> {
                 unpack::<T>(row)?;
             }
             let read = |row: &[u8]| unpack::<T>(row).expect("it has been read before");
-            return Ok(Incoming::packed(bytes, read));
+            return Ok(Values::packed(bytes, read));
         }
         let mut values = Vec::with_capacity(rows);
         for _ in 0..rows {
             values.push(unpack::<T>(bytes.split_off(..size).ok_or(Misfit)?)?);
         }
-        Ok(Staged::new(values).into())
+        Ok(Values::new(values))
     }
 }
 
@@ -202,7 +198,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
         let id = world.register::<T>();
         if self.form.may_hold_ids() {
-            world.remaps.insert(id, super::clones::remap::<T>);
+            world.set_remap(super::clones::remap::<T>);
         }
         Ok(id)
     }
@@ -323,7 +319,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         data: &Data<'a>,
         entities: &[Entity],
         source: Source<'_>,
-    ) -> Result<Incoming<'a>, Problem> {
+    ) -> Result<Values<'a>, Problem> {
         if let (Data::Plain(shape, bytes), None) = (data, source.migration)
             && (self.shape.get() == Some(shape) || shape.fits::<T>(bytes))
             && let Ok(values) = self.stage_plain(bytes, shape.size, entities.len())
@@ -334,20 +330,16 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         data.each(entities, source, &mut |node: &Node, source: Source<'_>| {
             source.read(node).map(|value: T| values.push(value))
         })?;
-        Ok(Staged::new(values).into())
+        Ok(Values::new(values))
     }
 }
 
 /// A component whose value is not kept, and comes back as its default.
 pub(super) struct Derived<T>(pub(super) Shape, pub(super) PhantomData<fn() -> T>);
 
-pub(super) fn defaults<T: Component + Default>(count: usize) -> Staged {
-    Staged::new(std::iter::repeat_with(T::default).take(count).collect())
-}
-
 impl<T: Component + Default> ComponentCodec for Derived<T> {
     fn register(&self, world: &mut World) -> Result<ComponentId, Error> {
-        Ok(world.register::<T>())
+        Ok(world.register_default::<T>())
     }
 
     fn layout(&self) -> String {
@@ -387,8 +379,8 @@ impl<T: Component + Default> ComponentCodec for Derived<T> {
         _: &Data<'a>,
         entities: &[Entity],
         _: Source<'_>,
-    ) -> Result<Incoming<'a>, Problem> {
-        Ok(defaults::<T>(entities.len()).into())
+    ) -> Result<Values<'a>, Problem> {
+        Ok(Values::new(entities.iter().map(|_| T::default()).collect()))
     }
 }
 
@@ -457,12 +449,9 @@ impl ComponentCodec for Runtime {
     fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem> {
         let (bytes, name, align): (Vec<u8>, String, usize) =
             (self.bytes(node, source)?, self.name.clone(), self.align);
-        Ok(Box::new(move |world: &mut World, entity: Entity| {
-            let id: ComponentId = world.register_runtime(&name, bytes.len(), align)?;
-            match world.is_enabled_by_id(entity, id) {
-                Ok(_) => world.set_bytes(entity, id, &bytes),
-                Err(_) => world.insert_bytes(entity, id, &bytes),
-            }
+        Ok(Box::new(move |update, entity| {
+            let id = update.world().register_runtime(&name, bytes.len(), align)?;
+            update.write_bytes(entity, id, &bytes)
         }))
     }
 
@@ -471,7 +460,7 @@ impl ComponentCodec for Runtime {
         data: &Data<'a>,
         entities: &[Entity],
         source: Source<'_>,
-    ) -> Result<Incoming<'a>, Problem> {
+    ) -> Result<Values<'a>, Problem> {
         let mut all: Vec<u8> = Vec::new();
         match data {
             Data::Plain(shape, bytes) if *shape == self.shape && source.migration.is_none() => {
@@ -481,7 +470,7 @@ impl ComponentCodec for Runtime {
                 self.bytes(node, source).map(|bytes: Vec<u8>| all.extend(bytes))
             })?,
         }
-        Ok(Staged::bytes(all, self.shape.size).into())
+        Ok(Values::bytes(all, self.shape.size))
     }
 }
 
@@ -505,8 +494,12 @@ pub(crate) trait ResourceCodec: Send + Sync {
 
     fn tree(&self, world: &World, purpose: Purpose) -> Option<Result<Node, Problem>>;
 
-    /// When it last changed, if the world has it.
-    fn changed(&self, world: &World) -> Option<Version>;
+    /// Whether it has changed since a time, if the world has it and a host may send it.
+    #[cfg(feature = "replicate")]
+    fn changed(&self, _: &World, _since: Version) -> Option<bool> {
+        None
+    }
+
     /// Without a value, the change removes it.
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem>;
 }
@@ -519,8 +512,9 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec for 
         world.resource::<T>().ok().map(|value| tree(value, &self.0, purpose))
     }
 
-    fn changed(&self, world: &World) -> Option<Version> {
-        Some(world.resources.get::<T>().ok()?.changed)
+    #[cfg(feature = "replicate")]
+    fn changed(&self, world: &World, since: Version) -> Option<bool> {
+        world.resource::<T>().ok().map(|_| world.resource_changed::<T>(since))
     }
 
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {

@@ -6,16 +6,14 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::codec::Change;
-use super::document::{Column, Edges, Pair};
+use super::document::{Column, Edges};
 use super::error::Problem;
 use super::numbering::Numbering;
 use super::schema::{Entry, Role};
 use super::source::Source;
 use super::value::{Node, Reading};
 use super::{SaveError, Schema};
-use crate::entity::Census;
-use crate::graph::{Graph, Kind, Side};
-use crate::snapshot::Import;
+use crate::transfer::{self, BadEdge, Import};
 use crate::{ComponentId, Entity, World};
 
 /// A part of a file that a load passed over. Each `name` is that of a type in the file.
@@ -132,8 +130,8 @@ impl<'a> Decoder<'a> {
         world: &mut World,
         entities: &[Entity],
         columns: Vec<Column<'f>>,
-    ) -> Result<Vec<Import<'f>>, SaveError> {
-        let mut imports: Vec<Import> = Vec::new();
+    ) -> Result<Vec<transfer::Column<'f>>, SaveError> {
+        let mut imports: Vec<transfer::Column> = Vec::new();
         let numbering = self.numbering;
         let in_file = |problem: Problem| {
             problem.moved(|place| place.entity = place.entity.map(|id| numbering.in_file(id)))
@@ -149,7 +147,7 @@ impl<'a> Decoder<'a> {
                 continue;
             };
             let component: ComponentId = codec.register(world)?;
-            if imports.iter().any(|other: &Import| other.component == component) {
+            if imports.iter().any(|other| other.component == component) {
                 return Err(place(
                     "it has this component twice, perhaps once under an old name; keep one",
                 )
@@ -159,7 +157,7 @@ impl<'a> Decoder<'a> {
             let values = self.values(&name, entry, |source: Source<'_>| {
                 codec.stage(&data, entities, source).map_err(in_file)
             })?;
-            imports.push(Import { component, values, disabled });
+            imports.push(transfer::Column { component, values, disabled });
         }
         Ok(imports)
     }
@@ -207,13 +205,13 @@ impl<'a> Decoder<'a> {
         Ok(changes.into_values().collect())
     }
 
-    /// A graph for each kind, over the dense ids.
+    /// Adds the edges, over the dense ids.
     pub(super) fn relations(
         &mut self,
         relations: &BTreeMap<String, Edges>,
-        census: &Census,
-    ) -> Result<Vec<(Kind, Graph)>, SaveError> {
-        let mut graphs: Vec<(Kind, Graph)> = Vec::new();
+        import: &mut Import,
+    ) -> Result<(), SaveError> {
+        let (mut kinds, numbering) = (Vec::new(), self.numbering);
         for (name, edges) in relations {
             let Some(&(first, _, line)) = edges.targets.first() else { continue };
             let place = |what: &str| Problem::new(what).on_line(line).of(first);
@@ -222,62 +220,45 @@ impl<'a> Decoder<'a> {
             else {
                 continue;
             };
-            if graphs.iter().any(|(other, _): &(Kind, Graph)| other.id == kind.id) {
+            if kinds.contains(kind) {
                 return Err(place("the file has this relation under two names; keep one")
                     .inside(name)
                     .into());
             }
-            let mut graph: Graph = Graph::new(kind.name, kind.rules);
-            graph.reserve(census.slots(), edges.targets.len())?;
-            let both_ends = |&(owner, other, _): &Pair| {
-                let ends = [owner, other].map(|id| self.numbering.dense(id));
-                ends.iter().all(|id| census.number(*id).is_some()).then_some(ends)
-            };
-            for edge @ &(source, target, line) in &edges.targets {
-                let Some([from, to]) = both_ends(edge) else {
-                    self.left_out.insert(LeftOut::Edge { name: name.clone(), source, target });
+            kinds.push(*kind);
+            for &(source, target, line) in &edges.targets {
+                let Err(refusal) =
+                    import.relate(*kind, numbering.dense(source), numbering.dense(target))
+                else {
                     continue;
                 };
-                if let Some(why) = refusal(&graph, from, to, self.numbering) {
-                    return Err(Problem::new(why).on_line(line).inside(name).of(source).into());
-                } else if !graph.contains(from, to) {
-                    graph.add(from, to);
-                }
+                let why = match refusal {
+                    BadEdge::Absent => {
+                        self.left_out.insert(LeftOut::Edge { name: name.clone(), source, target });
+                        continue;
+                    }
+                    BadEdge::NoRoom(error) => return Err(error.into()),
+                    BadEdge::Cycle => {
+                        format!("below {target} it would be its own ancestor; break the cycle")
+                    }
+                    BadEdge::ToSelf => "it can't be linked to itself".to_owned(),
+                    BadEdge::SourceTaken(other) => {
+                        let other = numbering.in_file(other);
+                        format!("it can have one target, but has {other} and {target}; keep one")
+                    }
+                    BadEdge::TargetTaken(other) => {
+                        let other = numbering.in_file(other);
+                        format!("its partner {target} has the partner {other}; keep one")
+                    }
+                };
+                return Err(Problem::new(why).on_line(line).inside(name).of(source).into());
             }
-            let mutual = edges.targets.iter().rev().filter(|_| kind.rules.symmetric);
-            for [owner, other] in mutual.chain(edges.sources.iter().rev()).filter_map(both_ends) {
-                put_first(&mut graph, owner, other);
+            // So the sources that a file doesn't place come last.
+            let mutual = edges.targets.iter().rev().filter(|_| kind.is_symmetric());
+            for &(owner, other, _) in mutual.chain(edges.sources.iter().rev()) {
+                import.put_first(*kind, numbering.dense(other), numbering.dense(owner));
             }
-            graphs.push((*kind, graph));
         }
-        Ok(graphs)
-    }
-}
-
-/// Why an edge can't be added.
-fn refusal(graph: &Graph, source: Entity, target: Entity, numbering: &Numbering) -> Option<String> {
-    let named = numbering.in_file(target);
-    let taken = |end: Entity| {
-        graph.target(end).filter(|_| graph.rules.one_target).map(|id| numbering.in_file(id))
-    };
-    if graph.contains(source, target) {
-        None
-    } else if graph.rules.acyclic && graph.is_within(target, source) {
-        Some(format!("below {named} it would be its own ancestor; break the cycle"))
-    } else if graph.rules.symmetric && source == target {
-        Some("it can't be linked to itself".to_owned())
-    } else if let Some(other) = taken(source) {
-        Some(format!("it can have one target, but has {other} and {named}; keep one"))
-    } else {
-        let other: Entity = taken(target).filter(|_: &Entity| graph.rules.symmetric)?;
-        Some(format!("its partner {named} has the partner {other}; keep one"))
-    }
-}
-
-/// Moves a source of `target` to the front, if it is one. So those that a file doesn't place come last.
-fn put_first(graph: &mut Graph, target: Entity, source: Entity) {
-    let first: Option<Entity> = graph.neighbours(target, Side::Sources).next();
-    if graph.contains(source, target) && first != Some(source) {
-        graph.place(target, Side::Sources, source, first);
+        Ok(())
     }
 }

@@ -1,12 +1,13 @@
 //! A file that has been read, in either format, before any of its names or values is looked at.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use super::error::Problem;
 use super::plain::Shape;
 use super::source::Source;
 use super::value::{Node, Reading};
-use super::wire::Input;
+use super::wire::{IdBytes, Input};
 use crate::{Entity, StableId};
 
 /// The version of both formats. Each earlier one is a part of it.
@@ -23,7 +24,7 @@ pub(super) struct Document<'a> {
     pub(super) versions: BTreeMap<String, u32>,
     pub(super) unused: Vec<Entity>,
     /// Runs of entities that have the same components, in the order of their rows.
-    pub(super) groups: Vec<Vec<Entity>>,
+    pub(super) groups: Vec<Cow<'a, [IdBytes]>>,
     /// For each group.
     pub(super) columns: Vec<Vec<Column<'a>>>,
     pub(super) relations: BTreeMap<String, Edges>,

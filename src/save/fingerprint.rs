@@ -55,7 +55,7 @@ impl World {
         let describe = |entry: &Entry| -> (String, String) {
             let layout: String = match &entry.role {
                 Role::Component(codec) => format!(", {}", codec.layout()),
-                Role::Relation(kind) => format!(", {}", kind.rules),
+                Role::Relation(kind) => format!(", {}", kind.rules()),
                 Role::Resource(_) => String::new(),
             };
             (
@@ -64,8 +64,8 @@ impl World {
             )
         };
         let settings: [(&str, String); 3] = [
-            ("chunk_bytes", self.store.config.chunk_bytes.to_string()),
-            ("first_capacity", self.store.config.first_capacity.to_string()),
+            ("chunk_bytes", self.chunk_bytes().to_string()),
+            ("first_capacity", self.first_capacity().to_string()),
             ("floats", floats.to_owned()),
         ];
         let types =

@@ -49,7 +49,7 @@ fn replaced(entity: Entity) -> Entity {
     let replace = |own: &RefCell<Option<Replace>>| Some(own.borrow().as_ref()?(entity));
     let entity: Entity = REPLACE.try_with(replace).ok().flatten().unwrap_or(entity);
     // A placeholder is dead here, and its bits differ from run to run.
-    if entity.tag().is_some() { Entity::DANGLING } else { entity }
+    if entity.is_placeholder() { Entity::DANGLING } else { entity }
 }
 
 /// The inverse of `Display`.

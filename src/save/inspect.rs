@@ -8,7 +8,8 @@ use super::error::Problem;
 use super::schema::{Entry, Role};
 use super::source::Source;
 use super::value::{Node, Reading};
-use crate::component::ComponentInfo;
+use crate::storage::ComponentInfo;
+use crate::transfer::Update;
 use crate::{Entity, Error, World};
 
 impl World {
@@ -70,7 +71,7 @@ impl World {
         let give: Give = Node::parse(json)
             .and_then(|node: Node| codec.read(&node, source))
             .map_err(|problem: Problem| problem.inside(name).of(entity))?;
-        Ok(give(self, entity)?)
+        Ok(Update::run(self, |update| give(update, entity))?)
     }
 
     fn codec_named(&self, name: &str) -> Result<(&Entry, &dyn ComponentCodec), SaveError> {

@@ -1,6 +1,5 @@
 //! Puts a document into a world. All of it is checked and decoded before anything changes.
 
-use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -8,20 +7,18 @@ use std::time::Duration;
 
 use harrow_kernels::__private::StandardFloats;
 
-use super::codec::Change;
 use super::decode::Decoder;
-use super::document::{Clock, Column, Document};
+use super::document::{Clock, Document};
 use super::error::Problem;
 use super::ids::{Replace, replacing};
 use super::numbering::Numbering;
+use super::plumbing::{Map, resource_or_default};
 use super::value::Reading;
+use super::wire::entities;
 use super::{LeftOut, SaveError, Schema, binary, json, progress};
-use crate::base::{Map, Unwind};
-use crate::entity::Census;
-use crate::graph::{Graph, Kind, Side};
 use crate::schedule::Time;
 use crate::schedule::leftovers::Schedules;
-use crate::snapshot::Import;
+use crate::transfer::Import;
 use crate::{Entity, StableId, World};
 
 /// How [`World::load`] takes a file.
@@ -92,29 +89,14 @@ impl Loaded {
     }
 }
 
-/// Adds the edges of `from`, in their order, between the entities that `new` gives. There is room.
-fn copy_edges(from: &Graph, to: &mut Graph, new: &dyn Fn(Entity) -> Entity) {
-    for source in from.owners(Side::Targets) {
-        for target in from.neighbours(source, Side::Targets) {
-            if !to.contains(new(source), new(target)) {
-                to.add(new(source), new(target));
-            }
-        }
-    }
-    for target in from.owners(Side::Sources) {
-        from.neighbours(target, Side::Sources)
-            .for_each(|source: Entity| to.place(new(target), Side::Sources, new(source), None));
-    }
-}
-
 fn check_stable_ids(
     all: &[(Entity, StableId)],
-    census: &Census,
+    import: &Import,
     numbering: &Numbering,
 ) -> Result<(), (Entity, String)> {
     let mut holders: HashMap<StableId, Entity> = HashMap::new();
     for &(entity, id) in all {
-        if census.number(numbering.dense(entity)).is_none() {
+        if !import.contains(numbering.dense(entity)) {
             return Err((entity, "it has a stable id, but is not in the file".to_owned()));
         } else if let Some(other) = holders.insert(id, entity) {
             return Err((
@@ -188,13 +170,13 @@ impl World {
             true => Numbering::close_gaps(&mut groups, &mut unused),
             false => Numbering::Kept,
         };
-        let census: Census = Census::take(groups, &unused)
-            .map_err(|(id, what)| about(numbering.in_file(id), what))?;
-        check_stable_ids(&stable_ids, &census, &numbering)
+        let mut import = Import::new(self, groups.iter().map(|ids| entities(ids)), &unused)
+            .map_err(|bad| about(numbering.in_file(bad.entity), bad.why))?;
+        check_stable_ids(&stable_ids, &import, &numbering)
             .map_err(|(id, what): (Entity, String)| about(id, &what))?;
 
         if !how.scene {
-            self.check_resources(|_: TypeId| false)?;
+            self.check_loans()?;
         }
         let schema: Schema = self.schema().clone();
         let reading: Reading = Reading {
@@ -211,65 +193,43 @@ impl World {
             absent: Rc::clone(&absent),
             left_out: BTreeSet::new(),
         };
-        let graphs: Vec<(Kind, Graph)> = decoder.relations(&relations, &census)?;
-        let entities: Vec<Entity> =
-            if how.scene { self.store.entities.next_ids(census.len())? } else { Vec::new() };
-        let new_ids: Option<Map<Entity, Entity>> = how.scene.then(|| {
-            census
-                .groups()
-                .iter()
-                .flatten()
-                .map(|id| numbering.in_file(*id))
-                .zip(entities.iter().copied())
-                .collect()
-        });
-        let shared: Rc<(Census, Loaded)> =
-            Rc::new((census, Loaded { entities, new_ids, left_out: Vec::new() }));
-        let lent: Rc<(Census, Loaded)> = Rc::clone(&shared);
+        decoder.relations(&relations, &mut import)?;
+        let mut loaded = Loaded { entities: Vec::new(), new_ids: None, left_out: Vec::new() };
+        if how.scene {
+            let in_file = import.entities().iter().map(|id| numbering.in_file(*id));
+            loaded.new_ids = Some(in_file.zip(self.next_ids(import.entities().len())?).collect());
+        }
+        let shared = Rc::new((import, loaded));
+        let lent = Rc::clone(&shared);
         let replace: Replace = Rc::new(move |id: Entity| {
-            let (census, loaded) = &*lent;
-            let real = loaded.resolve(id).filter(|_| how.scene || census.has_given(id));
+            let (import, loaded) = &*lent;
+            let real = loaded.resolve(id).filter(|_| how.scene || import.has_given(id));
             if real.is_none() && id != Entity::DANGLING {
                 absent.borrow_mut().insert(id);
             }
             real.unwrap_or(Entity::DANGLING)
         });
-        let (imports, changes): (Vec<Vec<Import>>, Vec<Change>) =
-            replacing(replace, || -> Result<_, SaveError> {
-                let groups = shared.0.groups().iter().zip(columns);
-                let imports = groups.map(|(ids, columns): (&Vec<Entity>, Vec<Column<'_>>)| {
-                    decoder.group(self, ids, columns)
-                });
-                Ok((
-                    imports.collect::<Result<_, SaveError>>()?,
-                    if how.scene { Vec::new() } else { decoder.resources(&resources)? },
-                ))
-            })?;
-        let (census, loaded): (Census, Loaded) =
-            Rc::into_inner(shared).expect("the replacement has been dropped");
-        let slots: usize =
-            if how.scene { self.store.entities.slots() + census.len() } else { census.slots() };
-        for (kind, graph) in &graphs {
-            self.store.graphs.get_or_add(*kind).reserve(slots, graph.len())?;
-        }
+        let (columns, changes) = replacing(replace, || -> Result<_, SaveError> {
+            let groups = shared.0.groups().zip(columns);
+            let columns = groups.map(|(ids, columns)| decoder.group(self, ids, columns));
+            Ok((
+                columns.collect::<Result<_, SaveError>>()?,
+                if how.scene { Vec::new() } else { decoder.resources(&resources)? },
+            ))
+        })?;
+        let (import, loaded) = Rc::into_inner(shared).expect("the replacement has been dropped");
 
-        let (entities, mut unwind): (Vec<Entity>, Unwind) =
-            self.store.import(census, imports, !how.scene)?;
-        let loaded: Loaded = Loaded { entities, ..loaded };
-        for (kind, graph) in &graphs {
-            copy_edges(graph, self.store.graphs.get_or_add(*kind), &|id| {
-                loaded.real(numbering.in_file(id))
-            });
-        }
-        self.take_stable_ids(&stable_ids, &loaded);
-        if how.scene {
-            self.spawned(&loaded.entities);
+        let entities = if how.scene {
+            import.add(self, columns, |world, _| world.take_stable_ids(&stable_ids, &loaded))?
         } else {
+            let (entities, mut unwind) = import.replace(self, columns)?;
+            self.take_stable_ids(&stable_ids, &loaded);
             self.start_anew(seed, clock);
-            changes.into_iter().for_each(|change: Change| change(self, &mut unwind));
-        }
-        unwind.resume();
-        Ok(Loaded { left_out: decoder.left_out.into_iter().collect(), ..loaded })
+            changes.into_iter().for_each(|change| change(self, &mut unwind));
+            unwind.resume();
+            entities
+        };
+        Ok(Loaded { entities, left_out: decoder.left_out.into_iter().collect(), ..loaded })
     }
 
     /// Those that are free go first, so that no new one is drawn that the file still has.
@@ -288,9 +248,9 @@ impl World {
 
     /// Takes the seed and the time of a file, and drops what was on its way in the old world.
     fn start_anew(&mut self, seed: Option<u64>, [frame, tick, remainder]: Clock) {
-        self.seed = seed.unwrap_or(self.seed);
+        self.set_seed(seed.unwrap_or(self.seed()));
         if [frame, tick, remainder] != [0; 3] || self.resource::<Time>().is_ok() {
-            let time: &mut Time = self.resource_or_default();
+            let time: &mut Time = resource_or_default(self);
             (time.frame, time.tick, time.remainder) =
                 (frame, tick, Duration::from_nanos(remainder));
         }

@@ -46,6 +46,7 @@ mod load;
 mod numbering;
 mod outline;
 mod plain;
+pub(crate) mod plumbing;
 mod progress;
 mod ring;
 mod rollback;

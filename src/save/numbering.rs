@@ -1,6 +1,9 @@
 //! Closes the gaps between the slots of a scene, so that a load takes memory for its entities and not for
 //! their numbers.
 
+use std::borrow::Cow;
+
+use super::wire::{IdBytes, entities};
 use crate::Entity;
 
 /// Gives each id of a file a *dense* id, with the same generation and in the same order of slots.
@@ -18,16 +21,26 @@ fn in_slot(slot: u32, entity: Entity) -> Entity {
 
 impl Numbering {
     /// Replaces the ids of a scene with dense ones.
-    pub(super) fn close_gaps(groups: &mut [Vec<Entity>], unused: &mut [Entity]) -> Numbering {
-        let mut slots: Vec<u32> =
-            groups.iter().flatten().chain(&*unused).map(|id| id.index()).collect();
+    pub(super) fn close_gaps(
+        groups: &mut [Cow<'_, [IdBytes]>],
+        unused: &mut [Entity],
+    ) -> Numbering {
+        let mut slots: Vec<u32> = groups
+            .iter()
+            .flat_map(|ids| entities(ids))
+            .chain(unused.iter().copied())
+            .map(Entity::index)
+            .collect();
         slots.sort_unstable();
         slots.dedup();
         if slots.last().is_none_or(|last| *last as usize == slots.len() - 1) {
             return Numbering::Kept;
         }
         let numbering = Numbering::Ranked(slots);
-        groups.iter_mut().flatten().chain(unused).for_each(|id| *id = numbering.dense(*id));
+        for ids in groups {
+            *ids = entities(ids).map(|id| numbering.dense(id).to_bits().to_le_bytes()).collect();
+        }
+        unused.iter_mut().for_each(|id| *id = numbering.dense(*id));
         numbering
     }
 

@@ -1,6 +1,5 @@
 //! What a file gets of a world, in the order that both formats use.
 
-use std::any::TypeId;
 use std::collections::BTreeSet;
 
 use super::codec::{ComponentCodec, Purpose};
@@ -11,12 +10,11 @@ use super::progress::{self, REMOVALS, SCHEDULES};
 use super::schema::{Entry, Role};
 use super::value::Node;
 use super::{SaveError, Schema};
-use crate::command::queue::EventTypes;
-use crate::graph::{Graph, Side};
 use crate::schedule::Time;
 use crate::schedule::clocks::Clocks;
 use crate::schedule::roster::pass_sleepers;
-use crate::table::Table;
+use crate::storage::Table;
+use crate::transfer::{Graph, Side};
 use crate::{ComponentId, Entity, World};
 
 /// Each list is in the order of names.
@@ -28,7 +26,7 @@ pub(super) struct Outline<'w> {
     pub(super) clock: Clock,
     /// In the order of iteration.
     pub(super) tables: Vec<(&'w Table, Vec<Saved<'w>>)>,
-    pub(super) relations: Vec<(&'w Entry, &'w Graph)>,
+    pub(super) relations: Vec<(&'w Entry, Graph<'w>)>,
     pub(super) resources: Vec<(&'w Entry, Node)>,
 }
 
@@ -64,9 +62,9 @@ impl Saved<'_> {
 }
 
 /// The sources of `target`, unless they are in the order of their slots or are its targets.
-pub(super) fn unusual_sources(graph: &Graph, target: Entity) -> Option<Vec<Entity>> {
+pub(super) fn unusual_sources(graph: Graph<'_>, target: Entity) -> Option<Vec<Entity>> {
     let sources = || graph.neighbours(target, Side::Sources);
-    (!graph.rules.symmetric && !sources().is_sorted_by_key(Entity::index))
+    (!graph.kind().is_symmetric() && !sources().is_sorted_by_key(Entity::index))
         .then(|| sources().collect())
 }
 
@@ -76,13 +74,13 @@ impl<'w> Outline<'w> {
         let clock = |time: &Time| [time.frame, time.tick, time.remainder.as_nanos() as u64];
         let tables = world.tables().map(|table: &'w Table| Ok((table, columns(schema, table)?)));
         let tables: Vec<(&Table, Vec<Saved<'w>>)> = tables.collect::<Result<_, SaveError>>()?;
-        let relations: Vec<(&Entry, &Graph)> = relations(world, schema)?;
+        let relations: Vec<(&Entry, Graph<'_>)> = relations(world, schema)?;
         let columns = tables
             .iter()
             .flat_map(|(_, columns): &(&Table, Vec<Saved<'w>>)| columns)
             .map(|column: &Saved<'w>| column.entry);
         let used: BTreeSet<&str> = columns
-            .chain(relations.iter().map(|(entry, _): &(&'w Entry, &Graph)| *entry))
+            .chain(relations.iter().map(|(entry, _): &(&'w Entry, Graph<'_>)| *entry))
             .map(|entry: &'w Entry| &*entry.name)
             .collect();
         let resources = resources(world, schema, purpose)?;
@@ -120,7 +118,7 @@ fn columns<'w>(schema: &'w Schema, table: &Table) -> Result<Vec<Saved<'w>>, Save
             Some(entry @ Entry { role: Role::Component(codec), saved: true, .. }) => {
                 columns.push(Saved { entry, codec: &**codec, id: info.id() })
             }
-            None if !schema.is_unsaved(info.type_id) => {
+            None if !schema.is_unsaved(info.rust_type()) => {
                 let advice: &str =
                     "declare this component with `Type::component`, `Type::derived` or `unsaved`";
                 return Err(SaveError::Undeclared { name: info.name().to_owned(), advice });
@@ -135,21 +133,20 @@ fn columns<'w>(schema: &'w Schema, table: &Table) -> Result<Vec<Saved<'w>>, Save
 fn relations<'w>(
     world: &'w World,
     schema: &'w Schema,
-) -> Result<Vec<(&'w Entry, &'w Graph)>, SaveError> {
-    let mut relations: Vec<(&Entry, &Graph)> = Vec::new();
-    for (kind, graph) in
-        world.store.graphs.iter().filter(|(_, graph): &(TypeId, &Graph)| graph.len() > 0)
-    {
+) -> Result<Vec<(&'w Entry, Graph<'w>)>, SaveError> {
+    let mut relations: Vec<(&Entry, Graph<'_>)> = Vec::new();
+    for graph in Graph::all(world) {
+        let kind = graph.kind().id();
         match schema.index_of(kind, "relation").map(|index: usize| &schema.entries()[index]) {
             Some(entry) if entry.saved => relations.push((entry, graph)),
             None if !schema.is_unsaved(Some(kind)) => {
                 let advice: &str = "declare this relation with `Type::relation` or `unsaved`";
-                return Err(SaveError::Undeclared { name: graph.name.to_owned(), advice });
+                return Err(SaveError::Undeclared { name: graph.kind().name().to_owned(), advice });
             }
             _ => {}
         }
     }
-    relations.sort_unstable_by_key(|(entry, _): &(&'w Entry, &Graph)| &entry.name);
+    relations.sort_unstable_by_key(|(entry, _): &(&'w Entry, Graph<'_>)| &entry.name);
     Ok(relations)
 }
 
@@ -163,12 +160,7 @@ fn resources<'w>(
     schema: &'w Schema,
     purpose: Purpose,
 ) -> Result<Vec<(&'w Entry, Node)>, SaveError> {
-    let is_events = |id: TypeId| {
-        world
-            .resource()
-            .is_ok_and(|EventTypes(all): &EventTypes| all.iter().any(|kind| kind.id == id))
-    };
-    world.check_resources(|id: TypeId| !is_events(id))?;
+    world.check_resources()?;
     pass_sleepers(world);
     let is_file = purpose != Purpose::NoFile;
     if is_file {

@@ -11,46 +11,44 @@ use super::SaveError;
 use super::codec::{Change, Purpose, ResourceCodec, tree};
 use super::error::Problem;
 use super::form::Form;
+use super::plumbing::resource_or_default;
 use super::rollback::Rollback;
 use super::source::Source;
 use super::value::{Node, Value};
 use crate::World;
-use crate::command::queue::{EventType, EventTypes, Events};
-use crate::entity::Version;
 use crate::schedule::Time;
 use crate::schedule::clocks::{Clock, Clocks};
 use crate::schedule::identity::Signature;
 use crate::schedule::roster::{Roster, UnreadRemovals};
+use crate::transfer::EventType;
 
 pub(super) const SCHEDULES: &str = "harrow.schedules";
 pub(super) const REMOVALS: &str = "harrow.removals";
 
-fn event_types(world: &World) -> impl Iterator<Item = &EventType> {
-    let is_local = |kind: &&EventType| {
-        matches!(world.schema().rollback(kind.id, "resource"), Some(Rollback::Local))
-    };
-    let all = world.resource::<EventTypes>().into_iter().flat_map(|all| &all.0);
-    all.filter(move |kind| !is_local(kind))
+/// Those that aren't local.
+fn event_types(world: &World) -> impl Iterator<Item = EventType> {
+    EventType::all(world).filter(|kind| {
+        !matches!(world.schema().rollback(kind.id(), "event"), Some(Rollback::Local))
+    })
 }
 
 /// Checks that a file would lose no unread event in silence.
 pub(super) fn check_events(world: &World) -> Result<(), SaveError> {
-    let is_unnamed = |kind: &&EventType| world.schema().index_of(kind.id, "resource").is_none();
+    let is_unnamed = |kind: &EventType| world.schema().index_of(kind.id(), "event").is_none();
     for kind in event_types(world).filter(is_unnamed) {
-        let reader = match (kind.late_reader)(world) {
+        let reader = match kind.late_reader(world) {
             Some(name) if name.is_empty() => "an `EventCursor`".to_owned(),
             Some(name) => format!("the system `{name}`"),
             None => continue,
         };
-        return Err(SaveError::UnreadEvents { event: kind.name, reader });
+        return Err(SaveError::UnreadEvents { event: kind.name(), reader });
     }
     Ok(())
 }
 
 /// Drops what a file is about to replace, whether or not it has a value for it.
 pub(super) fn forget(world: &mut World) {
-    let clears: Vec<fn(&mut World)> = event_types(world).map(|kind| kind.clear).collect();
-    clears.into_iter().for_each(|clear| clear(world));
+    Vec::from_iter(event_types(world)).into_iter().for_each(|kind| kind.clear(world));
     _ = world.remove_resource::<Clocks>();
     if let Ok(roster) = world.resource_mut::<Roster>() {
         roster.set_unread_removals(Vec::new());
@@ -66,18 +64,13 @@ pub(super) struct EventCodec<E>(pub(super) Form, pub(super) PhantomData<fn() -> 
 
 impl<E: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec for EventCodec<E> {
     fn tree(&self, world: &World, purpose: Purpose) -> Option<Result<Node, Problem>> {
-        let (events, readers) = world.resource::<Events<E>>().ok()?.backlog();
+        let (events, readers) = world.backlog::<E>();
         // What a peer has yet to read depends on its frame rate and on which systems it runs.
         (purpose != Purpose::NoFile && !events.is_empty()).then(|| {
             let trees = events.iter().map(|event| tree(event, &self.0, purpose));
             let events: Vec<Node> = trees.collect::<Result<_, _>>()?;
             Ok(Node::map([("events", Node::list(events)), ("readers", Node::of(&readers)?)]))
         })
-    }
-
-    /// So no host sends them.
-    fn changed(&self, _: &World) -> Option<Version> {
-        None
     }
 
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
@@ -106,9 +99,7 @@ impl<E: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec for 
             let why = format!("`{name}` has {unread} events to read, but there are only {count}");
             return Err(Problem::new(why).on_line(line).inside("readers"));
         }
-        Ok(Box::new(|world, unwind| {
-            unwind.discard(world.events_mut().set_backlog(events, readers))
-        }))
+        Ok(Box::new(|world, unwind| unwind.discard(world.set_backlog(events, readers))))
     }
 }
 
@@ -150,10 +141,6 @@ impl ResourceCodec for ScheduleCodec {
         (all.len() > 1 || schedules > 1).then(|| Node::of(&written.collect::<Vec<_>>()))
     }
 
-    fn changed(&self, _: &World) -> Option<Version> {
-        None
-    }
-
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
         let Some(node) = node else { return no_change() };
         let written: Vec<WrittenSchedule> = source.read(node)?;
@@ -164,7 +151,7 @@ impl ResourceCodec for ScheduleCodec {
         };
         Ok(Box::new(move |world, _| {
             // A load may come in the middle of a tick, which keeps its length.
-            let delta = world.resource_or_default::<Time>().delta;
+            let delta = resource_or_default::<Time>(world).delta;
             let clock = |WrittenSchedule { systems, step_ns, time }| {
                 let step = step_ns.map(Duration::from_nanos);
                 let time = time.map(|WrittenTime { frame, tick, remainder_ns }| Time {
@@ -190,13 +177,9 @@ impl ResourceCodec for RemovalCodec {
         (!unread.is_empty()).then(|| Node::of(&unread))
     }
 
-    fn changed(&self, _: &World) -> Option<Version> {
-        None
-    }
-
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
         let Some(node) = node else { return no_change() };
         let unread: UnreadRemovals = source.read(node)?;
-        Ok(Box::new(|world, _| world.resource_or_default::<Roster>().set_unread_removals(unread)))
+        Ok(Box::new(|world, _| resource_or_default::<Roster>(world).set_unread_removals(unread)))
     }
 }

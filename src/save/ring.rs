@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{SaveError, Snapshot};
 use crate::World;
-use crate::snapshot::Image;
+use crate::transfer::Image;
 
 /// The last few snapshots of a world, each under a key such as its tick. They share what didn't change
 /// between them.
@@ -73,12 +73,6 @@ impl SnapshotRing {
 
     /// The bytes of the ids and values that it holds, without what those point to.
     pub fn bytes(&self) -> usize {
-        Image::row_bytes(
-            &self
-                .held
-                .iter()
-                .map(|(_, snapshot): &(u64, Snapshot)| &*snapshot.image)
-                .collect::<Vec<&Image>>(),
-        )
+        Image::bytes(self.held.iter().map(|(_, snapshot)| &snapshot.image))
     }
 }

@@ -1,12 +1,9 @@
 //! How each declared type goes into a snapshot, and comes back.
 
-use super::codec::{Change, defaults, replace_resource};
-use crate::base::Unwind;
-use crate::command::unread::Unread;
-use crate::entity::Version;
-use crate::query::{IncludeDisabled, RowsChanged};
-use crate::snapshot::Remake;
-use crate::{Entity, Mut, Mutable, World};
+use super::codec::{Change, replace_resource};
+use crate::storage::{Table, Version};
+use crate::transfer::{Unread, Unwind};
+use crate::{Entity, Mutable, World};
 
 /// Prepares the change back to what something was at a time, unless it is still that.
 pub(super) type Kept = Box<dyn Fn(&World, Version) -> Option<Change> + Send + Sync>;
@@ -16,9 +13,9 @@ pub(super) type Kept = Box<dyn Fn(&World, Version) -> Option<Change> + Send + Sy
 pub(super) enum Rollback {
     Local,
     Kept(fn(&World) -> Kept),
-    /// A component that may not be `Clone`. The second takes the values out of the chunks whose rows have
+    /// A component that may not be `Clone`. This takes the values out of the chunks whose rows have
     /// changed since a time, and gives the change that hands them back.
-    Derived(Remake, fn(&mut World, Version) -> Change),
+    Derived(fn(&mut World, Version) -> Change),
 }
 
 impl Rollback {
@@ -35,27 +32,28 @@ impl Rollback {
 
     pub(super) fn events<E: Clone + Send + Sync + 'static>() -> Rollback {
         Rollback::Kept(|world: &World| {
-            let old: Unread<E> = world.resource().map(Unread::of).unwrap_or_default();
+            let old = Unread::<E>::of(world);
             Box::new(move |world: &World, _: Version| {
-                let rewind = old.rewind(world.resource().ok());
+                let rewind = old.rewind(world);
                 Some(Box::new(|world: &mut World, unwind: &mut Unwind| {
-                    unwind.discard(rewind(world.events_mut::<E>()))
+                    unwind.discard(rewind(world))
                 }))
             })
         })
     }
 
     pub(super) fn derived<T: Mutable + Default>() -> Rollback {
-        Rollback::Derived(defaults::<T>, |world: &mut World, since: Version| {
+        Rollback::Derived(|world: &mut World, since: Version| {
             let mut lifted: Vec<(Entity, T)> = Vec::new();
-            if !world.store.components.register::<T>().can_clone() {
-                let moved = world
-                    .query::<(Entity, IncludeDisabled<&mut T>)>()
-                    .filter::<RowsChanged>()
-                    .after(since);
-                lifted.extend(moved.iter().map(|(entity, mut value): (Entity, Mut<'_, T>)| {
-                    (entity, std::mem::take(&mut *value))
-                }));
+            let id = world.register::<T>();
+            if world.component_info(id).is_ok_and(|info| !info.can_clone()) {
+                let chunks =
+                    world.tables().filter(|table| table.has::<T>()).flat_map(Table::chunks);
+                let moved = chunks.filter(|chunk| chunk.rows_changed(since));
+                for entity in Vec::from_iter(moved.flat_map(|chunk| chunk.entities()).copied()) {
+                    let mut value = world.get_mut::<T>(entity).expect("it has one");
+                    lifted.push((entity, std::mem::take(&mut *value)));
+                }
             }
             Box::new(|world: &mut World, unwind: &mut Unwind| {
                 for (entity, mut value) in lifted {

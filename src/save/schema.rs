@@ -12,20 +12,18 @@ use super::SaveError;
 use super::codec::{ComponentCodec, Derived, ResourceCodec, Runtime, Typed, TypedResource};
 use super::form::Form;
 use super::plain::Shape;
+use super::plumbing::Map;
 use super::progress::{EventCodec, REMOVALS, RemovalCodec, SCHEDULES, ScheduleCodec};
 use super::rollback::Rollback;
 use super::source::Migration;
 use super::value::{Node, Reading, Value};
-use crate::base::Map;
-use crate::command::failure::ErrorHandler;
-use crate::command::queue::{EventTypes, Events};
-use crate::component::ComponentInfo;
-use crate::graph::Kind;
-use crate::relation::{ChildOf, Link, OwnedBy, Relation, kind};
+use crate::relation::{ChildOf, Link, OwnedBy, Relation};
 use crate::schedule::Time;
 use crate::schedule::clocks::Clocks;
 use crate::schedule::leftovers::Schedules;
 use crate::schedule::roster::Roster;
+use crate::storage::ComponentInfo;
+use crate::transfer::Kind;
 use crate::{Component, Mutable, World};
 
 #[derive(Clone)]
@@ -52,12 +50,19 @@ pub(crate) struct Entry {
     pub(crate) role: Role,
     /// A runtime component has none.
     type_id: Option<TypeId>,
+    is_event: bool,
     pub(crate) version: u32,
     pub(crate) saved: bool,
     pub(crate) synced: bool,
     pub(super) required: bool,
     former_names: Vec<String>,
     pub(super) migrations: Vec<(u32, Arc<dyn Any + Send + Sync>)>,
+}
+
+impl Entry {
+    fn key(&self) -> Option<Key> {
+        Some((self.type_id?, if self.is_event { "event" } else { self.role.word() }))
+    }
 }
 
 /// A component, a resource, an event or a kind of relation, under a name that lasts, for [`Schema::with`]. It is
@@ -100,6 +105,7 @@ impl<T: 'static> Type<T> {
             name: name.to_owned(),
             role,
             type_id: Some(TypeId::of::<T>()),
+            is_event: false,
             version: 1,
             saved: true,
             synced: false,
@@ -175,7 +181,7 @@ impl<T: 'static> Type<T> {
     {
         let role = Role::Resource(Arc::new(EventCodec::<T>(Form::of::<T>(), PhantomData)));
         let mut this = Type::new(name, role, Some(Rollback::events::<T>()));
-        this.entry.type_id = Some(TypeId::of::<Events<T>>());
+        this.entry.is_event = true;
         this
     }
 
@@ -184,7 +190,7 @@ impl<T: 'static> Type<T> {
     where
         T: Relation,
     {
-        Type::new(name, Role::Relation(kind::<T>()), None)
+        Type::new(name, Role::Relation(Kind::of::<T>()), None)
     }
 
     /// Whether files and checksums have it. By default they do. Without that, a file drops unread events.
@@ -203,8 +209,7 @@ impl<T: 'static> Type<T> {
     /// for it, older files too, and a world without it can't be saved. By default it doesn't. This means
     /// nothing to other types.
     pub fn required(mut self, required: bool) -> Self {
-        let is_event = self.entry.type_id != Some(TypeId::of::<T>());
-        self.entry.required = required && !is_event;
+        self.entry.required = required && !self.entry.is_event;
         self
     }
 
@@ -290,10 +295,8 @@ static STOCK: LazyLock<Schema> = LazyLock::new(|| {
             Role::Resource(Arc::new(RemovalCodec)),
             Some(Rollback::Local),
         ))
-        .local::<ErrorHandler>()
         .local::<Schema>()
-        .local::<Schedules>()
-        .local::<EventTypes>();
+        .local::<Schedules>();
     #[cfg(feature = "glam")]
     let schema: Schema = schema
         .with(Type::<crate::relation::Transform>::component("harrow.transform").synced(true))
@@ -314,9 +317,8 @@ impl Schema {
     /// Forgets what was said of some keys, and says more.
     fn amend(mut self, keys: &[Key], say: impl FnOnce(&mut Declarations)) -> Schema {
         let all: &mut Declarations = Arc::make_mut(&mut self.0);
-        let key_of = |entry: &Entry| Some((entry.type_id?, entry.role.word()));
-        all.entries
-            .retain(|entry: &Entry| key_of(entry).is_none_or(|key: Key| !keys.contains(&key)));
+
+        all.entries.retain(|entry: &Entry| entry.key().is_none_or(|key: Key| !keys.contains(&key)));
         all.rollbacks.retain(|(key, _): &(Key, Rollback)| !keys.contains(key));
         say(all);
         all.entries.sort_by(|a: &Entry, b: &Entry| a.name.cmp(&b.name));
@@ -324,14 +326,14 @@ impl Schema {
             .entries
             .iter()
             .zip(0..)
-            .filter_map(|(entry, index): (&Entry, usize)| Some((key_of(entry)?, index)))
+            .filter_map(|(entry, index): (&Entry, usize)| Some((entry.key()?, index)))
             .collect();
         self
     }
 
     /// Adds a type that has a name.
     pub fn with<T>(self, Type { entry, rollback, .. }: Type<T>) -> Schema {
-        let key: Option<Key> = entry.type_id.map(|id: TypeId| (id, entry.role.word()));
+        let key = entry.key();
         self.amend(key.as_slice(), |all: &mut Declarations| {
             all.entries.push(entry);
             all.rollbacks.extend(key.zip(rollback));
@@ -349,23 +351,24 @@ impl Schema {
 
     /// A resource that snapshots hold, and files leave out.
     pub fn unsaved_resource<T: Clone + Send + Sync + 'static>(self) -> Schema {
-        self.rolling_back::<T>(Rollback::resource::<T>())
+        self.rolling_back::<T>("resource", Rollback::resource::<T>())
     }
 
     /// A type of event that has no name, as one from [`Type::event`] has. Snapshots hold those that are
     /// unread, and no file can be written while any is.
     pub fn events<E: Clone + Send + Sync + 'static>(self) -> Schema {
-        self.rolling_back::<Events<E>>(Rollback::events::<E>())
+        self.rolling_back::<E>("event", Rollback::events::<E>())
     }
 
     /// A resource or a type of event that belongs to the program, such as a window or its input. No
     /// snapshot or file holds it or changes it.
     pub fn local<T: 'static>(self) -> Schema {
-        self.rolling_back::<T>(Rollback::Local).rolling_back::<Events<T>>(Rollback::Local)
+        self.rolling_back::<T>("resource", Rollback::Local)
+            .rolling_back::<T>("event", Rollback::Local)
     }
 
-    fn rolling_back<T: 'static>(self, rollback: Rollback) -> Schema {
-        let key: Key = (TypeId::of::<T>(), "resource");
+    fn rolling_back<T: 'static>(self, role: &'static str, rollback: Rollback) -> Schema {
+        let key: Key = (TypeId::of::<T>(), role);
         self.amend(&[key], |all: &mut Declarations| all.rollbacks.push((key, rollback)))
     }
 
@@ -392,7 +395,7 @@ impl Schema {
     }
 
     pub(crate) fn index_of_component(&self, info: &ComponentInfo) -> Option<usize> {
-        match info.type_id {
+        match info.rust_type() {
             Some(id) => self.index_of(id, "component"),
             None => self
                 .0

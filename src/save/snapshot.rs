@@ -8,10 +8,10 @@ use std::sync::Arc;
 use super::codec::Change;
 use super::rollback::{Kept, Rollback};
 use super::{SaveError, Schema};
-use crate::base::Unwind;
-use crate::component::ComponentInfo;
+
 use crate::schedule::leftovers::Schedules;
-use crate::snapshot::Image;
+use crate::storage::ComponentInfo;
+use crate::transfer::{EventType, Image, ResourceType, Unwind};
 use crate::{Error, World};
 
 /// All of one world that its next tick depends on, but for the locals of systems. It is cheap to clone.
@@ -19,16 +19,16 @@ use crate::{Error, World};
 #[derive(Clone)]
 pub struct Snapshot {
     world: u64,
-    seed: u64,
+
     schema: Schema,
-    pub(super) image: Arc<Image>,
+    pub(super) image: Image,
     kept: Arc<[Kept]>,
 }
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot")
-            .field("bytes", &Image::row_bytes(&[&self.image]))
+            .field("bytes", &Image::bytes([&self.image]))
             .finish_non_exhaustive()
     }
 }
@@ -42,30 +42,40 @@ impl World {
         }
     }
 
-    /// Checks that the schema speaks of each resource that `matters`, and that none is out of the world.
-    pub(super) fn check_resources(
-        &self,
-        matters: impl Fn(TypeId) -> bool,
-    ) -> Result<(), SaveError> {
-        let rollback = |id: TypeId| self.schema().rollback(id, "resource");
-        if let Some(&(_, name)) = self
-            .resources
-            .lent
-            .iter()
-            .find(|(id, _): &&(TypeId, &str)| !matches!(rollback(*id), Some(Rollback::Local)))
-        {
-            return Err(SaveError::Lent { name });
+    /// Checks that no resource is out of the world, unless it is local.
+    pub(super) fn check_loans(&self) -> Result<(), SaveError> {
+        let is_local = |id| matches!(self.schema().rollback(id, "resource"), Some(Rollback::Local));
+        match ResourceType::all(self).take_while(|it| it.is_lent).find(|it| !is_local(it.id)) {
+            Some(ResourceType { name, .. }) => Err(SaveError::Lent { name }),
+            None => Ok(()),
         }
-        let is_undeclared = |(id, _): &(TypeId, &str)| rollback(*id).is_none() && matters(*id);
-        let Some((_, name)) = self.resources.types().find(is_undeclared) else { return Ok(()) };
-        let event: Option<&str> = name
-            .split_once("::queue::Events<")
-            .and_then(|(_, rest): (&str, &str)| rest.strip_suffix('>'));
-        let advice: &str = match event {
-            Some(_) => "declare these events with `Type::event`, `events` or `local`",
-            None => "declare this resource with `Type::resource`, `unsaved_resource` or `local`",
-        };
-        Err(SaveError::Undeclared { name: event.unwrap_or(name).to_owned(), advice })
+    }
+
+    /// The same, and that the schema speaks of each resource.
+    pub(super) fn check_resources(&self) -> Result<(), SaveError> {
+        self.check_loans()?;
+        let advice = "declare this resource with `Type::resource`, `unsaved_resource` or `local`";
+        self.check_declared(ResourceType::all(self).map(|it| (it.id, it.name)), "resource", advice)
+    }
+
+    /// The same, and of each type of event.
+    fn check_resources_and_events(&self) -> Result<(), SaveError> {
+        self.check_resources()?;
+        let advice = "declare these events with `Type::event`, `events` or `local`";
+        self.check_declared(EventType::all(self).map(|it| (it.id(), it.name())), "event", advice)
+    }
+
+    fn check_declared(
+        &self,
+        mut types: impl Iterator<Item = (TypeId, &'static str)>,
+        role: &'static str,
+        advice: &'static str,
+    ) -> Result<(), SaveError> {
+        let schema = self.schema();
+        match types.find(|(id, _)| schema.rollback(*id, role).is_none()) {
+            Some((_, name)) => Err(SaveError::Undeclared { name: name.to_owned(), advice }),
+            None => Ok(()),
+        }
     }
 
     /// Copies the world, between two ticks. While the last snapshot that was taken or restored still exists,
@@ -78,54 +88,58 @@ impl World {
     pub fn snapshot(&mut self) -> Result<Snapshot, SaveError> {
         let schema: Schema = self.schema().clone();
         self.check_commands()?;
-        self.check_resources(|_: TypeId| true)?;
+        self.check_resources_and_events()?;
         let keep = |(_, rollback): (TypeId, &Rollback)| match rollback {
             Rollback::Kept(keep) => Some(keep(self)),
             _ => None,
         };
         let kept: Arc<[Kept]> = schema.rollbacks().filter_map(keep).collect();
-        let remake = |info: &ComponentInfo| match schema.rollback(info.type_id?, "component")? {
-            Rollback::Derived(remake, _) => Some(*remake),
-            _ => None,
+        let is_derived = |info: &ComponentInfo| {
+            let rollback = info.rust_type().and_then(|id| schema.rollback(id, "component"));
+            matches!(rollback, Some(Rollback::Derived(_)))
         };
-        let image: Arc<Image> = self.store.image(&remake)?;
-        Ok(Snapshot { world: self.id, seed: self.seed, schema, image, kept })
+        let image = Image::take(self, is_derived)?;
+        Ok(Snapshot { world: self.id(), schema, image, kept })
     }
 
     /// Takes the world back, or forward, to a snapshot of it: entities, the ids to come, the order of
     /// tables and rows, enable bits, relations, stable ids, resources, and what each system had not yet read
     /// of events, removals and changes. Commands that wait in a schedule are dropped.
     ///
-    /// It rewrites only the resources, and the columns of chunks, that have changed since. Those count as changed, and as added
-    /// too where entities came or went, so what runs behind a change filter must be safe to repeat. No
-    /// observer is called, and no reader of removals is told. If a `Clone` panics, nothing has changed.
+    /// After it, `Added` and `Changed` give each system just what they gave it the first time. Systems in the
+    /// presentation phase or later, and your own cursors, are not taken back. To them, all that the restore
+    /// rewrote is changed: each resource, and each column of a chunk, that had changed since. A component is
+    /// added only if the entity gained it by the restore, or so shortly before the snapshot that some system
+    /// had not yet seen that.
+    ///
+    /// No observer is called, and no reader of removals is told. If a `Clone` panics, nothing has changed.
     ///
     /// # Errors
     /// If the snapshot is of another world, the schema says nothing about a resource, or memory runs out.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SaveError> {
-        if snapshot.world != self.id {
+        if snapshot.world != self.id() {
             return Err(SaveError::ForeignSnapshot);
         }
-        self.check_resources(|_: TypeId| true)?;
+        self.check_resources_and_events()?;
         let changes: Vec<Change> = snapshot
             .kept
             .iter()
-            .filter_map(|prepare: &Kept| prepare(self, snapshot.image.time))
+            .filter_map(|prepare: &Kept| prepare(self, snapshot.image.time()))
             .collect();
         let lift = |(_, rollback): (TypeId, &Rollback)| match rollback {
-            Rollback::Derived(_, lift) => Some(lift(self, snapshot.image.time)),
+            Rollback::Derived(lift) => Some(lift(self, snapshot.image.time())),
             _ => None,
         };
         let lifted: Vec<Change> = snapshot.schema.rollbacks().filter_map(lift).collect();
         let outcome: std::thread::Result<Result<Unwind, Error>> =
-            panic::catch_unwind(AssertUnwindSafe(|| self.store.restore(&snapshot.image)));
+            panic::catch_unwind(AssertUnwindSafe(|| snapshot.image.restore(self)));
         let mut later: Unwind = Unwind::default();
         lifted.into_iter().for_each(|change: Change| change(self, &mut later));
         let mut unwind: Unwind =
             outcome.unwrap_or_else(|payload: Box<dyn Any + Send>| panic::resume_unwind(payload))?;
         unwind.append(later);
         changes.into_iter().for_each(|change: Change| change(self, &mut unwind));
-        self.seed = snapshot.seed;
+
         self.resource().into_iter().for_each(Schedules::void);
         unwind.resume();
         Ok(())

@@ -122,16 +122,13 @@ impl<'a> Input<'a> {
     }
 
     /// With their count.
-    pub(crate) fn ids(&mut self) -> Result<Vec<Entity>, Problem> {
-        let count: usize = self.count(8, "ids")?;
-        let mut all_valid: bool = true;
-        let id = |bytes: &[u8; 8]| -> Entity {
-            let id: Option<Entity> = Entity::from_bits(u64::from_le_bytes(*bytes));
-            all_valid &= id.is_some();
-            id.unwrap_or(Entity::DANGLING)
-        };
-        let ids: Vec<Entity> = self.bytes(8 * count)?.as_chunks().0.iter().map(id).collect();
-        if all_valid { Ok(ids) } else { Err(no_generation()) }
+    pub(super) fn ids(&mut self) -> Result<&'a [IdBytes], Problem> {
+        let count = self.count(8, "ids")?;
+        let ids: &[IdBytes] = self.bytes(8 * count)?.as_chunks().0;
+        // No branch, so that it vectorises. The top bit is set for a generation of 0.
+        let any =
+            ids.iter().fold(0, |any, id| any | (u64::from_le_bytes(*id) >> 32).wrapping_sub(1));
+        if any >> 63 == 0 { Ok(ids) } else { Err(no_generation()) }
     }
 
     pub(crate) fn end(self) -> Result<(), Problem> {
@@ -140,6 +137,13 @@ impl<'a> Input<'a> {
             left => Err(Problem::new(format_args!("{left} bytes are left over"))),
         }
     }
+}
+
+/// The bits of an id, as a file has them.
+pub(super) type IdBytes = [u8; 8];
+
+pub(super) fn entities(ids: &[IdBytes]) -> impl Iterator<Item = Entity> {
+    ids.iter().map(|id| Entity::from_bits(u64::from_le_bytes(*id)).unwrap_or(Entity::DANGLING))
 }
 
 fn no_generation() -> Problem {

@@ -19,9 +19,6 @@ use crate::graph::Graph;
 use crate::id::Entity;
 use crate::table::{Column, Member, Table, Track};
 
-/// Makes this many values of a component that is not copied.
-pub(crate) type Remake = fn(usize) -> Staged;
-
 pub(crate) struct Image {
     /// Whatever has changed since has a later version.
     pub(crate) time: Version,
@@ -54,7 +51,8 @@ pub(crate) enum Copied {
     /// Each strip in turn.
     Bytes(Box<[MaybeUninit<u8>]>),
     Clones(Staged),
-    Skipped(Remake),
+    /// They come back as the default.
+    Skipped,
 }
 
 impl Table {
@@ -65,15 +63,15 @@ impl Table {
 }
 
 /// The chunk is of a store that is borrowed mutably.
-fn copy_column(chunk: RawChunk<'_>, column: &Column, remake: Option<Remake>) -> ColumnImage {
+fn copy_column(chunk: RawChunk<'_>, column: &Column) -> ColumnImage {
     // SAFETY: the rows are live in this column, and the strips fill the buffer.
     let values = unsafe {
-        match (remake, &column.info().erased) {
-            (Some(remake), _) => Copied::Skipped(remake),
-            (None, Some(erased)) if !column.info().is_bytes() => {
+        match &column.info().erased {
+            _ if !column.info().can_clone() => Copied::Skipped,
+            Some(erased) if !column.info().is_bytes() => {
                 Copied::Clones(erased.clones(chunk.cell(column.id), 1, chunk.len))
             }
-            (None, _) => {
+            _ => {
                 let mut copy =
                     Box::<[u8]>::new_uninit_slice(chunk.stretches(column.id).map(|it| it.1).sum());
                 let mut to: *mut u8 = copy.as_mut_ptr().cast();
@@ -95,16 +93,13 @@ fn copy_column(chunk: RawChunk<'_>, column: &Column, remake: Option<Remake>) -> 
 fn copy_table(
     table: &Table,
     earlier: Option<(&TableImage, Version)>,
-    remake: &dyn Fn(&ComponentInfo) -> Option<Remake>,
+    may_skip: &dyn Fn(&ComponentInfo) -> bool,
 ) -> Result<Vec<Arc<ChunkImage>>, Error> {
-    let mut remakes = Vec::new();
-    for info in table.components() {
-        let not_clone = || Error::NotClone { component: info.label() };
-        remakes.push(if info.can_clone() {
-            None
-        } else {
-            Some(remake(info).ok_or_else(not_clone)?)
-        });
+    for info in table.components().filter(|info| !info.can_clone()) {
+        if !may_skip(info) {
+            return Err(Error::NotClone { component: info.label() });
+        }
+        info.defaults(0)?;
     }
     let copy_chunk = |chunk: RawChunk<'_>| {
         let same = |track| {
@@ -120,7 +115,7 @@ fn copy_table(
         }
         let copy = |(index, column): (usize, &Column)| match same(Track::of(column.id)) {
             Some(old) => Arc::clone(&old.columns[index]),
-            None => Arc::new(copy_column(chunk, column, remakes[index])),
+            None => Arc::new(copy_column(chunk, column)),
         };
         let ids =
             same(Track::ROWS).map_or_else(|| chunk.entities().into(), |old| Arc::clone(&old.ids));
@@ -136,10 +131,10 @@ impl Store {
         self.last_image.as_ref()?.upgrade()?.downcast().ok()
     }
 
-    /// `remake` is asked about each component that can't be cloned.
+    /// `may_skip` is asked about each component that can't be cloned.
     pub(crate) fn image(
         &mut self,
-        remake: &dyn Fn(&ComponentInfo) -> Option<Remake>,
+        may_skip: &dyn Fn(&ComponentInfo) -> bool,
     ) -> Result<Arc<Image>, Error> {
         self.history.clock.need(Need::AllWrites);
         let base = self.last_image();
@@ -152,7 +147,7 @@ impl Store {
         let mut tables = Vec::new();
         for table in self.tables.occupied() {
             let members = Vec::from_iter(table.members());
-            let chunks = copy_table(table, earlier.get(&members[..]).copied(), remake)?;
+            let chunks = copy_table(table, earlier.get(&members[..]).copied(), may_skip)?;
             tables.push(TableImage { members, len: table.len(), chunks });
         }
         let copy_graph = |(kind, graph): (TypeId, &Graph)| {
@@ -185,7 +180,7 @@ impl Image {
                     let bytes: usize = match &column.values {
                         Copied::Bytes(bytes) => bytes.len(),
                         Copied::Clones(_) => member.info.size() * chunk.ids.len(),
-                        Copied::Skipped(_) => 0,
+                        Copied::Skipped => 0,
                     };
                     seen.insert(Arc::as_ptr(column).addr(), bytes);
                 }

@@ -2,10 +2,10 @@
 //!
 //! All that can fail comes first.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::vec;
 
-use super::Incoming;
+use super::Values;
 use crate::base::{Error, Unwind};
 use crate::component::{Cell, ComponentInfo, SharedValue};
 use crate::edit::{Store, refuse_duplicates};
@@ -13,12 +13,15 @@ use crate::entity::Census;
 use crate::id::{ComponentId, Entity};
 use crate::table::{Member, Table, TableId};
 
-/// One column of a group of rows.
-pub(crate) struct Import<'a> {
-    pub(crate) component: ComponentId,
-    pub(crate) values: Incoming<'a>,
+/// One component of a group of entities in an [`Import`](crate::transfer::Import).
+#[derive(Debug)]
+pub struct Column<'a> {
+    /// Its id in the world that it goes into.
+    pub component: ComponentId,
+    /// In the order of the group.
+    pub values: Values<'a>,
     /// The rows of the group in which it is disabled.
-    pub(crate) disabled: Vec<usize>,
+    pub disabled: Vec<usize>,
 }
 
 impl Store {
@@ -28,58 +31,71 @@ impl Store {
     pub(crate) fn import(
         &mut self,
         census: Census,
-        columns: Vec<Vec<Import>>,
+        mut columns: Vec<Vec<Column>>,
         replace: bool,
     ) -> Result<(Vec<Entity>, Unwind), Error> {
+        // An import that failed may have left tables.
         self.sweep();
-        assert_eq!(census.groups.len(), columns.len());
-        let runs: Vec<(TableId, usize)> = self.prepare_import(&census, &columns, replace)?;
-        let mut runs: vec::IntoIter<(TableId, usize)> = runs.into_iter();
-        let mut unwind: Unwind = Unwind::default();
-        let Census { groups, entities }: Census = census;
+        assert!(census.groups.len() == columns.len(), "an import needs columns for each group");
+        let mut runs = self.prepare_import(&census, &columns, replace)?.into_iter();
+        let Census { mut ids, groups, entities } = census;
+        let (mut unwind, mut done) = (Unwind::default(), 0);
         // From here until the last append, slots lead to no row. So nothing may find an entity that is
-        // still to come, and nothing may unwind.
+        // still to come.
         if replace {
             self.clear_into(&mut unwind);
             self.entities = entities;
             // The ids no longer follow from those of any image.
             (self.last_image, self.upheavals) = (None, self.upheavals + 1);
         }
-        let mut all: Vec<Entity> = Vec::new();
-        for (mut ids, mut columns) in groups.into_iter().zip(columns) {
-            let mut done: usize = 0;
-            while done < ids.len() {
-                let (table, rows): (TableId, usize) =
-                    runs.next().expect("the runs cover every group");
-                // SAFETY: the table is that of the columns, which fit, and it has room. A census has each
-                // id once, and a slot for each; new ids have room.
-                unsafe { self.append(table, &mut ids[done..done + rows], &mut columns, replace) };
-                done += rows;
-            }
-            for Import { component, values, disabled } in columns {
-                let column =
-                    |table: &Table| Ok(table.column_by_id(component).expect("it is a member"));
-                for row in disabled {
-                    self.set_enabled(ids[row], column, false).expect("it was just made");
+        let fill = || {
+            for (group, columns) in groups.iter().zip(&mut columns) {
+                while done < group.end {
+                    let (table, rows) = runs.next().expect("the runs cover every group");
+                    let end = done + rows;
+                    while done < end {
+                        // SAFETY: the table is that of the columns, which fit, and it has room. A census has
+                        // each id once, and a slot for each; new ids have room.
+                        done +=
+                            unsafe { self.append(table, &mut ids[done..end], columns, replace) };
+                    }
                 }
-                unwind.discard(values);
+                for Column { component, values, disabled } in columns.drain(..) {
+                    let column =
+                        |table: &Table| Ok(table.column_by_id(component).expect("it is a member"));
+                    for row in disabled {
+                        self.set_enabled(ids[group.start + row], column, false)
+                            .expect("it was just made");
+                    }
+                    unwind.discard(values);
+                }
             }
-            if all.is_empty() { all = ids } else { all.extend(ids) }
+        };
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(fill)) {
+            match replace {
+                true => self.clear_into(&mut unwind),
+                false => unwind.catch(|| _ = self.despawn(&ids[..done])),
+            }
+            panic::resume_unwind(payload);
         }
-        Ok((all, unwind))
+        Ok((ids, unwind))
     }
 
     /// Adds the table of each run of a group's rows, with its length. Shared values part a group.
     fn find_runs(
         &mut self,
         rows: usize,
-        columns: &[Import],
+        columns: &[Column],
         runs: &mut Vec<(TableId, usize)>,
     ) -> Result<(), Error> {
         let mut members: Vec<Member> = Vec::new();
-        for Import { component, values, disabled } in columns {
+        for Column { component, values, disabled } in columns {
             let info: Arc<ComponentInfo> = Arc::clone(self.components.get(*component)?);
-            assert!(values.fits(&info, rows) && disabled.iter().all(|row: &usize| *row < rows));
+            assert!(
+                values.fits(&info, rows) && disabled.iter().all(|row| *row < rows),
+                "this column of `{}` has another type, or not {rows} rows",
+                info.name()
+            );
             members.push(Member { shared: None, info });
         }
         refuse_duplicates(&members)?;
@@ -107,7 +123,7 @@ impl Store {
     fn prepare_import(
         &mut self,
         census: &Census,
-        columns: &[Vec<Import>],
+        columns: &[Vec<Column>],
         replace: bool,
     ) -> Result<Vec<(TableId, usize)>, Error> {
         let mut runs: Vec<(TableId, usize)> = Vec::new();
@@ -124,47 +140,46 @@ impl Store {
                 *rows -= taken;
             }
         } else {
-            self.entities.reserve(census.len())?;
+            self.entities.reserve(census.ids.len())?;
         }
         self.reserve_rows(needs)?;
         Ok(runs)
     }
 
-    /// Unless `keep_ids`, it replaces each id with a new one.
+    /// Adds as many of the entities as fit in the table's open slab, and returns how many that is. Unless
+    /// `keep_ids`, it replaces their ids with new ones. If it unwinds, it has added none.
     ///
     /// # Safety
     /// As the one caller says.
     unsafe fn append(
         &mut self,
         id: TableId,
-        mut rest: &mut [Entity],
-        columns: &mut [Import],
+        ids: &mut [Entity],
+        columns: &mut [Column],
         keep_ids: bool,
-    ) {
+    ) -> usize {
         let table = &mut self.tables[id];
-        while !rest.is_empty() {
-            let (first, address) = (table.row(table.len()), table.address(table.len()));
-            let count = (table.slab_of(first.index).end - first.index).min(rest.len());
-            let ids = rest.split_off_mut(..count).expect("there are that many");
-            for (row, entity) in ids.iter_mut().enumerate() {
-                match keep_ids {
-                    true => self.entities.relocate(*entity, address.add(row)),
-                    false => *entity = self.entities.allocate(address.add(row)),
-                }
-            }
-            // SAFETY: the rows are free and in one slab. The ids, the columns and the marks are all strips.
-            unsafe {
-                first.id().copy_from_nonoverlapping(ids.as_ptr(), count);
-                for Import { component, values, .. } in &mut *columns {
-                    let strip = table.column_by_id(*component).expect("it is a member").strip;
-                    values.move_next(Cell { row: first, strip }, count);
-                }
-                table.extend(count);
-            }
-            if self.history.follows(table) {
-                self.history.spawned(table, first.index, ids);
-            }
+        let (first, address) = (table.row(table.len()), table.address(table.len()));
+        let count = (table.slab_of(first.index).end - first.index).min(ids.len());
+        let ids = &mut ids[..count];
+        for Column { component, values, .. } in columns {
+            let strip = table.column_by_id(*component).expect("it is a member").strip;
+            // SAFETY: the rows are free and in one slab.
+            unsafe { values.move_next(Cell { row: first, strip }, count) };
+        }
+        match keep_ids {
+            true => self.entities.relocate_run(ids, address),
+            false => (0..count).for_each(|row| ids[row] = self.entities.allocate(address.add(row))),
+        }
+        // SAFETY: as above. The ids, the columns and the marks are all strips.
+        unsafe {
+            first.id().copy_from_nonoverlapping(ids.as_ptr(), count);
+            table.extend(count);
+        }
+        if self.history.follows(table) {
+            self.history.spawned(table, first.index, ids);
         }
         self.tables.resized(id);
+        count
     }
 }

@@ -1,13 +1,13 @@
 //! The values of a column on their way from a file: decoded already, or decoded straight into their rows.
 
 use std::any::TypeId;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::component::{
     Cell, Component, ComponentInfo, RawLayout, SharedValue, SharedValues, Staged,
 };
 
-pub(crate) struct Incoming<'a>(Source<'a>);
+/// The values of a [`Column`](super::Column), one for each row.
+pub struct Values<'a>(Source<'a>);
 
 enum Source<'a> {
     Staged(Staged),
@@ -42,19 +42,34 @@ impl<T: Component, F: Fn(&[u8]) -> T> Unpack for Packed<'_, F> {
     }
 }
 
-impl From<Staged> for Incoming<'_> {
-    fn from(values: Staged) -> Self {
-        Incoming(Source::Staged(values))
+impl std::fmt::Debug for Values<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Values").finish_non_exhaustive()
     }
 }
 
-impl<'a> Incoming<'a> {
-    /// Rows of the size of a `T`, which isn't 0. `read` may be called once tables have begun to change, and
-    /// then its panic aborts the process.
-    pub(crate) fn packed<T: Component>(bytes: &'a [u8], read: impl Fn(&[u8]) -> T + 'a) -> Self {
+impl<'a> Values<'a> {
+    /// Those of a Rust type.
+    pub fn new<T: Component>(values: Vec<T>) -> Self {
+        Values(Source::Staged(Staged::new(values)))
+    }
+
+    /// Those of a runtime component of this size, end to end.
+    pub fn bytes(all: Vec<u8>, size: usize) -> Self {
+        Values(Source::Staged(Staged::bytes(all, size)))
+    }
+
+    /// Values that `read` makes on their way into their rows, each from as many bytes as a `T` has. That
+    /// spares the memory for a list of them. Check the bytes first: if `read` panics, none of the entities
+    /// stays, and those that they were to replace are gone too.
+    ///
+    /// # Panics
+    /// If `T` has no size.
+    pub fn packed<T: Component>(bytes: &'a [u8], read: impl Fn(&[u8]) -> T + 'a) -> Self {
+        assert!(size_of::<T>() > 0, "values of no size can't be packed; use `Values::new`");
         match T::Layout::SHARED {
-            true => Staged::new(bytes.chunks_exact(size_of::<T>()).map(read).collect()).into(),
-            false => Incoming(Source::Packed(Box::new(Packed { bytes, read }))),
+            true => Values::new(bytes.chunks_exact(size_of::<T>()).map(read).collect()),
+            false => Values(Source::Packed(Box::new(Packed { bytes, read }))),
         }
     }
 
@@ -72,18 +87,17 @@ impl<'a> Incoming<'a> {
         values.share(row, all)
     }
 
-    /// It never unwinds.
+    /// If it unwinds, it has leaked the values that it had moved.
     ///
     /// # Safety
     /// As for [`Staged::move_next`].
     pub(super) unsafe fn move_next(&mut self, to: Cell, count: usize) {
         // SAFETY: the same contract.
-        let fill = || unsafe {
+        unsafe {
             match &mut self.0 {
                 Source::Staged(values) => values.move_next(to, count),
                 Source::Packed(packed) => packed.move_next(to, count),
             }
-        };
-        catch_unwind(AssertUnwindSafe(fill)).unwrap_or_else(|_payload| std::process::abort());
+        }
     }
 }

@@ -7,5 +7,5 @@ mod recent;
 mod restore;
 
 pub(crate) use image::*;
-pub(crate) use import::*;
-pub(crate) use incoming::*;
+pub use import::*;
+pub use incoming::*;

@@ -31,7 +31,9 @@ fn plan<'i>(table: &Table, image: &'i TableImage, time: Version, list: &mut Vec<
             if rows || !table.is_same(Track::of(column.id), chunk, time) {
                 let staged = match (&image.columns[index].values, &column.info().erased) {
                     (Copied::Clones(values), Some(erased)) => Some(erased.duplicate(values)),
-                    (Copied::Skipped(remake), _) if rows => Some(remake(image.ids.len())),
+                    (Copied::Skipped, Some(erased)) if rows => {
+                        Some(erased.defaults(image.ids.len()).expect("it had a default"))
+                    }
                     _ => None,
                 };
                 assert!(staged.iter().all(|staged| column.info().fits(staged, image.ids.len())));

@@ -8,13 +8,15 @@ use crate::{Entity, Error, On, World};
 
 impl World {
     /// Adds an edge, in place of those that the rules don't allow beside it, and in front of the source
-    /// `before`. Without that it goes last, or stays where it is if it is there already.
+    /// `before`. Without that it goes last, or stays where it is if it is there already. Unless `tell`, the
+    /// hooks hear only of the edges that go.
     #[inline(always)]
-    pub(crate) fn add_edge(
+    pub(crate) fn put_edge(
         &mut self,
         kind: Kind,
         (source, target): (Entity, Entity),
         before: Option<Entity>,
+        tell: bool,
     ) -> Result<(), Error> {
         self.store.locate(source)?;
         self.store.locate(target)?;
@@ -52,7 +54,7 @@ impl World {
         if before.is_some() {
             graph.place(target, Side::Sources, source, before);
         }
-        if is_observed {
+        if is_observed && tell {
             self.notify_edge(kind.id, &[On::Add, On::Set], (source, target));
             self.settle();
         }

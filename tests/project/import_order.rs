@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 const ORDER: &str = "memory id base entity component table change chunk graph edit snapshot \
-                     world query command schedule relation save replicate";
+                     world query command transfer schedule relation save replicate";
 
 /// The code of each file without its comments, by its module's path, which starts with `crate`.
 struct Source(BTreeMap<String, String>);

@@ -2,4 +2,5 @@
 
 mod import_order;
 mod misuse;
+mod public_api;
 mod renamed;

@@ -25,3 +25,4 @@ mod samples;
 mod scenarios;
 mod stable_ids;
 mod systems;
+mod transfer;

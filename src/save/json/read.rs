@@ -206,11 +206,10 @@ fn add_row(
             data: Data::Nodes(Vec::new()),
         };
         document.columns.push(components.iter().map(column).collect());
-        document.groups.push(Vec::new());
+        document.groups.push(Vec::new().into());
     }
     let last: usize = document.groups.len() - 1;
-    let (group, columns): (&mut Vec<Entity>, &mut Vec<Column<'_>>) =
-        (&mut document.groups[last], &mut document.columns[last]);
+    let (group, columns) = (document.groups[last].to_mut(), &mut document.columns[last]);
     for name in disabled {
         let Ok(index) =
             columns.binary_search_by_key(&&name.as_step(), |column: &Column<'_>| &column.name)
@@ -226,6 +225,6 @@ fn add_row(
             nodes.push(value);
         }
     }
-    group.push(entity);
+    group.push(entity.to_bits().to_le_bytes());
     Ok(())
 }

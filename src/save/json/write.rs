@@ -1,12 +1,12 @@
 //! A world as a tree. Its entities are in the order of their slots, so that a change shows as a few lines.
 
-use crate::graph::{Graph, Side};
 use crate::save::SaveError;
 use crate::save::document::FORMAT;
 use crate::save::outline::{Outline, Saved, unusual_sources};
 use crate::save::schema::Entry;
 use crate::save::value::{Node, Value};
-use crate::table::Table;
+use crate::storage::Table;
+use crate::transfer::{Graph, Side};
 use crate::{Entity, StableId};
 
 fn id(entity: Entity) -> Node {
@@ -64,7 +64,7 @@ impl Outline<'_> {
                 )),
             ),
             ("order", (!is_sorted).then(|| self.order())),
-            ("free", Some(Node::list(self.world.store.entities.unused().into_iter().map(id)))),
+            ("free", Some(Node::list(self.world.unused_ids().into_iter().map(id)))),
         ]))
     }
 
@@ -72,18 +72,17 @@ impl Outline<'_> {
         let value = |column: &Saved<'_>| Ok((column.entry.name.clone(), column.get(self, entity)?));
         let is_disabled =
             |column: &&Saved<'_>| self.world.is_enabled_by_id(entity, column.id) == Ok(false);
-        let lists = |list: &dyn Fn(&Graph) -> Option<Vec<Entity>>| -> Node {
+        let lists = |list: &dyn Fn(Graph<'_>) -> Option<Vec<Entity>>| -> Node {
             let named =
-                |(entry, graph): &(&Entry, &Graph)| Some((list(graph)?, entry.name.clone()));
+                |(entry, graph): &(&Entry, Graph<'_>)| Some((list(*graph)?, entry.name.clone()));
             let all = self.relations.iter().filter_map(named);
             Node::map(all.map(|(ids, name): (Vec<Entity>, String)| {
                 (name, Node::list(ids.into_iter().map(id)))
             }))
         };
-        let targets = |graph: &Graph| {
-            graph
-                .has(entity, Side::Targets)
-                .then(|| graph.neighbours(entity, Side::Targets).collect())
+        let targets = |graph: Graph<'_>| {
+            Some(Vec::from_iter(graph.neighbours(entity, Side::Targets)))
+                .filter(|it| !it.is_empty())
         };
         Ok(filled([
             (
@@ -109,7 +108,7 @@ impl Outline<'_> {
                 )),
             ),
             ("targets", Some(lists(&targets))),
-            ("source_order", Some(lists(&|graph: &Graph| unusual_sources(graph, entity)))),
+            ("source_order", Some(lists(&|graph: Graph<'_>| unusual_sources(graph, entity)))),
         ]))
     }
 
