@@ -56,7 +56,7 @@ limits! {
     particles_sse42: drivers::particles(Level::Sse42) => 17.4;
     particles_avx2: drivers::particles(Level::Avx2) => 7.72;
     for_loop: drivers::for_loop(Level::Avx2) => 17.4;
-    for_loop_watched: drivers::for_loop_watched(Level::Avx2) => 17.4;
+
     for_each_whole: drivers::for_each_whole(Level::Avx2) => 1.97;
     for_each_split: drivers::for_each_split(Level::Avx2) => 1.91;
     chunks: drivers::chunks(Level::Avx2) => 2.76;

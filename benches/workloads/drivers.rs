@@ -112,13 +112,6 @@ pub fn particles(level: Level) -> Work {
     })
 }
 
-/// Once something reads the changes of a component, a loop marks each entity that it writes.
-pub fn for_loop_watched(level: Level) -> Work {
-    let world = whole(level);
-    harrow_ecs::Cursor::new().advance(&world);
-    warmed(world, move_in_a_loop)
-}
-
 pub fn own_kernel(level: Level) -> Work {
     struct Advance;
     impl own_layer::Step<Position, Velocity> for Advance {

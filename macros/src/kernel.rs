@@ -1,8 +1,9 @@
 //! `#[kernel]`: sorts the parameters, and wraps the body in a helper that holds the loop over rows.
 //!
-//! The body becomes a closure with one call site in that helper, so it is always inlined.
+//! The body becomes a closure with one call site in that helper, so it is always inlined. A short one
+//! has two.
 
-use proc_macro2::{Span, TokenStream as Tokens};
+use proc_macro2::{Delimiter, Span, TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
@@ -94,14 +95,36 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
     Ok(Parameter { role, name: name_of(pat, index), pattern: pat, ty })
 }
 
+const MOST_SHORT_TOKENS: usize = 64;
+
+/// The number of tokens. A call of a plain function weighs more than a short body may: with two call sites,
+/// the function might not be inlined.
+fn weight(tokens: Tokens) -> usize {
+    let tokens = Vec::from_iter(tokens);
+    let of = |(index, token): (usize, &TokenTree)| match (&tokens[..index], token) {
+        ([.., TokenTree::Punct(dot), _], TokenTree::Group(inner)) if dot.as_char() == '.' => {
+            weight(inner.stream())
+        }
+        ([.., TokenTree::Ident(name)], TokenTree::Group(inner))
+            if inner.delimiter() == Delimiter::Parenthesis
+                && name.to_string().starts_with(char::is_lowercase) =>
+        {
+            MOST_SHORT_TOKENS + 1
+        }
+        (_, TokenTree::Group(inner)) => weight(inner.stream()),
+        _ => 1,
+    };
+    tokens.iter().enumerate().map(of).sum()
+}
+
 /// A term or a lookup, with `'static` for each lifetime that it borrows the world for.
 fn made_static(ty: &Type) -> Type {
     let mut ty: Type = ungrouped(ty).clone();
     if let Type::Reference(reference) = &mut ty {
         reference.lifetime = Some(parse_quote!('static));
-} else if let Type::Tuple(tuple) = &mut ty {
-tuple.elems.iter_mut().for_each(|member| *member = made_static(member));
-} else if let Type::Path(path) = &mut ty
+    } else if let Type::Tuple(tuple) = &mut ty {
+        tuple.elems.iter_mut().for_each(|member| *member = made_static(member));
+    } else if let Type::Path(path) = &mut ty
         && let Some(last) = path.path.segments.last_mut()
         && last.ident != "OfChunk"
         && let PathArguments::AngleBracketed(bracketed) = &mut last.arguments
@@ -232,6 +255,8 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     }: Parts = sort(&function, &block)?;
 
     let statements: &[syn::Stmt] = &body.stmts;
+    let is_short = weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
+    let inline = is_short.then(|| quote!(#[inline(always)]));
     let root = crate::paths::ecs();
     let ecs: Tokens = quote!(#root::__private);
     let query: Tokens = nested(terms.iter());
@@ -247,7 +272,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let run: Tokens = helper::expand(
         parse_quote! {
             fn __run #generics(__work: &#ecs::Work<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {
-                #ecs::drive::<S, #query, _>(__work, __outputs, move |#term_names, #block, __outputs| {
+                #ecs::drive::<S, #query, _, #is_short>(__work, __outputs, #inline move |#term_names, #block, __outputs| {
                     #(#bindings)*
                     #(#statements)*
                 });

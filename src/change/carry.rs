@@ -19,7 +19,9 @@ pub(crate) struct Carried {
 
 #[inline(always)]
 fn raise(version: &AtomicU64, least: &AtomicU64) {
-    version.store(version.load(Relaxed).max(least.load(Relaxed)), Relaxed);
+    if version.load(Relaxed) < least.load(Relaxed) {
+        version.store(least.load(Relaxed), Relaxed);
+    }
 }
 
 /// Unless it says otherwise, each function takes `count` rows of one chunk, and may be skipped unless the
@@ -70,7 +72,6 @@ impl Table {
     }
 
     /// The rows at `to` are new at the end, and come from `from` in `source`.
-    #[inline(always)]
     pub(crate) fn mark_entered(
         &self,
         to: usize,
@@ -79,30 +80,73 @@ impl Table {
         columns: &[Carried],
         now: Version,
     ) {
-        let (own, other) = (
-            self.versions.of_chunk(self.chunk_of(to)),
-            source.versions.of_chunk(source.chunk_of(from)),
-        );
-        if to.trailing_zeros() >= self.geometry.shift {
-            own.iter().for_each(|version| version.store(Version::FIRST.0, Relaxed));
-        }
+        let (own, other) = (self.enter_chunk(to), source.versions_of(from));
         raise(&own[Track::GAINS.0 as usize], &other[Track::GAINS.0 as usize]);
         own[Track::ROWS.0 as usize].store(now.0, Relaxed);
         for column in columns {
             raise(&own[Track::of(column.to).0 as usize], &other[Track::of(column.from).0 as usize]);
-        }
-        for column in if self.has_row_marks { columns } else { &[] } {
-            copy_bits(source.disabled(column.from), from, self.disabled(column.to), to, count);
+            if self.has_row_marks {
+                copy_bits(source.disabled(column.from), from, self.disabled(column.to), to, count);
+            }
         }
     }
 
-    /// The rows at `from` fill the holes at `to`, which may be the same, and will be past the end.
+    /// As `mark_entered` and `mark_filled` for the versions of one row, which has gone from `from` in `source`
+    /// to the end.
+    ///
+    /// # Safety
+    /// `tracks` has one of this table for each of the source's. It has `ROWS` for those that this lacks,
+    /// and `u32::MAX` in the place of the source's own `ROWS`.
     #[inline(always)]
-    pub(crate) fn mark_filled(&self, to: usize, from: usize, count: usize, now: Version) {
-        let (own, other) = (
-            self.versions.of_chunk(self.chunk_of(to)),
-            self.versions.of_chunk(self.chunk_of(from)),
+    pub(crate) unsafe fn mark_moved(
+        &self,
+        (source, from): (&Table, usize),
+        tracks: &[Track],
+        now: Version,
+    ) {
+        let (own, hole, last) = (
+            self.enter_chunk(self.len() - 1),
+            source.versions_of(from),
+            source.versions_of(source.len()),
         );
+        let mut track = hole.len() - 1;
+        // SAFETY: the caller's promise. The loop ends at a value, so that it isn't unrolled.
+        unsafe {
+            while tracks.get_unchecked(track).0 != u32::MAX {
+                raise(
+                    own.get_unchecked(tracks.get_unchecked(track).0 as usize),
+                    hole.get_unchecked(track),
+                );
+                raise(hole.get_unchecked(track), last.get_unchecked(track));
+                track -= 1;
+            }
+            [own, hole, last].iter().for_each(|chunk| chunk.get_unchecked(0).store(now.0, Relaxed));
+        }
+    }
+
+    /// The versions of the chunk of a new row.
+    #[inline(always)]
+    fn enter_chunk(&self, row: usize) -> &[AtomicU64] {
+        let versions = self.versions_of(row);
+        if self.chunk_of(row) << self.geometry.shift == row {
+            versions.iter().for_each(|version| version.store(Version::FIRST.0, Relaxed));
+        }
+        versions
+    }
+
+    /// The versions of the chunk of a row.
+    #[inline(always)]
+    fn versions_of(&self, row: usize) -> &[AtomicU64] {
+        let first = self.chunk_of(row) * self.versions.tracks;
+        assert!(first < self.versions.values.len());
+        // SAFETY: the list is of whole chunks.
+        unsafe { self.versions.values.get_unchecked(first..first + self.versions.tracks) }
+    }
+
+    /// The rows at `from` fill the holes at `to`, which may be the same, and will be past the end.
+    #[inline]
+    pub(crate) fn mark_filled(&self, to: usize, from: usize, count: usize, now: Version) {
+        let (own, other) = (self.versions_of(to), self.versions_of(from));
         other[Track::ROWS.0 as usize].store(now.0, Relaxed);
         own.iter().zip(other).for_each(|(own, other)| raise(own, other));
         if self.has_row_marks {

@@ -18,12 +18,10 @@ pub(crate) enum Need {
     Moves = 1,
     /// The time of each spawn.
     Births = 2,
-    /// Every component is watched for writes.
-    AllWrites = 4,
     /// Every component is watched for gains.
-    AllGains = 8,
+    AllGains = 4,
     /// A query asks whether the rows of a chunk have changed.
-    Rows = 16,
+    Rows = 8,
 }
 
 pub(crate) struct Clock {

@@ -122,6 +122,14 @@ impl<T: Component> RawColumn<T> {
         unsafe { T::Layout::load::<S>(self.0, row) }
     }
 
+    /// As `get`, for each row in turn from the first.
+    #[inline(always)]
+    pub(crate) unsafe fn next<'a>(&mut self, row: usize) -> Borrowed<'a, T> {
+        let (ptrs, row) = T::Layout::step(&mut self.0, row);
+        // SAFETY: the type's contract.
+        unsafe { T::Layout::borrow(ptrs, row) }
+    }
+
     /// The 16 rows from `row`, as `RawLayout::stage` gives them.
     #[inline(always)]
     pub(crate) unsafe fn stage(self, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> Self {
@@ -142,7 +150,7 @@ impl<T: Mutable> RawColumnMut<T> {
     #[inline(always)]
     pub unsafe fn get_mut<'a>(self, row: usize) -> Mut<'a, T> {
         // SAFETY: the type's contract.
-        unsafe { self.item(row, true) }
+        unsafe { self.item((self.values, row), row) }
     }
 
     /// The first `len` rows.
@@ -170,16 +178,24 @@ impl<T: Mutable> RawColumnMut<T> {
         }
     }
 
-    /// Unless it `marks`, the row may be in any of the chunks.
+    /// As `get_mut`, for each row in turn from the first.
     #[inline(always)]
-    pub(crate) unsafe fn item<'a>(self, row: usize, marks: bool) -> Mut<'a, T> {
+    pub(crate) unsafe fn next<'a>(&mut self, row: usize) -> Mut<'a, T> {
+        let value = T::Layout::step(&mut self.values, row);
+        // SAFETY: the type's contract.
+        unsafe { self.item(value, row) }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(self, value: (Ptrs<T>, usize), row: usize) -> Mut<'a, T> {
         // SAFETY: the type's contract.
         unsafe {
-            let own = T::ROW_VERSIONS.then(|| &*self.rows.add(row));
-            Mut {
-                value: T::Layout::guard(self.values, row),
-                mark: marks.then_some(Mark { chunk: &*self.chunk, row: own, now: self.now }),
-            }
+            let mark = Mark {
+                chunk: &*self.chunk,
+                row: T::ROW_VERSIONS.then(|| &*self.rows.add(row)),
+                now: self.now,
+            };
+            Mut { value: T::Layout::guard(value.0, value.1), mark }
         }
     }
 

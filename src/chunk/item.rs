@@ -23,7 +23,7 @@ use crate::component::{Mutable, Writable};
 /// ```
 pub struct Mut<'a, T: Mutable> {
     pub(crate) value: <T::Layout as Writable<T>>::Guard<'a>,
-    pub(crate) mark: Option<Mark<'a>>,
+    pub(crate) mark: Mark<'a>,
 }
 
 impl<T: Mutable> Deref for Mut<'_, T> {
@@ -38,9 +38,7 @@ impl<T: Mutable> Deref for Mut<'_, T> {
 impl<T: Mutable> DerefMut for Mut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        if let Some(mark) = self.mark {
-            mark.set();
-        }
+        self.mark.set();
         &mut self.value
     }
 }

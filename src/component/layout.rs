@@ -69,6 +69,13 @@ pub trait RawLayout<T>: 'static {
 
     /// The rows from `row` of the column of `T` whose first strip is `first`.
     unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> Self::Ptrs;
+    /// For a loop that takes each row in turn: the pointers and the number that reach `row`. The compiler
+    /// can't see such a loop, so it doesn't turn a multiplication into a step by itself.
+    #[inline(always)]
+    fn step(ptrs: &mut Self::Ptrs, row: usize) -> (Self::Ptrs, usize) {
+        (*ptrs, row)
+    }
+
     unsafe fn read(ptrs: Self::Ptrs, row: usize) -> T;
     unsafe fn write(ptrs: Self::Ptrs, row: usize, value: T);
     /// Moves `count` values into the first rows.
@@ -130,6 +137,15 @@ impl<T: 'static> RawLayout<T> for Whole {
     type Slices<'a> = &'a [T];
     type Ptrs = *mut T;
     type Stage = ();
+
+    #[inline(always)]
+    fn step(ptrs: &mut *mut T, row: usize) -> (*mut T, usize) {
+        if 8_usize.is_multiple_of(size_of::<T>()) {
+            (*ptrs, row)
+        } else {
+            (std::mem::replace(ptrs, ptrs.wrapping_add(1)), 0)
+        }
+    }
 
     forward! {
         fn ptrs(strips: Strips, first: u32, row: usize) -> *mut T = strips.get(first).cast::<T>().wrapping_add(row);

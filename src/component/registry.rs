@@ -323,10 +323,6 @@ impl Components {
         Some(&self.infos[self.ids.get(&type_id)?.0 as usize])
     }
 
-    pub(crate) fn is_watched(&self, type_id: TypeId) -> bool {
-        self.of_type(type_id).is_some_and(|info| info.is_watched(Watch::Writes))
-    }
-
     pub(crate) fn watch_type(&self, type_id: TypeId, watch: Watch, now: Version) {
         match self.of_type(type_id) {
             Some(info) => info.watch(watch, now),

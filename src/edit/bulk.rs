@@ -181,9 +181,10 @@ impl Store {
             let (source, target) = (&self.tables[rows.table], &self.tables[*id]);
             let (to, count) =
                 (target.len(), target.room_in_chunk(target.len()).min(rows.range.end - from));
-            target.mark_entered(to, (source, from), count, carried, self.now());
+
             // SAFETY: both tables have the kept strips, and the caller sees to the others.
             unsafe {
+                target.mark_entered(to, (source, from), count, carried, self.now());
                 copy_strips(source.row(from), target.row(to), count, kept);
                 self.tables[*id].extend(count);
             }
@@ -246,7 +247,9 @@ fn relocate(entities: &mut Entities, rows: RawChunk<'_>) {
 /// # Safety
 /// Each side is `count` rows of one slab that has those strips, and they don't overlap.
 unsafe fn copy_strips(source: Row, target: Row, count: usize, strips: &RowCopy) {
-    for &Pair { from, to, size } in strips.pairs() {
+    for &Pair { from, to, size } in
+        [Pair { from: 0, to: 0, size: size_of::<Entity>() }].iter().chain(strips.pairs())
+    {
         // SAFETY: the caller's promise.
         unsafe {
             source.cell(from, size).copy_to_nonoverlapping(target.cell(to, size), count * size)

@@ -109,8 +109,8 @@ impl Store {
         let prepared = self.prepare_move(entity, |store, from| {
             store.router().member(member, Change::Insert(from), entity)
         })?;
-        // SAFETY: the move was prepared, and the one column that may be missing is written and marked here.
-        let row = unsafe { self.move_row(prepared) };
+        // SAFETY: the move was prepared, and the one column that may be missing is written here.
+        let row = unsafe { self.move_row(prepared, enable) };
         let edge = &self.edges.all[prepared.edge];
         if edge.parts[0].occupied {
             // SAFETY: the row has that value, which is replaced below.
@@ -119,7 +119,7 @@ impl Store {
             };
         }
         write(Cell { row, strip: edge.parts[0].column.strip }, &mut unwind);
-        self.mark_insert(prepared.edge, row.index, entity, enable);
+
         self.finish(unwind);
         Ok(())
     }
@@ -147,7 +147,7 @@ impl Store {
                 Some(&|other| other != id),
                 &mut unwind,
             );
-            self.move_row(prepared);
+            self.move_row(prepared, false);
         }
         self.finish(unwind);
         Ok(())

@@ -78,9 +78,12 @@ impl Store {
 
     #[inline]
     pub(crate) fn despawn_one(&mut self, entity: Entity) -> Result<(), Error> {
-        let (hole, mut unwind) = (self.locate(entity)?, Unwind::default());
-        self.take_out(entity, hole, &mut unwind);
-        self.finish(unwind);
+        let hole = self.locate(entity)?;
+        let table = &self.tables[hole.table];
+        if table.has_drops | self.keeps_aside() {
+            return self.despawn(&[entity]);
+        }
+        self.take_out(entity, hole);
         Ok(())
     }
 
@@ -88,25 +91,35 @@ impl Store {
     pub(super) fn despawn_live(&mut self, entities: &[Entity], unwind: &mut Unwind) {
         for &entity in entities {
             if let Ok(hole) = self.locate(entity) {
-                self.take_out(entity, hole, unwind);
+                if self.keeps_aside() {
+                    self.drop_aside(hole.table, &[entity]);
+                }
+                if self.tables[hole.table].has_drops {
+                    // SAFETY: the row is live, no drop unwinds or can reach the world, and it is taken out below.
+                    unsafe { self.tables[hole.table].drop_rows(hole.row, 1, None, unwind) };
+                }
+                self.take_out(entity, hole);
             }
         }
     }
 
-    /// The entity has just been found there.
+    /// Forgets the values of an entity that has just been found there, and ends it.
     #[inline(always)]
-    fn take_out(&mut self, entity: Entity, hole: Location, unwind: &mut Unwind) {
-        if self.keeps_aside() {
-            self.drop_aside(hole.table, &[entity]);
-        }
+    fn take_out(&mut self, entity: Entity, hole: Location) {
         let table = &mut self.tables[hole.table];
-        if self.history.follows(table) {
-            table.mark_filled(hole.row.index, table.len() - 1, 1, self.history.clock.now());
-        }
         // SAFETY: a live entity's location is a row, and nothing has changed the table since.
-        let moved = unsafe { table.remove(hole.row, unwind) };
+        let moved = unsafe {
+            table.fill(
+                hole.row,
+                #[inline(always)]
+                |table, last| table.whole_row.shift(None, hole.row, last),
+            )
+        };
         self.entities.relocate(moved, hole.address);
         self.entities.release(entity.index());
+        if self.history.follows(table) {
+            table.mark_filled(hole.row.index, table.len(), 1, self.history.clock.now());
+        }
         if table.is_empty() {
             self.tables.resized(hole.table);
         }

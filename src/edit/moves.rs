@@ -37,11 +37,40 @@ impl History {
         }
     }
 
-    /// One row is about to go along an edge.
     #[inline(never)]
-    fn moving(&self, (source, from): (&Table, usize), target: &Table, edge: &Edge) {
-        target.mark_entered(target.len(), (source, from), 1, &edge.carried, self.clock.now());
-        source.mark_filled(from, source.len() - 1, 1, self.clock.now());
+    fn replaced(&mut self, parts: (&Table, &[Part]), row: usize, entity: Entity, enable: bool) {
+        self.written(parts, row, &[entity], enable);
+    }
+
+    /// An entity has gone along an edge, from a row of `source` to the end of `target`.
+    #[inline(never)]
+    fn moved(
+        &mut self,
+        (source, target): (&Table, &Table),
+        from: usize,
+        edge: &Edge,
+        (entity, enable): (Entity, bool),
+    ) {
+        let (to, now) = (target.len() - 1, self.clock.now());
+        if source.has_row_marks | target.has_row_marks {
+            return self.moved_with_rows((source, target), from, edge, (entity, enable));
+        }
+        // SAFETY: the edge is between those tables.
+        unsafe { target.mark_moved((source, from), &edge.tracks, now) };
+        self.written((target, &edge.written), to, &[entity], false);
+    }
+
+    #[inline(never)]
+    fn moved_with_rows(
+        &mut self,
+        (source, target): (&Table, &Table),
+        from: usize,
+        edge: &Edge,
+        (entity, enable): (Entity, bool),
+    ) {
+        target.mark_entered(target.len() - 1, (source, from), 1, &edge.carried, self.clock.now());
+        source.mark_filled(from, source.len(), 1, self.clock.now());
+        self.written((target, &edge.written), target.len() - 1, &[entity], enable);
     }
 }
 
@@ -74,9 +103,9 @@ impl Store {
             self.prepare_move(entity, |store, from| store.edge_for(&bundle, Change::Insert(from)));
         let (prepared, mut unwind) = (or_refuse!(prepared, bundle), Unwind::default());
         // SAFETY: the move was prepared. It brings every old value along, as the parts expect, and
-        // nothing looks at the row before the bundle and the marks have filled the rest.
+        // nothing looks at the row before the bundle has filled the rest.
         unsafe {
-            let row = self.move_row(prepared);
+            let row = self.move_row(prepared, enable);
             let edge = self.edges.all.get_unchecked(prepared.edge);
             bundle.replace(
                 B::ptrs(row, &mut edge.parts.iter()),
@@ -84,18 +113,9 @@ impl Store {
                 &mut edge.parts.iter(),
                 &mut unwind,
             );
-            if self.history.follows(self.tables.all.get_unchecked(edge.target as usize)) {
-                self.mark_insert(prepared.edge, row.index, entity, enable);
-            }
         }
         self.finish(unwind);
         Ok(())
-    }
-
-    #[inline(never)]
-    pub(super) fn mark_insert(&mut self, edge: usize, row: usize, entity: Entity, enable: bool) {
-        let edge = &self.edges.all[edge];
-        self.history.written((&self.tables[edge.target], &edge.parts), row, &[entity], enable);
     }
 
     /// Does all of `remove` that can fail.
@@ -116,7 +136,7 @@ impl Store {
             );
             let bundle = B::read(ptrs, B::clone_shared(ptrs));
             self.report_removal(prepared);
-            self.move_row(prepared);
+            self.move_row(prepared, false);
             Ok(bundle)
         }
     }
@@ -130,35 +150,56 @@ impl Store {
         }
     }
 
-    /// Moves the strips that both tables have, and returns the entity's new row.
+    /// Moves the strips that both tables have, marks all that the edge changes, and returns the entity's new row.
     ///
     /// # Safety
-    /// The move still holds. The caller has taken the values that are left behind, and writes and marks
-    /// those that are missing before the row is used.
+    /// The move still holds. The caller has taken the values that are left behind, and writes those that are
+    /// missing before the row is used.
     #[inline(always)]
-    pub(super) unsafe fn move_row(&mut self, Move { entity, from, edge }: Move) -> Row {
+    pub(super) unsafe fn move_row(
+        &mut self,
+        Move { entity, from, edge }: Move,
+        enable: bool,
+    ) -> Row {
         // SAFETY: preparing the move found the edge.
         let edge = unsafe { self.edges.all.get_unchecked(edge) };
         if edge.target == from.table {
+            if self.history.follows(&self.tables[from.table]) {
+                self.history.replaced(
+                    (&self.tables[from.table], &edge.written),
+                    from.row.index,
+                    entity,
+                    enable,
+                );
+            }
             return from.row;
         }
         let ends = [from.table as usize, edge.target as usize];
         // SAFETY: it found both tables too, and they differ.
         let [source, target] = unsafe { self.tables.all.get_disjoint_unchecked_mut(ends) };
-        if self.history.follows(source) | target.has_row_marks {
-            self.history.moving((source, from.row.index), target, edge);
-        }
         let (row, address) = target.next_row();
         // SAFETY: the old row is live and the target is open. Both have the kept strips, and the caller
         // sees to the others.
         let moved = unsafe {
-            edge.kept.run(from.row, row);
+            row.id().write(entity);
             target.push();
-            source.fill(from.row)
+            source.fill(
+                from.row,
+                #[inline(always)]
+                |_, last| {
+                    edge.kept.shift(Some(row), from.row, last);
+                    if let Some(lost) = &edge.lost {
+                        lost.shift(None, from.row, last);
+                    }
+                },
+            )
         };
         // In this order, because they may be the same entity.
         self.entities.relocate(moved, from.address);
         self.entities.relocate(entity, address);
+        if self.history.follows(source) | target.has_row_marks {
+            self.history.moved((source, target), from.row.index, edge, (entity, enable));
+        }
         if row.index == 0 || source.is_empty() {
             self.tables.resized(edge.target);
             self.tables.resized(from.table);

@@ -10,7 +10,7 @@ use crate::base::{Config, Error, Map};
 use crate::change::Carried;
 use crate::component::{ComponentInfo, Components, SharedValue, SharedValues};
 use crate::id::Entity;
-use crate::table::{Member, Pair, RowCopy, Table, TableId, Tables, hash_of};
+use crate::table::{Member, Pair, RowCopy, Table, TableId, Tables, Track, hash_of};
 
 /// What is done with some components.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,9 +27,14 @@ pub(crate) struct Edge {
     pub(crate) target: TableId,
     /// The components' places in the target or, for a removal, in the source.
     pub(crate) parts: Box<[Part]>,
-    /// The strips that both tables have. The ids and the row versions are among them.
+    /// The strips that both tables have, row versions too, and those that only the source has, if any.
     pub(crate) kept: RowCopy,
+    pub(crate) lost: Option<RowCopy>,
+    /// The parts that get new values.
+    pub(crate) written: Box<[Part]>,
     pub(crate) carried: Box<[Carried]>,
+    /// The same, as `Table::mark_moved` takes it.
+    pub(crate) tracks: Box<[Track]>,
 }
 
 /// A type of bundle, and what is done with it.
@@ -216,10 +221,12 @@ impl Edge {
                 occupied: old.is_some(),
             })
         };
-        let (mut kept, mut carried) =
-            (vec![Pair { from: 0, to: 0, size: size_of::<Entity>() }], Vec::new());
+        let (mut kept, mut carried) = (Vec::<Pair>::new(), Vec::new());
+        let mut tracks = vec![Track(u32::MAX), Track::GAINS];
         for old in from.iter().flat_map(|from| &from.columns) {
-            let Some(new) = to.column_by_id(old.info().id()) else { continue };
+            let new = to.column_by_id(old.info().id());
+            tracks.push(new.map_or(Track::ROWS, Track::of));
+            let Some(new) = new else { continue };
             carried.push(Carried { from: old.id, to: new });
             let before = u32::from(old.info().row_versions);
             for strip in 0..before + old.info().strips.len() as u32 {
@@ -231,7 +238,23 @@ impl Edge {
                 });
             }
         }
-        let parts = bundle.iter().filter_map(part).collect();
-        Edge { target: to.id, parts, kept: RowCopy::new(kept.into_iter()), carried: carried.into() }
+        let parts: Box<[Part]> = bundle.iter().filter_map(part).collect();
+        let is_lost = |pair: &Pair| kept.iter().all(|kept| kept.from != pair.from);
+        let lost =
+            from.map(|from| RowCopy::new(from.whole_row.pairs().iter().copied().filter(is_lost)));
+        let is_removal = bundle.iter().any(|member| to.column_by_id(member.info.id()).is_none());
+        let (written, lost) = (
+            if is_removal { Box::default() } else { parts.clone() },
+            lost.filter(|it| !it.pairs().is_empty()),
+        );
+        Edge {
+            target: to.id,
+            parts,
+            written,
+            kept: RowCopy::new(kept.into_iter()),
+            lost,
+            carried: carried.into(),
+            tracks: tracks.into(),
+        }
     }
 }

@@ -8,6 +8,10 @@ use std::ops::{Index, IndexMut};
 /// The items that each push moves while the list is doubling.
 const STEP: usize = 4096;
 
+/// Tells the compiler that a branch is rare.
+#[cold]
+fn seldom() {}
+
 pub(crate) struct List<T> {
     /// All the items, unless the list is doubling. Then it has the first ones.
     front: Vec<T>,
@@ -39,7 +43,11 @@ impl<T: Copy> List<T> {
 
     #[inline(always)]
     pub(crate) fn get(&self, index: usize) -> Option<&T> {
-        self.front.get(index).or_else(|| self.old.get(index))
+        if index < self.front.len() {
+            return Some(&self.front[index]);
+        }
+        seldom();
+        self.old.get(index)
     }
 
     /// The items as one list, to be changed as a whole.
@@ -80,9 +88,14 @@ impl<T: Copy> List<T> {
     /// It returns the item's index.
     #[inline(always)]
     pub(crate) fn push(&mut self, item: T) -> usize {
-        let list = if self.old.is_empty() { &mut self.front } else { &mut self.old };
-        list.push(item);
-        list.len() - 1
+        let index = self.front.len();
+        if index >= self.limit && !self.old.is_empty() {
+            seldom();
+            self.old.push(item);
+            return self.old.len() - 1;
+        }
+        self.front.push(item);
+        index
     }
 }
 
@@ -91,14 +104,18 @@ impl<T: Copy> Index<usize> for List<T> {
 
     #[inline(always)]
     fn index(&self, index: usize) -> &T {
-        self.front.get(index).unwrap_or_else(|| &self.old[index])
+        self.get(index).expect("the list has that item")
     }
 }
 
 impl<T: Copy> IndexMut<usize> for List<T> {
     #[inline(always)]
     fn index_mut(&mut self, index: usize) -> &mut T {
-        self.front.get_mut(index).unwrap_or_else(|| &mut self.old[index])
+        if index < self.front.len() {
+            return &mut self.front[index];
+        }
+        seldom();
+        &mut self.old[index]
     }
 }
 

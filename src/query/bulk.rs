@@ -67,7 +67,7 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
             let mut bundles = Vec::new();
             let list = list_rows(grant, |ptrs, rows| {
                 // SAFETY: the rows match, and the terms only read.
-                bundles.extend(rows.map(|row| make(unsafe { Q::item(ptrs, row, true) })));
+                bundles.extend(rows.map(|row| make(unsafe { Q::item(ptrs, row) })));
             });
             (list, bundles)
         };

@@ -11,7 +11,6 @@ use super::mask::RowMask;
 use super::runs::{Cut, Runs};
 use super::tasks::Piece;
 use super::{Filter, Narrowing, Query, QueryChunk, Terms};
-use crate::base::next_range;
 use crate::chunk::RawChunk;
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
@@ -51,45 +50,18 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[track_caller]
     fn walk(self, is_whole: bool) -> impl Iterator<Item = QueryChunk<'w, Q>> {
         let (in_system, grant) = (self.world.declared().is_some(), self.grant());
-        let mut walk = Chunks { runs: grant.runs(None), rest: None, is_whole, in_system };
+        let mut runs = grant.runs(None);
         iter::from_fn(
             #[inline(always)]
-            move || walk.next(&grant),
+            move || match is_whole {
+                true => Some(grant.chunk(
+                    runs.next(Cut::Chunk, grant.tests.erased())?,
+                    Some(runs.take_mask()),
+                    in_system,
+                )),
+                false => grant.next_chunk(&mut runs, in_system),
+            },
         )
-    }
-}
-
-struct Chunks<'w> {
-    runs: Runs<'w>,
-    /// The last chunk, with the row up to which it has been given out.
-    rest: Option<(RawChunk<'w>, usize)>,
-    is_whole: bool,
-    in_system: bool,
-}
-
-impl<'w> Chunks<'w> {
-    #[inline(always)]
-    fn next<Q: Terms, P: Narrowing>(
-        &mut self,
-        grant: &Grant<'w, Q, P>,
-    ) -> Option<QueryChunk<'w, Q>> {
-        loop {
-            let (chunk, done) = match self.rest.take() {
-                Some(rest) => rest,
-                None => (self.runs.next(Cut::Chunk, grant.tests.erased())?, 0),
-            };
-            if self.is_whole {
-                return Some(grant.chunk(chunk, Some(self.runs.take_mask()), self.in_system));
-            }
-            let off = self.runs.off();
-            let (start, end) =
-                if off.is_empty() { (done, chunk.len) } else { next_range(off, done, chunk.len) };
-            if start < end {
-                let end = start + Q::alike(grant.plan.key(chunk.table), chunk.part(start..end));
-                self.rest = (end < chunk.len).then_some((chunk, end));
-                return Some(grant.chunk(chunk.part(start..end), None, self.in_system));
-            }
-        }
     }
 }
 
@@ -101,14 +73,20 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
         &self,
         piece: Option<&Piece>,
         in_system: bool,
-        each: impl FnMut(QueryChunk<'w, Q>),
+        mut each: impl FnMut(QueryChunk<'w, Q>),
     ) {
-        let mut walk = Chunks { runs: self.runs(piece), rest: None, is_whole: false, in_system };
-        iter::from_fn(
-            #[inline(always)]
-            || walk.next(self),
-        )
-        .for_each(each);
+        let mut runs = self.runs(piece);
+        while let Some(chunk) = self.next_chunk(&mut runs, in_system) {
+            each(chunk);
+        }
+    }
+
+    #[inline(always)]
+    fn next_chunk(&self, runs: &mut Runs<'w>, in_system: bool) -> Option<QueryChunk<'w, Q>> {
+        let rows = runs.stretch(Cut::Chunk, self.tests.erased(), |rows| {
+            Q::alike(self.plan.key(rows.table), rows)
+        })?;
+        Some(self.chunk(rows, None, in_system))
     }
 
     /// The rows are a whole chunk with its mask, or else all match and are alike.

@@ -28,7 +28,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     }
 
     /// Calls `each` for every entity, in a loop that is compiled for the world's level. The compiler
-    /// can often vectorise a short closure there, with wider registers than a `for` loop has.
+    /// can often vectorise a short closure there, which it can't in a `for` loop.
     ///
     /// An item lives only for its call. To keep references, use [`iter`](Self::iter).
     #[inline]
@@ -88,7 +88,7 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
                 }
                 let ptrs = Q::ptrs(key, slab, slabs.visit);
                 for row in 0..slab.len {
-                    each(Q::item(ptrs, row, true));
+                    each(Q::item(ptrs, row));
                 }
             }
         }
@@ -163,7 +163,7 @@ fn for_each_row_at<S: Simd, Q: Terms, G: FnMut(Item<'_, Q>)>(rows: &Run<'_, Q>, 
                 row += MAX_LANES;
             }
             for row in row..end {
-                each(Q::item(ptrs, row, true));
+                each(Q::item(ptrs, row));
             }
         }
         if end == len {

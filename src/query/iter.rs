@@ -1,7 +1,4 @@
 //! The iterator of a query, shaped so that a `for` loop keeps only a row and its pointers in registers.
-//!
-//! An item that marks its chunk keeps such a loop from vectorising. So while nothing watches the components
-//! that are written, the iterator marks each chunk that it comes to, and the items mark nothing.
 
 use std::fmt;
 use std::iter::FusedIterator;
@@ -12,10 +9,7 @@ use super::borrow::Borrow;
 use super::grant::Grant;
 use super::runs::{Cut, Runs};
 use super::{Filter, Item, Narrowing, Query, Terms};
-use crate::base::{first_range, next_range};
-use crate::change::Need;
-use crate::chunk::Bits;
-use crate::edit::Store;
+use crate::chunk::RawChunk;
 
 /// The items of a [`Query`], one entity at a time.
 #[must_use = "an iterator does nothing until it is used"]
@@ -24,7 +18,6 @@ pub struct Iter<'w, Q: Terms, P = ()> {
     ptrs: MaybeUninit<Q::Ptrs>,
     row: usize,
     end: usize,
-    marks: bool,
     stretches: Stretches<'w, Q, P>,
 }
 
@@ -37,45 +30,21 @@ unsafe impl<Q: Terms, P: Sync> Sync for Iter<'_, Q, P> {}
 struct Stretches<'w, Q: Terms, P> {
     grant: Grant<'w, Q, P>,
     runs: Runs<'w>,
-    /// Of the current run, which has `len` rows. They are set unless that is 0.
-    ptrs: MaybeUninit<Q::Ptrs>,
-    len: usize,
-    /// Where its last stretch ended.
-    end: usize,
 }
 
-impl<'w, Q: Terms, P: Narrowing> Stretches<'w, Q, P> {
-    /// The next, which is never empty.
+impl<Q: Terms, P: Narrowing> Stretches<'_, Q, P> {
+    const CUT: Cut = Cut::chunk_if(Q::BY_CHUNK);
+
+    /// The pointers and the length of the next, which is never empty.
     #[cold]
     #[inline(never)]
-    fn next(&mut self, marks: bool) -> Option<(Q::Ptrs, usize, usize)> {
-        let mut row = self.end;
-        if row != self.len {
-            (row, self.end) = next_range(self.runs.off(), row, self.len);
-        }
-        if row == self.len {
-            let rows = self.runs.next(Self::cut(marks), self.grant.tests.erased())?;
-            let key = self.grant.plan.key(rows.table);
-            if !marks {
-                Q::mark_chunks(key, rows, self.grant.window.now);
-            }
-            // SAFETY: the key is that of the run's table.
-            self.ptrs.write(unsafe { Q::ptrs(key, rows, self.grant.visit()) });
-            ((row, self.end), self.len) = (first_range(self.runs.off(), rows.len), rows.len);
-        }
-        // SAFETY: there is a current run.
-        Some((unsafe { self.ptrs.assume_init() }, row, self.end))
-    }
-
-    #[inline(always)]
-    fn cut(marks: bool) -> Cut {
-        Cut::chunk_if(Q::OF_CHUNK || Q::BY_CHUNK && marks)
-    }
-
-    /// The matches that are left in the current run.
-    fn rest_of_run(&self) -> usize {
-        let off = self.runs.off();
-        Bits::new(off, self.len).count() - Bits::new(off, self.end).count()
+    fn next(&mut self) -> Option<(Q::Ptrs, usize)> {
+        let rows = self.runs.stretch(Self::CUT, self.grant.tests.erased(), RawChunk::len)?;
+        // SAFETY: the key is that of their table.
+        Some((
+            unsafe { Q::ptrs(self.grant.plan.key(rows.table), rows, self.grant.visit()) },
+            rows.len,
+        ))
     }
 }
 
@@ -96,18 +65,12 @@ impl<T> Drop for Lent<'_, T> {
 impl<'w, Q: Terms, P: Narrowing> Iter<'w, Q, P> {
     #[inline(always)]
     pub(super) fn new(grant: Grant<'w, Q, P>) -> Self {
-        let Store { history, components, .. } = &grant.world.store;
-        let marks = Q::BY_CHUNK
-            && (history.clock.needs(Need::AllWrites)
-                || Q::is_watched(history.clock.needs(Need::Moves).then_some(components)));
-        let stretches = Stretches {
-            runs: grant.runs(None),
-            grant,
+        Iter {
             ptrs: MaybeUninit::uninit(),
-            len: 0,
+            row: 0,
             end: 0,
-        };
-        Iter { ptrs: MaybeUninit::uninit(), row: 0, end: 0, marks, stretches }
+            stretches: Stretches { runs: grant.runs(None), grant },
+        }
     }
 
     /// Goes to the next stretch.
@@ -121,14 +84,9 @@ impl<'w, Q: Terms, P: Narrowing> Iter<'w, Q, P> {
             ManuallyDrop::new(unsafe { ptr::read(&self.stretches) });
         let lent: Lent<'_, Stretches<'w, Q, P>> =
             Lent { copy: &mut copy, home: &mut self.stretches };
-        let ptrs: Q::Ptrs;
-        (ptrs, self.row, self.end) = lent.copy.next(self.marks)?;
-        self.ptrs.write(ptrs);
+        let (ptrs, len) = lent.copy.next()?;
+        (self.ptrs, self.row, self.end) = (MaybeUninit::new(ptrs), 0, len);
         Some(())
-    }
-
-    fn rest_of_run(&self) -> usize {
-        self.end - self.row + self.stretches.rest_of_run()
     }
 }
 
@@ -137,23 +95,22 @@ impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Item<'w, Q>> {
-        while self.row == self.end {
+        if self.row == self.end {
             self.advance()?;
         }
         self.row += 1;
         // SAFETY: the row is in the current run, and is given out this once.
-        Some(unsafe { Q::item(self.ptrs.assume_init(), self.row - 1, self.marks) })
+        Some(unsafe { Q::next_item(self.ptrs.assume_init_mut(), self.row - 1) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let (least, most): (usize, usize) = self.stretches.runs.bounds();
-        let least = if self.stretches.grant.tests.erased().is_none() { least } else { 0 };
-        (self.rest_of_run() + least, Some(self.rest_of_run() + most))
+        let (least, most) = self.stretches.runs.bounds(self.stretches.grant.tests.erased());
+        (self.end - self.row + least, Some(self.end - self.row + most))
     }
 
     fn count(mut self) -> usize {
-        let cut = Stretches::<Q, P>::cut(self.marks);
-        self.rest_of_run() + self.stretches.runs.count(cut, self.stretches.grant.tests.erased())
+        self.end - self.row
+            + self.stretches.runs.count(Stretches::<Q, P>::CUT, self.stretches.grant.tests.erased())
     }
 
     #[inline]
@@ -161,7 +118,7 @@ impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
         loop {
             for row in self.row..self.end {
                 // SAFETY: the row is in the current run, and is given out this once.
-                so_far = each(so_far, unsafe { Q::item(self.ptrs.assume_init(), row, self.marks) });
+                so_far = each(so_far, unsafe { Q::next_item(self.ptrs.assume_init_mut(), row) });
             }
             if self.advance().is_none() {
                 return so_far;

@@ -11,7 +11,7 @@ use super::mask::{RowMask, WORDS};
 use super::matches::{Matched, Matches};
 use super::narrowing::AnyTests;
 use super::tasks::Piece;
-use crate::base::low_bits;
+use crate::base::{low_bits, next_range};
 use crate::chunk::{Bits, RawChunk};
 use crate::edit::Store;
 use crate::entity::Version;
@@ -56,6 +56,8 @@ pub(crate) struct Runs<'w> {
     mask: RowMask,
     /// The rows that the mask's buffer is for, and whether any of them is left out.
     sifted: (Range<u32>, bool),
+    /// The last run, with the row up to which its stretches have been given.
+    rest: Option<(RawChunk<'w>, usize)>,
 }
 
 impl<'w> Runs<'w> {
@@ -77,6 +79,7 @@ impl<'w> Runs<'w> {
             candidates: (0, 0),
             mask,
             sifted: (0..0, false),
+            rest: None,
         };
         if let Some((piece, tests)) = piece {
             runs.later = [].iter();
@@ -197,6 +200,39 @@ impl<'w> Runs<'w> {
         false
     }
 
+    /// The next stretch of matching rows, which is not to be mixed with `next`. `len` may cut it short.
+    #[inline(always)]
+    pub(crate) fn stretch(
+        &mut self,
+        cut: Cut,
+        tests: AnyTests<'_>,
+        len: impl FnOnce(RawChunk<'w>) -> usize,
+    ) -> Option<RawChunk<'w>> {
+        loop {
+            let (run, done) = match self.rest.take() {
+                Some(rest) => rest,
+                None => (self.next(cut, tests)?, 0),
+            };
+            let (start, end) = if self.mask.words.is_empty() {
+                (done, run.len)
+            } else {
+                next_range(self.off(), done, run.len)
+            };
+            if start < end {
+                let end = start + len(run.part(start..end));
+                self.rest = (end < run.len).then_some((run, end));
+                return Some(run.part(start..end));
+            }
+        }
+    }
+
+    /// The matches of the last run that `stretch` has yet to give.
+    fn rest_of_run(&self) -> usize {
+        self.rest.map_or(0, |(run, done)| {
+            Bits::new(self.off(), run.len).count() - Bits::new(self.off(), done).count()
+        })
+    }
+
     /// The rows of the last run that don't match, and those past its end. It is empty if all match.
     #[inline(always)]
     pub(crate) fn off(&self) -> &[AtomicU64] {
@@ -211,21 +247,22 @@ impl<'w> Runs<'w> {
 
     /// The number of matches in the runs that are still to come.
     pub(crate) fn count(&mut self, cut: Cut, tests: AnyTests<'_>) -> usize {
-        std::iter::from_fn(|| {
-            self.next(cut, tests).map(|run| Bits::new(self.off(), run.len).count())
-        })
-        .sum()
+        let mut count = self.rest_of_run();
+        while let Some(run) = self.next(cut, tests) {
+            count += Bits::new(self.off(), run.len).count();
+        }
+        count
     }
 
-    /// The least and the most that `count` can be without tests.
-    pub(crate) fn bounds(&self) -> (usize, usize) {
+    /// The least and the most that `count` can be.
+    pub(crate) fn bounds(&self, tests: AnyTests<'_>) -> (usize, usize) {
         let current = self.current.map(|(_, residual)| (residual.is_none(), self.rows.len()));
         let len = |id: TableId| self.store.tables.all.get(id as usize).map_or(0, Table::len);
         let all = current
             .into_iter()
             .chain(self.later.clone().map(|it| (it.residual.is_none(), len(it.table))));
-        all.fold((0, 0), |(least, most), (is_whole, rows)| {
-            (least + usize::from(is_whole) * rows, most + rows)
+        all.fold((self.rest_of_run(), self.rest_of_run()), |(least, most), (is_whole, rows)| {
+            (least + usize::from(is_whole && tests.is_none()) * rows, most + rows)
         })
     }
 }

@@ -99,7 +99,7 @@ impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
     pub(crate) unsafe fn item<'a>(&self, entity: Entity) -> Result<Item<'a, Q>, Error> {
         match self.find(entity) {
             // SAFETY: the caller's promise.
-            Some(ptrs) => Ok(unsafe { Q::item(ptrs, 0, true) }),
+            Some(ptrs) => Ok(unsafe { Q::item(ptrs, 0) }),
             None => Err(self.error(entity)),
         }
     }
@@ -119,7 +119,7 @@ impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
             }
         }
         // SAFETY: the caller's promise, and no row is there twice.
-        Ok(found.map(|ptrs| unsafe { Q::item(ptrs.expect("each was found"), 0, true) }))
+        Ok(found.map(|ptrs| unsafe { Q::item(ptrs.expect("each was found"), 0) }))
     }
 }
 

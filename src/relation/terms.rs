@@ -160,7 +160,7 @@ impl<R: Relation<Shape: Single>, T: Component> Fetch for OfTarget<R, T> {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(targets: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> {
+    unsafe fn item<'w>(targets: Self::Ptrs, row: usize) -> Self::Item<'w> {
         // SAFETY: the caller holds the remote access, and the row is live.
         unsafe { Targets::<'w>::of::<T>(targets, *targets.rows.ids().add(row)) }
     }

@@ -136,7 +136,7 @@ impl Store {
         &mut self,
         may_skip: &dyn Fn(&ComponentInfo) -> bool,
     ) -> Result<Arc<Image>, Error> {
-        self.history.clock.need(Need::AllWrites);
+        self.history.clock.need(Need::Moves);
         let base = self.last_image();
         // A member is hashed by its id and its value's address, which never change.
         #[allow(clippy::mutable_key_type)]

@@ -16,13 +16,13 @@ pub(crate) struct Pair {
 const COMMON_SIZES: [usize; 4] = [4, 8, 12, 16];
 
 /// The pairs of each common size, the others, and last one of size 0. Loops that stop at a size, and not at
-/// a count, aren't unrolled, which for so few would cost more than it saves.
+/// a count, aren't unrolled, which for so few would cost more than it saves. The ids are not among them.
 pub(crate) struct RowCopy(Box<[Pair]>);
 
 impl RowCopy {
     pub(crate) fn new(pairs: impl Iterator<Item = Pair>) -> RowCopy {
-        let mut pairs: Vec<Pair> = pairs.filter(|pair: &Pair| pair.size > 0).collect();
-        pairs.sort_by_key(|pair: &Pair| (!COMMON_SIZES.contains(&pair.size), pair.size));
+        let mut pairs = Vec::from_iter(pairs.filter(|pair| pair.size > 0 && pair.from > 0));
+        pairs.sort_by_key(|pair| (!COMMON_SIZES.contains(&pair.size), pair.size));
         pairs.push(Pair { from: 0, to: 0, size: 0 });
         RowCopy(pairs.into())
     }
@@ -31,49 +31,56 @@ impl RowCopy {
         &self.0[..self.0.len() - 1]
     }
 
+    /// Copies each value of `hole` to `new`, if there is one, and then that of `last` to `hole`.
+    ///
     /// # Safety
-    /// The rows are inside slabs that have those strips, and nothing else uses them. They may be the same.
+    /// The rows are inside slabs that have those strips, and nothing else uses them. `last` may be `hole`.
     #[inline(always)]
-    pub(crate) unsafe fn run(&self, from: Row, to: Row) {
-        // SAFETY: the same contract, and the list ends as it should.
-        unsafe { copy_all(self.0.as_ptr(), from, to) }
+    pub(crate) unsafe fn shift(&self, new: Option<Row>, hole: Row, last: Row) {
+        let mut next = self.0.as_ptr();
+        // SAFETY: the caller's promise. No loop passes the last pair.
+        unsafe {
+            for size in COMMON_SIZES {
+                while (*next).size == size {
+                    shift(*next, size, new, hole, last);
+                    next = next.add(1);
+                }
+            }
+            if (*next).size != 0 {
+                shift_others(next, &(new, hole, last));
+            }
+        }
     }
 }
 
 /// # Safety
-/// As for `RowCopy::run`, on the pairs from `next` to one of size 0.
-#[inline(never)]
-unsafe fn copy_all(mut next: *const Pair, from: Row, to: Row) {
-    // SAFETY: the caller's promise. No loop passes the last pair.
+/// As for `RowCopy::shift`, and `size` is that of the pair.
+#[inline(always)]
+unsafe fn shift(Pair { from, to, .. }: Pair, size: usize, new: Option<Row>, hole: Row, last: Row) {
+    // SAFETY: the caller's promise.
     unsafe {
-        for size in COMMON_SIZES {
-            while (*next).size == size {
-                to.cell((*next).to, size).copy_from(from.cell((*next).from, size), size);
-                next = next.add(1);
-            }
-        }
-        if (*next).size != 0 {
-            copy_others(next, from, to);
-        }
+        let (hole, last) = (hole.cell(from, size), last.cell(from, size));
+        new.inspect(|new| new.cell(to, size).copy_from_nonoverlapping(hole, size));
+        hole.copy_from(last, size);
     }
 }
 
 /// It is apart so that the common sizes need no saved registers.
 ///
 /// # Safety
-/// As for `copy_all`.
+/// As for `RowCopy::shift`, on the pairs from `next` to one of size 0.
+#[cold]
 #[inline(never)]
-unsafe fn copy_others(mut next: *const Pair, from: Row, to: Row) {
+unsafe fn shift_others(mut next: *const Pair, &(new, hole, last): &(Option<Row>, Row, Row)) {
     // SAFETY: the caller's promise.
     unsafe {
-        while let Pair { from: old, to: new, size: size @ 1.. } = *next {
-            next = next.add(1);
-            let (from, to): (*mut u8, *mut u8) = (from.cell(old, size), to.cell(new, size));
-            match size {
-                1 => to.copy_from(from, 1),
-                2 => to.copy_from(from, 2),
-                _ => to.copy_from(from, size),
+        while (*next).size != 0 {
+            match (*next).size {
+                1 => shift(*next, 1, new, hole, last),
+                2 => shift(*next, 2, new, hole, last),
+                size => shift(*next, size, new, hole, last),
             }
+            next = next.add(1);
         }
     }
 }

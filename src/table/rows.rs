@@ -54,7 +54,7 @@ pub struct Table {
     pub(crate) geometry: Geometry,
     pub(crate) id: TableId,
     tail: Tail,
-    has_drops: bool,
+    pub(crate) has_drops: bool,
     /// Whether any column has enable bits or row versions.
     pub(crate) has_row_marks: bool,
     /// Every strip, to itself.
@@ -329,41 +329,23 @@ impl Table {
         self.find_tail(len);
     }
 
-    /// Gives up the last row, and returns it.
+    /// Forgets the values of `hole`, and moves the last row there. It returns that row's entity.
+    ///
+    /// # Safety
+    /// `hole` is a live row of the table. It may be the last. `shift` does that for all the strips but the ids.
     #[inline(always)]
-    fn pop(&mut self) -> Row {
+    pub(crate) unsafe fn fill(&mut self, hole: Row, shift: impl FnOnce(&Table, Row)) -> Entity {
         if self.len == self.tail.start {
             self.find_tail(self.len - 1);
         }
         self.len -= 1;
-        self.next_row().0
-    }
-
-    /// Forgets the values of `hole`, and moves the last row there. It returns that row's entity.
-    ///
-    /// # Safety
-    /// `hole` is a live row of the table. It may be the last.
-    #[inline(always)]
-    pub(crate) unsafe fn fill(&mut self, hole: Row) -> Entity {
-        let last = self.pop();
+        let last = self.next_row().0;
+        shift(self, last);
         // SAFETY: both are rows of the table.
         unsafe {
             let moved = *last.id();
-            self.whole_row.run(last, hole);
+            hole.id().write(moved);
             moved
-        }
-    }
-
-    /// The same, and it drops the values.
-    ///
-    /// # Safety
-    /// As for `fill`.
-    #[inline(always)]
-    pub(crate) unsafe fn remove(&mut self, hole: Row, unwind: &mut Unwind) -> Entity {
-        // SAFETY: the caller's promise. No drop unwinds, or can reach the world.
-        unsafe {
-            self.drop_rows(hole, 1, None, unwind);
-            self.fill(hole)
         }
     }
 
@@ -371,7 +353,6 @@ impl Table {
     ///
     /// # Safety
     /// Those values exist, and are never used again.
-    #[inline(always)]
     pub(crate) unsafe fn drop_rows(
         &self,
         first: Row,
@@ -379,7 +360,7 @@ impl Table {
         kept: Option<&dyn Fn(ComponentId) -> bool>,
         unwind: &mut Unwind,
     ) {
-        for column in if self.has_drops { &self.columns[..] } else { &[] } {
+        for column in &self.columns {
             if let Some(drop) = column.info().drop
                 && !kept.is_some_and(|kept| kept(column.info().id()))
             {

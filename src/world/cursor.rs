@@ -43,7 +43,7 @@ impl Cursor {
     #[track_caller]
     pub fn advance(&mut self, world: &World) -> Version {
         // Nothing says what it will be asked about.
-        [Need::Births, Need::AllWrites, Need::AllGains]
+        [Need::Births, Need::AllGains]
             .into_iter()
             .for_each(|need| world.store.history.clock.need(need));
         self.advance_own(world)

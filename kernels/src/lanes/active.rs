@@ -2,6 +2,7 @@
 
 use super::rows;
 use crate::backend::MAX_LANES;
+use crate::field::Stage;
 use crate::field::gather;
 use crate::{I32, Lanes, Mask, Simd, U32, Vector};
 
@@ -95,13 +96,16 @@ impl<S: Simd> Active<S> {
         input: V,
         mut function: impl FnMut(V::Plain) -> T,
     ) -> T::Of<S> {
-        rows::filter_map::<S, V, T>(
-            self,
-            input,
-            #[inline(always)]
-            |value: V::Plain| Some(function(value)),
-        )
-        .0
+        let (mut inputs, mut outputs, mut lanes) =
+            (Stage::<V::Plain>::zeroed(), Stage::<T>::zeroed(), self.0.bits());
+        inputs.store::<S>(0, input);
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            // SAFETY: a mask has bits only for the lanes, all of which were just stored.
+            outputs.set(lane, function(unsafe { inputs.get(lane) }));
+            lanes &= lanes - 1;
+        }
+        outputs.load::<S>(0)
     }
 }
 

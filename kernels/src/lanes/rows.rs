@@ -34,29 +34,6 @@ pub fn zeros<T: Lanes, S: Simd>() -> T::Of<S> {
     Stage::<T>::zeroed().load::<S>(0)
 }
 
-/// As [`Active::map`], for a function that may have no result. The mask says where it had one.
-#[inline(always)]
-pub(super) fn filter_map<S: Simd, V: Vector<Simd = S>, T: Lanes>(
-    active: Active<S>,
-    input: V,
-    mut function: impl FnMut(V::Plain) -> Option<T>,
-) -> (T::Of<S>, Mask<S>) {
-    let mut inputs: Stage<V::Plain> = Stage::zeroed();
-    inputs.store::<S>(0, input);
-    let mut outputs: Stage<T> = Stage::zeroed();
-    let (mut lanes, mut found): (u32, u32) = (active.0.bits(), 0);
-    while lanes != 0 {
-        let lane: usize = lanes.trailing_zeros() as usize;
-        // SAFETY: a mask has bits only for the lanes, all of which were just stored.
-        if let Some(output) = function(unsafe { inputs.get(lane) }) {
-            outputs.set(lane, output);
-            found |= 1 << lane;
-        }
-        lanes &= lanes - 1;
-    }
-    (outputs.load::<S>(0), mask_from_bits(found))
-}
-
 /// Calls `find` on the plain value of each active lane, and returns the lanes that had a result. Each other
 /// lane gets the result of one of those, if there are any.
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! The loop of a kernel: loads lanes, calls the body, and stores what it may have written.
 
-use std::sync::atomic::AtomicU64;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use harrow_kernels::__private::all_lanes;
 use harrow_kernels::{Block, Simd};
@@ -39,44 +40,80 @@ pub struct Out<'a, R>(pub(super) &'a mut R);
 
 /// Calls `body` on every block of lanes in which an entity matches.
 ///
-/// The body has one call, so that a long one is compiled once. The compiler gives a short one a loop for
-/// each kind of run. Where rows are left out, each store blends their values back in, with no branch on them.
+/// A long body has one call, so that it is compiled once, in a loop that stores every lane. Around a block that
+/// leaves some out, their values are kept and put back. A `SHORT` one would spend its time on that branch, so
+/// it gets a second loop for such runs, whose stores blend.
 #[inline(always)]
-pub fn drive<S: Simd, Q: KernelTerms, R: Outputs>(
+pub fn drive<S: Simd, Q: KernelTerms, R: Outputs, const SHORT: bool>(
     work: &Work<'_, Q>,
     Out(outputs): Out<'_, R>,
     body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>),
 ) {
-    let (Run { mut ptrs, mut len, off }, mut rest) = (Run::<Q> { ..work.first }, work.rest.clone());
-    // SAFETY: `Work` gives the accesses of `Q`, and each key is that of its run's table. The lanes divide 16,
-    // so the rows past the end are padding, which a type with lanes has because it is `Copy`. The body can't
-    // keep its parameters. A mask has a word for each row.
+    let (Run { mut ptrs, len, off }, mut rest) = (Run::<Q> { ..work.first }, work.rest.clone());
+    let (mut old, mut row) = (MaybeUninit::uninit(), 0);
+    // SAFETY: `Work` gives the accesses of `Q`, each key is that of its run's table, and a mask has a word for
+    // each row. The lanes divide 16, so the rows past the end are padding, which a type with lanes has because
+    // it is `Copy`. The body can't keep its parameters.
     unsafe {
-        loop {
-            let mut row = 0;
-            while row < len {
-                let skipped = if off.is_empty() { 0 } else { skipped::<S>(off, row) };
-                if skipped != all_lanes::<S>() {
-                    let at = At { row, remaining: len - row, skipped, blends: !off.is_empty() };
+        if SHORT && !off.is_empty() {
+            for row in (0..len.div_ceil(S::LANES)).map(|block| block * S::LANES) {
+                let at =
+                    At { row, remaining: len - row, skipped: skipped::<S>(off, row), blends: true };
+                if at.skipped != all_lanes::<S>() {
                     let mut lanes = Q::load::<S>(ptrs, at);
                     body(Q::param::<S>(&mut lanes), at.block(), outputs.at(at.block()));
                     Q::store::<S>(ptrs, at, lanes);
                 }
+            }
+            return;
+        }
+        let (mut end, mut skipped) = stretch::<S>(off, &mut row, len);
+        while row < end {
+            let first = At { row, remaining: end - row, skipped, blends: false };
+            if skipped != 0 {
+                old.write(Q::load::<S>(ptrs, first));
+            }
+            while row < end {
+                let at = At { row, remaining: end - row, ..first };
+                let (block, mut lanes) = (at.block(), Q::load::<S>(ptrs, at));
+                body(Q::param::<S>(&mut lanes), block, outputs.at(block));
+                Q::store::<S>(ptrs, at, lanes);
                 row += S::LANES;
             }
-            if Q::CHUNKED || R::FOLDS {
-                break;
-            }
             let visit = rest.visit;
-            let Some(next) = rest.next(
-                #[inline(always)]
-                |key, rows| enter::<Q>(key, rows, visit),
-            ) else {
-                break;
-            };
-            (ptrs, len) = next;
+            if !off.is_empty() {
+                if skipped != 0 {
+                    Q::put_back::<S>(ptrs, first, old.assume_init_read());
+                }
+                (end, skipped) = stretch::<S>(off, &mut row, len);
+            } else if !(Q::CHUNKED || R::FOLDS)
+                && let Some(next) = rest.next(
+                    #[inline(always)]
+                    |key, rows| enter::<Q>(key, rows, visit),
+                )
+            {
+                ((ptrs, end), row) = (next, 0);
+            }
         }
     }
+}
+
+/// Moves `row` to the next block that has a match. From there to the end that it returns are either
+/// blocks that leave out no lane, or one block that leaves out those that it returns.
+#[inline(always)]
+fn stretch<S: Simd>(off: &[AtomicU64], row: &mut usize, len: usize) -> (usize, u32) {
+    while let Some(word) = off.get(*row / 64) {
+        let bits: u64 = word.load(Ordering::Relaxed) >> (*row % 64);
+        let skipped: u32 = bits as u32 & all_lanes::<S>();
+        if skipped == 0 {
+            let clear: usize = (bits.trailing_zeros() as usize).min(64 - *row % 64);
+            return (len.min(*row + clear / S::LANES * S::LANES), 0);
+        } else if skipped != all_lanes::<S>() {
+            return (len.min(*row + S::LANES), skipped);
+        }
+        *row += S::LANES;
+    }
+    (len, 0)
 }
 
 /// The lanes from `row` that a mask leaves out.

@@ -21,7 +21,7 @@ pub struct At {
     pub(super) remaining: usize,
     /// The lanes that must stay as they are. Padding need not be among them.
     pub(super) skipped: u32,
-    /// Whether any block of its run may have some.
+    /// Whether a store must keep their values.
     pub(super) blends: bool,
 }
 
@@ -67,9 +67,13 @@ pub trait KernelTerms: Terms + 'static {
     unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S>;
     unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S>;
 
-    /// Stores the terms that are written. The skipped lanes keep their values.
+    /// Stores the terms that are written. Unless it `blends`, it may overwrite the skipped lanes.
     #[inline(always)]
     unsafe fn store<S: Simd>(_ptrs: Self::Ptrs, _at: At, _lanes: Self::Lanes<S>) {}
+
+    /// Gives the skipped lanes their `old` values again.
+    #[inline(always)]
+    unsafe fn put_back<S: Simd>(_ptrs: Self::Ptrs, _at: At, _old: Self::Lanes<S>) {}
 }
 
 impl<T: Component> KernelTerms for &'static Enabled<T> {
@@ -114,7 +118,7 @@ impl<C: Send + Sync + 'static> KernelTerms for OfChunk<C> {
 
     forward! {
         fn load<S: Simd>(value: *const C, _: At) -> *const C = value;
-        fn param<'a, S: Simd>(value: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = <Self as Fetch>::item(*value, 0, true);
+        fn param<'a, S: Simd>(value: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = <Self as Fetch>::item(*value, 0);
     }
 }
 
@@ -166,12 +170,14 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
         fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = (First::param::<S>(&mut lanes.0), Rest::param::<S>(&mut lanes.1));
     }
 
-    #[inline(always)]
-    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) {
-        // SAFETY: the same contract, for each member.
-        unsafe {
+    forward! {
+        fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) = {
             First::store::<S>(ptrs.0, at, lanes.0);
             Rest::store::<S>(ptrs.1, at, lanes.1);
-        }
+        };
+        fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) = {
+            First::put_back::<S>(ptrs.0, at, old.0);
+            Rest::put_back::<S>(ptrs.1, at, old.1);
+        };
     }
 }

@@ -52,13 +52,28 @@ macro_rules! values {
 
         #[inline(always)]
         fn enter(key: Self::Key, rows: RawChunk<'_>, now: Version) {
-            <Self as Fetch>::mark_chunks(key, rows, now);
+            if <Self as Fetch>::BY_CHUNK {
+                rows.mark_chunks(key, now);
+            }
         }
 
         forward! {
             fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
             fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = Self::lend(lanes);
             fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) = store_active::<Self, S>(ptrs, at, lanes);
+        }
+
+        #[inline(always)]
+        unsafe fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) {
+            // SAFETY: the same contract.
+            unsafe {
+                let kept = Vector::blend(
+                    mask_from_bits::<S>(at.skipped),
+                    old,
+                    Self::load_values::<S>(ptrs, at.row),
+                );
+                Self::store_values::<S>(ptrs, at.row, 0, kept);
+            }
         }
     };
 }

@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::fetch::{Fetch, NeverWrites, Padded, Terms, Visit};
 use crate::base::{bits_at, forward};
 use crate::chunk::{Index, Pads, RawChunk, RawColumn, RawColumnMut, Stage};
-use crate::component::{Borrowed, Components, Slices, SlicesMut};
+use crate::component::{Borrowed, Slices, SlicesMut};
 use crate::edit::Store;
-use crate::entity::{Address, Version};
+use crate::entity::Address;
 use crate::query::access::Access;
 use crate::query::condition::{Condition, Fact, Name};
 use crate::table::{ColumnId, Table};
@@ -70,15 +70,7 @@ macro_rules! items_of {
             <$inner>::accesses(list);
         }
 
-        #[inline(always)]
-        fn is_watched(components: Option<&Components>) -> bool {
-            <$inner>::is_watched(components)
-        }
 
-        #[inline(always)]
-        fn mark_chunks(column: ColumnId, rows: RawChunk<'_>, now: Version) {
-            <$inner>::mark_chunks(column, rows, now);
-        }
 
         #[inline(always)]
         fn localise(ptrs: Self::Ptrs, flags: &Self::Flags) -> Self::Ptrs {
@@ -87,7 +79,7 @@ macro_rules! items_of {
 
         forward! {
             fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = <$inner>::ptrs(column, rows, visit);
-            fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> = <$inner>::item(ptrs, row, marks);
+            fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w> = <$inner>::item(ptrs, row);
             fn flush(ptrs: Self::Ptrs, flags: &Self::Flags) = <$inner>::flush(ptrs, flags);
         }
     };
@@ -126,7 +118,8 @@ impl<T: Component> Fetch for &T {
     forward! {
         fn indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<RawColumn<T>> = indexes.next()?.column(address);
         fn ptrs(column: ColumnId, rows: RawChunk<'_>, _: Visit<'_>) -> RawColumn<T> = rows.column(column);
-        fn item<'w>(column: RawColumn<T>, row: usize, _: bool) -> Self::Item<'w> = column.get(row);
+        fn item<'w>(column: RawColumn<T>, row: usize) -> Self::Item<'w> = column.get(row);
+        fn next_item<'w>(column: &mut RawColumn<T>, row: usize) -> Self::Item<'w> = column.next(row);
         fn columns<'w>(column: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices(len);
         fn stage(column: RawColumn<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumn<T> = column.stage(row, stage);
         fn staged_item<'w>(staged: RawColumn<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get(lane);
@@ -168,23 +161,14 @@ impl<T: Mutable> Fetch for &mut T {
     needs_enabled!(T);
 
     #[inline(always)]
-    fn is_watched(components: Option<&Components>) -> bool {
-        T::ROW_VERSIONS || components.is_some_and(|all| all.is_watched(TypeId::of::<T>()))
-    }
-
-    #[inline(always)]
-    fn mark_chunks(column: ColumnId, rows: RawChunk<'_>, now: Version) {
-        rows.mark_chunks(column, now);
-    }
-
-    #[inline(always)]
     fn localise(column: RawColumnMut<T>, flag: &AtomicU64) -> RawColumnMut<T> {
         column.through(flag)
     }
 
     forward! {
         fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> RawColumnMut<T> = rows.column_mut(column, visit.now);
-        fn item<'w>(column: RawColumnMut<T>, row: usize, marks: bool) -> Self::Item<'w> = column.item(row, marks);
+        fn item<'w>(column: RawColumnMut<T>, row: usize) -> Self::Item<'w> = column.get_mut(row);
+        fn next_item<'w>(column: &mut RawColumnMut<T>, row: usize) -> Self::Item<'w> = column.next(row);
         fn columns<'w>(column: RawColumnMut<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices_mut(len);
         fn stage(column: RawColumnMut<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumnMut<T> = column.stage(row, stage);
         fn staged_item<'w>(staged: RawColumnMut<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get_mut(lane);

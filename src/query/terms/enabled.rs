@@ -77,7 +77,7 @@ impl<T: Component> Fetch for &Enabled<T> {
     switch!(writes = false);
 
     forward! {
-        fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> = bits.rows.enabled(bits.column).get(row);
+        fn item<'w>(bits: Self::Ptrs, row: usize) -> Self::Item<'w> = bits.rows.enabled(bits.column).get(row);
         fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> = bits.rows.enabled(bits.column);
     }
 }
@@ -97,7 +97,7 @@ impl<T: Component> Fetch for &mut Enabled<T> {
     }
 
     forward! {
-        fn item<'w>(bits: Self::Ptrs, row: usize, _: bool) -> Self::Item<'w> = Switch(BitsMut(Switches { rows: bits.rows.part(row..row + 1), ..bits }, PhantomData));
+        fn item<'w>(bits: Self::Ptrs, row: usize) -> Self::Item<'w> = Switch(BitsMut(Switches { rows: bits.rows.part(row..row + 1), ..bits }, PhantomData));
         fn columns<'w>(bits: Self::Ptrs, _: usize, _: bool) -> Self::Columns<'w> = BitsMut(bits, PhantomData);
     }
 }

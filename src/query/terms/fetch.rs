@@ -6,7 +6,6 @@ use std::slice;
 
 use crate::World;
 use crate::chunk::{Index, RawChunk};
-use crate::component::Components;
 use crate::edit::Store;
 use crate::entity::{Address, Version};
 use crate::query::access::Access;
@@ -130,16 +129,6 @@ pub trait Fetch {
         rows.len()
     }
 
-    /// Whether some reader must learn just which rows it writes. Without the components, none is watched.
-    #[inline(always)]
-    fn is_watched(_components: Option<&Components>) -> bool {
-        false
-    }
-
-    /// Marks the columns that it may write, in every chunk of the rows.
-    #[inline(always)]
-    fn mark_chunks(_key: Self::Key, _rows: RawChunk<'_>, _now: Version) {}
-
     #[inline(always)]
     fn indexes<'s>(_store: &'s Store, _each: &mut impl FnMut(Index<'s>)) {}
 
@@ -154,8 +143,14 @@ pub trait Fetch {
 
     unsafe fn ptrs(key: Self::Key, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs;
 
-    /// Unless the item `marks` what is written through it, the row may be in any chunk, but for `OF_CHUNK`.
-    unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w>;
+    unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w>;
+
+    /// The item of `row`, for a loop that takes each row in turn from the first. It may change the pointers.
+    #[inline(always)]
+    unsafe fn next_item<'w>(ptrs: &mut Self::Ptrs, row: usize) -> Self::Item<'w> {
+        // SAFETY: the same contract.
+        unsafe { Self::item(*ptrs, row) }
+    }
 
     /// All `len` rows, which are in one chunk. If they are `alike`, an optional term goes by the first.
     unsafe fn columns<'w>(ptrs: Self::Ptrs, len: usize, alike: bool) -> Self::Columns<'w>;
@@ -170,7 +165,7 @@ pub trait Fetch {
     #[inline(always)]
     unsafe fn staged_item<'w>(staged: Self::Ptrs, row: usize, lane: usize) -> Self::Item<'w> {
         // SAFETY: the same contract.
-        unsafe { Self::item(staged, row + lane, true) }
+        unsafe { Self::item(staged, row + lane) }
     }
 
     /// Copies back the columns that are written.

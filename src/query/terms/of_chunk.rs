@@ -33,7 +33,7 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(value: *const C, _: usize, _: bool) -> Self::Item<'w> {
+    unsafe fn item<'w>(value: *const C, _: usize) -> Self::Item<'w> {
         // SAFETY: a chunk component changes only through `&mut World`, and no query does that while
         // its items live.
         unsafe { value.as_ref() }
@@ -41,6 +41,6 @@ impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
 
     forward! {
         fn ptrs((): (), rows: RawChunk<'_>, _: Visit<'_>) -> *const C = rows.derived::<C>().map_or(std::ptr::null(), std::ptr::from_ref);
-        fn columns<'w>(value: *const C, _: usize, _: bool) -> Self::Columns<'w> = Self::item(value, 0, true);
+        fn columns<'w>(value: *const C, _: usize, _: bool) -> Self::Columns<'w> = Self::item(value, 0);
     }
 }

@@ -5,8 +5,6 @@ use std::any::TypeId;
 use super::fetch::{Fetch, NeverWrites, Terms, Visit};
 use crate::World;
 use crate::chunk::RawChunk;
-use crate::component::Components;
-use crate::entity::Version;
 use crate::query::access::Access;
 use crate::table::Table;
 
@@ -77,16 +75,6 @@ impl<Q: Terms> Fetch for Option<Q> {
     }
 
     #[inline(always)]
-    fn is_watched(components: Option<&Components>) -> bool {
-        Q::is_watched(components)
-    }
-
-    #[inline(always)]
-    fn mark_chunks(key: Self::Key, rows: RawChunk<'_>, now: Version) {
-        key.inspect(|(key, _)| Q::mark_chunks(*key, rows, now));
-    }
-
-    #[inline(always)]
     unsafe fn ptrs(key: Self::Key, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs {
         let (key, is_switchable) = key?;
         // SAFETY: the same contract.
@@ -99,10 +87,10 @@ impl<Q: Terms> Fetch for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> {
+    unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w> {
         if ptrs?.disabled_from::<Q>(row) & 1 == 0 {
             // SAFETY: the same contract.
-            Some(unsafe { Q::item(ptrs?.inner, row, marks) })
+            Some(unsafe { Q::item(ptrs?.inner, row) })
         } else {
             None
         }

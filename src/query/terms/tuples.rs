@@ -7,9 +7,8 @@ use std::slice;
 use super::fetch::{Fetch, NeverWrites, Padded, Terms, Visit};
 use crate::base::forward;
 use crate::chunk::{Index, RawChunk};
-use crate::component::Components;
 use crate::edit::Store;
-use crate::entity::{Address, Version};
+use crate::entity::Address;
 use crate::id::{Tuple, for_tuples};
 use crate::query::access::Access;
 use crate::query::condition::Condition;
@@ -37,7 +36,7 @@ impl Fetch for Entity {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(ids: *const Entity, row: usize, _: bool) -> Self::Item<'w> {
+    unsafe fn item<'w>(ids: *const Entity, row: usize) -> Self::Item<'w> {
         // SAFETY: the row is live.
         unsafe { *ids.add(row) }
     }
@@ -104,15 +103,7 @@ macro_rules! tuple {
                 rows.len() $(.min($name::alike(key.$index, rows)))*
             }
 
-            #[inline(always)]
-            fn is_watched(components: Option<&Components>) -> bool {
-                false $(|| $name::is_watched(components))*
-            }
 
-            #[inline(always)]
-            fn mark_chunks(key: Self::Key, rows: RawChunk<'_>, now: Version) {
-                $($name::mark_chunks(key.$index, rows, now);)*
-            }
 
             #[inline(always)]
             fn indexes<'s>(store: &'s Store, each: &mut impl FnMut(Index<'s>)) {
@@ -136,7 +127,8 @@ macro_rules! tuple {
             forward! {
                 fn indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<Self::Ptrs> = Some(($($name::indexed(indexes, address)?,)*));
                 fn ptrs(key: Self::Key, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = ($($name::ptrs(key.$index, rows, visit),)*);
-                fn item<'w>(ptrs: Self::Ptrs, row: usize, marks: bool) -> Self::Item<'w> = ($($name::item(ptrs.$index, row, marks),)*);
+                fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w> = ($($name::item(ptrs.$index, row),)*);
+                fn next_item<'w>(ptrs: &mut Self::Ptrs, row: usize) -> Self::Item<'w> = ($($name::next_item(&mut ptrs.$index, row),)*);
                 fn columns<'w>(ptrs: Self::Ptrs, len: usize, alike: bool) -> Self::Columns<'w> = ($($name::columns(ptrs.$index, len, alike),)*);
                 fn staged_item<'w>(staged: Self::Ptrs, row: usize, lane: usize) -> Self::Item<'w> = ($($name::staged_item(staged.$index, row, lane),)*);
                 fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize) = { $($name::unstage(staged.$index, ptrs.$index, row);)* };
