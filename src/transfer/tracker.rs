@@ -45,7 +45,7 @@ pub struct Period {
 impl Tracker {
     /// One that has seen all up to now.
     pub fn new(world: &World) -> Tracker {
-        world.store.history.clock.need(Need::AllWrites);
+        world.store.history.clock.need(Need::Moves);
         let mut this = Tracker { cursor: Cursor::new(), reader: Arc::default(), upheavals: 0 };
         this.advance(world);
         this
