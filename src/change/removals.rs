@@ -67,6 +67,7 @@ impl RemovalQueue {
     }
 
     /// Whether more than the world and the caller hold it.
+    #[cfg(feature = "save")]
     pub(crate) fn is_read(self: &Arc<Self>) -> bool {
         Arc::strong_count(self) > 2
     }
@@ -76,6 +77,7 @@ impl RemovalQueue {
         backlog.old_len + backlog.new.len()
     }
 
+    #[cfg(feature = "save")]
     pub(crate) fn to_vec(&self) -> Vec<Entity> {
         std::mem::take(self.lock().clone().flatten())
     }

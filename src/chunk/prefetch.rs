@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::RawChunk;
-use crate::component::Component;
-use crate::component::RawLayout;
+#[cfg(feature = "glam")]
+use crate::component::{Component, RawLayout};
 use crate::memory::CACHE_LINE;
 use crate::table::{ColumnId, Table};
 

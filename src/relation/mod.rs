@@ -36,7 +36,7 @@ mod walk;
 pub use filters::{WithSource, WithTarget, WithoutSource, WithoutTarget};
 pub(crate) use kind::kind;
 pub use kind::{ChildOf, Link, OnTargetDespawn, OwnedBy, Relation, shape};
-#[cfg(feature = "glam")]
+#[cfg(all(feature = "glam", feature = "save"))]
 pub(crate) use propagate::{Propagated, Propagation};
 pub use terms::{OfParent, OfTarget, TargetColumn};
 #[cfg(feature = "glam")]

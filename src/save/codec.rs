@@ -14,6 +14,7 @@ use super::form::Form;
 use super::plain::{Misfit, Shape, pack, unpack};
 use super::source::Source;
 use super::value::{Node, Reading, Value};
+#[cfg(feature = "replicate")]
 use super::wire::Input;
 use crate::storage::Chunk;
 #[cfg(feature = "replicate")]
@@ -96,6 +97,7 @@ pub(crate) trait ComponentCodec: Send + Sync {
 
     fn read(&self, node: &Node, source: Source<'_>) -> Result<Give, Problem>;
     /// The value of an entity that has it, for a peer that has the same type.
+    #[cfg(feature = "replicate")]
     fn encode(
         &self,
         world: &World,
@@ -106,6 +108,7 @@ pub(crate) trait ComponentCodec: Send + Sync {
         self.get(world, entity, id, Purpose::NoFile).map(|node: Node| node.put(out))
     }
 
+    #[cfg(feature = "replicate")]
     fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
         let node: Node = Node::take(&mut input)?;
         input.end().and_then(|()| self.read(&node, source))
@@ -134,6 +137,7 @@ fn layout_of<T: Component>() -> String {
 }
 
 /// Starts a plain value that is encoded alone. No tree starts with it.
+#[cfg(feature = "replicate")]
 const PACKED: u8 = 255;
 
 /// A component that goes through serde.
@@ -141,10 +145,12 @@ pub(super) struct Typed<T> {
     form: Form,
     outline: Option<Node>,
     /// The outline, if it is a whole shape. Only then do peers know that they have the same.
+    #[cfg(feature = "replicate")]
     agreed: Option<Shape>,
     /// From the first value that has shown it.
     shape: OnceLock<Shape>,
     /// Whether the first value for a peer had the agreed shape.
+    #[cfg(feature = "replicate")]
     is_as_agreed: OnceLock<bool>,
     ty: PhantomData<fn() -> T>,
 }
@@ -153,12 +159,15 @@ impl<T: DeserializeOwned> Typed<T> {
     pub(super) fn new() -> Self {
         let form = Form::of::<T>();
         let outline = form.outline();
+        #[cfg(feature = "replicate")]
         let agreed = outline.clone().and_then(|tree| Shape::new(tree).ok());
         Typed {
             form,
             outline,
+            #[cfg(feature = "replicate")]
             agreed,
             shape: OnceLock::new(),
+            #[cfg(feature = "replicate")]
             is_as_agreed: OnceLock::new(),
             ty: PhantomData,
         }
@@ -271,6 +280,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         source.read::<T>(node).map(give)
     }
 
+    #[cfg(feature = "replicate")]
     fn encode(
         &self,
         world: &World,
@@ -294,6 +304,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         self.get(world, entity, id, Purpose::NoFile).map(|node: Node| node.put(out))
     }
 
+    #[cfg(feature = "replicate")]
     fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
         if let (Some(shape), [PACKED, row @ ..]) = (&self.agreed, input.0) {
             // It may hold a box, whose memory only the way through a tree counts.
@@ -488,6 +499,7 @@ pub(super) fn replace_resource<T: Send + Sync + 'static>(value: Option<T>) -> Ch
 }
 
 pub(crate) trait ResourceCodec: Send + Sync {
+    #[cfg(feature = "replicate")]
     fn get(&self, world: &World) -> Option<Result<Node, Problem>> {
         self.tree(world, Purpose::NoFile)
     }

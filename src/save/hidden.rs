@@ -15,6 +15,7 @@ pub struct Audience {
     names: BTreeSet<String>,
 }
 
+#[cfg(feature = "replicate")]
 impl Audience {
     /// Every viewer, now and later.
     pub fn all() -> Audience {
@@ -63,6 +64,7 @@ impl From<Audience> for Hidden {
     }
 }
 
+#[cfg(feature = "replicate")]
 impl Hidden {
     /// Those from whom the whole entity is hidden.
     pub fn entity(&self) -> &Audience {

@@ -373,6 +373,7 @@ impl Schema {
     }
 
     /// Whether one is a clone of the other.
+    #[cfg(feature = "replicate")]
     pub(crate) fn is_same(&self, other: &Schema) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

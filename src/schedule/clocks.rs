@@ -27,6 +27,7 @@ pub(crate) struct Clock {
 
 impl Clock {
     /// One that no schedule holds.
+    #[cfg(feature = "save")]
     pub(crate) fn free(signature: Signature, time: Time) -> Clock {
         Clock { holder: Weak::new(), signature: Arc::new(signature), time }
     }
@@ -50,6 +51,7 @@ impl Clocks {
     }
 
     /// The ticks that peers agree on: those of the schedules that have a fixed step or, if none has, of all.
+    #[cfg(feature = "save")]
     pub(crate) fn ticks(&self, shown: &Time) -> u64 {
         let any_fixed = self.all.iter().any(|clock| clock.signature.step.is_some());
         let counted = (self.all.iter().enumerate())

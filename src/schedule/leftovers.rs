@@ -34,6 +34,7 @@ impl Flags {
         self.left.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    #[cfg(feature = "save")]
     fn void(&self) {
         *self.waiting() = None;
         self.is_void.store(true, Relaxed);
@@ -138,6 +139,7 @@ impl Leftovers {
     }
 }
 
+#[cfg(feature = "save")]
 impl Schedules {
     /// A system whose commands wait for the next frame. If there is none, a snapshot or a file is about to
     /// be made, so the commands that no schedule has inherited are given up: a replay would lack them.

@@ -50,6 +50,7 @@ pub(super) fn stop_awaiting(world: &mut World) {
 }
 
 impl Roster {
+    #[cfg(feature = "save")]
     pub(crate) fn count_schedules(&self) -> usize {
         self.schedules.iter().filter(|schedule| schedule.strong_count() > 0).count()
     }
@@ -81,6 +82,7 @@ impl Roster {
         self.removals.insert(place, (name, lineage, Arc::downgrade(queue)));
     }
 
+    #[cfg(feature = "save")]
     fn readers(&self) -> impl Iterator<Item = (&String, Arc<RemovalQueue>)> {
         let all =
             self.removals.iter().filter_map(|(name, _, queue)| Some((name, queue.upgrade()?)));
@@ -88,6 +90,7 @@ impl Roster {
     }
 
     /// By name. A name whose readers have read all is left out.
+    #[cfg(feature = "save")]
     pub(crate) fn unread_removals(&self) -> UnreadRemovals {
         let live = self.readers().map(|(name, queue)| (name.clone(), queue.to_vec()));
         let mut all: UnreadRemovals = live.chain(self.awaited.iter().cloned()).collect();
@@ -99,6 +102,7 @@ impl Roster {
     }
 
     /// Takes what `unread_removals` gave.
+    #[cfg(feature = "save")]
     pub(crate) fn set_unread_removals(&mut self, mut unread: UnreadRemovals) {
         for (name, queue) in self.readers() {
             if let Some(index) = unread.iter().position(|(other, _)| other == name) {
