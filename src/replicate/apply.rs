@@ -1,7 +1,7 @@
 //! Makes a tick's changes in a viewer's world, as one [`Update`].
 
 use super::delta::{Delta, Edges};
-use crate::save::plumbing::Set;
+use crate::save::maps::Set;
 use crate::transfer::{Graph, Side, Unwind, Update};
 use crate::{Entity, Error, StableId, World};
 

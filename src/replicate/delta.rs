@@ -15,7 +15,7 @@ use super::tables::{Edit, Moves};
 use crate::save::allowance::{repay, spend};
 use crate::save::codec::{Change, Give};
 use crate::save::error::Problem;
-use crate::save::plumbing::Map;
+use crate::save::maps::Map;
 use crate::save::source::Source;
 use crate::save::value::{Node, Reading};
 use crate::save::wire::Input;

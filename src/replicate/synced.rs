@@ -10,7 +10,7 @@ use super::{Hidden, NetError};
 use crate::save::Schema;
 use crate::save::codec::{ComponentCodec, ResourceCodec};
 use crate::save::error::Problem;
-use crate::save::plumbing::Map;
+use crate::save::maps::Map;
 use crate::save::schema::{Entry, Role};
 use crate::save::wire::{Input, Put};
 use crate::transfer::{Kind, Side};

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::ids::replacing;
-use super::plumbing::Map;
+use super::maps::Map;
 use super::value::{Node, Reading};
 use crate::Entity;
 

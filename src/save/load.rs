@@ -3,21 +3,19 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
-use std::time::Duration;
 
 use harrow_kernels::__private::StandardFloats;
 
 use super::decode::Decoder;
-use super::document::{Clock, Document};
+use super::document::Document;
 use super::error::Problem;
 use super::ids::{Replace, replacing};
+use super::maps::Map;
 use super::numbering::Numbering;
-use super::plumbing::{Map, resource_or_default};
 use super::value::Reading;
 use super::wire::entities;
 use super::{LeftOut, SaveError, Schema, binary, json, progress};
-use crate::schedule::Time;
-use crate::schedule::leftovers::Schedules;
+use crate::schedule::saved;
 use crate::transfer::Import;
 use crate::{Entity, StableId, World};
 
@@ -224,7 +222,9 @@ impl World {
         } else {
             let (entities, mut unwind) = import.replace(self, columns)?;
             self.take_stable_ids(&stable_ids, &loaded);
-            self.start_anew(seed, clock);
+            self.set_seed(seed.unwrap_or(self.seed()));
+            saved::start_anew(self, clock);
+            progress::clear_events(self);
             changes.into_iter().for_each(|change| change(self, &mut unwind));
             unwind.resume();
             entities
@@ -244,17 +244,5 @@ impl World {
         taken
             .into_iter()
             .for_each(|entity: Entity| _ = self.assign_stable_id(entity).expect("it is alive"));
-    }
-
-    /// Takes the seed and the time of a file, and drops what was on its way in the old world.
-    fn start_anew(&mut self, seed: Option<u64>, [frame, tick, remainder]: Clock) {
-        self.set_seed(seed.unwrap_or(self.seed()));
-        if [frame, tick, remainder] != [0; 3] || self.resource::<Time>().is_ok() {
-            let time: &mut Time = resource_or_default(self);
-            (time.frame, time.tick, time.remainder) =
-                (frame, tick, Duration::from_nanos(remainder));
-        }
-        self.resource().into_iter().for_each(Schedules::void);
-        progress::forget(self);
     }
 }

@@ -10,9 +10,7 @@ use super::progress::{self, REMOVALS, SCHEDULES};
 use super::schema::{Entry, Role};
 use super::value::Node;
 use super::{SaveError, Schema};
-use crate::schedule::Time;
-use crate::schedule::clocks::Clocks;
-use crate::schedule::roster::pass_sleepers;
+use crate::schedule::saved;
 use crate::storage::Table;
 use crate::transfer::{Graph, Side};
 use crate::{ComponentId, Entity, World};
@@ -71,7 +69,6 @@ pub(super) fn unusual_sources(graph: Graph<'_>, target: Entity) -> Option<Vec<En
 impl<'w> Outline<'w> {
     pub(super) fn of(world: &'w World, purpose: Purpose) -> Result<Outline<'w>, SaveError> {
         let schema: &Schema = world.schema();
-        let clock = |time: &Time| [time.frame, time.tick, time.remainder.as_nanos() as u64];
         let tables = world.tables().map(|table: &'w Table| Ok((table, columns(schema, table)?)));
         let tables: Vec<(&Table, Vec<Saved<'w>>)> = tables.collect::<Result<_, SaveError>>()?;
         let relations: Vec<(&Entry, Graph<'_>)> = relations(world, schema)?;
@@ -93,7 +90,7 @@ impl<'w> Outline<'w> {
             world,
             purpose,
             types: schema.entries().iter().filter(is_listed).collect(),
-            clock: world.resource().map(clock).unwrap_or_default(),
+            clock: saved::clock(world),
             tables,
             relations,
             resources,
@@ -102,12 +99,7 @@ impl<'w> Outline<'w> {
 
     /// Without the frame and the remainder, in which peers that agree on every tick may differ.
     pub(super) fn of_tick(world: &'w World) -> Result<Outline<'w>, SaveError> {
-        let outline: Outline<'w> = Outline::of(world, Purpose::NoFile)?;
-        let ticks = match (world.resource::<Clocks>(), world.resource()) {
-            (Ok(clocks), Ok(shown)) => clocks.ticks(shown),
-            _ => outline.clock[1],
-        };
-        Ok(Outline { clock: [0, ticks, 0], ..outline })
+        Ok(Outline { clock: [0, saved::ticks(world), 0], ..Outline::of(world, Purpose::NoFile)? })
     }
 }
 
@@ -161,7 +153,7 @@ fn resources<'w>(
     purpose: Purpose,
 ) -> Result<Vec<(&'w Entry, Node)>, SaveError> {
     world.check_resources()?;
-    pass_sleepers(world);
+    saved::pass_sleepers(world);
     let is_file = purpose != Purpose::NoFile;
     if is_file {
         world.check_commands()?;

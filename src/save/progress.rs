@@ -2,24 +2,19 @@
 //! systems have yet to read. Each is the value of a resource, which a file has only when it is needed.
 
 use std::marker::PhantomData;
-use std::time::Duration;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::SaveError;
 use super::codec::{Change, Purpose, ResourceCodec, tree};
 use super::error::Problem;
 use super::form::Form;
-use super::plumbing::resource_or_default;
 use super::rollback::Rollback;
 use super::source::Source;
 use super::value::{Node, Value};
 use crate::World;
-use crate::schedule::Time;
-use crate::schedule::clocks::{Clock, Clocks};
-use crate::schedule::identity::Signature;
-use crate::schedule::roster::{Roster, UnreadRemovals};
+use crate::schedule::saved::{self, WrittenSchedule};
 use crate::transfer::EventType;
 
 pub(super) const SCHEDULES: &str = "harrow.schedules";
@@ -46,13 +41,9 @@ pub(super) fn check_events(world: &World) -> Result<(), SaveError> {
     Ok(())
 }
 
-/// Drops what a file is about to replace, whether or not it has a value for it.
-pub(super) fn forget(world: &mut World) {
+/// Drops the events that a file is about to replace, whether or not it has any.
+pub(super) fn clear_events(world: &mut World) {
     Vec::from_iter(event_types(world)).into_iter().for_each(|kind| kind.clear(world));
-    _ = world.remove_resource::<Clocks>();
-    if let Ok(roster) = world.resource_mut::<Roster>() {
-        roster.set_unread_removals(Vec::new());
-    }
 }
 
 fn no_change() -> Result<Change, Problem> {
@@ -103,42 +94,12 @@ impl<E: Serialize + DeserializeOwned + Send + Sync + 'static> ResourceCodec for 
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct WrittenSchedule {
-    systems: Vec<String>,
-    step_ns: Option<u64>,
-    /// `None` for the schedule that ran last, whose time is the file's own.
-    time: Option<WrittenTime>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct WrittenTime {
-    frame: u64,
-    tick: u64,
-    remainder_ns: u64,
-}
-
 /// The times of a world that has several schedules.
 pub(super) struct ScheduleCodec;
 
 impl ResourceCodec for ScheduleCodec {
     fn tree(&self, world: &World, _: Purpose) -> Option<Result<Node, Problem>> {
-        let Clocks { all, shown } = world.resource().ok()?;
-        let nanos = |length: Duration| length.as_nanos() as u64;
-        let written = all.iter().enumerate().map(|(index, Clock { signature, time, .. })| {
-            let time = WrittenTime {
-                frame: time.frame,
-                tick: time.tick,
-                remainder_ns: nanos(time.remainder),
-            };
-            WrittenSchedule {
-                systems: signature.systems.clone(),
-                step_ns: signature.step.map(nanos),
-                time: (index != *shown).then_some(time),
-            }
-        });
-        let schedules = world.resource().map_or(0, Roster::count_schedules);
-        (all.len() > 1 || schedules > 1).then(|| Node::of(&written.collect::<Vec<_>>()))
+        saved::times(world).map(|written| Node::of(&written))
     }
 
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
@@ -149,22 +110,7 @@ impl ResourceCodec for ScheduleCodec {
             let why = "just one schedule must have no `time`, since that one has the file's";
             return Err(Problem::new(why).on_line(node.line));
         };
-        Ok(Box::new(move |world, _| {
-            // A load may come in the middle of a tick, which keeps its length.
-            let delta = resource_or_default::<Time>(world).delta;
-            let clock = |WrittenSchedule { systems, step_ns, time }| {
-                let step = step_ns.map(Duration::from_nanos);
-                let time = time.map(|WrittenTime { frame, tick, remainder_ns }| Time {
-                    frame,
-                    tick,
-                    delta,
-                    remainder: Duration::from_nanos(remainder_ns),
-                    step,
-                });
-                Clock::free(Signature { step, systems }, time.unwrap_or_default())
-            };
-            world.insert_resource(Clocks { all: written.into_iter().map(clock).collect(), shown });
-        }))
+        Ok(Box::new(move |world, _| saved::set_times(world, written, shown)))
     }
 }
 
@@ -173,13 +119,13 @@ pub(super) struct RemovalCodec;
 
 impl ResourceCodec for RemovalCodec {
     fn tree(&self, world: &World, _: Purpose) -> Option<Result<Node, Problem>> {
-        let unread = world.resource::<Roster>().ok()?.unread_removals();
+        let unread = saved::unread_removals(world);
         (!unread.is_empty()).then(|| Node::of(&unread))
     }
 
     fn read(&self, node: Option<&Node>, source: Source<'_>) -> Result<Change, Problem> {
         let Some(node) = node else { return no_change() };
-        let unread: UnreadRemovals = source.read(node)?;
-        Ok(Box::new(|world, _| resource_or_default::<Roster>(world).set_unread_removals(unread)))
+        let unread = source.read(node)?;
+        Ok(Box::new(|world, _| saved::set_unread_removals(world, unread)))
     }
 }

@@ -9,7 +9,7 @@ use super::codec::Change;
 use super::rollback::{Kept, Rollback};
 use super::{SaveError, Schema};
 
-use crate::schedule::leftovers::Schedules;
+use crate::schedule::saved;
 use crate::storage::ComponentInfo;
 use crate::transfer::{EventType, Image, ResourceType, Unwind};
 use crate::{Error, World};
@@ -36,8 +36,8 @@ impl fmt::Debug for Snapshot {
 impl World {
     /// Checks that no commands wait in a schedule, since neither a snapshot nor a file can hold them.
     pub(super) fn check_commands(&self) -> Result<(), SaveError> {
-        match self.resource().ok().and_then(Schedules::waiting) {
-            Some(system) => Err(SaveError::CommandsWaiting { system: system.into_owned() }),
+        match saved::waiting_system(self) {
+            Some(system) => Err(SaveError::CommandsWaiting { system }),
             None => Ok(()),
         }
     }
@@ -140,7 +140,7 @@ impl World {
         unwind.append(later);
         changes.into_iter().for_each(|change: Change| change(self, &mut unwind));
 
-        self.resource().into_iter().for_each(Schedules::void);
+        saved::drop_commands(self);
         unwind.resume();
         Ok(())
     }

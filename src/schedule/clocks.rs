@@ -39,7 +39,7 @@ impl Clock {
 
 /// The resource that holds a world's clocks, in the order in which they first ran.
 #[derive(Clone, Default)]
-pub(crate) struct Clocks {
+pub struct Clocks {
     pub(crate) all: Vec<Clock>,
     /// The one whose time is in the `Time` resource.
     pub(crate) shown: usize,

@@ -71,7 +71,7 @@ pub(super) struct Leftovers {
 
 /// The resource that is a world's end, for each of its schedules.
 #[derive(Default)]
-pub(crate) struct Schedules(Vec<Arc<Flags>>);
+pub struct Schedules(Vec<Arc<Flags>>);
 
 impl Leftovers {
     pub(super) fn new(world: &mut World, nodes: Vec<usize>, lineage: usize) -> Leftovers {

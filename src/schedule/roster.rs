@@ -15,7 +15,7 @@ use crate::{Entity, World};
 pub(crate) type UnreadRemovals = Vec<(String, Vec<Entity>)>;
 
 #[derive(Default)]
-pub(crate) struct Roster {
+pub struct Roster {
     pub(super) schedules: Vec<Weak<Identity>>,
     /// Those of the systems that a state switches off.
     pub(super) sleepers: Vec<Weak<Mailbox>>,

@@ -9,9 +9,8 @@ use std::process::Command;
 
 const OUTSIDE: [&str; 2] = ["save", "replicate"];
 
-/// Beyond the core, where saves see how far schedules have come.
-const OPEN: &str = "schedule/mod.rs schedule/clocks.rs schedule/identity.rs schedule/leftovers.rs \
-                    schedule/roster.rs schedule/time.rs ";
+/// Beyond the core, where saves see how far schedules have come. The first file only declares the second.
+const OPEN: [&str; 2] = ["schedule/mod.rs", "schedule/saved.rs"];
 
 const ROOT: &str = "#![allow(warnings)]
     extern crate self as harrow_ecs;
@@ -36,7 +35,7 @@ fn copy(source: &Path, part: &Path, to: &Path) {
     }
     // Exported macros stay at the root.
     text = text.replace("crate::", "crate::inner::").replace("inner::__abilities", "__abilities");
-    if !OPEN.split(' ').any(|open| part == Path::new(open)) {
+    if !OPEN.iter().any(|open| part == Path::new(open)) {
         text = text.replace("pub(crate)", "pub(in crate::inner)");
     }
     if part != Path::new("lib.rs") {
@@ -52,8 +51,8 @@ fn copy(source: &Path, part: &Path, to: &Path) {
 fn manifest(root: &Path) -> String {
     let is_needed = |part: &&str| {
         let header = part.split(']').next().unwrap();
-        !(header.starts_with('[') && header != "[package")
-            && !["dev-", "profile"].iter().any(|it| header.contains(it))
+        header == "[package"
+            || !["[", "dev-", "profile", "lints"].iter().any(|it| header.contains(it))
     };
     let mut text =
         Vec::from_iter(include_str!("../../Cargo.toml").split("\n[").filter(is_needed)).join("\n[");
