@@ -69,7 +69,8 @@ pub mod __private {
     pub use crate::float_mode::{StandardFloats, has_standard_floats, with_standard_floats};
     pub use crate::lanes::If;
     pub use crate::lanes::rows::{
-        all_lanes, find_distinct, find_each, from_lanes, mask_from_bits, mask_to_bits, pack, zeros,
+        all_lanes, each_lane, find_distinct, find_each, from_lanes, mask_from_bits, mask_to_bits,
+        pack, zeros,
     };
     pub use crate::level::{Job, run};
     pub use crate::reduce::Reduce;

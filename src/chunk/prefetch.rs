@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
-use super::RawChunk;
+use super::{RawChunk, RawColumn};
+use crate::component::Component;
 #[cfg(feature = "glam")]
-use crate::component::{Component, RawLayout};
+use crate::component::RawLayout;
 use crate::memory::CACHE_LINE;
 use crate::table::{ColumnId, Table};
 
@@ -52,7 +53,7 @@ impl Prefetch {
             let start: *const u8 = unsafe { chunk.first().cell(strip, size) };
             let mut offset: usize = rows.start * size;
             while offset < rows.end * size {
-                line(start.wrapping_add(offset));
+                prefetch_line(start.wrapping_add(offset));
                 offset += CACHE_LINE;
             }
         }
@@ -70,19 +71,30 @@ impl RawChunk<'_> {
             let size = self.table.elements[strip as usize].size();
             // SAFETY: the table has the strip, or that index would have panicked.
             let value = unsafe { self.first().cell(strip, size) };
-            line(value);
+            prefetch_line(value);
             if !size.is_power_of_two() {
-                line(value.wrapping_add(size));
+                prefetch_line(value.wrapping_add(size));
             }
         }
     }
 }
 
 #[inline(always)]
-fn line(_address: *const u8) {
+pub(crate) fn prefetch_line(_address: *const u8) {
     // SAFETY: every x86-64 CPU has the instruction, and no address makes it fault.
     #[cfg(target_arch = "x86_64")]
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
+impl<T: Component> RawColumn<T> {
+    /// Asks for the first row, if it is in one piece.
+    #[inline(always)]
+    pub(crate) fn prefetch(self) {
+        if size_of_val(&self.0) == size_of::<*const u8>() {
+            // SAFETY: the pointers of one strip are one pointer.
+            prefetch_line(unsafe { std::mem::transmute_copy(&self.0) });
+        }
     }
 }

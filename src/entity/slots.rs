@@ -60,6 +60,11 @@ impl Address {
 pub(crate) struct FirstSlots<'s>(&'s [Slot]);
 
 impl FirstSlots<'_> {
+    #[inline(always)]
+    pub(crate) fn place(self, slot: u32) -> *const u8 {
+        self.0.as_ptr().wrapping_add(slot as usize).cast()
+    }
+
     /// That of the entity in a slot, which means nothing unless there is one.
     #[inline(always)]
     pub(crate) fn address_in(self, slot: u32) -> Option<Address> {

@@ -8,7 +8,7 @@ use super::matches::Matches;
 use super::narrowing::{AnyTests, Tests};
 use super::terms::{Item, Terms};
 use crate::base::word_of;
-use crate::chunk::{Finder, Index, RawChunk};
+use crate::chunk::{Finder, Index, RawChunk, prefetch_line};
 use crate::edit::Store;
 use crate::entity::{FirstSlots, Version};
 use crate::{Entity, Error};
@@ -82,6 +82,11 @@ impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
                 row_that_passes(&world.store, &plan.matches, entity, tests.erased(), window.since)?;
             Some(Q::ptrs(plan.key(row.table), row, self.grant.visit()))
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, slot: u32) {
+        prefetch_line(self.slots.place(slot));
     }
 
     /// Why `find` gave nothing.

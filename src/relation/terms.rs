@@ -7,7 +7,7 @@ use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
-use harrow_kernels::__private::{find_distinct, from_lanes, mask_from_bits};
+use harrow_kernels::__private::{find_distinct, mask_from_bits};
 use harrow_kernels::{Lanes, Simd};
 
 use super::shape::Single;
@@ -17,7 +17,7 @@ use crate::component::Borrowed;
 use crate::edit::Store;
 use crate::entity::FirstSlots;
 use crate::query::access::Access;
-use crate::query::kernel::terms::{At, KernelTerms};
+use crate::query::kernel::terms::{Aimed, At, KernelTerms};
 use crate::query::terms::Visit;
 use crate::query::terms::{Fetch, NeverWrites};
 use crate::query::{OptionLanes, Terms};
@@ -176,31 +176,40 @@ impl<R: Relation<Shape: Single>, T: Component + Lanes> KernelTerms for OfTarget<
     type Param<'a, S: Simd> = &'a OptionLanes<S, T>;
     const CHUNKED: bool = false;
 
-    /// Siblings tend to be neighbours, so each target of a block is read once.
     #[inline(always)]
     unsafe fn load<S: Simd>(targets: Self::Ptrs, at: At) -> OptionLanes<S, T> {
-        // SAFETY: the caller holds the remote access, the ids are padded, and only targets are read.
-        unsafe {
-            let sources = targets.rows.ids().add(at.row).cast::<u64>();
-            let slots = from_lanes::<S, u32>(
-                #[inline(always)]
-                |lane| {
-                    targets
-                        .by_slot
-                        .get(*sources.add(lane) as u32 as usize)
-                        .copied()
-                        .unwrap_or(u32::MAX)
-                },
-            );
-            let mask = slots.ne(u32::MAX) & mask_from_bits(at.active::<S>());
-            let (value, present) = find_distinct(
-                mask,
-                slots,
-                #[inline(always)]
-                |slot| Some(*targets.of_slot::<T>(slot)?),
-            );
-            OptionLanes { value, present }
-        }
+        // SAFETY: the same contract.
+        unsafe { Self::load_after(targets, at, &mut None) }
+    }
+
+    /// Siblings tend to be neighbours, so each target of a block is read once.
+    #[inline(always)]
+    unsafe fn load_after<S: Simd>(
+        targets: Self::Ptrs,
+        at: At,
+        aimed: &mut Aimed<S>,
+    ) -> OptionLanes<S, T> {
+        let slots = match *aimed {
+            Some((kind, slots)) if kind == TypeId::of::<R>() => slots,
+            _ => {
+                // SAFETY: the same contract, and the pointer is that of the run's ids.
+                let sources =
+                    unsafe { <Entity as KernelTerms>::load::<S>(targets.rows.ids(), at) }.index();
+                let known =
+                    sources.lt(targets.by_slot.len() as u32) & mask_from_bits(at.active::<S>());
+                let slots = at.block::<S>().active().only(known).gather(targets.by_slot, sources);
+                known.select(slots, u32::MAX)
+            }
+        };
+        *aimed = Some((TypeId::of::<R>(), slots));
+        // SAFETY: the caller holds the remote access, and only targets are read.
+        let (value, present) = find_distinct(
+            slots.ne(u32::MAX),
+            slots,
+            #[inline(always)]
+            |slot| Some(*unsafe { targets.of_slot::<T>(slot) }?),
+        );
+        OptionLanes { value, present }
     }
 
     #[inline(always)]

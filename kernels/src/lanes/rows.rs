@@ -61,6 +61,12 @@ pub fn find_each<S: Simd, V: Vector<Simd = S>, R: Copy>(
     found
 }
 
+/// Calls `visit` on each lane, whether or not it is active.
+#[inline(always)]
+pub fn each_lane<S: Simd>(lanes: U32<S>, visit: impl FnMut(u32)) {
+    lanes.to_array().into_iter().take(S::LANES).for_each(visit);
+}
+
 /// The lanes of some plain values.
 #[inline(always)]
 pub fn from_lanes<S: Simd, T: Lanes>(mut value: impl FnMut(usize) -> T) -> T::Of<S> {
@@ -71,7 +77,7 @@ pub fn from_lanes<S: Simd, T: Lanes>(mut value: impl FnMut(usize) -> T) -> T::Of
     stage.load::<S>(0)
 }
 
-/// Calls `find` once for each key that the lanes of `mask` have. Each of those lanes
+/// Calls `find` for each key that the lanes of `mask` have. Each lane with that key
 /// gets the result, and the others zeros. The mask that it returns says which have one.
 #[inline(always)]
 pub fn find_distinct<S: Simd, T: Lanes>(
@@ -82,15 +88,24 @@ pub fn find_distinct<S: Simd, T: Lanes>(
     let (mut plain, mut left) = (Stage::<u32>::zeroed(), mask.bits());
     plain.store::<S>(0, keys);
     let (mut values, mut found) = (zeros::<T, S>(), Mask::splat(false));
+    let mut take = inlined(
+        #[inline(always)]
+        |lane: u32| {
+            // SAFETY: a mask has bits only for the lanes, all of which were just stored.
+            let key = unsafe { plain.get(lane as usize) };
+            let same = keys.eq(key);
+            if let Some(value) = find(key) {
+                (values, found) = (Vector::blend(same, value.to_lanes(), values), found | same);
+            }
+            same.bits()
+        },
+    );
+    // Most blocks have one or two, and a branch on which would be mispredicted.
+    if left != 0 && S::LANES > 1 {
+        left &= !(take(left.trailing_zeros()) | take(left.ilog2()));
+    }
     while left != 0 {
-        let lane = left.trailing_zeros() as usize;
-        // SAFETY: a mask has bits only for the lanes, all of which were just stored.
-        let key = unsafe { plain.get(lane) };
-        let same = keys.eq(key) & mask;
-        if let Some(value) = find(key) {
-            (values, found) = (Vector::blend(same, value.to_lanes(), values), found | same);
-        }
-        left &= !same.bits();
+        left &= !take(left.trailing_zeros());
     }
     (values, found)
 }
@@ -120,4 +135,10 @@ pub fn pack<S: Simd, T: Lanes>(active: Active<S>, values: T::Of<S>, to: &mut [T]
         lanes &= lanes - 1;
     }
     count
+}
+
+/// A closure can have an attribute only as an argument.
+#[inline(always)]
+fn inlined<G>(closure: G) -> G {
+    closure
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use harrow_kernels::__private::{
-    MAX_LANES, all_lanes, find_each, from_lanes, mask_from_bits, zeros,
+    MAX_LANES, all_lanes, each_lane, find_each, from_lanes, mask_from_bits, zeros,
 };
 use harrow_kernels::{Active, Block, Lanes, Mask, Simd, Vector};
 
@@ -64,13 +64,14 @@ impl<S: Simd, T: Gathered> LookupLanes<'_, S, T> {
     #[inline(always)]
     pub fn get(&self, entities: EntityLanes<S>) -> (T::Of<S>, Mask<S>) {
         // All the lanes are found before any is read, so that their cache misses overlap.
+        each_lane(entities.index(), |slot| self.opened.0.prefetch(slot));
         let mut rows = [MaybeUninit::uninit(); MAX_LANES];
         let found = find_each(
             self.active,
             entities,
             &mut rows,
             #[inline(always)]
-            |entity| self.opened.0.find(entity),
+            |entity| self.opened.0.find(entity).inspect(|row| T::prefetch(*row)),
         );
         // SAFETY: if any was found, each lane has a row. A kernel holds no reference into a table.
         (
@@ -98,6 +99,8 @@ pub trait Gathered: 'static {
     type Terms: Terms + 'static;
     type Of<S: Simd>;
 
+    fn prefetch(row: <Self::Terms as Fetch>::Ptrs);
+
     /// # Safety
     /// Unless no lane is `found`, `row` gives each a row that can be read.
     unsafe fn gather<S: Simd>(
@@ -119,6 +122,11 @@ impl<T: Component + Lanes> Gathers for &'static T {
 impl<T: Component + Lanes> Gathered for T {
     type Terms = &'static T;
     type Of<S: Simd> = <T as Lanes>::Of<S>;
+
+    #[inline(always)]
+    fn prefetch(row: RawColumn<T>) {
+        row.prefetch();
+    }
 
     #[inline(always)]
     unsafe fn gather<S: Simd>(
@@ -151,6 +159,11 @@ macro_rules! tuple {
         impl<$($name: Gathered),*> Gathered for ($($name,)*) {
             type Terms = ($($name::Terms,)*);
             type Of<S: Simd> = ($($name::Of<S>,)*);
+
+            #[inline(always)]
+            fn prefetch(row: <Self::Terms as Fetch>::Ptrs) {
+                $($name::prefetch(row.$index);)*
+            }
 
             #[inline(always)]
             unsafe fn gather<S: Simd>(found: u32, row: impl Fn(usize) -> <Self::Terms as Fetch>::Ptrs) -> Self::Of<S> {

@@ -3,7 +3,7 @@
 use harrow_kernels::__private::{
     all_lanes, block_at, block_without, load_whole, mask_from_bits, mask_to_bits,
 };
-use harrow_kernels::{Block, Mask, Simd};
+use harrow_kernels::{Block, Mask, Simd, U32};
 
 use super::mismatch::Record;
 use crate::base::{forward, low_bits};
@@ -43,6 +43,9 @@ impl At {
     }
 }
 
+/// A kind of relation, and the slot of each lane's target.
+pub(crate) type Aimed<S> = Option<(std::any::TypeId, U32<S>)>;
+
 /// Terms that have lanes. The unsafe functions have the contract of `Fetch`, with `CHUNKED` for
 /// `BY_CHUNK`, and the lanes of a block may reach into the padding.
 #[doc(hidden)]
@@ -65,6 +68,14 @@ pub trait KernelTerms: Terms + 'static {
     fn enter(_key: Self::Key, _rows: RawChunk<'_>, _now: Version) {}
 
     unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S>;
+
+    /// The same, with what an earlier term of the block has found of its targets.
+    #[inline(always)]
+    unsafe fn load_after<S: Simd>(ptrs: Self::Ptrs, at: At, _: &mut Aimed<S>) -> Self::Lanes<S> {
+        // SAFETY: the same contract.
+        unsafe { Self::load::<S>(ptrs, at) }
+    }
+
     unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S>;
 
     /// Stores the terms that are written. Unless it `blends`, it may overwrite the skipped lanes.
@@ -166,7 +177,8 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
     }
 
     forward! {
-        fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = (First::load::<S>(ptrs.0, at), Rest::load::<S>(ptrs.1, at));
+        fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = Self::load_after::<S>(ptrs, at, &mut None);
+        fn load_after<S: Simd>(ptrs: Self::Ptrs, at: At, aimed: &mut Aimed<S>) -> Self::Lanes<S> = (First::load_after::<S>(ptrs.0, at, aimed), Rest::load_after::<S>(ptrs.1, at, aimed));
         fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = (First::param::<S>(&mut lanes.0), Rest::param::<S>(&mut lanes.1));
     }
 
