@@ -112,7 +112,8 @@ impl<T: Component> RawColumn<T> {
         unsafe { T::Layout::slices(self.0, len) }
     }
 
-    /// The lanes from `row`, whose number in the table is a multiple of theirs. They may go past the end.
+    /// The lanes from `row`, whose number in the table is a multiple of theirs. All but the first may be past
+    /// the chunk's end, in padding or in the table's next rows, and the contract holds for those too.
     #[inline(always)]
     pub unsafe fn load<S: Simd>(self, row: usize) -> T::Of<S>
     where

@@ -3,6 +3,7 @@
 use std::iter::successors;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::base::{debug, word_of};
 use crate::component::{Cell, Row, Strips};
@@ -114,11 +115,20 @@ impl<'t> RawChunk<'t> {
     }
 
     /// Marks a column as changed in each of its chunks, but not in the rows of one that has row versions.
+    /// `now` is [`World::now`](crate::World::now): an earlier time hides changes.
+    ///
+    /// # Panics
+    /// It may, if the column is another table's.
     #[inline(always)]
     pub fn mark_chunks(self, column: ColumnId, now: Version) {
+        let (versions, track) = (&self.table.versions, Track::of(column).0 as usize);
+        // Past a chunk's versions is that of the next one's rows, on which a restore relies.
+        assert!(track < versions.tracks, "the column is not of this chunk's table");
         let mut chunk = self.chunk();
         loop {
-            self.table.versions.set(Track::of(column), chunk, now);
+            // SAFETY: the chunk has live rows, so it has a version for each track.
+            unsafe { versions.values.get_unchecked(chunk * versions.tracks + track) }
+                .store(now.0, Relaxed);
             chunk += 1;
             if chunk << self.table.geometry.shift >= self.start + self.len {
                 break;

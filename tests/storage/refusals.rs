@@ -2,7 +2,9 @@
 
 use harrow_ecs::kernels::Level;
 use harrow_ecs::prelude::*;
+use harrow_ecs::storage::Version;
 use harrow_ecs::testing::check_invariants;
+use harrow_ecs::transfer::Image;
 use harrow_ecs::{Error, Pages, PreparedQuery};
 
 use crate::common::{Mixed, Tag, panic_of};
@@ -137,4 +139,23 @@ fn a_batch_that_runs_out_of_memory_loses_no_bundle_and_keeps_no_memory() {
     let rest = world.spawn_batch((0..10_000_u64).filter(|_| true)).unwrap_err().value;
     assert!(rest.spawned().len() == world.len() && !world.is_empty());
     assert!(world.query_ref::<&u64>().iter().copied().chain(rest).eq(0..10_000));
+}
+
+#[test]
+fn a_column_of_another_table_cannot_hide_moved_rows_from_a_restore() {
+    let mut world = World::new();
+    let wide = world.spawn((1_u8, 1_u16));
+    let foreign = world.row(wide).unwrap().table().column::<u16>().unwrap();
+    let ids = world.spawn_n(9000, |index| index as u32).unwrap();
+    let rows = world.row(ids[0]).unwrap().table().chunk_capacity();
+    let image = Image::take(&mut world, |_| false).unwrap();
+    world.despawn(ids[rows]).unwrap();
+
+    // One past the first chunk's own versions is the one for the second chunk's rows.
+    let mark = || world.row(ids[0]).unwrap().mark_chunks(foreign, Version::default());
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(mark));
+    image.restore(&mut world).unwrap().resume();
+    assert_eq!(world.get::<u32>(ids[rows]), Ok(&(rows as u32)));
+    check_invariants(&world);
+    assert!(outcome.is_err());
 }
