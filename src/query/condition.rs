@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 use std::any::TypeId;
+use std::cell::Cell;
 
 /// A component, which a world may not have met yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,22 +149,22 @@ impl Condition {
         All(vec![Condition::disabled(name), Is(Fact::Switched(name))])
     }
 
-    /// Whether some entity could pass both, if `other` is asked after the components in `switched`
-    /// may have been enabled or disabled.
+    /// Whether some entity could pass both, if the components in `switched` may be enabled or disabled at
+    /// any time: by another thread, even between two looks of one condition.
     pub(crate) fn overlaps(&self, other: &Condition, switched: &[Name]) -> bool {
-        let unknowns = |fact: Fact, later: bool| -> Condition<Unknown> {
+        let looks = Cell::new(0);
+        let unknowns = |fact: Fact| -> Condition<Unknown> {
             match fact {
                 Fact::Present(name) => Is(Unknown::Present(name)),
                 Fact::Enabled(name) => {
-                    let bit: Unknown = Unknown::Bit(name, later && switched.contains(&name));
-                    All(vec![Is(Unknown::Present(name)), Is(bit)])
+                    let look = switched.contains(&name).then(|| looks.replace(looks.get() + 1));
+                    All(vec![Is(Unknown::Present(name)), Is(Unknown::Bit(name, look))])
                 }
                 Fact::Related(kind, side) => Is(Unknown::Related(kind, side)),
                 _ => Always(true),
             }
         };
-        let first: Condition<Unknown> = self.resolve(&|fact: Fact| unknowns(fact, false));
-        All(vec![first, other.resolve(&|fact: Fact| unknowns(fact, true))]).is_satisfiable()
+        All(vec![self.resolve(&unknowns), other.resolve(&unknowns)]).is_satisfiable()
     }
 }
 
@@ -171,8 +172,8 @@ impl Condition {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Unknown {
     Present(Name),
-    /// The enable bit, now or later.
-    Bit(Name, bool),
+    /// The enable bit, with the number of the look at it if it may be switched.
+    Bit(Name, Option<u32>),
     Related(TypeId, Side),
 }
 

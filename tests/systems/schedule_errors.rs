@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use harrow_ecs::prelude::*;
+use harrow_ecs::query::OneOf;
 use harrow_ecs::schedule::{Producers, ScheduleBuilder, ScheduleError, SyncPoint};
 
 fn idle(name: &'static str) -> System {
@@ -62,6 +63,17 @@ fn parameters_that_would_alias_are_refused() {
         let expected = ScheduleError::Conflict { system: "greedy".into(), what: what.into() };
         assert_eq!(refusal(of([idle("fine"), system]), &["greedy", what]), expected);
     }
+}
+
+#[test]
+fn a_bit_that_the_system_switches_need_not_be_the_same_twice_in_one_filter() {
+    // That rules out a `u32`, unless another thread switches the `u16` between the two looks at it.
+    type First<'a> = Query<'a, &'static mut u8, (With<u16>, OneOf<(u16, u32)>)>;
+    type Second<'a> = Query<'a, &'static mut u8, With<u32>>;
+    of([System::new("apart", |_: First, _: Second| {})]).build(&mut World::new()).unwrap();
+    let racy = System::new("racy", |_: First, _: Second, _: Query<&mut Enabled<u16>>| {});
+    let expected = ScheduleError::Conflict { system: "racy".into(), what: "u8".into() };
+    assert_eq!(refusal(of([racy]), &["racy", "u8"]), expected);
 }
 
 #[test]
