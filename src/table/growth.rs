@@ -99,8 +99,9 @@ impl Space {
                 self.directory.point(table, &old, false);
                 self.arena.free(old.memory);
             }
-            self.directory.point(table, &slab, true);
+            // In this order, because to move the box of its starts voids the pointers into that.
             table.slabs.push(slab);
+            self.directory.point(table, &table.slabs[table.slabs.len() - 1], true);
         }
         table.refit();
     }
