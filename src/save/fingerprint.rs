@@ -43,9 +43,9 @@ impl Fingerprint {
 }
 
 impl World {
-    /// Its chunk sizes, the name, version and size of each saved type, and whether floats are standard on
+    /// Its `chunk_bytes`, the name, version and size of each saved type, and whether floats are standard on
     /// the calling thread. A type's size decides where chunks end, and can differ between 32-bit and
-    /// 64-bit targets.
+    /// 64-bit targets. Chunk ends decide which neighbours `Changed` gives, and a chunk's components and draws.
     pub fn fingerprint(&self) -> Fingerprint {
         let floats: &str = if has_standard_floats() {
             "IEEE 754"
@@ -63,11 +63,8 @@ impl World {
                 format!("version {}{layout}", entry.version),
             )
         };
-        let settings: [(&str, String); 3] = [
-            ("chunk_bytes", self.chunk_bytes().to_string()),
-            ("first_capacity", self.first_capacity().to_string()),
-            ("floats", floats.to_owned()),
-        ];
+        let settings: [(&str, String); 2] =
+            [("chunk_bytes", self.chunk_bytes().to_string()), ("floats", floats.to_owned())];
         let types =
             self.schema().entries().iter().filter(|entry: &&Entry| entry.saved).map(describe);
         Fingerprint(

@@ -24,11 +24,6 @@ impl World {
         self.store.config.chunk_bytes
     }
 
-    /// The [`first_capacity`](crate::Config::first_capacity) that it was made with.
-    pub fn first_capacity(&self) -> usize {
-        self.store.config.first_capacity
-    }
-
     /// An id for each slot that holds no entity, as [`Import::new`](crate::transfer::Import::new) takes them:
     /// first those that the next spawns will get, and then those of the slots that are worn out.
     pub fn unused_ids(&self) -> Vec<Entity> {

@@ -53,7 +53,6 @@ fn a_fingerprint_names_the_setting_or_the_saved_type_that_differs() {
     let replaced = |schema: Schema| schema.unsaved::<Plain>();
     let cases = [
         (small().chunk_bytes(2048), schema(), "chunk_bytes"),
-        (small().first_capacity(500), schema(), "first_capacity"),
         (small(), schema().with(Type::<u8>::component("extra")), "component extra"),
         (small(), schema().with(Type::<Plain>::component("plain").version(2)), "component plain"),
         (small(), replaced(schema()), "component plain"),
@@ -65,7 +64,7 @@ fn a_fingerprint_names_the_setting_or_the_saved_type_that_differs() {
         assert_eq!(field_that_differs(config, schema).as_deref(), Some(field));
     }
     let private = schema().with(Type::<u8>::component("extra").saved(false)).local::<u16>();
-    assert_eq!(field_that_differs(small().seed(9).threads(2), private), None);
+    assert_eq!(field_that_differs(small().seed(9).threads(2).first_capacity(500), private), None);
 }
 
 #[cfg(all(target_arch = "x86_64", not(miri)))]
