@@ -15,6 +15,10 @@ use crate::table::{ColumnId, Table, Track};
 ///
 /// It borrows only the world's structure. Its `unsafe` methods reach the values, and leave it to you that
 /// none is written while anything else uses it. [`storage`](crate::storage) has an example.
+///
+/// Give its methods only the [`ColumnId`]s of its own table. With any other, a safe method may panic or answer
+/// for another column. Compare its versions with what [`Cursor::advance`](crate::Cursor::advance) returns:
+/// until a reader has asked, a world doesn't keep them up to date.
 #[derive(Clone, Copy)]
 pub struct RawChunk<'t> {
     pub(crate) table: &'t Table,
@@ -79,7 +83,7 @@ impl<'t> RawChunk<'t> {
     /// Some of its rows, counted from its first.
     ///
     /// # Panics
-    /// If there are none, or it lacks some.
+    /// If the range is empty, or goes past its last row.
     #[inline(always)]
     #[track_caller]
     pub fn part(self, rows: Range<usize>) -> Self {
@@ -91,12 +95,13 @@ impl<'t> RawChunk<'t> {
     }
 
     /// When a value or an enable bit of a column may last have changed, in the chunk of its first row.
+    /// For a slab, ask each of its [`chunks`](Self::chunks).
     #[inline]
     pub fn changed_at(self, column: ColumnId) -> Version {
         self.version(Track::of(column))
     }
 
-    /// When an entity last came to that chunk, left it or moved in it.
+    /// When an entity last came to the chunk of its first row, left it or moved in it.
     #[inline]
     pub fn rows_changed_at(self) -> Version {
         self.version(Track::ROWS)
@@ -189,7 +194,8 @@ impl<'t> RawChunk<'t> {
 debug!([] RawChunk<'_>, |it| rows: it.rows());
 
 impl Table {
-    /// The rows of each slab, in order. A column is one slice in each.
+    /// The rows of each slab, in order. A column is one slice in each. To write one, first cut the slab into
+    /// its [`chunks`](RawChunk::chunks).
     #[inline]
     pub fn slabs(&self) -> impl Iterator<Item = RawChunk<'_>> {
         (0..).map_while(|index| self.slab(index))
