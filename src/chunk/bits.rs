@@ -60,7 +60,7 @@ impl<'a> Bits<'a> {
     }
 
     /// The bits as masks for your own SIMD code, `N` rows at a time: all ones for a row that is set, and zeros
-    /// for any other. It never ends.
+    /// for any other. The iterator never ends, so `zip` it with your registers.
     #[inline]
     pub fn lanes<const N: usize>(self) -> impl Iterator<Item = [u32; N]> + 'a {
         const { assert!(0 < N && N <= 32, "give from 1 to 32 lanes") };

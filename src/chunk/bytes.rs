@@ -25,7 +25,7 @@ pub struct ByteColumn<'a> {
 
 impl<'a> ByteColumn<'a> {
     /// # Safety
-    /// The rows is one chunk, and the column is a `Pod` column of it that is borrowed for `'a`:
+    /// The rows are one chunk, and the column is a `Pod` column of it that is borrowed for `'a`:
     /// mutably, if there is a time to mark.
     pub(crate) unsafe fn new(rows: RawChunk<'a>, column: ColumnId, now: Option<Version>) -> Self {
         ByteColumn { rows, column, now, borrow: PhantomData }

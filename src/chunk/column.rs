@@ -24,7 +24,8 @@ pub struct RawColumn<T: Component>(pub(super) Ptrs<T>);
 /// A [`RawColumn`] to be written, which marks what it gives out as changed.
 ///
 /// # Safety
-/// As there, but nothing else may use the rows. They are in the same chunk as the first.
+/// As for a `RawColumn`, but nothing else may use the rows. Except for [`store`](Self::store), they must be in
+/// the same chunk as the first, since only that chunk is marked.
 pub struct RawColumnMut<T: Mutable> {
     values: Ptrs<T>,
     /// The version of the first chunk, and that of the first row if `T` has those.
@@ -60,7 +61,7 @@ impl RawChunk<'_> {
     /// A column, to be read.
     ///
     /// # Safety
-    /// `column` is what [`Table::column`] gives for `T` and this chunk's table.
+    /// `column` is what [`Table::column`](crate::storage::Table::column) gives for `T` and this chunk's table.
     #[inline(always)]
     pub unsafe fn column<T: Component>(self, column: ColumnId) -> RawColumn<T> {
         debug_assert_eq!(self.table.column::<T>(), Some(column));
@@ -154,15 +155,16 @@ impl<T: Mutable> RawColumnMut<T> {
         unsafe { self.item((self.values, row), row) }
     }
 
-    /// The first `len` rows.
+    /// The first `len` rows, which are all marked.
     #[inline(always)]
     pub unsafe fn slices_mut<'a>(self, len: usize) -> SlicesMut<'a, T> {
         // SAFETY: the type's contract.
         unsafe { self.padded_mut(len, len) }
     }
 
-    /// Stores lanes where [`RawColumn::load`] takes them, in any of the chunks, and marks the rows of the bits
-    /// of `marked`, which are not padding. It leaves the chunk to [`RawChunk::mark_chunks`].
+    /// Stores all the lanes where [`RawColumn::load`] takes them, in any chunk of the slab. If `T` has row
+    /// versions, it marks the lanes whose bit is set in `marked`, which must not be padding. It marks no chunk,
+    /// so call [`RawChunk::mark_chunks`] too.
     #[inline(always)]
     pub unsafe fn store<S: Simd>(self, row: usize, lanes: T::Of<S>, marked: u32)
     where

@@ -25,8 +25,8 @@ struct Update<C> {
 }
 
 impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
-    /// Gives each of the [`whole_chunks`](Self::whole_chunks) the value of `C` that `derive` works out from it, unless it has one
-    /// that is up to date. It returns how many it worked out.
+    /// Gives each of the [`whole_chunks`](Self::whole_chunks) the value of `C` that `derive` works out from
+    /// it, unless it has one that is up to date. It returns how many it worked out.
     ///
     /// Any `'static + Send + Sync` type can be a chunk component. A value is out of date, and counts
     /// as missing, once the chunk's rows change or a column that this query names does. So `derive`

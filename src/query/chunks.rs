@@ -15,7 +15,8 @@ use crate::chunk::RawChunk;
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The matches, as runs of neighbouring rows. Where every row of a chunk matches, the run is that chunk.
-    /// They don't overlap, so they can be kept, or sent to other threads.
+    /// An `Option` term is `None` for a run in which it is disabled. The runs don't overlap, so
+    /// they can be kept, or sent to other threads.
     #[inline]
     #[track_caller]
     pub fn chunks(self) -> impl Iterator<Item = QueryChunk<'w, Q>> {

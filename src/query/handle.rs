@@ -52,7 +52,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
         Query { world, plan: None, reader, tests, filter: PhantomData }
     }
 
-    /// Makes `Changed`, `Added` and `RowsChanged` count from `cursor`.
+    /// Makes `Changed`, `Added`, `NewlyDisabled` and `RowsChanged` count from `cursor`.
     ///
     /// Using the query moves the cursor to the present, even if a loop ends early or a filter by value
     /// leaves changes out. Looking up single entities doesn't, and nor does a call that gives an error.

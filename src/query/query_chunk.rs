@@ -138,7 +138,8 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
     /// Calls `work` with the [`mask`](Self::mask) and with slices for your own SIMD code: each starts on 64 bytes,
     /// and is padded to a multiple of 16 rows. The padding holds any values, and what you write there never shows.
     ///
-    /// The slices of a whole chunk are its own memory. Those of a shorter run are copies, which are copied back.
+    /// The slices of a whole chunk are its own memory. Those of a shorter run may be copies, which are copied back
+    /// when `work` returns.
     /// The terms are `&T` and `&mut T`, where `T` is split, or is `Copy` and `bytemuck::Zeroable`.
     ///
     /// ```
@@ -176,7 +177,8 @@ impl<'w, Q: Terms> QueryChunk<'w, Q> {
 
 impl<Q: Terms> harrow_kernels::random::Owner for &QueryChunk<'_, Q> {}
 
-/// A chunk's draws are those of an id that no entity has, made from its first.
+/// A chunk's draws are those of an id that no entity has, made from its first entity. So each run of a chunk
+/// has its own.
 impl<Q: Terms> Id for &QueryChunk<'_, Q> {
     type Draws = Draws;
 

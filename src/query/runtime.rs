@@ -137,7 +137,8 @@ impl RuntimeQuery {
         Ok(RuntimeQuery { terms: terms.to_vec(), kept: Kept::new(world, plan) })
     }
 
-    /// The whole chunks in which an entity matches. They don't overlap.
+    /// The whole chunks in which an entity matches, as from [`Query::whole_chunks`](crate::Query::whole_chunks):
+    /// only the rows of a chunk's mask match. They don't overlap.
     ///
     /// # Panics
     /// If it was made for another world.

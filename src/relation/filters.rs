@@ -37,9 +37,8 @@ macro_rules! filters {
 filters! {
     /// Only entities that have a target: with [`ChildOf`](super::ChildOf), a parent.
     ///
-    /// Edges don't decide an entity's table, so this and its kin look at every row, and give chunks a
-    /// [mask](crate::query::QueryChunk::mask). Two queries of a system that only these keep apart can go
-    /// entity by entity, but not by chunks.
+    /// Edges don't decide an entity's table, so this and its kin look at every row, and cut
+    /// [`chunks`](crate::Query::chunks) into runs.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;

@@ -106,7 +106,8 @@ impl<H> System<H> {
         System::of(name.into(), Work::Rows(Box::new(declare)))
     }
 
-    /// Calls `function` for each chunk of the query `Q`, `F`, with the [parameters](Param) `P`.
+    /// Calls `function` for each run of matching rows that [`chunks`](crate::Query::chunks) gives for the
+    /// query `Q`, `F`, with the [parameters](Param) `P`.
     ///
     /// Ask a chunk's `enabled` and `changed` only about components that the query names: another
     /// system may be writing the rest.

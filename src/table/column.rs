@@ -30,7 +30,7 @@ impl Hash for Member {
     }
 }
 
-/// Where a column is in its table. It means nothing in another.
+/// Where a column is in one table, from [`Table::column`](super::Table::column). It means nothing in another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ColumnId {
     pub(crate) index: u32,

@@ -9,6 +9,9 @@ use crate::entity::Version;
 ///
 /// Give it to [`Query::since`](crate::Query::since), and keep one for each query that you read
 /// changes with. To look without moving it, give a clone.
+///
+/// Once one has moved, the world keeps the time of each spawn and insert: 8 bytes for each slot, and 8 more for
+/// each inserted type. A [`PreparedQuery`](crate::PreparedQuery) or a system pays only for what it asks about.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cursor {
     world: Option<u64>,

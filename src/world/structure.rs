@@ -252,7 +252,8 @@ impl World {
     }
 
     /// Frees unused slabs, empty tables and the shared values that only those had, and gives the system
-    /// each mapping that is then unused. It changes no id and no order.
+    /// each mapping that is then unused, and those that the process has kept from dropped worlds. It changes
+    /// no id and no order.
     pub fn shrink(&mut self) {
         self.caches = Mutex::default();
         self.store.shrink();

@@ -244,7 +244,8 @@ impl World {
         self.store.find(entity)
     }
 
-    /// The time that a write is marked with just now.
+    /// The time that a write is marked with just now, for [`RawChunk::column_mut`]. Later writes may get the
+    /// same time, so to find changes use a [`Cursor`](crate::Cursor).
     #[inline(always)]
     pub fn now(&self) -> Version {
         self.store.now()

@@ -12,7 +12,8 @@ use crate::table::{ColumnId, Table};
 use crate::{Component, World};
 
 /// The enable bit of `T`, as the term `&Enabled<T>` or `&mut Enabled<T>`. Either matches every entity
-/// that has a `T`, enabled or not, and beside it so do `&T` and `&mut T`. In a kernel it is a `Mask`.
+/// that has a `T`, enabled or not, and beside it so do `&T` and `&mut T`; the filter `With<T>` leaves out the
+/// disabled ones. In a kernel it is a `Mask`.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
