@@ -69,7 +69,7 @@ pub trait Mutable: Component<Layout: Writable<Self>> {}
 
 impl<T: Component<Layout: Writable<T>>> Mutable for T {}
 
-/// One entity's component, to be read: `&T`, or [`Ref`] if it is split.
+/// One entity's component, to be read: `&T`, or [`Ref`](crate::Ref) if it is split.
 pub type Borrowed<'a, T> = <<T as Component>::Layout as RawLayout<T>>::Borrowed<'a>;
 
 /// A chunk's column: `&[T]` if it is whole, a struct with a slice for each field if it is split, and

@@ -5,7 +5,8 @@ use std::any::TypeId;
 use crate::component::ComponentInfo;
 use crate::{ComponentId, Entity};
 
-/// What an observer waits for. [`World::observe_relation`] says what each means for an edge.
+/// What an observer waits for. [`World::observe_relation`](crate::World::observe_relation)
+/// says what each means for an edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum On {
