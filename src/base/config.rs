@@ -52,8 +52,8 @@ impl Config {
         }
     }
 
-    /// The size of a chunk, from 1 KiB to 2 MiB. The default is 16 KiB. Its rows are the nearest power of two,
-    /// from 16 to 4,096.
+    /// The size of a chunk, from 1 KiB to 2 MiB. The default is 16 KiB. Its rows are a power of two from 16
+    /// to 4,096, so a real chunk is usually between 0.75 and 1.5 times this size.
     pub fn chunk_bytes(self, bytes: usize) -> Config {
         Config { chunk_bytes: bytes, ..self }
     }

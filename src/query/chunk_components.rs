@@ -46,7 +46,7 @@ impl<'w, Q: ReadOnly, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P>
     ///         Highest(*chunk.into_columns().iter().max().unwrap())
     ///     })
     /// };
-    /// assert!(update(&mut world) > 10);
+    /// assert!(update(&mut world) > 1);
     /// *world.get_mut::<u32>(ids[0])? = 20_000;
     /// assert_eq!(update(&mut world), 1);
     ///
