@@ -44,7 +44,7 @@ fn fill(world: &mut World, tables: usize, rows: usize, mut spawned: impl FnMut(E
                     }
                 )*};
             }
-            tag!(0 1 2 3 4 5 6 7 8 9 10 11 12 13);
+            tag!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14);
             spawned(entity);
         }
     }
@@ -93,6 +93,19 @@ fn print_longest_spawn() {
     }
 }
 
+/// Each despawn empties a table, which the query must then leave out.
+fn print_catching_up(tables: usize) {
+    let (mut world, mut ids) = (World::new(), Vec::new());
+    fill(&mut world, tables, 1, |entity: Entity| ids.push(entity));
+    let taken: Duration = time(|| {
+        for id in ids {
+            assert!(world.query::<&Position>().iter().next().is_some());
+            world.despawn(id).unwrap();
+        }
+    });
+    println!("a query and a despawn in turn, until {tables} tables are empty: {taken:.1?}");
+}
+
 /// The process's resident bytes, but for those of its files.
 fn resident() -> Option<usize> {
     let totals: String = fs::read_to_string("/proc/self/smaps_rollup").ok()?;
@@ -130,5 +143,6 @@ fn main() {
         }
         print_costs();
         print_longest_spawn();
+        print_catching_up(30_000);
     }
 }
