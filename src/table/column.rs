@@ -55,7 +55,11 @@ impl Column {
 
 /// The columns of a table's Rust types. It is open-addressed and at most half full, and a type's hash is
 /// a constant, so a search is a few instructions where a general map takes forty.
-pub(crate) struct ByType(Box<[(TypeId, ColumnId)]>);
+pub(crate) struct ByType {
+    entries: Box<[(TypeId, ColumnId)]>,
+    /// The turn of the hashes with which the fewest collide, which is nearly always none.
+    turn: u32,
+}
 
 /// Marks a free entry. It is not a component.
 enum Free {}
@@ -63,12 +67,27 @@ enum Free {}
 impl ByType {
     pub(crate) fn new(columns: &[Column]) -> ByType {
         let free: (TypeId, ColumnId) = (TypeId::of::<Free>(), ColumnId::default());
-        let mut all: ByType = ByType(vec![free; (2 * columns.len()).next_power_of_two()].into());
+        let len = (2 * columns.len()).next_power_of_two();
+        let mut best = (usize::MAX, 0);
+        for turn in 0..u64::BITS {
+            let types = columns.iter().filter_map(|column| column.info().type_id);
+            let places = types.map(|id| hash_of(id).rotate_right(turn) as usize & (len - 1));
+            let mut taken = 0_u128;
+            let collisions = places.filter(|place| {
+                let with = taken | 1 << (place % 128);
+                std::mem::replace(&mut taken, with) == with
+            });
+            best = best.min((collisions.count(), turn));
+            if best.0 == 0 {
+                break;
+            }
+        }
+        let mut all = ByType { entries: vec![free; len].into(), turn: best.1 };
         for column in columns {
             if let Some(type_id) = column.info().type_id
                 && let Err(index) = all.search(type_id)
             {
-                all.0[index] = (type_id, column.id);
+                all.entries[index] = (type_id, column.id);
             }
         }
         all
@@ -82,10 +101,10 @@ impl ByType {
     /// The column, or else the index of the entry that it would have.
     #[inline(always)]
     fn search(&self, type_id: TypeId) -> Result<ColumnId, usize> {
-        let mut index: usize = hash_of(type_id) as usize;
+        let mut index: usize = hash_of(type_id).rotate_right(self.turn) as usize;
         loop {
-            index &= self.0.len() - 1;
-            match self.0[index] {
+            index &= self.entries.len() - 1;
+            match self.entries[index] {
                 (found, column) if found == type_id => return Ok(column),
                 (found, _) if found == TypeId::of::<Free>() => return Err(index),
                 _ => index += 1,

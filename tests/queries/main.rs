@@ -11,6 +11,7 @@ mod filters;
 mod kernel_terms;
 mod kernels;
 mod lookups;
+mod own_layer;
 mod own_simd;
 mod query_model;
 mod readers;
