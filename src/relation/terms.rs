@@ -7,7 +7,7 @@ use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
-use harrow_kernels::__private::{find_distinct, mask_from_bits};
+use harrow_kernels::__private::{find_distinct, from_lanes, mask_from_bits};
 use harrow_kernels::{Lanes, Simd};
 
 use super::shape::Single;
@@ -189,23 +189,31 @@ impl<R: Relation<Shape: Single>, T: Component + Lanes> KernelTerms for OfTarget<
         at: At,
         aimed: &mut Aimed<S>,
     ) -> OptionLanes<S, T> {
-        let slots = match *aimed {
-            Some((kind, slots)) if kind == TypeId::of::<R>() => slots,
+        let (slots, ends) = match *aimed {
+            Some((kind, slots, ends)) if kind == TypeId::of::<R>() => (slots, ends),
             _ => {
-                // SAFETY: the same contract, and the pointer is that of the run's ids.
-                let sources =
-                    unsafe { <Entity as KernelTerms>::load::<S>(targets.rows.ids(), at) }.index();
-                let known =
-                    sources.lt(targets.by_slot.len() as u32) & mask_from_bits(at.active::<S>());
-                let slots = at.block::<S>().active().only(known).gather(targets.by_slot, sources);
-                known.select(slots, u32::MAX)
+                // Read one by one, the ends lead to their values without waiting for a register of them all.
+                let mut ends = [u32::MAX; 2];
+                let slots = from_lanes::<S, u32>(
+                    #[inline(always)]
+                    |lane| {
+                        // SAFETY: the ids are padded with initialised bits, like any other strip.
+                        let source =
+                            unsafe { *targets.rows.ids().add(at.row + lane).cast::<u64>() };
+                        let slot =
+                            *targets.by_slot.get(source as u32 as usize).unwrap_or(&u32::MAX);
+                        ends[lane.min(1)] = slot;
+                        slot
+                    },
+                );
+                (mask_from_bits::<S>(at.active::<S>()).select(slots, u32::MAX), ends)
             }
         };
-        *aimed = Some((TypeId::of::<R>(), slots));
+        *aimed = Some((TypeId::of::<R>(), slots, ends));
         // SAFETY: the caller holds the remote access, and only targets are read.
         let (value, present) = find_distinct(
-            slots.ne(u32::MAX),
             slots,
+            ends,
             #[inline(always)]
             |slot| Some(*unsafe { targets.of_slot::<T>(slot) }?),
         );

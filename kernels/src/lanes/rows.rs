@@ -77,35 +77,34 @@ pub fn from_lanes<S: Simd, T: Lanes>(mut value: impl FnMut(usize) -> T) -> T::Of
     stage.load::<S>(0)
 }
 
-/// Calls `find` for each key that the lanes of `mask` have. Each lane with that key
-/// gets the result, and the others zeros. The mask that it returns says which have one.
+/// Calls `find` for each key but `u32::MAX`, starting with the `likely` ones. Each lane with that key gets
+/// the result, and the others zeros. The mask that it returns says which have one.
 #[inline(always)]
 pub fn find_distinct<S: Simd, T: Lanes>(
-    mask: Mask<S>,
     keys: U32<S>,
+    likely: [u32; 2],
     mut find: impl FnMut(u32) -> Option<T>,
 ) -> (T::Of<S>, Mask<S>) {
-    let (mut plain, mut left) = (Stage::<u32>::zeroed(), mask.bits());
-    plain.store::<S>(0, keys);
     let (mut values, mut found) = (zeros::<T, S>(), Mask::splat(false));
     let mut take = inlined(
         #[inline(always)]
-        |lane: u32| {
-            // SAFETY: a mask has bits only for the lanes, all of which were just stored.
-            let key = unsafe { plain.get(lane as usize) };
+        |key: u32| {
             let same = keys.eq(key);
-            if let Some(value) = find(key) {
+            if key != u32::MAX
+                && let Some(value) = find(key)
+            {
                 (values, found) = (Vector::blend(same, value.to_lanes(), values), found | same);
             }
             same.bits()
         },
     );
     // Most blocks have one or two, and a branch on which would be mispredicted.
-    if left != 0 && S::LANES > 1 {
-        left &= !(take(left.trailing_zeros()) | take(left.ilog2()));
+    let mut left = keys.ne(u32::MAX).bits() & !take(likely[0]);
+    if S::LANES > 1 {
+        left &= !take(likely[1]);
     }
     while left != 0 {
-        left &= !take(left.trailing_zeros());
+        left &= !take(keys.to_array()[left.trailing_zeros() as usize % MAX_LANES]);
     }
     (values, found)
 }

@@ -43,8 +43,8 @@ impl At {
     }
 }
 
-/// A kind of relation, and the slot of each lane's target.
-pub(crate) type Aimed<S> = Option<(std::any::TypeId, U32<S>)>;
+/// A kind of relation, the slot of each lane's target, and those of the first and the last lane.
+pub(crate) type Aimed<S> = Option<(std::any::TypeId, U32<S>, [u32; 2])>;
 
 /// Terms that have lanes. The unsafe functions have the contract of `Fetch`, with `CHUNKED` for
 /// `BY_CHUNK`, and the lanes of a block may reach into the padding.
