@@ -66,7 +66,7 @@ limits! {
     kernel_disabled: drivers::kernel_disabled(Level::Avx2) => 4.25;
     kernel_fragmented: drivers::kernel_fragmented(Level::Avx2) => 4.76;
     follow: drivers::follow(Level::Avx2) => 59.5;
-    of_parent: drivers::of_parent(Level::Avx2) => 25.2;
+    of_parent: drivers::of_parent(Level::Avx2) => 24.3;
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
     spawn: structure::spawn() => 138.0;
     spawn_batch: structure::spawn_batch() => 41.2;

@@ -66,13 +66,11 @@ impl<'w, Q: Terms, P: Tests> Seeker<'w, Q, P> {
         let Grant { world, plan, window, ref tests } = self.grant;
         // SAFETY: each address is that of a live entity, and each key that of its table.
         unsafe {
-            if Q::INDEXES <= MOST_INDEXES {
-                if let Some(address) = self.indexed.address(entity)
-                    && let Some(ptrs) = Q::indexed(&mut self.indexes.iter(), address)
-                {
-                    return Some(ptrs);
-                }
-                seldom();
+            if Q::INDEXES <= MOST_INDEXES
+                && let Some(address) = self.indexed.address(entity)
+                && let Some(ptrs) = Q::indexed(&mut self.indexes.iter(), address)
+            {
+                return Some(ptrs);
             }
             if let Some(address) = self.slots.address(entity).filter(|_| tests.erased().is_none()) {
                 let (table, row) = self.finder.row(address);
@@ -147,8 +145,3 @@ fn row_that_passes<'w>(
         || tests.is_none_or(|tests| tests.admits_table(row.table) && tests.admits_chunk(row));
     (word_of(&off, 0) & 1 == 0 && admitted()).then_some(row)
 }
-
-/// Keeps what follows out of the straight path of a loop.
-#[cold]
-#[inline(always)]
-fn seldom() {}
