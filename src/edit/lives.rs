@@ -24,7 +24,7 @@ impl Store {
         complete: impl FnOnce(&mut Store, Entity),
     ) -> Result<Entity, Refused<B>> {
         let edge = or_refuse!(self.edge_for(&bundle, Change::Spawn), bundle);
-        or_refuse!(self.entities.reserve_one(), bundle);
+        or_refuse!(self.entities.reserve_one(self.config.pages), bundle);
         let edge = &self.edges.all[edge];
         let table = &mut self.tables[edge.target];
         if !table.is_open() {

@@ -5,6 +5,8 @@
 use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut};
 
+use crate::memory::{Pages, try_large_list};
+
 /// The items that each push moves while the list is doubling.
 const STEP: usize = 4096;
 
@@ -59,17 +61,16 @@ impl<T: Copy> List<T> {
 
     /// Makes room for one push.
     #[inline(always)]
-    pub(crate) fn reserve_one(&mut self) -> Result<(), TryReserveError> {
-        if self.front.len() < self.limit { Ok(()) } else { self.make_room() }
+    pub(crate) fn reserve_one(&mut self, pages: Pages) -> Result<(), TryReserveError> {
+        if self.front.len() < self.limit { Ok(()) } else { self.make_room(pages) }
     }
 
     #[cold]
-    fn make_room(&mut self) -> Result<(), TryReserveError> {
+    fn make_room(&mut self, pages: Pages) -> Result<(), TryReserveError> {
         // It starts while the old list has room for the pushes that it takes to move it.
         let limit = |list: &Vec<T>| list.capacity().saturating_sub(list.capacity() / STEP * 2);
         if self.old.is_empty() && self.front.len() >= limit(&self.front) {
-            let mut wider = Vec::new();
-            wider.try_reserve_exact((2 * self.front.capacity()).max(16))?;
+            let wider = try_large_list((2 * self.front.capacity()).max(16), pages)?;
             self.old = std::mem::replace(&mut self.front, wider);
         }
         self.advance(if self.old.len() < self.old.capacity() { STEP } else { usize::MAX });
@@ -129,7 +130,7 @@ mod tests {
             (List::new(vec![]), vec![], fastrand::Rng::with_seed(1));
         for item in 0..70_000 {
             let waiting = list.len() - list.front().len();
-            list.reserve_one().unwrap();
+            list.reserve_one(Pages::default()).unwrap();
             assert!(waiting <= list.len() - list.front().len() + STEP);
             assert!(list.old.is_empty() || list.old.len() < list.old.capacity());
             assert_eq!(list.push(item), plain.len());

@@ -7,6 +7,7 @@
 use super::List;
 use crate::base::Error;
 use crate::id::{Entity, LAST_GENERATION};
+use crate::memory::Pages;
 
 /// The end of the free stack, and so the one index that is never used.
 pub(super) const NO_SLOT: u32 = u32::MAX;
@@ -133,13 +134,13 @@ impl Entities {
 
     /// Makes room for one more.
     #[inline(always)]
-    pub(crate) fn reserve_one(&mut self) -> Result<(), Error> {
+    pub(crate) fn reserve_one(&mut self, pages: Pages) -> Result<(), Error> {
         if self.free > 0 {
             return Ok(());
         } else if self.slots.len() == NO_SLOT as usize {
             return self.check_room(1);
         }
-        self.slots.reserve_one().map_err(|_| Error::heap_is_full::<Slot>(self.slots.len()))
+        self.slots.reserve_one(pages).map_err(|_| Error::heap_is_full::<Slot>(self.slots.len()))
     }
 
     /// Whether there are `count` ids left.

@@ -8,7 +8,7 @@ mod sizes;
 mod spare;
 
 pub(crate) use arena::{Allocation, Arena, Exhausted};
-pub(crate) use region::large_list;
 pub use region::{PageKind, Pages};
+pub(crate) use region::{large_list, try_large_list};
 pub use scratch::{Scratch, ScratchList};
 pub(crate) use sizes::{CACHE_LINE, HUGE_PAGE};

@@ -1,6 +1,7 @@
 //! One piece of memory from the system, on the best pages that it will give.
 
 use std::alloc::{self, Layout};
+use std::collections::TryReserveError;
 use std::fmt;
 use std::io;
 use std::ptr::NonNull;
@@ -55,13 +56,19 @@ impl fmt::Display for PageKind {
 /// An empty list with room for `count` items, which the caller is about to fill. If it is large, plain pages
 /// would take longer to fault in than it takes to fill.
 pub(crate) fn large_list<T>(count: usize, pages: Pages) -> Vec<T> {
-    let bytes = count.saturating_mul(size_of::<T>());
+    // If there is no memory, it fails as any list does.
+    try_large_list(count, pages).unwrap_or_else(|_| Vec::with_capacity(count))
+}
+
+/// The same, or an error. Huge pages are also freed in a fraction of the time.
+pub(crate) fn try_large_list<T>(count: usize, pages: Pages) -> Result<Vec<T>, TryReserveError> {
+    let (mut list, bytes) = (Vec::<T>::new(), count.saturating_mul(size_of::<T>()));
     if !cfg!(huge_pages) || bytes < 2 * HUGE_PAGE || !matches!(pages, Pages::Huge | Pages::Advised)
     {
-        return Vec::with_capacity(count);
+        return list.try_reserve_exact(count).map(|()| list);
     }
     // With room to spare, so that its end is on a whole page too.
-    let list = Vec::<T>::with_capacity(count.saturating_add(HUGE_PAGE.div_ceil(size_of::<T>())));
+    list.try_reserve_exact(count.saturating_add(HUGE_PAGE.div_ceil(size_of::<T>())))?;
     #[cfg(huge_pages)]
     // SAFETY: the range is within the list's memory, and this advice changes none of its bytes.
     unsafe {
@@ -69,7 +76,7 @@ pub(crate) fn large_list<T>(count: usize, pages: Pages) -> Vec<T> {
         let start = list.as_ptr().byte_add(skipped).cast_mut().cast();
         libc::madvise(start, (bytes - skipped).next_multiple_of(HUGE_PAGE), libc::MADV_HUGEPAGE);
     }
-    list
+    Ok(list)
 }
 
 /// An allocation of the global allocator.
