@@ -3,6 +3,7 @@
 #[path = "../../benches/workloads/own_layer.rs"]
 mod layer;
 
+use harrow_ecs::PreparedQuery;
 use harrow_ecs::kernels::Simd;
 use harrow_ecs::prelude::*;
 
