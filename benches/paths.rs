@@ -27,7 +27,8 @@ fn passes(criterion: &mut Criterion) {
     let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, level.name());
     let stock = named!(stock as SetUp: add_scaled, sum, bounds, frustum).into_iter();
     for (name, set_up) in stock.chain(named! {
-        drivers as SetUp: for_loop, for_each_whole, for_each_split, chunks, kernel_whole, kernel_split, helper_and_closure, particles
+        drivers as SetUp: for_loop, for_each_whole, for_each_split, chunks, kernel_whole, kernel_split,
+        own_kernel, kernel_disabled, kernel_fragmented, follow, of_parent, helper_and_closure, particles
     }) {
         let mut work: Work = set_up(level);
         group.bench_function(name, |bencher: &mut Bencher<'_>| bencher.iter(&mut work));
@@ -36,7 +37,7 @@ fn passes(criterion: &mut Criterion) {
 
 fn changes(criterion: &mut Criterion) {
     let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, "structure");
-    for (name, set_up) in named!(structure as fn() -> Work: spawn, spawn_batch, despawn, insert, insert_tracked, remove, get, lookup, disable, command_spawn)
+    for (name, set_up) in named!(structure as fn() -> Work: spawn, spawn_batch, despawn, insert, insert_tracked, remove, get, own_get, lookup, disable, command_spawn)
     {
         group.bench_function(name, |bencher: &mut Bencher<'_>| {
             bencher.iter_batched_ref(set_up, |work: &mut Work| work(), BatchSize::PerIteration);
