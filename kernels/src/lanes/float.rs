@@ -137,12 +137,12 @@ macro_rules! float {
             }
 
             #[inline(always)]
-            fn lesser(self, other: Self) -> Self {
+            pub(crate) fn lesser(self, other: Self) -> Self {
                 Self(FloatReg::min(self.0, other.0))
             }
 
             #[inline(always)]
-            fn greater(self, other: Self) -> Self {
+            pub(crate) fn greater(self, other: Self) -> Self {
                 Self(FloatReg::max(self.0, other.0))
             }
 

@@ -135,12 +135,12 @@ macro_rules! int {
             }
 
             #[inline(always)]
-            fn lesser(self, other: Self) -> Self {
+            pub(crate) fn lesser(self, other: Self) -> Self {
                 self.lt(other).select(self, other)
             }
 
             #[inline(always)]
-            fn greater(self, other: Self) -> Self {
+            pub(crate) fn greater(self, other: Self) -> Self {
                 self.gt(other).select(self, other)
             }
 
