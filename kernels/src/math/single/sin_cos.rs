@@ -1,34 +1,49 @@
-//! Sine and cosine: take out whole quarter turns, then use a polynomial on `[-π/4, π/4]`.
+//! Sine, cosine and tangent: take out whole quarter turns, then use a polynomial on `[-π/4, π/4]`.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-use super::polynomial;
 use crate::backend::MAX_LANES;
+use crate::math::series::{WIDE_ROUNDER, polynomial};
 use crate::{F32, F64, Mask, Simd, U32, helper};
 
 /// π/2 in two parts. The first has 30 bits, so its product with a count below 2²³ is exact.
 const QUARTER_TURN: [f64; 2] = [1.570_796_325_802_803, 9.920_935_796_805_404e-10];
 /// From here up, the two parts are not enough. Every `f32` here is an integer.
 const HUGE: f32 = 8_388_608.0;
-/// Adding 1.5 × 2⁵² rounds to an integer, and leaves it in the low bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
-#[helper]
-pub(super) fn sin_cos<S: Simd>(x: F32<S>) -> (F32<S>, F32<S>) {
-    let angle: F32<S> = x.abs();
+/// The nearest count of quarter turns (modulo 4) to an angle that is not negative, and the rest.
+#[inline(always)]
+fn reduce<S: Simd>(angle: F32<S>) -> (U32<S>, F32<S>) {
     let wide: F64<S> = angle.to_f64();
-    let rounded: F64<S> = wide * FRAC_2_PI + ROUNDER;
-    let count: F64<S> = rounded - ROUNDER;
+    let rounded: F64<S> = wide * FRAC_2_PI + WIDE_ROUNDER;
+    let count: F64<S> = rounded - WIDE_ROUNDER;
     let mut quarters: U32<S> = rounded.raw_bits().to_u32();
     let mut rest: F32<S> = (wide - count * QUARTER_TURN[0] - count * QUARTER_TURN[1]).to_f32();
 
     let huge: Mask<S> = angle.ge(HUGE);
     if huge.bits() != 0 {
         let exact: [(u32, f32); MAX_LANES] = reduce_each(angle.to_array());
-        quarters = huge.select(U32::from_fn(|lane: usize| exact[lane].0), quarters);
-        rest = huge.select(F32::from_fn(|lane: usize| exact[lane].1), rest);
+        quarters = huge.select(
+            U32::from_fn(
+                #[inline(always)]
+                |lane: usize| exact[lane].0,
+            ),
+            quarters,
+        );
+        rest = huge.select(
+            F32::from_fn(
+                #[inline(always)]
+                |lane: usize| exact[lane].1,
+            ),
+            rest,
+        );
     }
+    (quarters, rest)
+}
 
+#[helper]
+pub(in crate::math) fn sin_cos<S: Simd>(x: F32<S>) -> (F32<S>, F32<S>) {
+    let (quarters, rest) = reduce(x.abs());
     let square: F32<S> = rest * rest;
     let sin: F32<S> =
         rest + rest * square * polynomial(square, [-0.166_666_55, 0.008_332_191, -0.000_195_186]);
@@ -40,6 +55,28 @@ pub(super) fn sin_cos<S: Simd>(x: F32<S>) -> (F32<S>, F32<S>) {
         sin.flip_sign(F32::from_bits(quarters << 30)).flip_sign(x),
         cos.flip_sign(F32::from_bits((quarters + 1) << 30)),
     )
+}
+
+#[helper]
+pub(in crate::math) fn tan<S: Simd>(x: F32<S>) -> F32<S> {
+    let (quarters, rest) = reduce(x.abs());
+    let square = rest * rest;
+    let tan = rest
+        + rest
+            * square
+            * polynomial(
+                square,
+                [
+                    0.333_333_5,
+                    0.133_326_83,
+                    0.054_057_684,
+                    0.021_293_577,
+                    0.010_806_912,
+                    1.252_633e-4,
+                    0.004_359_116_3,
+                ],
+            );
+    (quarters & 1).eq(0).select(tan, -1.0 / tan).flip_sign(x)
 }
 
 #[cold]
