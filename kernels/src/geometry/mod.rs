@@ -24,6 +24,7 @@
 //!
 //! Sums of products add from left to right, unfused. So two- and three-field vectors give the bits
 //! that glam gives. Its `Vec3A`, `Vec4` and `Quat` add in an order that depends on the platform.
+//! Where glam takes a sine or the like from the system, the lanes use [`math`](crate::math).
 
 /// Implements `*` between two lanes types, with a glam constant on either side too.
 macro_rules! products {
@@ -46,7 +47,11 @@ macro_rules! products {
 }
 
 mod affine;
+mod angles;
+mod convert;
 mod fields;
+mod float;
+mod integer;
 mod quat;
 mod vector;
 

@@ -2,13 +2,15 @@
 
 #![forbid(unsafe_code)]
 
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+use std::ops::{
+    Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
+};
 
 use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
 
 use super::{Xy, Xyz, Xyzw};
 use crate::reduce::reducible;
-use crate::{F32, F64, I32, Mask, Simd, U32};
+use crate::{F32, F64, I32, Simd, U32};
 
 /// One operator, field by field, between a vector and a vector, a number, or a constant of either.
 macro_rules! operator {
@@ -63,12 +65,19 @@ macro_rules! operator {
     };
 }
 
+/// Joins fields in glam's order, which shows when one is NaN.
+macro_rules! by_pairs {
+    ($join:ident: $x:expr, $y:expr, $z:expr, $w:expr) => { $x.$join($y).$join($z.$join($w)) };
+    ($join:ident: $x:expr $(, $rest:expr)*) => { $x$(.$join($rest))* };
+}
+
 macro_rules! arithmetic {
     ($name:ident<$lanes:ident> $elem:ty, $plain:ty, $first:ident $($member:ident)*) => {
         operator!(Add add AddAssign add_assign, $name<$lanes> $elem, $plain, $first $($member)*);
         operator!(Sub sub SubAssign sub_assign, $name<$lanes> $elem, $plain, $first $($member)*);
         operator!(Mul mul MulAssign mul_assign, $name<$lanes> $elem, $plain, $first $($member)*);
         operator!(Div div DivAssign div_assign, $name<$lanes> $elem, $plain, $first $($member)*);
+        operator!(Rem rem RemAssign rem_assign, $name<$lanes> $elem, $plain, $first $($member)*);
 
         reducible! {
             $plain: <$plain>::ZERO,
@@ -93,8 +102,31 @@ macro_rules! arithmetic {
             /// The dot product.
             #[inline(always)]
             pub fn dot(self, other: impl Into<Self>) -> $lanes<S> {
-                let products: Self = self * other.into();
-                products.$first $(+ products.$member)*
+                (self * other.into()).element_sum()
+            }
+
+            /// The sum of the fields.
+            #[inline(always)]
+            pub fn element_sum(self) -> $lanes<S> {
+                self.$first $(+ self.$member)*
+            }
+
+            /// The product of the fields.
+            #[inline(always)]
+            pub fn element_product(self) -> $lanes<S> {
+                self.$first $(* self.$member)*
+            }
+
+            /// The least field, by the rule of [`min`](Self::min).
+            #[inline(always)]
+            pub fn min_element(self) -> $lanes<S> {
+                by_pairs!(lesser: self.$first $(, self.$member)*)
+            }
+
+            /// The greatest field, by the rule of [`max`](Self::max).
+            #[inline(always)]
+            pub fn max_element(self) -> $lanes<S> {
+                by_pairs!(greater: self.$first $(, self.$member)*)
             }
 
             /// `self.dot(self)`.
@@ -103,18 +135,18 @@ macro_rules! arithmetic {
                 self.dot(self)
             }
 
-            /// The `min` of each field.
+            /// The lesser of each pair of fields. As in glam, it is `other`'s if either is NaN.
             #[inline(always)]
             pub fn min(self, other: impl Into<Self>) -> Self {
                 let other: Self = other.into();
-                Self::new(self.$first.min(other.$first), $(self.$member.min(other.$member)),*)
+                Self::new(self.$first.lesser(other.$first), $(self.$member.lesser(other.$member)),*)
             }
 
-            /// The `max` of each field.
+            /// The greater of each pair of fields. As in glam, it is `other`'s if either is NaN.
             #[inline(always)]
             pub fn max(self, other: impl Into<Self>) -> Self {
                 let other: Self = other.into();
-                Self::new(self.$first.max(other.$first), $(self.$member.max(other.$member)),*)
+                Self::new(self.$first.greater(other.$first), $(self.$member.greater(other.$member)),*)
             }
 
             /// `self.max(low).min(high)`.
@@ -144,52 +176,11 @@ macro_rules! signed {
             pub fn abs(self) -> Self {
                 Self { $($member: self.$member.abs()),* }
             }
-        }
-    };
-}
 
-macro_rules! float {
-    ($name:ident<$lanes:ident> $elem:ty, $plain:ty, $($member:ident)*) => {
-        signed!($name<$lanes> $elem, $plain, $($member)*);
-
-        impl<S: Simd> $name<$lanes<S>> {
-            /// The `floor` of each field.
+            /// `(self - other).length_squared()`.
             #[inline(always)]
-            pub fn floor(self) -> Self {
-                Self { $($member: self.$member.floor()),* }
-            }
-
-            /// The length.
-            #[inline(always)]
-            pub fn length(self) -> $lanes<S> {
-                self.length_squared().sqrt()
-            }
-
-            /// `(self - other).length()`.
-            #[inline(always)]
-            pub fn distance(self, other: impl Into<Self>) -> $lanes<S> {
-                (self - other.into()).length()
-            }
-
-            /// `self * (1.0 / self.length())`, which is NaN for a zero vector.
-            #[inline(always)]
-            pub fn normalize(self) -> Self {
-                self * self.length().recip()
-            }
-
-            /// As [`normalize`](Self::normalize), or zero where `1.0 / length` is 0, infinite or NaN.
-            #[inline(always)]
-            pub fn normalize_or_zero(self) -> Self {
-                let scale: $lanes<S> = self.length().recip();
-                let usable: Mask<S> = scale.is_finite() & scale.gt(0.0);
-                usable.select(self * scale, <$plain>::ZERO)
-            }
-
-            /// `self * (1.0 - t) + other * t`.
-            #[inline(always)]
-            pub fn lerp(self, other: impl Into<Self>, t: impl Into<$lanes<S>>) -> Self {
-                let t: $lanes<S> = t.into();
-                self * (1.0 - t) + other.into() * t
+            pub fn distance_squared(self, other: impl Into<Self>) -> $lanes<S> {
+                (self - other.into()).length_squared()
             }
         }
     };
@@ -202,12 +193,6 @@ macro_rules! family {
         $kind!(Xyzw<$lanes> $elem, $four, x y z w);
 
         impl<S: Simd> Xy<$lanes<S>> {
-            /// This with a `z`.
-            #[inline(always)]
-            pub fn extend(self, z: impl Into<$lanes<S>>) -> Xyz<$lanes<S>> {
-                Xyz { x: self.x, y: self.y, z: z.into() }
-            }
-
             /// The `z` of the cross product.
             #[inline(always)]
             pub fn perp_dot(self, other: impl Into<Self>) -> $lanes<S> {
@@ -217,18 +202,6 @@ macro_rules! family {
         }
 
         impl<S: Simd> Xyz<$lanes<S>> {
-            /// This with a `w`.
-            #[inline(always)]
-            pub fn extend(self, w: impl Into<$lanes<S>>) -> Xyzw<$lanes<S>> {
-                Xyzw { x: self.x, y: self.y, z: self.z, w: w.into() }
-            }
-
-            /// This without its `z`.
-            #[inline(always)]
-            pub fn truncate(self) -> Xy<$lanes<S>> {
-                Xy { x: self.x, y: self.y }
-            }
-
             /// The cross product.
             #[inline(always)]
             pub fn cross(self, other: impl Into<Self>) -> Self {
@@ -240,18 +213,10 @@ macro_rules! family {
                 }
             }
         }
-
-        impl<S: Simd> Xyzw<$lanes<S>> {
-            /// This without its `w`.
-            #[inline(always)]
-            pub fn truncate(self) -> Xyz<$lanes<S>> {
-                Xyz { x: self.x, y: self.y, z: self.z }
-            }
-        }
     };
 }
 
-family!(float, F32 f32: Vec2, Vec3, Vec4);
-family!(float, F64 f64: DVec2, DVec3, DVec4);
+family!(signed, F32 f32: Vec2, Vec3, Vec4);
+family!(signed, F64 f64: DVec2, DVec3, DVec4);
 family!(signed, I32 i32: IVec2, IVec3, IVec4);
 family!(arithmetic, U32 u32: UVec2, UVec3, UVec4);
