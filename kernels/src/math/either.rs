@@ -8,7 +8,7 @@ macro_rules! either_width {
 
             use crate::math::series::polynomial;
             use crate::math::$own::{exp, positive_power};
-            use crate::{I32, Simd, helper, $lanes};
+            use crate::{I32, Mask, Simd, helper, $lanes};
 
             /// `quarters × π/2 + angle`, with the bits of π/2 that `FRAC_PI_2` lacks.
             #[inline(always)]
@@ -80,20 +80,30 @@ macro_rules! either_width {
                 one.select(1.0, undefined.select($elem::NAN, odd.select(power.flip_sign(x), power)))
             }
 
+            /// `mask.select(yes, no)`, in a form that the optimiser drops if the mask is constant.
+            #[inline(always)]
+            fn choose<S: Simd>(mask: Mask<S>, yes: $lanes<S>, no: $lanes<S>) -> $lanes<S> {
+                match (mask.bits(), (!mask).bits()) {
+                    (0, _) => no,
+                    (_, 0) => yes,
+                    _ => mask.select(yes, no),
+                }
+            }
+
             /// Inline, and with two steps before the loop, so that a constant `n` leaves only products.
             #[inline(always)]
             pub(in crate::math) fn powi<S: Simd>(x: $lanes<S>, n: I32<S>) -> $lanes<S> {
-                let bits = n.abs().to_u32();
+                let bits = ((n ^ (n >> 31)) - (n >> 31)).to_u32();
                 let mut square = x * x;
-                let mut power = (bits & 1).eq(0).select(1.0, x);
-                power = (bits & 2).eq(0).select(power, power * square);
+                let mut power = choose((bits & 1).eq(0), $lanes::splat(1.0), x);
+                power = choose((bits & 2).eq(0), power, power * square);
                 let mut left = bits >> 2;
                 while left.ne(0).bits() != 0 {
                     square *= square;
-                    power = (left & 1).eq(0).select(power, power * square);
+                    power = choose((left & 1).eq(0), power, power * square);
                     left >>= 1;
                 }
-                n.lt(0).select(power.recip(), power)
+                choose(n.lt(0), power.recip(), power)
             }
         }
     };

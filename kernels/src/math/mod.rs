@@ -1,5 +1,5 @@
 //! Sines, exponentials, powers and their kin for a plain `f32`, with the same bits as the methods
-//! of [`F32`](crate::F32) on every platform. Those of `std` come from the system, and differ between
+//! of [`F32`] on every platform. Those of `std` come from the system, and differ between
 //! systems. [`math::f64`](mod@f64) has the same functions for `f64`.
 //!
 //! ```

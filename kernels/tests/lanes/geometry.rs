@@ -1,6 +1,8 @@
 //! Vector maths agrees with glam, and has the same bits at every level.
 #![cfg(feature = "glam")]
 
+use std::hint::black_box;
+
 use glam::*;
 use harrow_kernels::geometry::*;
 use harrow_kernels::{Cpu, Lanes, Simd, blocks, dispatch, helper};
@@ -175,8 +177,10 @@ macro_rules! table {
         #[dispatch]
         fn run<S: Simd>(a: &[$input], b: &[$input], columns: &mut [Vec<$result>]) {
             for block in blocks::<S>(a.len()) {
-                for (column, lanes) in columns.iter_mut().zip(all::<S>(block.load(a), block.load(b))) {
-                    block.store(column, lanes);
+                // Hidden, so that the optimiser makes no copy of the store for each column.
+                let all = all::<S>(block.load(a), block.load(b));
+                for (column, lanes) in columns.iter_mut().zip(black_box(&all[..])) {
+                    block.store(column, *lanes);
                 }
             }
         }

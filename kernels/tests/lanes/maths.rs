@@ -1,5 +1,7 @@
 //! The maths functions meet their bounds against `std`, with the same bits in lanes and out.
 
+use std::hint::black_box;
+
 use harrow_kernels::{Cpu, F32, F64, Simd, blocks, dispatch, helper, math};
 
 use crate::common::{Sample, levels, pairs};
@@ -61,8 +63,10 @@ macro_rules! width {
             #[dispatch]
             fn run<S: Simd>(a: &[$float], b: &[$float], results: &mut [Vec<$float>]) {
                 for block in blocks::<S>(a.len()) {
-                    for (column, lanes) in results.iter_mut().zip(all(block.load(a), block.load(b))) {
-                        block.store(column, lanes);
+                    // Hidden, so that the optimiser makes no copy of the store for each column.
+                    let all = all(block.load(a), block.load(b));
+                    for (column, lanes) in results.iter_mut().zip(black_box(&all[..])) {
+                        block.store(column, *lanes);
                     }
                 }
             }
