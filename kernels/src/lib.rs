@@ -69,8 +69,8 @@ pub mod __private {
     pub use crate::float_mode::{StandardFloats, has_standard_floats, with_standard_floats};
     pub use crate::lanes::If;
     pub use crate::lanes::rows::{
-        all_lanes, each_lane, find_distinct, find_each, from_lanes, mask_from_bits, mask_to_bits,
-        pack, zeros,
+        active_bits, all_lanes, find_distinct, from_lanes, from_whole, inlined, mask_from_bits,
+        mask_to_bits, pack, to_array, zeros,
     };
     pub use crate::level::{Job, run};
     pub use crate::reduce::Reduce;

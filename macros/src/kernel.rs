@@ -272,7 +272,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let run: Tokens = helper::expand(
         parse_quote! {
             fn __run #generics(__work: &#ecs::Work<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {
-                #ecs::drive::<S, #query, _, #is_short>(__work, __outputs, #inline move |#term_names, #block, __outputs| {
+                #ecs::drive::<S, #query, _, #is_short>(__work, __lookups, __outputs, #inline move |#term_names, #block, __outputs| {
                     #(#bindings)*
                     #(#statements)*
                 });

@@ -26,6 +26,16 @@ pub(crate) fn low_bits(count: usize) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
+/// The numbers of the bits that are set, from the lowest.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = std::num::NonZero::new(bits)?.trailing_zeros();
+        bits &= bits - 1;
+        Some(lowest as usize)
+    })
+}
+
 /// The start and the end of the next stretch of clear bits in `from..len`. Both are `len` if there
 /// is none.
 pub(crate) fn next_range(off: &[AtomicU64], from: usize, len: usize) -> (usize, usize) {

@@ -15,3 +15,7 @@ pub use error::*;
 pub(crate) use macros::{debug, forward};
 pub(crate) use names::short_name;
 pub use unwind::*;
+
+/// Tells the compiler that a branch is rare.
+#[cold]
+pub(crate) fn seldom() {}

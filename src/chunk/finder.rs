@@ -16,7 +16,11 @@ pub(crate) struct Finder<'s> {
 
 /// Where one component of any entity is, in one load. It may not know of one that the entity has.
 #[derive(Clone, Copy, Default)]
-pub struct Index<'s>(pub(crate) &'s [*mut u8]);
+pub struct Index<'s> {
+    starts: &'s [*mut u8],
+    /// How many of the first leaves it is used for. It has each strip of those.
+    leaves: usize,
+}
 
 // SAFETY: it is a part of a shared reference to a world, which is `Send + Sync`.
 unsafe impl Send for Finder<'_> {}
@@ -49,17 +53,31 @@ impl<'s> Finder<'s> {
     }
 }
 
-impl Index<'_> {
+impl<'s> Index<'s> {
+    /// From the directory's list for a component of `width` strips.
+    #[inline(always)]
+    pub(crate) fn new(starts: &'s [*mut u8], width: usize) -> Self {
+        Index { starts, leaves: starts.len().checked_div(width).unwrap_or(0) }
+    }
+
+    /// Cuts some indexes to the same length, so that one check of an address serves for all.
+    #[inline(always)]
+    pub(crate) fn cut_alike(indexes: &mut [Self]) {
+        let least = indexes.iter().map(|index| index.leaves).min().unwrap_or(0);
+        indexes.iter_mut().for_each(|index| index.leaves = least);
+    }
+
     /// The column whose first row is at an address.
     ///
     /// # Safety
     /// It is the index of `T`, and the address is that of a live entity of the same store.
     #[inline(always)]
     pub(crate) unsafe fn column<T: Component>(self, address: Address) -> Option<RawColumn<T>> {
-        let first = address.leaf() * T::Layout::width();
-        let strips = Strips(self.0.as_ptr().wrapping_add(first));
-        // SAFETY: the caller's promise. An index has each strip of a leaf, or none.
-        (!self.0.get(first)?.is_null())
-            .then(|| RawColumn(unsafe { T::Layout::ptrs(strips, 0, address.0 as usize) }))
+        let strips = Strips(self.starts.as_ptr().wrapping_add(address.leaf() * T::Layout::width()));
+        // SAFETY: the caller's promise. An index has each strip of a leaf, or nulls.
+        unsafe {
+            (address.leaf() < self.leaves && !strips.get(0).is_null())
+                .then(|| RawColumn(T::Layout::ptrs(strips, 0, address.0 as usize)))
+        }
     }
 }

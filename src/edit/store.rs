@@ -9,7 +9,7 @@ use super::{Bundle, Change, Edges, Parts, Register, Router};
 use crate::base::{Config, Error, Unwind};
 use crate::change::History;
 use crate::chunk::{Finder, Index, RawChunk};
-use crate::component::{Component, Components, Row, SharedValues};
+use crate::component::{Component, Components, RawLayout, Row, SharedValues};
 use crate::entity::{Address, Entities, StableIds, Version};
 use crate::graph::Graphs;
 use crate::id::Entity;
@@ -116,14 +116,12 @@ impl Store {
     /// The index of `T`. It is empty if that may be disabled, which an index doesn't know of.
     #[inline]
     pub(crate) fn index<T: Component>(&self) -> Index<'_> {
-        self.index_of(TypeId::of::<T>())
+        Index::new(self.starts_of(TypeId::of::<T>()), T::Layout::width())
     }
 
-    fn index_of(&self, type_id: TypeId) -> Index<'_> {
+    fn starts_of(&self, type_id: TypeId) -> &[*mut u8] {
         let info = self.components.of_type(type_id).filter(|info| !info.is_switchable());
-        info.map_or_else(Index::default, |info| {
-            Index(self.space.directory.column(info.id(), &self.tables.all))
-        })
+        info.map_or(&[], |info| self.space.directory.column(info.id(), &self.tables.all))
     }
 
     pub(super) fn router(&mut self) -> Router<'_> {

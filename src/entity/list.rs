@@ -5,14 +5,11 @@
 use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut};
 
+use crate::base::seldom;
 use crate::memory::{Pages, try_large_list};
 
 /// The items that each push moves while the list is doubling.
 const STEP: usize = 4096;
-
-/// Tells the compiler that a branch is rare.
-#[cold]
-fn seldom() {}
 
 pub(crate) struct List<T> {
     /// All the items, unless the list is doubling. Then it has the first ones.

@@ -27,10 +27,9 @@ impl Slot {
     pub(super) const RETIRED: Slot = Slot { stamp: VACANT, link: NO_SLOT };
 
     #[inline(always)]
-    fn address(self, entity: Entity) -> Option<Address> {
+    fn address(self, generation: u32) -> Option<Address> {
         // A placeholder has the same bit as a vacant slot, but only the slot's counts as a sign.
-        (i64::from(self.stamp as i32) == i64::from(entity.generation()))
-            .then_some(Address(self.link))
+        (i64::from(self.stamp as i32) == i64::from(generation)).then_some(Address(self.link))
     }
 
     #[inline(always)]
@@ -72,10 +71,10 @@ impl FirstSlots<'_> {
         Some(Address(self.0.get(slot as usize)?.link))
     }
 
-    /// `None` if the entity is dead, or not among them.
+    /// `None` unless those are the bits of a live entity among them.
     #[inline(always)]
-    pub(crate) fn address(self, entity: Entity) -> Option<Address> {
-        self.0.get(entity.index() as usize)?.address(entity)
+    pub(crate) fn address(self, bits: u64) -> Option<Address> {
+        self.0.get(bits as u32 as usize)?.address((bits >> 32) as u32)
     }
 }
 
@@ -111,7 +110,7 @@ impl Entities {
     /// `None` if the entity is dead.
     #[inline(always)]
     pub(crate) fn address(&self, entity: Entity) -> Option<Address> {
-        self.slots.get(entity.index() as usize)?.address(entity)
+        self.slots.get(entity.index() as usize)?.address(entity.generation())
     }
 
     /// The live entity that has the slot of `id`.

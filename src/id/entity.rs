@@ -196,6 +196,27 @@ unsafe impl Field for Entity {
     }
 }
 
+/// Calls `each` on the first field of `value` that is an `Entity`.
+#[inline(always)]
+pub(crate) fn first_id<T: Lanes>(value: &T, each: impl Fn(Entity)) {
+    struct First(Option<usize>);
+
+    impl Locator for First {
+        #[inline(always)]
+        fn field<F: Field>(&mut self, offset: usize) -> *mut F {
+            self.0 = self.0.or((TypeId::of::<F>() == TypeId::of::<Entity>()).then_some(offset));
+            ptr::null_mut()
+        }
+    }
+
+    let mut first = First(None);
+    T::visit(&mut first, 0);
+    if let Some(offset) = first.0 {
+        // SAFETY: `Lanes` promises an `Entity` at that offset in the value.
+        each(unsafe { ptr::from_ref(value).byte_add(offset).cast::<Entity>().read_unaligned() });
+    }
+}
+
 /// Replaces each field of `value` that is an `Entity`, however deep.
 #[inline]
 pub(crate) fn map_fields<T: Lanes>(value: &mut T, map: &mut dyn FnMut(Entity) -> Entity) {

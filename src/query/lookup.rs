@@ -49,7 +49,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     #[inline]
     #[track_caller]
     pub fn lookup(self) -> Lookup<'w, Q, F, P> {
-        Lookup { seeker: self.peek().seeker().indexed(), filter: PhantomData }
+        Lookup { seeker: self.peek().seeker_for(), filter: PhantomData }
     }
 }
 
@@ -68,7 +68,7 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
 pub struct Lookup<'w, Q: Terms, F: Filter = (), P = ()> {
-    pub(crate) seeker: Seeker<'w, Q, P>,
+    pub(crate) seeker: Seeker<'w, Q, P, F>,
     filter: PhantomData<fn(F) -> F>,
 }
 

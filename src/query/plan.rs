@@ -19,8 +19,6 @@ pub struct Plan<Key> {
     pub(crate) matches: Matches,
     /// Whether a term reads other entities.
     pub(crate) remote: bool,
-    /// Whether it asks more of an entity than its terms do.
-    pub(crate) is_filtered: bool,
     key: fn(&Table) -> Option<Key>,
     /// For a table that is not empty and may have a match: its key, and whether every row of it does.
     pub(crate) keys: Vec<Option<(Key, bool)>>,
@@ -38,7 +36,6 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
         Access::refuse_aliasing(&accesses);
         Plan {
             remote: accesses.iter().any(|access| access.remote),
-            is_filtered: F::condition().constant(&|_| None) != Some(true),
             ..Plan::new(
                 condition_of::<Q, F>(),
                 accesses.iter().map(|access| access.name).collect(),
@@ -58,7 +55,6 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
         Plan {
             matches: Matches::new(condition, names, store),
             remote: false,
-            is_filtered: true,
             key,
             keys: Vec::new(),
         }

@@ -18,7 +18,7 @@ use crate::{Mask, Simd};
 pub use describe::{FieldInfo, describe};
 pub use scalar::{Field, Kind};
 pub use stage::Stage;
-pub(crate) use whole::gather;
+pub(crate) use whole::{gather, is_words};
 pub use whole::{load_whole, store_whole};
 
 /// A plain type that has a form with one lane for each row.

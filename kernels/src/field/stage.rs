@@ -43,7 +43,7 @@ impl<T: Lanes> Stage<T> {
     }
 
     #[inline(always)]
-    pub(super) fn bytes(&mut self) -> *mut u8 {
+    pub(crate) fn bytes(&mut self) -> *mut u8 {
         self.0.as_mut_ptr().cast()
     }
 

@@ -11,7 +11,7 @@ use crate::backend::{MAX_LANES, Reg};
 
 /// Whether `T` is two or more aligned four-byte fields and nothing else, so that registers can
 /// transpose it.
-const fn is_words<T: Lanes>() -> bool {
+pub(crate) const fn is_words<T: Lanes>() -> bool {
     T::WORDS >= 2 && T::WORDS * 4 == size_of::<T>() && align_of::<T>() >= 4
 }
 

@@ -1,10 +1,8 @@
 //! Lanes as numbered rows, for the drivers of `harrow-ecs`. A kernel must not see a lane's number.
 
-use std::mem::MaybeUninit;
-
 use crate::backend::MAX_LANES;
-use crate::field::{Stage, store_whole};
-use crate::{Active, Lanes, Mask, Simd, U32, Vector};
+use crate::field::{Stage, is_words, store_whole};
+use crate::{Active, Lanes, Mask, Simd, U32, U64, Vector};
 
 /// A bit for each lane.
 #[inline(always)]
@@ -34,37 +32,16 @@ pub fn zeros<T: Lanes, S: Simd>() -> T::Of<S> {
     Stage::<T>::zeroed().load::<S>(0)
 }
 
-/// Calls `find` on the plain value of each active lane, and returns the lanes that had a result. Each other
-/// lane gets the result of one of those, if there are any.
+/// The lanes, and then zeros.
 #[inline(always)]
-pub fn find_each<S: Simd, V: Vector<Simd = S>, R: Copy>(
-    active: Active<S>,
-    input: V,
-    results: &mut [MaybeUninit<R>; MAX_LANES],
-    mut find: impl FnMut(V::Plain) -> Option<R>,
-) -> u32 {
-    let (mut inputs, mut found) = (Stage::<V::Plain>::zeroed(), active.0.bits());
-    inputs.store::<S>(0, input);
-    for (lane, result) in results.iter_mut().enumerate().take(S::LANES) {
-        // SAFETY: every lane was just stored.
-        match if found >> lane & 1 == 0 { None } else { find(unsafe { inputs.get(lane) }) } {
-            Some(own) => _ = result.write(own),
-            None => found &= !(1 << lane),
-        }
-    }
-    let mut missing = found ^ all_lanes::<S>();
-    while missing != 0 && found != 0 {
-        results[missing.trailing_zeros() as usize % MAX_LANES] =
-            results[found.trailing_zeros() as usize % MAX_LANES];
-        missing &= missing - 1;
-    }
-    found
+pub fn to_array<S: Simd>(lanes: U64<S>) -> [u64; MAX_LANES] {
+    lanes.to_array()
 }
 
-/// Calls `visit` on each lane, whether or not it is active.
+/// Bit `l` is set if lane `l` is active.
 #[inline(always)]
-pub fn each_lane<S: Simd>(lanes: U32<S>, visit: impl FnMut(u32)) {
-    lanes.to_array().into_iter().take(S::LANES).for_each(visit);
+pub fn active_bits<S: Simd>(active: Active<S>) -> u32 {
+    active.0.bits()
 }
 
 /// The lanes of some plain values.
@@ -73,6 +50,44 @@ pub fn from_lanes<S: Simd, T: Lanes>(mut value: impl FnMut(usize) -> T) -> T::Of
     let mut stage = Stage::<T>::zeroed();
     for lane in 0..S::LANES {
         stage.set(lane, value(lane));
+    }
+    stage.load::<S>(0)
+}
+
+/// The same for values that each lie in one piece. It reads four-byte fields in pairs, since fewer loads
+/// then wait for the cache.
+#[inline(always)]
+pub fn from_whole<S: Simd, T: Lanes>(value: impl Fn(usize) -> T) -> T::Of<S> {
+    if const { !is_words::<T>() || T::WORDS > 16 } {
+        return from_lanes::<S, T>(value);
+    }
+    let mut stage = Stage::<T>::zeroed();
+    // SAFETY: a value is just those words, and each has a run on the stage.
+    unsafe {
+        let runs = stage.bytes().cast::<u32>();
+        for pair in 0..T::WORDS / 2 {
+            let [low, high] = U64::<S>::from_fn(
+                #[inline(always)]
+                |lane| {
+                    let value = value(lane);
+                    let bits = (&raw const value).cast::<u64>().add(pair).read_unaligned();
+                    if cfg!(target_endian = "little") { bits } else { bits.rotate_left(32) }
+                },
+            )
+            .to_halves();
+            u32::store::<S>(runs, 2 * pair * MAX_LANES, low);
+            u32::store::<S>(runs, (2 * pair + 1) * MAX_LANES, high);
+        }
+        if T::WORDS % 2 == 1 {
+            let last = U32::<S>::from_fn(
+                #[inline(always)]
+                |lane| {
+                    let value = value(lane);
+                    (&raw const value).cast::<u32>().add(T::WORDS - 1).read()
+                },
+            );
+            u32::store::<S>(runs, (T::WORDS - 1) * MAX_LANES, last);
+        }
     }
     stage.load::<S>(0)
 }
@@ -138,6 +153,6 @@ pub fn pack<S: Simd, T: Lanes>(active: Active<S>, values: T::Of<S>, to: &mut [T]
 
 /// A closure can have an attribute only as an argument.
 #[inline(always)]
-fn inlined<G>(closure: G) -> G {
+pub fn inlined<G>(closure: G) -> G {
     closure
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use harrow_kernels::__private::all_lanes;
 use harrow_kernels::{Block, Simd};
 
+use super::ahead::LookAhead;
 use super::outputs::Outputs;
 use super::terms::{At, KernelTerms};
 use crate::chunk::RawChunk;
@@ -46,6 +47,7 @@ pub struct Out<'a, R>(pub(super) &'a mut R);
 #[inline(always)]
 pub fn drive<S: Simd, Q: KernelTerms, R: Outputs, const SHORT: bool>(
     work: &Work<'_, Q>,
+    lookups: &impl LookAhead,
     Out(outputs): Out<'_, R>,
     body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>),
 ) {
@@ -75,6 +77,7 @@ pub fn drive<S: Simd, Q: KernelTerms, R: Outputs, const SHORT: bool>(
             }
             while row < end {
                 let at = At { row, remaining: end - row, ..first };
+                lookups.look_ahead::<S, Q>(ptrs, at);
                 let (block, mut lanes) = (at.block(), Q::load::<S>(ptrs, at));
                 body(Q::param::<S>(&mut lanes), block, outputs.at(block));
                 Q::store::<S>(ptrs, at, lanes);

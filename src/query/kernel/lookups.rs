@@ -1,15 +1,17 @@
 //! A kernel's reads of other entities.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use harrow_kernels::__private::{
-    MAX_LANES, all_lanes, each_lane, find_each, from_lanes, mask_from_bits, zeros,
+    MAX_LANES, active_bits, all_lanes, from_lanes, from_whole, inlined, mask_from_bits, to_array,
+    zeros,
 };
 use harrow_kernels::{Active, Block, Lanes, Mask, Simd, Vector};
 
+use crate::base::{ones, seldom};
 use crate::chunk::RawColumn;
 use crate::entity::Version;
 use crate::id::for_tuples;
@@ -22,7 +24,7 @@ use crate::query::reader::Window;
 use crate::query::seeker::Seeker;
 use crate::query::terms::Fetch;
 use crate::query::{Filter, Lookup, Terms};
-use crate::{Component, EntityLanes, World};
+use crate::{Component, Entity, EntityLanes, World};
 
 /// What a kernel gets for a parameter `Lookup<&T>` or `Lookup<&T, Filter>`. For `Lookup<(&A, &B)>`, which finds
 /// the entity once, `T` is `(A, B)`.
@@ -64,15 +66,23 @@ impl<S: Simd, T: Gathered> LookupLanes<'_, S, T> {
     #[inline(always)]
     pub fn get(&self, entities: EntityLanes<S>) -> (T::Of<S>, Mask<S>) {
         // All the lanes are found before any is read, so that their cache misses overlap.
-        each_lane(entities.index(), |slot| self.opened.0.prefetch(slot));
-        let mut rows = [MaybeUninit::uninit(); MAX_LANES];
-        let found = find_each(
-            self.active,
-            entities,
-            &mut rows,
-            #[inline(always)]
-            |entity| self.opened.0.find(entity).inspect(|row| T::prefetch(*row)),
-        );
+        let (ids, mut rows) = (to_array(entities.to_bits()), [MaybeUninit::uninit(); MAX_LANES]);
+        let (mut found, mut missed) = (active_bits(self.active), 0);
+        for lane in 0..S::LANES {
+            match self.opened.seeker.by_index(ids[lane]) {
+                Some(row) => _ = rows[lane].write(row),
+                None => {
+                    seldom();
+                    missed |= 1 << lane;
+                }
+            }
+        }
+        if self.opened.is_filtered {
+            missed |= self.opened.doubtful(&{ ids }[..S::LANES]);
+        }
+        if missed != 0 {
+            found = self.opened.find_missed(&{ ids }, &mut rows, found, missed);
+        }
         // SAFETY: if any was found, each lane has a row. A kernel holds no reference into a table.
         (
             unsafe {
@@ -136,11 +146,15 @@ impl<T: Component + Lanes> Gathered for T {
         if found == 0 {
             return zeros::<T, S>();
         }
-        // SAFETY: the caller's promise.
-        let values = from_lanes::<S, T>(
+        let value = inlined(
+            // SAFETY: the caller's promise.
             #[inline(always)]
             |lane| *unsafe { row(lane).get(0) },
         );
+        let values = match RawColumn::<T>::IS_STAGED {
+            true => from_lanes::<S, T>(value),
+            false => from_whole::<S, T>(value),
+        };
         if found == all_lanes::<S>() {
             values
         } else {
@@ -177,9 +191,50 @@ for_tuples!(tuple);
 
 /// One lookup, for one run of a kernel. It stays on the kernel's thread: a block's store rewrites the
 /// disabled rows in it, which may be among those that are looked up.
-pub struct Opened<'w, T: Gathered>(Seeker<'w, T::Terms, ()>, PhantomData<*mut ()>);
+pub struct Opened<'w, T: Gathered> {
+    pub(super) seeker: Seeker<'w, T::Terms, (), ()>,
+    /// Whether the world is too large for the second-level cache.
+    pub(super) is_far: bool,
+    /// The seeker's indexes know nothing of a filter, so then each row that they give must be checked.
+    is_filtered: bool,
+    thread: PhantomData<*mut ()>,
+}
+
+const MOST_NEAR_ENTITIES: usize = 1 << 15;
 
 impl<T: Gathered> Opened<'_, T> {
+    /// The lanes that may fail the filter.
+    #[inline(never)]
+    fn doubtful(&self, ids: &[u64]) -> u32 {
+        ids.iter()
+            .rev()
+            .fold(0, |lanes, id| lanes << 1 | u32::from(!self.seeker.surely_matches(*id)))
+    }
+
+    /// Gives a row to the lanes that were `missed`, and returns those `active` ones that have their
+    /// own. The others get the row of one of those, if there are any.
+    #[inline(never)]
+    fn find_missed(
+        &self,
+        ids: &[u64; MAX_LANES],
+        rows: &mut [MaybeUninit<<T::Terms as Fetch>::Ptrs>; MAX_LANES],
+        active: u32,
+        missed: u32,
+    ) -> u32 {
+        let mut found = active & !missed;
+        for lane in ones(active & missed) {
+            if let Some(row) = Entity::from_bits(ids[lane]).and_then(|id| self.seeker.by_key(id)) {
+                T::prefetch(row);
+                rows[lane].write(row);
+                found |= 1 << lane;
+            }
+        }
+        if let Some(first) = ones(found).next() {
+            ones(missed & !found).for_each(|lane| rows[lane] = rows[first]);
+        }
+        found
+    }
+
     #[inline(always)]
     pub fn at<S: Simd>(&self, block: Block<S>) -> LookupLanes<'_, S, T> {
         LookupLanes { opened: self, active: block.active() }
@@ -245,8 +300,12 @@ impl<T: Gathers, G: Filter, Rest: Lookups> Lookups for (Lookup<'static, T, G>, R
             window: Window { since: Version::default(), now: world.now() },
             tests: (),
         };
+        let (is_far, is_filtered) =
+            (world.len() > MOST_NEAR_ENTITIES, TypeId::of::<G>() != TypeId::of::<()>());
         // SAFETY: the same contract.
-        (Opened(grant.seeker().indexed(), PhantomData), unsafe { Rest::open::<Q, F>(world) })
+        (Opened { seeker: grant.seeker_for(), is_far, is_filtered, thread: PhantomData }, unsafe {
+            Rest::open::<Q, F>(world)
+        })
     }
 }
 

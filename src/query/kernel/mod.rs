@@ -3,6 +3,7 @@
 //! `#[kernel]` passes its terms, lookups and outputs as nested pairs, `(a, (b, ()))`.
 
 mod actions;
+mod ahead;
 mod bound;
 pub(crate) mod compare;
 mod drive;

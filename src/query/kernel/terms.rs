@@ -69,7 +69,11 @@ pub trait KernelTerms: Terms + 'static {
 
     unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S>;
 
-    /// The same, with what an earlier term of the block has found of its targets.
+    /// Gives the first id in each small component of a live row.
+    #[inline(always)]
+    unsafe fn each_id(_ptrs: Self::Ptrs, _row: usize, _each: impl Fn(Entity) + Copy) {}
+
+    /// The same as `load`, with what an earlier term of the block has found of its targets.
     #[inline(always)]
     unsafe fn load_after<S: Simd>(ptrs: Self::Ptrs, at: At, _: &mut Aimed<S>) -> Self::Lanes<S> {
         // SAFETY: the same contract.
@@ -186,6 +190,10 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
         fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) = {
             First::store::<S>(ptrs.0, at, lanes.0);
             Rest::store::<S>(ptrs.1, at, lanes.1);
+        };
+        fn each_id(ptrs: Self::Ptrs, row: usize, each: impl Fn(Entity) + Copy) = {
+            First::each_id(ptrs.0, row, each);
+            Rest::each_id(ptrs.1, row, each);
         };
         fn put_back<S: Simd>(ptrs: Self::Ptrs, at: At, old: Self::Lanes<S>) = {
             First::put_back::<S>(ptrs.0, at, old.0);

@@ -8,9 +8,11 @@ use super::terms::{At, KernelTerms};
 use crate::base::forward;
 use crate::chunk::RawChunk;
 use crate::entity::Version;
+use crate::id::first_id;
+use crate::memory::CACHE_LINE;
 use crate::query::IncludeDisabled;
 use crate::query::terms::{Fetch, Reference};
-use crate::{Component, Mutable, World};
+use crate::{Component, Entity, Mutable, World};
 
 /// The terms that are just one component's values, with the contract of [`KernelTerms`].
 #[doc(hidden)]
@@ -80,6 +82,14 @@ macro_rules! values {
 
 impl<T: Component + Lanes> KernelTerms for &'static T {
     values!();
+
+    #[inline(always)]
+    unsafe fn each_id(ptrs: Self::Ptrs, row: usize, each: impl Fn(Entity) + Copy) {
+        if const { size_of::<T>() <= CACHE_LINE } {
+            // SAFETY: the row is live.
+            first_id::<T>(&*unsafe { ptrs.get(row) }, each);
+        }
+    }
 }
 
 impl<T: Component + Lanes> Values for &'static T {
@@ -101,6 +111,10 @@ impl<T: Mutable + Lanes> KernelTerms for &'static mut T {
 
     fn record(world: &World, list: &mut Vec<Record>) {
         list.push(Record::values::<T>(world));
+    }
+
+    forward! {
+        fn each_id(ptrs: Self::Ptrs, row: usize, each: impl Fn(Entity) + Copy) = <&T>::each_id(ptrs.read(), row, each);
     }
 }
 
