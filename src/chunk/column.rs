@@ -10,7 +10,7 @@ use harrow_kernels::{Lanes, Simd};
 use super::{Mark, Mut, RawChunk};
 use crate::base::debug;
 use crate::component::Writable;
-use crate::component::{Borrowed, Component, Mutable, Ptrs, RawLayout, Slices, SlicesMut};
+use crate::component::{Borrowed, Component, Mutable, Ptrs, RawLayout, Slices, SlicesMut, Turn};
 use crate::entity::Version;
 use crate::table::{ColumnId, Track};
 
@@ -126,8 +126,8 @@ impl<T: Component> RawColumn<T> {
 
     /// As `get`, for each row in turn from the first.
     #[inline(always)]
-    pub(crate) unsafe fn next<'a>(&mut self, row: usize) -> Borrowed<'a, T> {
-        let (ptrs, row) = T::Layout::step(&mut self.0, row);
+    pub(crate) unsafe fn next<'a>(&mut self, turn: Turn) -> Borrowed<'a, T> {
+        let (ptrs, row) = T::Layout::step(&mut self.0, turn);
         // SAFETY: the type's contract.
         unsafe { T::Layout::borrow(ptrs, row) }
     }
@@ -183,10 +183,10 @@ impl<T: Mutable> RawColumnMut<T> {
 
     /// As `get_mut`, for each row in turn from the first.
     #[inline(always)]
-    pub(crate) unsafe fn next<'a>(&mut self, row: usize) -> Mut<'a, T> {
-        let value = T::Layout::step(&mut self.values, row);
+    pub(crate) unsafe fn next<'a>(&mut self, turn: Turn) -> Mut<'a, T> {
+        let value = T::Layout::step(&mut self.values, turn);
         // SAFETY: the type's contract.
-        unsafe { self.item(value, row) }
+        unsafe { self.item(value, turn.row) }
     }
 
     #[inline(always)]

@@ -34,6 +34,32 @@ impl<T: 'static> Layout<T> for Whole {}
 impl<T: Lanes> Layout<T> for Split {}
 impl<T: Clone + Eq + Hash + Send + Sync + 'static> Layout<T> for Shared {}
 
+/// A row of a loop. An address can scale either number by up to 8, so most columns need no counter of their own.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub(crate) row: usize,
+    pub(crate) thrice: usize,
+}
+
+impl Turn {
+    /// Whether whole values of `T` go by `thrice`.
+    pub(crate) const fn by_threes<T>() -> bool {
+        matches!(size_of::<T>(), 3 | 6 | 12 | 24)
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(row: usize) -> Turn {
+        Turn { row, thrice: row.wrapping_mul(3) }
+    }
+
+    /// Goes to the next row, and returns this one.
+    #[inline(always)]
+    pub(crate) fn take(&mut self) -> Turn {
+        std::mem::replace(self, Turn { row: self.row + 1, thrice: self.thrice.wrapping_add(3) })
+    }
+}
+
 /// The workings of a [`Layout`], which also seal it.
 ///
 /// Each unsafe function needs the rows that it touches to be inside one slab, to hold values if it
@@ -69,11 +95,11 @@ pub trait RawLayout<T>: 'static {
 
     /// The rows from `row` of the column of `T` whose first strip is `first`.
     unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> Self::Ptrs;
-    /// For a loop that takes each row in turn: the pointers and the number that reach `row`. The compiler
+    /// For a loop that takes each row in turn: the pointers and the number that reach its row. The compiler
     /// can't see such a loop, so it doesn't turn a multiplication into a step by itself.
     #[inline(always)]
-    fn step(ptrs: &mut Self::Ptrs, row: usize) -> (Self::Ptrs, usize) {
-        (*ptrs, row)
+    fn step(ptrs: &mut Self::Ptrs, turn: Turn) -> (Self::Ptrs, usize) {
+        (*ptrs, turn.row)
     }
 
     unsafe fn read(ptrs: Self::Ptrs, row: usize) -> T;
@@ -139,11 +165,11 @@ impl<T: 'static> RawLayout<T> for Whole {
     type Stage = ();
 
     #[inline(always)]
-    fn step(ptrs: &mut *mut T, row: usize) -> (*mut T, usize) {
-        if 8_usize.is_multiple_of(size_of::<T>()) {
-            (*ptrs, row)
-        } else {
-            (std::mem::replace(ptrs, ptrs.wrapping_add(1)), 0)
+    fn step(ptrs: &mut *mut T, turn: Turn) -> (*mut T, usize) {
+        match size_of::<T>() {
+            0 | 1 | 2 | 4 | 8 => (*ptrs, turn.row),
+            size if Turn::by_threes::<T>() => (ptrs.wrapping_byte_add(turn.thrice * (size / 3)), 0),
+            _ => (std::mem::replace(ptrs, ptrs.wrapping_add(1)), 0),
         }
     }
 

@@ -10,14 +10,15 @@ use super::grant::Grant;
 use super::runs::{Cut, Runs};
 use super::{Filter, Item, Narrowing, Query, Terms};
 use crate::chunk::RawChunk;
+use crate::component::Turn;
 
 /// The items of a [`Query`], one entity at a time.
 #[must_use = "an iterator does nothing until it is used"]
 pub struct Iter<'w, Q: Terms, P = ()> {
     /// What is left of the current stretch of matching rows. The pointers are set unless that is empty.
     ptrs: MaybeUninit<Q::Ptrs>,
-    row: usize,
-    end: usize,
+    turn: Turn,
+    end: Turn,
     stretches: Stretches<'w, Q, P>,
 }
 
@@ -67,8 +68,8 @@ impl<'w, Q: Terms, P: Narrowing> Iter<'w, Q, P> {
     pub(super) fn new(grant: Grant<'w, Q, P>) -> Self {
         Iter {
             ptrs: MaybeUninit::uninit(),
-            row: 0,
-            end: 0,
+            turn: Turn::at(0),
+            end: Turn::at(0),
             stretches: Stretches { runs: grant.runs(None), grant },
         }
     }
@@ -85,7 +86,7 @@ impl<'w, Q: Terms, P: Narrowing> Iter<'w, Q, P> {
         let lent: Lent<'_, Stretches<'w, Q, P>> =
             Lent { copy: &mut copy, home: &mut self.stretches };
         let (ptrs, len) = lent.copy.next()?;
-        (self.ptrs, self.row, self.end) = (MaybeUninit::new(ptrs), 0, len);
+        (self.ptrs, self.turn, self.end) = (MaybeUninit::new(ptrs), Turn::at(0), Turn::at(len));
         Some(())
     }
 }
@@ -95,30 +96,33 @@ impl<'w, Q: Terms, P: Narrowing> Iterator for Iter<'w, Q, P> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Item<'w, Q>> {
-        if self.row == self.end {
+        // It goes by the number that the terms use, so that the loop needn't keep the other.
+        let number = |turn: Turn| if Q::BY_THREES { turn.thrice } else { turn.row };
+        if number(self.turn) == number(self.end) {
             self.advance()?;
         }
-        self.row += 1;
         // SAFETY: the row is in the current run, and is given out this once.
-        Some(unsafe { Q::next_item(self.ptrs.assume_init_mut(), self.row - 1) })
+        Some(unsafe { Q::next_item(self.ptrs.assume_init_mut(), self.turn.take()) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         let (least, most) = self.stretches.runs.bounds(self.stretches.grant.tests.erased());
-        (self.end - self.row + least, Some(self.end - self.row + most))
+        (self.end.row - self.turn.row + least, Some(self.end.row - self.turn.row + most))
     }
 
     fn count(mut self) -> usize {
-        self.end - self.row
+        self.end.row - self.turn.row
             + self.stretches.runs.count(Stretches::<Q, P>::CUT, self.stretches.grant.tests.erased())
     }
 
     #[inline]
     fn fold<B, G: FnMut(B, Item<'w, Q>) -> B>(mut self, mut so_far: B, mut each: G) -> B {
         loop {
-            for row in self.row..self.end {
+            for row in self.turn.row..self.end.row {
                 // SAFETY: the row is in the current run, and is given out this once.
-                so_far = each(so_far, unsafe { Q::next_item(self.ptrs.assume_init_mut(), row) });
+                so_far = each(so_far, unsafe {
+                    Q::next_item(self.ptrs.assume_init_mut(), Turn::at(row))
+                });
             }
             if self.advance().is_none() {
                 return so_far;

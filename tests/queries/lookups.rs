@@ -97,3 +97,86 @@ fn every_entity_is_found_while_the_list_of_slots_doubles() {
     }
     harrow_ecs::testing::check_invariants(&world);
 }
+
+#[derive(Component, Lanes, Clone, Copy)]
+struct Pair([u32; 2]);
+#[derive(Component, Lanes, Clone, Copy)]
+struct Five([u32; 5]);
+#[derive(Component, Lanes, Clone, Copy)]
+#[harrow(split)]
+struct Seen([u32; 7], bool);
+
+#[kernel]
+fn read_words(target: &Target, seen: &mut Seen, words: Lookup<(&Pair, &Five)>) {
+    let ((pair, five), found) = words.get(target.0);
+    seen.0 = [pair.0[0], pair.0[1], five.0[0], five.0[1], five.0[2], five.0[3], five.0[4]];
+    seen.1 = found;
+}
+
+#[kernel]
+fn read_unmarked(target: &Target, seen: &mut f32, pairs: Lookup<&Pair, Without<u8>>) {
+    *seen = pairs.get(target.0).0.0[1].to_f32();
+}
+
+/// A large world is one in which the driver looks ahead.
+#[test]
+fn a_kernel_reads_each_word_of_its_targets_and_zeros_for_the_others_in_small_and_large_worlds() {
+    for (mut world, others) in worlds().into_iter().zip([0, 33_000].into_iter().cycle()) {
+        world.spawn_n(others, |_| ()).unwrap();
+        for number in 0..150 {
+            let words: [u32; 7] = std::array::from_fn(|word| 7 * number + word as u32 + 1);
+            let (pair, five) = (Pair([words[0], words[1]]), Five(words[2..].try_into().unwrap()));
+            let mut target = world.spawn((pair, five));
+            // The first blocks find every lane, and the last ones none.
+            match if number < 120 { number % 11 + 4 * u32::from(number < 40) } else { number % 3 } {
+                0 => world.despawn(target).unwrap(),
+                1 => _ = world.remove::<Five>(target).unwrap(),
+                2 => target = Entity::DANGLING,
+                3 => world.insert(target, 0_u8).unwrap(),
+                _ => {}
+            }
+            let has_both = world.get::<Five>(target).is_ok();
+            let expected = (if has_both { words } else { [0; 7] }, has_both);
+            let passes = world.contains(target) && world.get::<u8>(target).is_err();
+            let expected = Expected(expected, if passes { words[1] as f32 } else { 0.0 });
+            world.spawn((Target(target), Seen([9; 7], !has_both), -1.0_f32, expected));
+        }
+        world.run(read_words());
+        world.run(read_unmarked());
+        for (seen, second, expected) in world.query_ref::<(&Seen, &f32, &Expected)>() {
+            assert_eq!(((seen.0, seen.1), *second), (expected.0, expected.1));
+        }
+    }
+}
+
+#[derive(Component)]
+struct Expected(([u32; 7], bool), f32);
+
+#[test]
+fn a_for_loop_reaches_each_row_of_components_of_any_size() {
+    #[derive(Component)]
+    #[harrow(row_versions)]
+    struct Bytes<const N: usize>([u8; N]);
+
+    fn check<const A: usize, const B: usize>() {
+        let mut world = World::with_config(harrow_ecs::Config::new().chunk_bytes(1024)).unwrap();
+        let ids = world.spawn_n(250, |row| (Bytes([0; A]), Bytes([row as u8; B]))).unwrap();
+        for (mut to, from) in world.query::<(&mut Bytes<A>, &Bytes<B>)>() {
+            to.0.fill(from.0[B - 1]);
+        }
+        let mut rows = world.query_ref::<(Entity, &Bytes<A>)>().iter();
+        assert_eq!((rows.next().unwrap().0, rows.size_hint()), (ids[0], (249, Some(249))));
+        rows.zip(1..)
+            .for_each(|((id, to), row)| assert_eq!((id, to.0), (ids[row], [row as u8; A])));
+        let sum = world
+            .query_ref::<&Bytes<A>>()
+            .iter()
+            .skip(1)
+            .map(|it| usize::from(it.0[A - 1]))
+            .sum::<usize>();
+        assert_eq!(sum, 249 * 125);
+    }
+    check::<3, 24>();
+    check::<12, 4>();
+    check::<20, 6>();
+}

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::fetch::{Fetch, NeverWrites, Padded, Terms, Visit};
 use crate::base::{bits_at, forward};
 use crate::chunk::{Index, Pads, RawChunk, RawColumn, RawColumnMut, Stage};
-use crate::component::{Borrowed, Slices, SlicesMut};
+use crate::component::{Borrowed, Slices, SlicesMut, Turn};
 use crate::edit::Store;
 use crate::entity::Address;
 use crate::query::access::Access;
@@ -102,6 +102,7 @@ impl<T: Component> Fetch for &T {
     type Stage = Stage<T>;
     type Flags = ();
     const STAGED: bool = RawColumn::<T>::IS_STAGED;
+    const BY_THREES: bool = !Self::STAGED && Turn::by_threes::<T>();
     const INDEXES: usize = 1;
 
     fn accesses(list: &mut Vec<Access>) {
@@ -119,7 +120,7 @@ impl<T: Component> Fetch for &T {
         fn indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<RawColumn<T>> = indexes.next()?.column(address);
         fn ptrs(column: ColumnId, rows: RawChunk<'_>, _: Visit<'_>) -> RawColumn<T> = rows.column(column);
         fn item<'w>(column: RawColumn<T>, row: usize) -> Self::Item<'w> = column.get(row);
-        fn next_item<'w>(column: &mut RawColumn<T>, row: usize) -> Self::Item<'w> = column.next(row);
+        fn next_item<'w>(column: &mut RawColumn<T>, turn: Turn) -> Self::Item<'w> = column.next(turn);
         fn columns<'w>(column: RawColumn<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices(len);
         fn stage(column: RawColumn<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumn<T> = column.stage(row, stage);
         fn staged_item<'w>(staged: RawColumn<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get(lane);
@@ -152,6 +153,7 @@ impl<T: Mutable> Fetch for &mut T {
     type Stage = Stage<T>;
     type Flags = AtomicU64;
     const STAGED: bool = RawColumn::<T>::IS_STAGED;
+    const BY_THREES: bool = !Self::STAGED && Turn::by_threes::<T>();
     const BY_CHUNK: bool = true;
 
     fn accesses(list: &mut Vec<Access>) {
@@ -168,7 +170,7 @@ impl<T: Mutable> Fetch for &mut T {
     forward! {
         fn ptrs(column: ColumnId, rows: RawChunk<'_>, visit: Visit<'_>) -> RawColumnMut<T> = rows.column_mut(column, visit.now);
         fn item<'w>(column: RawColumnMut<T>, row: usize) -> Self::Item<'w> = column.get_mut(row);
-        fn next_item<'w>(column: &mut RawColumnMut<T>, row: usize) -> Self::Item<'w> = column.next(row);
+        fn next_item<'w>(column: &mut RawColumnMut<T>, turn: Turn) -> Self::Item<'w> = column.next(turn);
         fn columns<'w>(column: RawColumnMut<T>, len: usize, _: bool) -> Self::Columns<'w> = column.slices_mut(len);
         fn stage(column: RawColumnMut<T>, row: usize, stage: &mut MaybeUninit<Stage<T>>) -> RawColumnMut<T> = column.stage(row, stage);
         fn staged_item<'w>(staged: RawColumnMut<T>, _: usize, lane: usize) -> Self::Item<'w> = staged.get_mut(lane);

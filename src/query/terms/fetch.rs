@@ -6,6 +6,7 @@ use std::slice;
 
 use crate::World;
 use crate::chunk::{Index, RawChunk};
+use crate::component::Turn;
 use crate::edit::Store;
 use crate::entity::{Address, Version};
 use crate::query::access::Access;
@@ -81,6 +82,8 @@ pub trait Fetch {
     type Flags: Default;
     const STAGED: bool = false;
     const BY_CHUNK: bool = false;
+    /// Whether `next_item` uses `Turn::thrice`.
+    const BY_THREES: bool = false;
     /// Whether it reads a chunk component, and so the versions of columns that it doesn't name.
     const OF_CHUNK: bool = false;
     /// How many indexes find all of it, or else more than a lookup keeps.
@@ -145,11 +148,11 @@ pub trait Fetch {
 
     unsafe fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w>;
 
-    /// The item of `row`, for a loop that takes each row in turn from the first. It may change the pointers.
+    /// An item for a loop that takes each row in turn from the first. It may change the pointers.
     #[inline(always)]
-    unsafe fn next_item<'w>(ptrs: &mut Self::Ptrs, row: usize) -> Self::Item<'w> {
+    unsafe fn next_item<'w>(ptrs: &mut Self::Ptrs, turn: Turn) -> Self::Item<'w> {
         // SAFETY: the same contract.
-        unsafe { Self::item(*ptrs, row) }
+        unsafe { Self::item(*ptrs, turn.row) }
     }
 
     /// All `len` rows, which are in one chunk. If they are `alike`, an optional term goes by the first.

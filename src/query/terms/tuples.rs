@@ -7,6 +7,7 @@ use std::slice;
 use super::fetch::{Fetch, NeverWrites, Padded, Terms, Visit};
 use crate::base::forward;
 use crate::chunk::{Index, RawChunk};
+use crate::component::Turn;
 use crate::edit::Store;
 use crate::entity::Address;
 use crate::id::{Tuple, for_tuples};
@@ -64,6 +65,7 @@ macro_rules! tuple {
             type Flags = Tuple<($($name::Flags,)*)>;
             const STAGED: bool = false $(|| $name::STAGED)*;
             const BY_CHUNK: bool = false $(|| $name::BY_CHUNK)*;
+            const BY_THREES: bool = false $(|| $name::BY_THREES)*;
             const OF_CHUNK: bool = false $(|| $name::OF_CHUNK)*;
             const INDEXES: usize = 0 $(+ $name::INDEXES)*;
 
@@ -128,7 +130,7 @@ macro_rules! tuple {
                 fn indexed(indexes: &mut slice::Iter<'_, Index<'_>>, address: Address) -> Option<Self::Ptrs> = Some(($($name::indexed(indexes, address)?,)*));
                 fn ptrs(key: Self::Key, rows: RawChunk<'_>, visit: Visit<'_>) -> Self::Ptrs = ($($name::ptrs(key.$index, rows, visit),)*);
                 fn item<'w>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'w> = ($($name::item(ptrs.$index, row),)*);
-                fn next_item<'w>(ptrs: &mut Self::Ptrs, row: usize) -> Self::Item<'w> = ($($name::next_item(&mut ptrs.$index, row),)*);
+                fn next_item<'w>(ptrs: &mut Self::Ptrs, turn: Turn) -> Self::Item<'w> = ($($name::next_item(&mut ptrs.$index, turn),)*);
                 fn columns<'w>(ptrs: Self::Ptrs, len: usize, alike: bool) -> Self::Columns<'w> = ($($name::columns(ptrs.$index, len, alike),)*);
                 fn staged_item<'w>(staged: Self::Ptrs, row: usize, lane: usize) -> Self::Item<'w> = ($($name::staged_item(staged.$index, row, lane),)*);
                 fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize) = { $($name::unstage(staged.$index, ptrs.$index, row);)* };
