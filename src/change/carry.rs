@@ -48,10 +48,19 @@ impl Table {
     pub(crate) fn mark_new(&self, first: usize, count: usize, now: Version) {
         for chunk in self.chunk_of(first)..self.chunk_of(first + count + self.chunk_capacity() - 1)
         {
-            self.versions.of_chunk(chunk).iter().for_each(|version| version.store(now.0, Relaxed));
+            self.mark_chunk_new(chunk << self.geometry.shift, now);
         }
         for column in if self.has_row_marks { &self.columns[..] } else { &[] } {
             self.mark_rows(column.id, first, count, now);
+        }
+    }
+
+    /// The part of that for the chunk of a row.
+    #[inline(always)]
+    pub(crate) fn mark_chunk_new(&self, row: usize, now: Version) {
+        // A store would wait behind those of the row, which may have missed the cache.
+        for version in self.versions_of(row).iter().filter(|it| it.load(Relaxed) != now.0) {
+            version.store(now.0, Relaxed);
         }
     }
 

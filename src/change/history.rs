@@ -57,6 +57,15 @@ impl History {
         }
     }
 
+    /// The same for one, which seldom needs more than the versions of its chunk.
+    #[inline(never)]
+    pub(crate) fn spawned_one(&mut self, table: &Table, row: usize, entity: &[Entity; 1]) {
+        if table.has_row_marks | self.clock.needs(Need::Births) {
+            return self.spawned(table, row, entity);
+        }
+        table.mark_chunk_new(row, self.clock.now());
+    }
+
     /// The entities, in the rows of one chunk from `first`, have a column that they lacked.
     #[inline(always)]
     pub(crate) fn inserted(

@@ -39,7 +39,7 @@ impl Store {
             table.push();
         }
         if self.history.follows(table) {
-            self.history.spawned(table, row.index, &[entity]);
+            self.history.spawned_one(table, row.index, &[entity]);
         }
         if row.index == 0 {
             self.tables.resized(edge.target);
