@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::base::{debug, word_of};
+use crate::base::{debug, seldom, word_of};
 use crate::component::{Cell, Row, Strips};
 use crate::entity::Version;
 use crate::id::Entity;
@@ -129,15 +129,15 @@ impl<'t> RawChunk<'t> {
         let (versions, track) = (&self.table.versions, Track::of(column).0 as usize);
         // Past a chunk's versions is that of the next one's rows, on which a restore relies.
         assert!(track < versions.tracks, "the column is not of this chunk's table");
+        // SAFETY: each of these chunks has live rows, so it has a version for each track.
+        let version =
+            |chunk| unsafe { versions.values.get_unchecked(chunk * versions.tracks + track) };
         let mut chunk = self.chunk();
-        loop {
-            // SAFETY: the chunk has live rows, so it has a version for each track.
-            unsafe { versions.values.get_unchecked(chunk * versions.tracks + track) }
-                .store(now.0, Relaxed);
+        version(chunk).store(now.0, Relaxed);
+        while (chunk + 1) << self.table.geometry.shift < self.start + self.len {
+            seldom();
             chunk += 1;
-            if chunk << self.table.geometry.shift >= self.start + self.len {
-                break;
-            }
+            version(chunk).store(now.0, Relaxed);
         }
     }
 

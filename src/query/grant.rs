@@ -13,6 +13,7 @@ use super::runs::Runs;
 use super::tasks::Piece;
 use super::terms::{Terms, Visit};
 use crate::World;
+use crate::base::seldom;
 use crate::chunk::RawChunk;
 use crate::table::Table;
 
@@ -86,11 +87,14 @@ impl<'w, Key: Copy + 'static> Slabs<'w, Key> {
                 if let Some(rows) = table.only_slab() {
                     self.later.next();
                     return Some(enter(key, rows));
-                } else if let Some(rows) = table.slab(self.slab) {
+                }
+                seldom();
+                if let Some(rows) = table.slab(self.slab) {
                     self.slab += 1;
                     return Some(enter(key, rows));
                 }
             }
+            seldom();
             self.later.next();
             self.slab = 0;
         }

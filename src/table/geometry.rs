@@ -92,7 +92,8 @@ pub(crate) fn arrange(elements: &[Layout], rows: usize, mut place: impl FnMut(us
         let odd_line: usize = if bytes >= CACHE_PERIOD / 4 { CACHE_LINE } else { 0 };
         end = start.saturating_add(round_up(bytes, CACHE_LINE) | odd_line);
     }
-    end
+    // Small slabs lie side by side. At an even length, the strips that a query skips would leave sets unused.
+    if end < CACHE_PERIOD { end | CACHE_LINE } else { end }
 }
 
 #[cfg(test)]
@@ -128,6 +129,17 @@ mod tests {
             arrange(&elements(&[4; 12]), rows, |offset| {
                 assert!(sets.insert(offset % CACHE_PERIOD), "{rows} rows")
             });
+        }
+    }
+
+    #[test]
+    fn small_slabs_side_by_side_start_in_different_cache_sets() {
+        for (strips, rows) in [(6, 16), (6, 32), (2, 64), (14, 16)] {
+            let size = arrange(&elements(&vec![4; strips]), rows, |_| {});
+            let sets = std::collections::HashSet::<_>::from_iter(
+                (0..64).map(|slab| slab * size % CACHE_PERIOD),
+            );
+            assert_eq!(sets.len(), 64, "{strips} strips of {rows} rows");
         }
     }
 
