@@ -56,7 +56,7 @@ limits! {
     particles_sse42: drivers::particles(Level::Sse42) => 16.7;
     particles_avx2: drivers::particles(Level::Avx2) => 8.1;
 
-    for_loop: drivers::for_loop(Level::Avx2) => 16.4;
+    for_loop: drivers::for_loop(Level::Avx2) => 14.3;
     for_each_whole: drivers::for_each_whole(Level::Avx2) => 1.9;
     for_each_split: drivers::for_each_split(Level::Avx2) => 1.84;
     chunks: drivers::chunks(Level::Avx2) => 2.96;
@@ -64,8 +64,8 @@ limits! {
     kernel_split: drivers::kernel_split(Level::Avx2) => 1.67;
     own_kernel: drivers::own_kernel(Level::Avx2) => 1.67;
     kernel_disabled: drivers::kernel_disabled(Level::Avx2) => 4.25;
-    kernel_fragmented: drivers::kernel_fragmented(Level::Avx2) => 4.76;
-    follow: drivers::follow(Level::Avx2) => 59.5;
+    kernel_fragmented: drivers::kernel_fragmented(Level::Avx2) => 4.5;
+    follow: drivers::follow(Level::Avx2) => 43.0;
     of_parent: drivers::of_parent(Level::Avx2) => 24.3;
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
     spawn: structure::spawn() => 138.0;
@@ -76,7 +76,7 @@ limits! {
     insert_tracked: structure::insert_tracked() => 460.0;
     get: structure::get() => 47.2;
     own_get: structure::own_get() => 47.2;
-    lookup: structure::lookup() => 31.1;
+    lookup: structure::lookup() => 24.8;
     disable: structure::disable() => 102.0;
     command_spawn: structure::command_spawn() => 237.0;
     set_parent: relations::set_parent() => 330.0;
