@@ -93,7 +93,7 @@ pub(crate) fn arrange(elements: &[Layout], rows: usize, mut place: impl FnMut(us
         end = start.saturating_add(round_up(bytes, CACHE_LINE) | odd_line);
     }
     // Small slabs lie side by side. At an even length, the strips that a query skips would leave sets unused.
-    if end < CACHE_PERIOD { end | CACHE_LINE } else { end }
+    if (4 * CACHE_LINE..CACHE_PERIOD).contains(&end) { end | CACHE_LINE } else { end }
 }
 
 #[cfg(test)]
