@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::ids::replacing;
+use super::ids::{Replace, replacing};
 use super::maps::Map;
 use super::value::{Node, Reading};
 use crate::Entity;
@@ -16,10 +16,7 @@ pub(super) fn remap<T: Serialize + DeserializeOwned>(
     value: &mut T,
     map: &mut dyn FnMut(Entity) -> Entity,
 ) -> Result<(), String> {
-    let moves = ids_in(value).into_iter().map(|id| (id, map(id)));
-    let moves: Map<Entity, Entity> = moves.filter(|(old, new)| old != new).collect();
-    if !moves.is_empty() {
-        let replace = Rc::new(move |id| moves.get(&id).copied().unwrap_or(id));
+    if let Some(replace) = replacement(&|| _ = Node::of(value), map) {
         *value = replacing(replace, || Node::of(value))
             .and_then(|tree| tree.read(&Reading::default()))
             .map_err(|problem| problem.unwritable().to_string())?;
@@ -27,8 +24,15 @@ pub(super) fn remap<T: Serialize + DeserializeOwned>(
     Ok(())
 }
 
+/// What `map` does to the ids that `write` serialises, if anything. It is one copy for all types.
+fn replacement(write: &dyn Fn(), map: &mut dyn FnMut(Entity) -> Entity) -> Option<Replace> {
+    let moves = ids_in(write).into_iter().map(|id| (id, map(id)));
+    let moves: Map<Entity, Entity> = moves.filter(|(old, new)| old != new).collect();
+    (!moves.is_empty()).then(|| Rc::new(move |id| moves.get(&id).copied().unwrap_or(id)) as Replace)
+}
+
 /// Those that serde reaches. It needn't reach the end of a value that no file could hold.
-fn ids_in<T: Serialize>(value: &T) -> Vec<Entity> {
+fn ids_in(write: &dyn Fn()) -> Vec<Entity> {
     let found: Rc<RefCell<Vec<Entity>>> = Rc::default();
     let list = Rc::clone(&found);
     let note = move |id| {
@@ -36,6 +40,6 @@ fn ids_in<T: Serialize>(value: &T) -> Vec<Entity> {
         // It is the quickest to write.
         Entity::DANGLING
     };
-    _ = replacing(Rc::new(note), || Node::of(value));
+    replacing(Rc::new(note), write);
     found.take()
 }

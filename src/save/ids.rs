@@ -24,25 +24,38 @@ thread_local! {
 
 /// While `work` runs, each id that is serialised or deserialised on this thread goes through `replace`.
 pub(crate) fn replacing<T>(replace: Replace, work: impl FnOnce() -> T) -> T {
-    struct Outer(Option<Replace>);
-
-    impl Drop for Outer {
-        fn drop(&mut self) {
-            REPLACE.set(self.0.take());
-        }
-    }
-
-    let _outer: Outer = Outer(REPLACE.replace(Some(replace)));
+    let _outer = OuterReplace(REPLACE.replace(Some(replace)));
     work()
 }
 
 /// While `work` runs, entities and stable ids stay as they are.
 pub(super) fn unreplaced<T>(work: impl FnOnce() -> T) -> T {
+    let _outer = keep_ids();
+    work()
+}
+
+fn keep_ids() -> (OuterReplace, Option<OuterTranslate>) {
     // Collections must come in the same order as they do outside, which depends on `is_translating`.
-    replacing(Rc::new(|entity| entity), || match is_translating() {
-        true => translating(Rc::new(|id| id), work),
-        false => work(),
-    })
+    let keep = || OuterTranslate(TRANSLATE.replace(Some(Rc::new(|id| id))));
+    (OuterReplace(REPLACE.replace(Some(Rc::new(|entity| entity)))), is_translating().then(keep))
+}
+
+/// Puts the earlier replacement back when dropped.
+struct OuterReplace(Option<Replace>);
+
+impl Drop for OuterReplace {
+    fn drop(&mut self) {
+        REPLACE.set(self.0.take());
+    }
+}
+
+/// Puts the earlier translation back when dropped.
+struct OuterTranslate(Option<Translate>);
+
+impl Drop for OuterTranslate {
+    fn drop(&mut self) {
+        TRANSLATE.set(self.0.take());
+    }
 }
 
 fn replaced(entity: Entity) -> Entity {
@@ -110,16 +123,9 @@ impl<'de> Deserialize<'de> for Entity {
 }
 
 /// As [`replacing`], for stable ids.
+#[cfg(feature = "replicate")]
 pub(crate) fn translating<T>(translate: Translate, work: impl FnOnce() -> T) -> T {
-    struct Outer(Option<Translate>);
-
-    impl Drop for Outer {
-        fn drop(&mut self) {
-            TRANSLATE.set(self.0.take());
-        }
-    }
-
-    let _outer = Outer(TRANSLATE.replace(Some(translate)));
+    let _outer = OuterTranslate(TRANSLATE.replace(Some(translate)));
     work()
 }
 

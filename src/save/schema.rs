@@ -306,6 +306,20 @@ static STOCK: LazyLock<Schema> = LazyLock::new(|| {
     schema.with(Type::<super::hidden::Hidden>::component("harrow.hidden"))
 });
 
+// Not generic, so that a program has one copy and not one for each of its types.
+impl Declarations {
+    fn forget(&mut self, keys: &[Key]) {
+        self.entries.retain(|entry| entry.key().is_none_or(|key| !keys.contains(&key)));
+        self.rollbacks.retain(|(key, _)| !keys.contains(key));
+    }
+
+    fn put_in_order(&mut self) {
+        self.entries.sort_by(|a, b| a.name.cmp(&b.name));
+        let numbered = self.entries.iter().zip(0..);
+        self.places = numbered.filter_map(|(entry, index)| Some((entry.key()?, index))).collect();
+    }
+}
+
 impl Schema {
     /// One that has only Harrow's own types.
     pub fn new() -> Schema {
@@ -315,17 +329,9 @@ impl Schema {
     /// Forgets what was said of some keys, and says more.
     fn amend(mut self, keys: &[Key], say: impl FnOnce(&mut Declarations)) -> Schema {
         let all: &mut Declarations = Arc::make_mut(&mut self.0);
-
-        all.entries.retain(|entry: &Entry| entry.key().is_none_or(|key: Key| !keys.contains(&key)));
-        all.rollbacks.retain(|(key, _): &(Key, Rollback)| !keys.contains(key));
+        all.forget(keys);
         say(all);
-        all.entries.sort_by(|a: &Entry, b: &Entry| a.name.cmp(&b.name));
-        all.places = all
-            .entries
-            .iter()
-            .zip(0..)
-            .filter_map(|(entry, index): (&Entry, usize)| Some((entry.key()?, index)))
-            .collect();
+        all.put_in_order();
         self
     }
 
