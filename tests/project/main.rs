@@ -1,6 +1,8 @@
-//! Checks of the source, and of programs that depend on it. They run cargo, so they are for the host alone.
+//! Checks of the source, and of programs that depend on it. They run the compiler, so they are for the
+//! host alone.
 
 mod import_order;
 mod misuse;
 mod public_api;
 mod renamed;
+mod rustc;

@@ -6,10 +6,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde_json::Value;
+
+use crate::rustc;
 
 /// The line of the user's file that a span comes from, through any macros.
 fn origin(span: &Value) -> Option<(String, u64)> {
@@ -25,14 +27,15 @@ fn each_misuse_gets_its_error() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("misuse-check");
     // An older edition than the library's, and no dependency but the library, as a user may have.
-    let mut manifest = format!(
-        "[workspace]\n[package]\nname = 'misuse'\nedition = '2021'\n[dependencies]\nharrow-ecs = {{ path = {root:?}, default-features = false }}\n"
+    let manifest = format!(
+        "[workspace]\n[package]\nname = 'misuse'\n[dependencies]\nharrow-ecs = {{ path = {root:?} }}\n"
     );
+    let flags = ["--edition=2021", "--error-format=json"];
+    let files = fs::read_dir(root.join("tests/misuse")).unwrap();
+    let paths = Vec::from_iter(files.map(|entry| entry.unwrap().path()));
     let mut expected = BTreeMap::new();
-    for entry in fs::read_dir(root.join("tests/misuse")).unwrap() {
-        let path = entry.unwrap().path();
-        manifest += &format!("[[bin]]\nname = {:?}\npath = {path:?}\n", path.file_stem().unwrap());
-        for (line, text) in (1..).zip(fs::read_to_string(&path).unwrap().lines()) {
+    for path in &paths {
+        for (line, text) in (1..).zip(fs::read_to_string(path).unwrap().lines()) {
             if let Some((_, words)) = text.split_once("//~ ") {
                 expected.insert(
                     (path.file_name().unwrap().to_str().unwrap().to_owned(), line),
@@ -43,21 +46,13 @@ fn each_misuse_gets_its_error() {
     }
     fs::create_dir_all(&project).unwrap();
     fs::write(project.join("Cargo.toml"), manifest).unwrap();
-    fs::copy(root.join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
 
-    let arguments = [
-        "check",
-        "--offline",
-        "--bins",
-        "--keep-going",
-        "--message-format=json",
-        "--target-dir=../checks",
-    ];
-    let output =
-        Command::new(env!("CARGO")).args(arguments).current_dir(&project).output().unwrap();
+    let check = |path: &PathBuf| rustc::check(&project, path, &flags, "harrow_ecs", "harrow_ecs");
+    let output: String =
+        paths.par_iter().map(|path| String::from_utf8(check(path).stderr).unwrap()).collect();
     let mut errors: BTreeMap<_, String> = BTreeMap::new();
-    for line in String::from_utf8(output.stdout).unwrap().lines() {
-        let message = &serde_json::from_str::<Value>(line).unwrap()["message"];
+    for line in output.lines() {
+        let message = serde_json::from_str::<Value>(line).expect(&output);
         let primary = message["spans"]
             .as_array()
             .into_iter()
@@ -74,7 +69,7 @@ fn each_misuse_gets_its_error() {
         }
     }
 
-    assert!(!errors.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(!errors.is_empty(), "{output}");
     let mut wrong = Vec::new();
     for (place, words) in expected {
         let error = errors.remove(&place).unwrap_or_default();

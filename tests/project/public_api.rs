@@ -74,6 +74,7 @@ fn saves_and_replication_compile_without_what_is_private_to_the_core() {
     write(&project.join("Cargo.lock"), include_str!("../../Cargo.lock"));
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["check", "--offline", "--target-dir=../checks", "--no-default-features"]);
+    cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "0");
     let output = cargo.arg("--features=replicate").current_dir(&project).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

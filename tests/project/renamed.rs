@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+
+use crate::rustc;
 
 const KERNELS: &str = "
     #[derive(kernels::Lanes, Clone, Copy)]
@@ -39,7 +40,7 @@ const ECS: &str = "
 ";
 
 /// Checks a library that is a member of a workspace.
-fn check(name: &str, shared: &str, dependency: &str, source: &str) {
+fn check(name: &str, shared: &str, dependency: &str, source: &str, [alias, library]: [&str; 2]) {
     let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(project.join("game/src")).unwrap();
     let files = [
@@ -52,28 +53,27 @@ fn check(name: &str, shared: &str, dependency: &str, source: &str) {
             format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n{dependency}"),
         ),
         ("game/src/lib.rs", source.to_owned()),
-        ("Cargo.lock", include_str!("../../Cargo.lock").to_owned()),
     ];
     files.iter().for_each(|(path, text)| fs::write(project.join(path), text).unwrap());
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["check", "--offline", "--target-dir=../checks"]).current_dir(&project);
-    let output = cargo.output().unwrap();
+    let (game, flags) = (project.join("game"), ["--edition=2024", "--crate-type=lib"]);
+    let output = rustc::check(&game, &game.join("src/lib.rs"), &flags, alias, library);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 fn renamed(name: &str, package: &str, folder: &str) -> String {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
-    format!("{name} = {{ package = '{package}', path = {path:?}, default-features = false }}")
+    format!("{name} = {{ package = '{package}', path = {path:?} }}")
 }
 
 #[test]
 fn the_macros_find_the_ecs_under_another_name_in_a_package_or_its_workspace() {
     let (line, source) = (renamed("my-ecs", "harrow-ecs", ""), [ECS, KERNELS].concat());
-    check("in-package", "", &line, &source);
-    check("in-workspace", &line, "my-ecs.workspace = true", &source);
+    check("in-package", "", &line, &source, ["my_ecs", "harrow_ecs"]);
+    check("in-workspace", &line, "my-ecs.workspace = true", &source, ["my_ecs", "harrow_ecs"]);
 }
 
 #[test]
 fn the_macros_find_the_kernels_under_another_name() {
-    check("kernels-alone", "", &renamed("kernels", "harrow-kernels", "kernels"), KERNELS);
+    let line = renamed("kernels", "harrow-kernels", "kernels");
+    check("kernels-alone", "", &line, KERNELS, ["kernels", "harrow_kernels"]);
 }
