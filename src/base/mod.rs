@@ -4,6 +4,7 @@ mod bits;
 mod collections;
 mod config;
 mod error;
+mod hint;
 mod macros;
 mod names;
 mod unwind;
@@ -12,10 +13,7 @@ pub(crate) use bits::*;
 pub(crate) use collections::*;
 pub use config::*;
 pub use error::*;
+pub(crate) use hint::seldom;
 pub(crate) use macros::{debug, forward};
 pub(crate) use names::short_name;
 pub use unwind::*;
-
-/// Tells the compiler that a branch is rare.
-#[cold]
-pub(crate) fn seldom() {}
