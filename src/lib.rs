@@ -71,7 +71,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::component::{Abilities, Lacking};
     pub use crate::id::{Field, Inside, NoEntities, ThroughLanes};
-    pub use crate::query::kernel::{Acting, Extracting, Open, Out, Work, bind, drive};
+    pub use crate::query::kernel::{Acting, Arena, Extracting, Log, Open, Out, Work, bind, drive};
 }
 
 /// Runs the code in the manual.

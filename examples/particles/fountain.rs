@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::Vec3;
 use harrow_ecs::Error;
-use harrow_ecs::kernels::geometry::Vec3Lanes;
+
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::prelude::*;
 
@@ -36,26 +36,25 @@ pub struct Life(pub f32);
 
 /// Gravity, drag and the bounce.
 #[helper]
-pub fn fly<S: Simd>(position: &mut Vec3Lanes<S>, velocity: &mut Vec3Lanes<S>) {
+pub fn fly(position: &mut Vec3, velocity: &mut Vec3) {
     velocity.y -= GRAVITY * DT;
     *velocity *= 1.0 - velocity.length() * (DRAG * DT);
     *position += *velocity * DT;
 
-    let below: Mask<S> = position.y.lt(0.0);
-    position.y = below.select(position.y * -BOUNCE, position.y);
-    velocity.y = below.select(velocity.y * -BOUNCE, velocity.y);
+    if position.y < 0.0 {
+        position.y *= -BOUNCE;
+        velocity.y *= -BOUNCE;
+    }
 }
 
 /// A new drop's velocity and life, from four uniform draws. It lives for 100 to 300 steps.
 #[helper]
-fn launch<S: Simd>([turn, tier, push, span]: [F32<S>; 4]) -> (Vec3Lanes<S>, F32<S>) {
-    let jet: F32<S> = (turn * JETS).floor();
-    let (sin, cos): (F32<S>, F32<S>) =
-        ((jet + (turn * JETS - jet) * 0.15) * (TAU / JETS)).sin_cos();
-    let tall: Mask<S> = tier.lt(TALL_SHARE);
-    let outward: F32<S> = tall.select(tier * 3.0, 1.9 + tier * 0.3);
-    let upward: F32<S> = tall.select(11.5, 8.0) + push * 0.5;
-    (Vec3Lanes::new(cos * outward, upward, sin * outward), (100.0 + span * 200.0) * DT)
+fn launch([turn, tier, push, span]: [f32; 4]) -> (Vec3, f32) {
+    let jet = (turn * JETS).floor();
+    let (sin, cos) = ((jet + (turn * JETS - jet) * 0.15) * (TAU / JETS)).sin_cos();
+    let (outward, upward) =
+        if tier < TALL_SHARE { (tier * 3.0, 11.5) } else { (1.9 + tier * 0.3, 8.0) };
+    (Vec3::new(cos * outward, upward + push * 0.5, sin * outward), (100.0 + span * 200.0) * DT)
 }
 
 /// One step of every drop.
@@ -65,19 +64,14 @@ pub fn step(
     position: &mut Position,
     velocity: &mut Velocity,
     life: &mut Life,
-    active: Active,
     #[uniform] random: Stream,
 ) {
     fly(&mut position.0, &mut velocity.0);
     life.0 -= DT;
 
-    let spent: Mask<S> = life.0.le(0.0);
-    if active.any(spent) {
-        let (new_velocity, new_life): (Vec3Lanes<S>, F32<S>) =
-            launch(random.of(entity).uniform4(0));
-        position.0 = spent.select(NOZZLE, position.0);
-        velocity.0 = spent.select(new_velocity, velocity.0);
-        life.0 = spent.select(new_life, life.0);
+    if life.0 <= 0.0 {
+        position.0 = NOZZLE;
+        (velocity.0, life.0) = launch(random.of(entity).uniform4(0));
     }
 }
 

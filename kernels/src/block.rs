@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use crate::backend::MAX_LANES;
 use crate::field::{load_whole, store_whole};
+use crate::flow::settled;
 use crate::lanes::rows::mask_from_bits;
-use crate::{Active, Lanes, Simd};
+use crate::{Active, Lanes, Mask, Simd};
 
 /// Up to `S::LANES` neighbouring rows. Only the last block of a walk can be short.
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +86,13 @@ impl<S: Simd> Block<S> {
     pub fn active(self) -> Active<S> {
         let rows: Active<S> = Active::first(self.remaining);
         if self.skipped == 0 { rows } else { rows.only(mask_from_bits(!self.skipped)) }
+    }
+
+    /// The same as a mask, in the fewest instructions for a loop whose skipped lanes seldom change.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __lanes(self) -> Mask<S> {
+        Active::first(self.remaining).0 & settled(mask_from_bits(!self.skipped))
     }
 
     /// This block's rows of `slice`. The lanes past them hold zeros.

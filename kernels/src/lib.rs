@@ -30,6 +30,8 @@ mod backend;
 mod block;
 mod field;
 mod float_mode;
+#[doc(hidden)]
+pub mod flow;
 #[cfg(feature = "glam")]
 pub mod geometry;
 mod lanes;
@@ -43,10 +45,11 @@ mod token;
 
 pub use block::{Block, blocks};
 pub use field::{Lanes, Read, Vector, View, Write};
+use harrow_macros::for_each_level;
 pub use harrow_macros::{
     StandaloneLanes as Lanes, standalone_dispatch as dispatch, standalone_helper as helper,
 };
-pub use lanes::{Active, F32, F64, I32, I64, Mask, Select, U32, U64};
+pub use lanes::{Active, Element, F32, F64, I32, I64, Mask, Number, Optional, Select, U32, U64};
 pub use level::{Cpu, Level, LevelError, Simd};
 /// The version of pulp whose tokens a [`Token`] holds.
 #[cfg(feature = "pulp")]
@@ -64,10 +67,12 @@ pub mod __private {
     pub use crate::backend::MAX_LANES;
     pub use crate::block::{block_at, block_without};
     pub use crate::field::{
-        Field, FieldInfo, Kind, Locator, Stage, describe, load_whole, store_whole,
+        Field, FieldInfo, Kind, Locator, NeverZero, Stage, describe, load_whole, store_whole,
     };
     pub use crate::float_mode::{StandardFloats, has_standard_floats, with_standard_floats};
+    pub use crate::flow;
     pub use crate::lanes::If;
+    pub use crate::lanes::choice::{Choice, Enum};
     pub use crate::lanes::rows::{
         active_bits, all_lanes, find_distinct, from_lanes, from_whole, inlined, mask_from_bits,
         mask_to_bits, pack, to_array, zeros,

@@ -35,7 +35,7 @@ pub trait Arithmetic: Lanes {
 }
 
 macro_rules! reducible {
-    ($($plain:ty: $zero:expr, $lowest:expr, $highest:expr;)*) => {$(
+    ($least:ident, $greatest:ident; $($plain:ty: $zero:expr, $lowest:expr, $highest:expr;)*) => {$(
         impl $crate::reduce::Arithmetic for $plain {
             const NOTHING: Self = $zero;
             const LOWEST: Self = $lowest;
@@ -48,12 +48,12 @@ macro_rules! reducible {
 
             #[inline(always)]
             fn min_of<S: Simd>(a: Self::Of<S>, b: Self::Of<S>) -> Self::Of<S> {
-                a.min(b)
+                a.$least(b)
             }
 
             #[inline(always)]
             fn max_of<S: Simd>(a: Self::Of<S>, b: Self::Of<S>) -> Self::Of<S> {
-                a.max(b)
+                a.$greatest(b)
             }
         }
     )*};
@@ -62,6 +62,7 @@ macro_rules! reducible {
 pub(crate) use reducible;
 
 reducible! {
+    lesser, greater;
     f32: 0.0, f32::NEG_INFINITY, f32::INFINITY;
     f64: 0.0, f64::NEG_INFINITY, f64::INFINITY;
     i32: 0, i32::MIN, i32::MAX;
@@ -238,6 +239,12 @@ pub struct Accumulator<'a, S: Simd, T: Reducible, Op: Operation> {
 }
 
 impl<S: Simd, T: Reducible, Op: Operation> Accumulator<'_, S, T, Op> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __under(&mut self, running: Mask<S>) -> Accumulator<'_, S, T, Op> {
+        Accumulator { reduction: self.reduction, row: self.row, active: self.active.only(running) }
+    }
+
     /// Takes `value` from every active lane.
     #[inline(always)]
     pub fn add(&mut self, value: impl Into<T::Of<S>>) {

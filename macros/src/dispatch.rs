@@ -7,7 +7,7 @@ use syn::{
     Visibility, WherePredicate, parse_quote,
 };
 
-use crate::helper::{self, forwarding, generic_arguments, level_parameter, missing_level};
+use crate::levels::{self, forwarding, generic_arguments, level_parameter, missing_level};
 
 pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> {
     let ItemFn { attrs, vis, sig, .. }: &ItemFn = &function;
@@ -19,7 +19,7 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
                 return Err(Error::new_spanned(receiver, "`#[dispatch]` goes on a free function"));
             }
             FnArg::Typed(typed) => {
-                helper::refuse_opaque_parameter(&typed.ty)?;
+                levels::refuse_opaque_parameter(&typed.ty)?;
                 types.push(&typed.ty);
             }
         }
@@ -40,7 +40,7 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
         clause.predicates = clause
             .predicates
             .iter()
-            .filter(|predicate: &&WherePredicate| helper::predicate_on(&level, predicate).is_none())
+            .filter(|predicate: &&WherePredicate| levels::predicate_on(&level, predicate).is_none())
             .cloned()
             .collect();
     }
@@ -52,7 +52,7 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
     body.attrs.clear();
     body.vis = Visibility::Inherited;
     body.sig.ident = parse_quote!(__body);
-    let body: Tokens = helper::expand(body, kernels)?;
+    let body: Tokens = levels::untouched(body, kernels)?;
 
     // The job gives a function pointer, whose type elides lifetimes exactly as the signature does.
     let output: &ReturnType = &sig.output;

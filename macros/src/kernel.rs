@@ -14,7 +14,8 @@ use syn::{
 };
 
 use crate::dispatch::marker;
-use crate::helper::{self, check_plain, ends_with, generic_arguments, level_parameter, name_of};
+use crate::flow::{self, Dialect, Handle, Kind, names};
+use crate::levels::{self, check_plain, ends_with, generic_arguments, level_parameter, name_of};
 
 /// The terms that aren't references.
 const TERMS: [&str; 7] =
@@ -43,7 +44,7 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
     let FnArg::Typed(PatType { attrs, pat, ty, .. }) = input else {
         return Err(Error::new_spanned(input, "a kernel can't take `self`"));
     };
-    helper::refuse_opaque_parameter(ty)?;
+    levels::refuse_opaque_parameter(ty)?;
     let marked = |name: &str| -> bool {
         attrs.iter().any(|attribute: &Attribute| attribute.path().is_ident(name))
     };
@@ -77,6 +78,7 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
         _ if marked("extract") => {
             return Err(Error::new_spanned(ty, "a buffer to extract into is `&mut Extractor<T>`"));
         }
+        _ if ["Commands", "EventWriter"].contains(&&*type_name(ty)) => Role::Act,
         Type::Reference(_) => Role::Term(Box::new(made_static(ty))),
         Type::Path(path) if ends_with(&path.path, "Active") => Role::Active,
         Type::Path(path) if ends_with(&path.path, "Lookup") => {
@@ -95,7 +97,52 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
     Ok(Parameter { role, name: name_of(pat, index), pattern: pat, ty })
 }
 
+/// The last name of a type, or of what it refers to.
+fn type_name(ty: &Type) -> String {
+    match ungrouped(ty) {
+        Type::Reference(reference) => type_name(&reference.elem),
+        Type::Path(path) => names::last(&path.path),
+        _ => String::new(),
+    }
+}
+
+/// For each use of a variable in some tokens: the method that it calls, [`PASSED`], or nothing.
+fn uses(tokens: Tokens, name: &Ident) -> Vec<String> {
+    let trees = Vec::from_iter(tokens);
+    let of = |(index, tree): (usize, &TokenTree)| match (&trees[..index], tree, &trees[index + 1..])
+    {
+        (_, TokenTree::Group(group), _) => uses(group.stream(), name),
+        ([.., TokenTree::Punct(dot)], ..) if dot.as_char() == '.' => Vec::new(),
+        (_, TokenTree::Ident(ident), [TokenTree::Punct(dot), method, ..])
+            if ident == name && dot.as_char() == '.' =>
+        {
+            vec![method.to_string()]
+        }
+        (
+            [] | [.., TokenTree::Punct(_)],
+            TokenTree::Ident(ident),
+            [] | [TokenTree::Punct(_), ..],
+        ) if ident == name
+            && [trees[..index].last(), trees.get(index + 1)]
+                .iter()
+                .flatten()
+                .all(|mark| ",;=".contains(&mark.to_string())) =>
+        {
+            vec![PASSED.into()]
+        }
+        (_, TokenTree::Ident(ident), _) if ident == name => vec![String::new()],
+        _ => Vec::new(),
+    };
+    trees.iter().enumerate().flat_map(of).collect()
+}
+
+/// The use of a variable that is an argument, as it is.
+const PASSED: &str = ",";
+
 const MOST_SHORT_TOKENS: usize = 64;
+
+/// A longer body has too many values to keep two registers for each.
+const MOST_DOUBLED_TOKENS: u32 = 250;
 
 /// The number of tokens. A call of a plain function weighs more than a short body may: with two call sites,
 /// the function might not be inlined.
@@ -115,6 +162,13 @@ fn weight(tokens: Tokens) -> usize {
         _ => 1,
     };
     tokens.iter().enumerate().map(of).sum()
+}
+
+fn size(tokens: Tokens) -> u32 {
+    tokens
+        .into_iter()
+        .map(|token| if let TokenTree::Group(inner) = token { size(inner.stream()) } else { 1 })
+        .sum()
 }
 
 /// A term or a lookup, with `'static` for each lifetime that it borrows the world for.
@@ -162,30 +216,54 @@ struct Parts {
     inputs: Vec<Tokens>,
     terms: Vec<Type>,
     term_names: Vec<Ident>,
+    /// The members of each term that count as written before the body runs.
+    written: Vec<u64>,
     uniforms: Vec<Type>,
     uniform_names: Vec<Ident>,
     lookups: Vec<Type>,
     outputs: Vec<Tokens>,
     output_values: Vec<Tokens>,
-    /// Gives each of the user's patterns its value, at the top of the body.
-    bindings: Vec<Tokens>,
+    /// Takes the lookups and the outputs apart, at the top of the body.
+    bindings: Tokens,
+    parameters: Vec<flow::Parameter>,
 }
 
 fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
     let ecs = crate::paths::ecs();
     let mut parts: Parts = Parts::default();
+    let text = function.block.to_token_stream().to_string();
+    let hides_writes = text.split_whitespace().any(|word| {
+        word.ends_with("ref") || word.ends_with("macro_rules") || word.ends_with("macro_rules!")
+    });
     for (index, input) in function.sig.inputs.iter().enumerate() {
         let Parameter { role, name, pattern, ty }: Parameter<'_> = parameter(index, input)?;
         let value: Ident = Ident::new(&format!("value_{index}"), Span::mixed_site());
-        let binding: Tokens = match role {
+        let mut lazy = None;
+        let (value, kind) = match role {
             Role::Term(term) => {
+                let is_written = matches!(&*term, Type::Reference(it) if it.mutability.is_some())
+                    && type_name(ty) != "Enabled";
+                let is_name =
+                    names::simple_binding(pattern).is_some_and(|it| it.mutability.is_none());
+                lazy = (is_written && is_name && !hides_writes).then_some(parts.terms.len());
+                parts.written.push(if lazy.is_some() { 0 } else { u64::MAX });
                 parts.terms.push(*term);
                 parts.term_names.push(value.clone());
-                quote!(let #pattern = #value;)
+                let is_reference = matches!(ungrouped(ty), Type::Reference(_));
+                let kind = match &*type_name(ty) {
+                    "OfChunk" if !is_reference => Kind::Uniform,
+                    "Lazy" if !is_reference => Kind::Handle(Handle::Value),
+                    "Option" | "OfParent" | "OfTarget" if !is_reference => Kind::Optional,
+                    _ => Kind::Lanes,
+                };
+                (quote!(#value), kind)
             }
             Role::Lookup(lookup) => {
                 parts.lookups.push(*lookup);
-                quote!(let (#pattern, __lookups) = (__lookups.0.at(#block), &__lookups.1);)
+                parts.bindings.extend(
+                    quote!(let (#value, __lookups) = (__lookups.0.at(#block), &__lookups.1);),
+                );
+                (quote!(#value), Kind::Handle(Handle::Lookup))
             }
             Role::Active => {
                 let mut ty: Type = ungrouped(ty).clone();
@@ -194,32 +272,60 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
                 {
                     last.arguments = PathArguments::AngleBracketed(parse_quote!(<S>));
                 }
-                quote!(let #pattern: #ty = #block.active();)
+                parts.bindings.extend(quote!(let #value: #ty = #block.active();));
+                (quote!(#value), Kind::Handle(Handle::Active))
             }
             Role::Uniform => {
                 parts.inputs.push(quote!(#name: #ty));
                 parts.uniforms.push(ty.clone());
                 parts.uniform_names.push(name);
                 let position: syn::Index = syn::Index::from(parts.uniforms.len() - 1);
-                quote!(let #pattern = __uniforms.#position;)
+                (quote!(__uniforms.#position), Kind::Uniform)
             }
             Role::Reduce => {
                 parts.inputs.push(quote!(#name: #ty));
                 parts.outputs.push(quote!(#ty));
                 parts.output_values.push(quote!(#name));
-                quote!(let (mut #value, __outputs) = __outputs; let #pattern = &mut #value;)
+                parts.bindings.extend(quote!(let (mut #value, __outputs) = __outputs;));
+                (quote!(&mut #value), Kind::Handle(Handle::Mutable))
             }
             Role::Extract | Role::Act => {
-                let wrapper: Tokens =
-                    if matches!(role, Role::Act) { quote!(Acting) } else { quote!(Extracting) };
+                let uses = uses(function.block.to_token_stream(), &name);
+                let is_marked = matches!(input, FnArg::Typed(typed) if !typed.attrs.is_empty());
+                let (wrapper, kind) = match role {
+                    Role::Act
+                        if uses.iter().any(|it| it == "each")
+                            || uses.iter().all(|it| it == PASSED && is_marked) =>
+                    {
+                        (quote!(Acting), Kind::Handle(Handle::Value))
+                    }
+                    Role::Act => (
+                        quote!(Acting),
+                        Kind::Target(
+                            1 + usize::from(
+                                matches!(ungrouped(ty), Type::Reference(it) if it.mutability.is_some()),
+                            ),
+                        ),
+                    ),
+                    _ if uses.iter().any(|it| it != "push") => {
+                        (quote!(Extracting), Kind::Handle(Handle::Value))
+                    }
+                    _ if uses.len() > 1 => (quote!(Extracting), Kind::Target(0)),
+                    _ => (quote!(Extracting), Kind::Handle(Handle::Extractor)),
+                };
                 parts.inputs.push(quote!(#name: #ty));
-
                 parts.outputs.push(quote!(#ecs::__private::#wrapper<#ty>));
                 parts.output_values.push(quote!(#ecs::__private::#wrapper(#name)));
-                quote!(let (#pattern, __outputs) = __outputs;)
+                parts.bindings.extend(quote!(let (#value, __outputs) = __outputs;));
+                (quote!(#value), kind)
             }
         };
-        parts.bindings.push(binding);
+        parts.parameters.push(flow::Parameter {
+            pattern: pattern.clone(),
+            value,
+            kind,
+            term: lazy,
+        });
     }
     Ok(parts)
 }
@@ -246,17 +352,24 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         inputs,
         terms,
         term_names,
+        written,
         uniforms,
         uniform_names,
         lookups,
         outputs,
         output_values,
         bindings,
+        parameters,
     }: Parts = sort(&function, &block)?;
 
     let statements: &[syn::Stmt] = &body.stmts;
-    let is_short = weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
-    let inline = is_short.then(|| quote!(#[inline(always)]));
+
+    let flow::Body { tokens: body, has_closures, may_diverge, has_chain, members } =
+        flow::lower(body, &parameters, Dialect::Kernel, &parse_quote!(S), kernels);
+    let is_short = !may_diverge && weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
+    // About how many instructions an entity takes when it runs alone.
+    let cost = if may_diverge { size(quote!(#(#statements)*)) / 8 + 8 } else { 0 };
+    let inline = (is_short || !has_closures).then(|| quote!(#[inline(always)]));
     let root = crate::paths::ecs();
     let ecs: Tokens = quote!(#root::__private);
     let query: Tokens = nested(terms.iter());
@@ -269,18 +382,29 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let mut generics: Generics = sig.generics.clone();
     generics.params.insert(generics.lifetimes().count(), parse_quote!(S: #kernels::Simd));
     let (parameters, type_arguments, bounds): (_, _, _) = sig.generics.split_for_impl();
-    let run: Tokens = helper::expand(
-        parse_quote! {
-            fn __run #generics(__work: &#ecs::Work<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {
-                #ecs::drive::<S, #query, _, #is_short>(__work, __lookups, __outputs, #inline move |#term_names, #block, __outputs| {
-                    #(#bindings)*
-                    #(#statements)*
-                });
-            }
+    let (active, notes, count) = (flow::active(), flow::written(), written.len());
+    let run = levels::expand(
+        &parse_quote! {
+            fn __run #generics(__work: &#ecs::Work<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {}
         },
+        &quote!({
+            #ecs::drive::<S, #query, _, __Members, #count, #is_short>(__work, __lookups, __outputs, #inline move |#term_names, #block, __outputs| {
+                let #active = #kernels::__private::flow::settled(#block.__lanes());
+                #[allow(unused_mut)]
+                let mut #notes = [#(#written),*];
+                #bindings
+                #body;
+                #notes
+            });
+        }),
+        has_closures,
         kernels,
     )?;
 
+    let is_doubled = has_chain
+        && size(quote!(#(#statements)*)) <= MOST_DOUBLED_TOKENS
+        && !names::mentions_level(quote!(#(#statements)*), &parse_quote!(S));
+    let level = if is_doubled { quote!(#kernels::__private::flow::Doubled<S>) } else { quote!(S) };
     let name: &Ident = &sig.ident;
     let arguments: Vec<Ident> = generic_arguments(&sig.generics);
     let marker: Tokens = marker(&sig.generics);
@@ -291,6 +415,12 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         #vis fn #name #parameters(#(#inputs),*) -> impl #root::Kernel<Terms = #query, Filter = #filters> #bounds {
             #run
 
+            struct __Members;
+
+            impl #kernels::__private::flow::Members for __Members {
+                const NAMES: &'static [&'static str] = &[#(#members),*];
+            }
+
             struct __Job #parameters (#marker) #bounds;
 
             impl #parameters #kernels::__private::Job for __Job #type_arguments #bounds {
@@ -299,11 +429,11 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
 
                 #[inline(always)]
                 fn run<S: #kernels::Simd>(self) -> Self::Output {
-                    __run::<S, #(#arguments),*>
+                    __run::<#level, #(#arguments),*>
                 }
             }
 
-            #ecs::bind::<#query, #filters, #lookups, _, _>((#(#uniform_names,)*), #output_values, |cpu| {
+            #ecs::bind::<#query, #filters, #lookups, _, _, #cost>((#(#uniform_names,)*), #output_values, |cpu| {
                 #kernels::__private::run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
             })
         }

@@ -3,15 +3,19 @@
 
 use proc_macro2::{Span, TokenStream as Tokens};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Data, DeriveInput, Error, Field, Fields, GenericParam, Generics, Ident, Index, Member,
-    PathSegment, Type, Visibility, parse_quote,
+    Data, DeriveInput, Error, Field, Fields, GenericParam, Generics, Ident, Index, Member, Meta,
+    PathSegment, Token, Type, Visibility, parse_quote,
 };
 
-use crate::helper::generic_arguments;
+use crate::levels::generic_arguments;
 
 pub(crate) fn derive(input: DeriveInput, kernels: &Tokens) -> syn::Result<Tokens> {
+    if let Data::Enum(data) = &input.data {
+        return derive_enum(&input, data, kernels);
+    }
     let fields: &Fields = checked_fields(&input)?;
     let DeriveInput { vis, ident: name, .. }: &DeriveInput = &input;
     let (lanes, slices): (Ident, Ident) =
@@ -103,6 +107,49 @@ pub(crate) fn derive(input: DeriveInput, kernels: &Tokens) -> syn::Result<Tokens
     })
 }
 
+fn derive_enum(input: &DeriveInput, data: &syn::DataEnum, kernels: &Tokens) -> syn::Result<Tokens> {
+    let DeriveInput { vis, ident: name, .. } = input;
+    if let Some(variant) =
+        data.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit))
+    {
+        return Err(Error::new_spanned(
+            variant,
+            "an enum that has fields has no lanes; keep the fields beside it, in a struct",
+        ));
+    } else if data.variants.is_empty() || !input.generics.params.is_empty() {
+        return Err(Error::new_spanned(
+            name,
+            "an enum with lanes has a variant, and no generic parameter",
+        ));
+    }
+    let mut reprs = Vec::new();
+    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")) {
+        reprs.extend(attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
+    }
+    let integers = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"];
+    let repr = match &reprs[..] {
+        [Meta::Path(repr)] if integers.iter().any(|integer| repr.is_ident(integer)) => {
+            repr.get_ident()
+        }
+        _ => {
+            return Err(Error::new_spanned(
+                name,
+                "an enum with lanes needs `#[repr(u8)]`, or that of another integer, and no other `repr`",
+            ));
+        }
+    };
+    let (lanes, variants) =
+        (format_ident!("{name}Lanes"), data.variants.iter().map(|variant| &variant.ident));
+    let doc = format!("One [`{name}`] for each lane.");
+    Ok(quote! {
+        #[doc = #doc]
+        #[derive(Clone, Copy, Debug)]
+        #vis struct #lanes<S: #kernels::Simd>(#kernels::__private::Choice<#name, S>);
+
+        #kernels::__impl_enum!(unsafe impl #name as #repr; lanes #lanes; #(#variants)*);
+    })
+}
+
 fn mirror_field(field: &Field, form: &Tokens, kernels: &Tokens) -> Tokens {
     let Field { vis, ident, colon_token, ty, .. }: &Field = field;
     let mirrored: Tokens = quote_spanned!(ty.span()=> <#ty as #kernels::Lanes>::#form);
@@ -111,10 +158,7 @@ fn mirror_field(field: &Field, form: &Tokens, kernels: &Tokens) -> Tokens {
 
 fn checked_fields(input: &DeriveInput) -> syn::Result<&Fields> {
     let Data::Struct(data) = &input.data else {
-        return Err(Error::new(
-            Span::call_site(),
-            "only a struct can have lanes; store an enum as an integer field",
-        ));
+        return Err(Error::new(Span::call_site(), "only a struct or an enum can have lanes"));
     };
     if data.fields.is_empty() {
         return Err(Error::new(
@@ -125,7 +169,7 @@ fn checked_fields(input: &DeriveInput) -> syn::Result<&Fields> {
     if let Some(field) = data.fields.iter().find(|field: &&Field| never_has_lanes(&field.ty)) {
         return Err(Error::new_spanned(
             &field.ty,
-            "this type has no lanes; use numbers, `bool`, `Entity`, glam's types or arrays of those, or move the field to a component of its own",
+            "this type has no lanes; use numbers, `bool`, `Entity`, `Option<Entity>`, enums without fields, glam's types or arrays of those, or move the field to a component of its own",
         ));
     }
     // A kernel can put any value in any field, so none may guard an invariant.
@@ -155,8 +199,13 @@ fn never_has_lanes(ty: &Type) -> bool {
         Type::Path(path) if path.qself.is_none() && path.path.segments.len() == 1 => {
             let PathSegment { ident, arguments, .. }: &PathSegment = &path.path.segments[0];
             let names: &[&str] = match arguments.is_empty() {
-                true => &["String", "usize", "isize", "u128", "i128"],
-                false => &["Vec", "Option", "HashMap", "Rc"],
+                true => &["String", "u128", "i128"],
+                false if ident == "Option" => {
+                    return ["f32", "f64", "i32", "u32", "bool"].iter().any(|name| {
+                        arguments.to_token_stream().to_string() == format!("< {name} >")
+                    });
+                }
+                false => &["Vec", "HashMap", "Rc"],
             };
             names.iter().any(|name: &&str| ident == name)
         }

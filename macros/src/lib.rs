@@ -9,9 +9,11 @@ mod component;
 mod conditions;
 mod dispatch;
 mod entities;
+mod flow;
 mod helper;
 mod kernel;
 mod lanes;
+mod levels;
 mod paths;
 
 use proc_macro::TokenStream;
@@ -28,13 +30,13 @@ fn expand<T: Parse>(
 }
 
 /// Expands an attribute that takes no arguments.
-fn attribute(
+fn attribute<T: Parse>(
     arguments: TokenStream,
     function: TokenStream,
     kernels: &Tokens,
-    with: fn(syn::ItemFn, &Tokens) -> syn::Result<Tokens>,
+    with: fn(T, &Tokens) -> syn::Result<Tokens>,
 ) -> TokenStream {
-    expand(function, |function: syn::ItemFn| {
+    expand(function, |function: T| {
         syn::parse::<syn::parse::Nothing>(arguments)?;
         with(function, kernels)
     })
@@ -126,4 +128,11 @@ pub fn dispatch(arguments: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn standalone_dispatch(arguments: TokenStream, function: TokenStream) -> TokenStream {
     attribute(arguments, function, &standalone(), dispatch::expand)
+}
+
+/// As `helper`, for the lanes' own methods, whose bodies stay as they are and which no kernel calls by name.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn for_each_level(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    attribute(arguments, function, &standalone(), levels::untouched)
 }

@@ -3,12 +3,12 @@
 /// Defines inline `unsafe` functions of a trait whose contract covers all that their bodies do.
 macro_rules! forward {
     ($(
-        fn $name:ident $(<$($life:lifetime)? $(,)? $($param:ident: $bound:ident)?>)? ($($arg:tt: $ty:ty),*)
+        fn $name:ident $(<$($life:lifetime)? $(,)? $($param:ident: $bound:ident),*>)? ($($arg:tt: $ty:ty),*)
         $(-> $output:ty)? $(where $bounded:ident: $needs:ident)? = $body:expr;
     )*) => {$(
         #[inline(always)]
         #[allow(unused_unsafe)]
-        unsafe fn $name $(<$($life,)? $($param: $bound)?>)? ($($arg: $ty),*) $(-> $output)? $(where $bounded: $needs)? {
+        unsafe fn $name $(<$($life,)? $($param: $bound),*>)? ($($arg: $ty),*) $(-> $output)? $(where $bounded: $needs)? {
             // SAFETY: the contract of the trait, which its caller keeps.
             unsafe { $body }
         }

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use harrow_kernels::__private::all_lanes;
+use harrow_kernels::__private::flow::{AllMembers, Members};
 use harrow_kernels::{Lanes, Simd};
 
 use super::{Mark, Mut, RawChunk};
@@ -170,9 +171,24 @@ impl<T: Mutable> RawColumnMut<T> {
     where
         T: Lanes,
     {
+        // SAFETY: the same contract.
+        unsafe { self.store_members::<S, AllMembers>(row, lanes, marked, u64::MAX) }
+    }
+
+    /// The same, where only the members that are `written` differ from what the rows hold.
+    #[inline(always)]
+    pub(crate) unsafe fn store_members<S: Simd, W: Members>(
+        self,
+        row: usize,
+        lanes: T::Of<S>,
+        marked: u32,
+        written: u64,
+    ) where
+        T: Lanes,
+    {
         // SAFETY: as for `load`.
         unsafe {
-            T::Layout::store::<S>(self.values, row, lanes);
+            T::Layout::store::<S, W>(self.values, row, lanes, written);
             for lane in 0..if T::ROW_VERSIONS { S::LANES } else { 0 } {
                 if marked == all_lanes::<S>() || marked >> lane & 1 != 0 {
                     (*self.rows.add(row + lane)).store(self.now.0, Relaxed);

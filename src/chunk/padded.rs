@@ -84,7 +84,7 @@ impl RawChunk<'_> {
                         self.first().cell(index as u32, size),
                         self.len * size,
                     );
-                    next.add(self.len * size).write_bytes(strip.fill, (rows - self.len) * size);
+                    strip.fill.write(next.add(self.len * size), size, rows - self.len);
                     starts[index] = next.wrapping_sub(self.start.wrapping_mul(size));
                     next = next.add(rows * size);
                 }

@@ -68,6 +68,33 @@ impl Commands<'_> {
         self.with_value(|| "set", subject, bundle, |aimed, bundle| aimed.set(bundle));
     }
 
+    /// Changes the subject's `T` in place, as it is when the command is played. So of several changes to one
+    /// entity, each counts.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let (mut world, mut buffer) = (World::new(), CommandBuffer::new());
+    /// let boss = world.spawn(100_u32);
+    /// for damage in [10, 25] {
+    ///     buffer.record()?.modify(boss, move |health: &mut u32| *health -= damage);
+    /// }
+    /// buffer.play(&mut world)?;
+    /// assert_eq!(*world.get::<u32>(boss)?, 65);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn modify<T: crate::Mutable>(
+        &mut self,
+        subject: impl Subject,
+        change: impl Fn(&mut T) + Send + 'static,
+    ) {
+        self.each(
+            || "modify",
+            subject,
+            move |world, id| world.get_mut::<T>(id).map(|mut value| change(&mut value)),
+        );
+    }
+
     /// Removes components, and drops them. A single entity must have them all.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, subject: impl Subject) {

@@ -1,11 +1,11 @@
 //! The three ways to store a column, and typed access to the rows of each.
 
-use std::any::TypeId;
 use std::hash::Hash;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
+use harrow_kernels::__private::flow::Members;
 use harrow_kernels::__private::{
     Field, FieldInfo, Locator, MAX_LANES, Stage, describe, load_whole, store_whole,
 };
@@ -13,7 +13,6 @@ use harrow_kernels::{Lanes, Read, Simd, View, Write};
 
 use super::{Ref, SharedValue, SharedValues, Strips, WriteBack};
 use crate::base::forward;
-use crate::id::Entity;
 
 /// The default layout: a column is a slice of whole values.
 #[derive(Debug)]
@@ -83,8 +82,8 @@ pub trait RawLayout<T>: 'static {
         1
     }
 
-    /// The scalar fields, if each has a strip, each with whether it is an `Entity`.
-    fn fields() -> Option<Vec<(FieldInfo, bool)>> {
+    /// The scalar fields, if each has a strip.
+    fn fields() -> Option<Vec<FieldInfo>> {
         None
     }
 
@@ -140,8 +139,12 @@ pub trait Writable<T>: RawLayout<T> {
     /// Copies back what `stage` gave.
     unsafe fn unstage(staged: Self::Ptrs, ptrs: Self::Ptrs, row: usize);
     /// The rows may be padding.
-    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, row: usize, lanes: T::Of<S>)
-    where
+    unsafe fn store<S: Simd, W: Members>(
+        ptrs: Self::Ptrs,
+        row: usize,
+        lanes: T::Of<S>,
+        written: u64,
+    ) where
         T: Lanes;
 }
 
@@ -196,7 +199,9 @@ impl<T: 'static> Writable<T> for Whole {
     forward! {
         fn guard<'a>(ptrs: *mut T, row: usize) -> Self::Guard<'a> = &mut *row_of(ptrs, row);
         fn slices_mut<'a>(ptrs: *mut T, len: usize) -> Self::SlicesMut<'a> = Write::slice(ptrs, len);
-        fn store<S: Simd>(ptrs: *mut T, row: usize, lanes: T::Of<S>) where T: Lanes = store_whole::<T, S>(ptrs.add(row), lanes);
+        fn store<S: Simd, W: Members>(ptrs: *mut T, row: usize, lanes: T::Of<S>, written: u64) where T: Lanes = if written != 0 {
+            store_whole::<T, S>(ptrs.add(row), lanes);
+        };
         fn unstage(_: *mut T, _: *mut T, _: usize) = ();
     }
 }
@@ -246,13 +251,13 @@ impl Locator for NextStrip {
     }
 }
 
-/// Tells a function of each field whether it is an `Entity`.
+/// Calls a function for each field.
 struct EachField<G>(G);
 
-impl<G: FnMut(bool)> Locator for EachField<G> {
+impl<G: FnMut()> Locator for EachField<G> {
     #[inline(always)]
     fn field<F: Field>(&mut self, _: usize) -> *mut F {
-        self.0(TypeId::of::<F>() == TypeId::of::<Entity>());
+        self.0();
         std::ptr::null_mut()
     }
 }
@@ -267,14 +272,12 @@ impl<T: Lanes> RawLayout<T> for Split {
     #[inline(always)]
     fn width() -> usize {
         let mut count = 0;
-        T::visit(&mut EachField(|_| count += 1), 0);
+        T::visit(&mut EachField(|| count += 1), 0);
         count
     }
 
-    fn fields() -> Option<Vec<(FieldInfo, bool)>> {
-        let mut are_ids = Vec::new();
-        T::visit(&mut EachField(|is_id| are_ids.push(is_id)), 0);
-        Some(describe::<T>().into_iter().zip(are_ids).collect())
+    fn fields() -> Option<Vec<FieldInfo>> {
+        Some(describe::<T>())
     }
 
     forward! {
@@ -307,6 +310,6 @@ impl<T: Lanes> Writable<T> for Split {
         fn guard<'a>(ptrs: T::Ptrs, row: usize) -> Self::Guard<'a> = WriteBack::new(ptrs, row);
         fn slices_mut<'a>(ptrs: T::Ptrs, len: usize) -> Self::SlicesMut<'a> = T::slices::<Write<'a>>(ptrs, len);
         fn unstage(staged: T::Ptrs, ptrs: T::Ptrs, row: usize) = T::copy(staged, 0, ptrs, row, MAX_LANES);
-        fn store<S: Simd>(ptrs: T::Ptrs, row: usize, lanes: T::Of<S>) = T::store::<S>(ptrs, row, lanes);
+        fn store<S: Simd, W: Members>(ptrs: T::Ptrs, row: usize, lanes: T::Of<S>, written: u64) = T::store_members::<S, W>(ptrs, row, lanes, written);
     }
 }

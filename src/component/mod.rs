@@ -6,6 +6,7 @@
 
 mod abilities;
 mod erased;
+mod filler;
 mod guard;
 mod kinds;
 mod layout;
@@ -16,6 +17,7 @@ mod strips;
 
 pub use abilities::*;
 pub(crate) use erased::*;
+pub(crate) use filler::Filler;
 pub use guard::*;
 pub use kinds::*;
 pub use layout::*;

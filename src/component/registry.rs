@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::Filler;
 use super::erased::Functions;
 use super::{Abilities, Component, Erased, RawLayout, Staged};
 use crate::base::{DropFn, Error, Map, Set, debug, drop_values};
@@ -55,7 +56,7 @@ pub(crate) struct Strip {
     pub(crate) element: alloc::Layout,
     pub(crate) offset: usize,
     /// The byte that its padding starts as, so that a split column's is a valid value.
-    pub(crate) fill: u8,
+    pub(crate) fill: Filler,
 }
 
 /// What a reader of changes may ask of a component. Nothing is spent on what none does.
@@ -198,7 +199,7 @@ impl ComponentInfo {
             split: false,
             shared: false,
             row_versions: false,
-            strips: Box::new([Strip { element: layout, offset: 0, fill: 0 }]),
+            strips: Box::new([Strip { element: layout, offset: 0, fill: Filler::ZEROS }]),
             drop: None,
             erased: None,
             watched: AtomicU8::new(0),
@@ -221,11 +222,11 @@ impl ComponentInfo {
             ..ComponentInfo::plain(id, type_name::<T>().into(), alloc::Layout::new::<T>())
         };
         if let Some(fields) = T::Layout::fields() {
-            let strips = fields.into_iter().map(|(field, is_id)| Strip {
+            let strips = fields.into_iter().map(|field| Strip {
                 element: alloc::Layout::from_size_align(field.size, field.size)
                     .expect("it is a power of two"),
                 offset: field.offset,
-                fill: if is_id { u8::MAX } else { 0 },
+                fill: Filler(field.filler),
             });
             (info.split, info.strips) = (true, strips.collect());
         } else if T::Layout::SHARED {

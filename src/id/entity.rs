@@ -4,9 +4,10 @@ use std::any::TypeId;
 use std::num::NonZeroU64;
 use std::{fmt, ptr};
 
-use harrow_kernels::__private::{Field, Kind, Locator};
+use harrow_kernels::__private::flow::{Equal, OrderedByLane};
+use harrow_kernels::__private::{Field, Kind, Locator, NeverZero};
 use harrow_kernels::random::{Draws, DrawsLanes, Id, Stream};
-use harrow_kernels::{Lanes, Mask, Simd, U32, U64, Vector};
+use harrow_kernels::{Lanes, Mask, Optional, Simd, U32, U64};
 
 /// The last generation of a slot. The bit above it marks an id that no world hands out, such as a
 /// command buffer's placeholder.
@@ -108,7 +109,9 @@ impl fmt::Debug for Entity {
 ///
 /// #[kernel]
 /// fn forget(target: &mut Target, #[uniform] gone: Entity) {
-///     target.0 = target.0.eq(gone).select(Entity::DANGLING, target.0);
+///     if target.0 == gone {
+///         target.0 = Entity::DANGLING;
+///     }
 /// }
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -145,39 +148,34 @@ impl<S: Simd> EntityLanes<S> {
     }
 }
 
-impl<S: Simd> From<Entity> for EntityLanes<S> {
-    #[inline(always)]
-    fn from(entity: Entity) -> Self {
-        Self { index: entity.index().into(), generation: entity.generation().into() }
+harrow_kernels::__impl_plain!(impl[] Entity where []; EntityLanes<__S>);
+harrow_kernels::__impl_vector! {
+    impl[] EntityLanes<__S> where []; plain Entity;
+    |mask, yes, no| Self {
+        index: mask.select(yes.index, no.index),
+        generation: mask.select(yes.generation, no.generation),
     }
 }
 
-impl<S: Simd> Vector for EntityLanes<S> {
-    type Simd = S;
-    type Plain = Entity;
-
+impl<S: Simd> Equal<S> for EntityLanes<S> {
     #[inline(always)]
-    fn blend(mask: Mask<S>, yes: Self, no: Self) -> Self {
-        Self {
-            index: mask.select(yes.index, no.index),
-            generation: mask.select(yes.generation, no.generation),
-        }
+    fn equal(a: Self, b: Self) -> Mask<S> {
+        a.eq(b)
     }
 }
 
-harrow_kernels::__impl_select!([S] [] EntityLanes<S>: Entity, EntityLanes<S>);
-harrow_kernels::__impl_select!([S] [] EntityLanes<S>: EntityLanes<S>, Entity);
-harrow_kernels::__impl_select!([S] [] EntityLanes<S>: Entity, Entity);
+impl<S: Simd> OrderedByLane for EntityLanes<S> {}
 
 // SAFETY: it is a `u64` that isn't 0. Loading takes any bits, and storing replaces zeros.
 #[doc(hidden)]
 unsafe impl Field for Entity {
     type Of<S: Simd> = EntityLanes<S>;
     const KIND: Kind = Kind::Exact;
+    const FILLER: u64 = u64::MAX;
 
     #[inline(always)]
     fn splat<S: Simd>(value: Entity) -> EntityLanes<S> {
-        value.into()
+        EntityLanes { index: value.index().into(), generation: value.generation().into() }
     }
 
     #[inline(always)]
@@ -194,9 +192,20 @@ unsafe impl Field for Entity {
         // SAFETY: the same contract, for a type of the same size.
         unsafe { u64::store_run::<S>(to.cast(), valid.to_bits()) }
     }
+
+    fn show(value: Entity) -> String {
+        format!("{value:?}")
+    }
 }
 
-/// Calls `each` on the first field of `value` that is an `Entity`.
+/// Whether a field can be read as an `Option<Entity>`.
+#[inline(always)]
+fn is_id<F: Field>() -> bool {
+    TypeId::of::<F>() == TypeId::of::<Entity>()
+        || TypeId::of::<F>() == TypeId::of::<Option<Entity>>()
+}
+
+/// Calls `each` on the first field of `value` that is an `Entity` or an `Option` of one.
 #[inline(always)]
 pub(crate) fn first_id<T: Lanes>(value: &T, each: impl Fn(Entity)) {
     struct First(Option<usize>);
@@ -204,7 +213,7 @@ pub(crate) fn first_id<T: Lanes>(value: &T, each: impl Fn(Entity)) {
     impl Locator for First {
         #[inline(always)]
         fn field<F: Field>(&mut self, offset: usize) -> *mut F {
-            self.0 = self.0.or((TypeId::of::<F>() == TypeId::of::<Entity>()).then_some(offset));
+            self.0 = self.0.or(is_id::<F>().then_some(offset));
             ptr::null_mut()
         }
     }
@@ -212,12 +221,42 @@ pub(crate) fn first_id<T: Lanes>(value: &T, each: impl Fn(Entity)) {
     let mut first = First(None);
     T::visit(&mut first, 0);
     if let Some(offset) = first.0 {
-        // SAFETY: `Lanes` promises an `Entity` at that offset in the value.
-        each(unsafe { ptr::from_ref(value).byte_add(offset).cast::<Entity>().read_unaligned() });
+        // SAFETY: `Lanes` promises such a field at that offset in the value.
+        let id = unsafe {
+            ptr::from_ref(value).byte_add(offset).cast::<Option<Entity>>().read_unaligned()
+        };
+        each(id.unwrap_or(Entity::DANGLING));
     }
 }
 
-/// Replaces each field of `value` that is an `Entity`, however deep.
+// SAFETY: it is a transparent `NonZeroU64`, of which any bits are a valid `Option`.
+#[doc(hidden)]
+unsafe impl NeverZero for Entity {
+    type Value<S: Simd> = EntityLanes<S>;
+
+    #[inline(always)]
+    fn splat_option<S: Simd>(value: Option<Entity>) -> Optional<EntityLanes<S>, S> {
+        Optional::new(value.unwrap_or(Entity::DANGLING).into(), value.is_some().into())
+    }
+
+    #[inline(always)]
+    unsafe fn load_options<S: Simd>(from: *const Option<Entity>) -> Optional<EntityLanes<S>, S> {
+        // SAFETY: the same contract, for a type of the same size whose load takes zeros.
+        let value = unsafe { Entity::load_run::<S>(from.cast()) };
+        Optional::new(value, value.generation.ne(0))
+    }
+
+    #[inline(always)]
+    unsafe fn store_options<S: Simd>(to: *mut Option<Entity>, lanes: Optional<EntityLanes<S>, S>) {
+        let (set, valid) =
+            (lanes.is_some(), lanes.value.generation.eq(0).select(Entity::DANGLING, lanes.value));
+        let bits = U64::from_halves(set.select(valid.index, 0), set.select(valid.generation, 0));
+        // SAFETY: the same contract, for a type of the same size.
+        unsafe { u64::store_run::<S>(to.cast(), bits) }
+    }
+}
+
+/// Replaces each field of `value` that is an `Entity` or an `Option` of one, however deep.
 #[inline]
 pub(crate) fn map_fields<T: Lanes>(value: &mut T, map: &mut dyn FnMut(Entity) -> Entity) {
     struct Mapper<'a> {
@@ -228,12 +267,12 @@ pub(crate) fn map_fields<T: Lanes>(value: &mut T, map: &mut dyn FnMut(Entity) ->
     impl Locator for Mapper<'_> {
         #[inline(always)]
         fn field<F: Field>(&mut self, offset: usize) -> *mut F {
-            if TypeId::of::<F>() == TypeId::of::<Entity>() {
-                // SAFETY: `Lanes` promises an `Entity` at this offset in the value, which is borrowed
-                // mutably, and that the value stays valid whatever id that is given.
+            if is_id::<F>() {
+                // SAFETY: `Lanes` promises such a field at this offset in the value, which is borrowed
+                // mutably, and that the value stays valid whatever id that is given. An `Entity` is a `Some`.
                 unsafe {
-                    let id = self.value.add(offset).cast::<Entity>();
-                    id.write_unaligned((self.map)(id.read_unaligned()));
+                    let id = self.value.add(offset).cast::<Option<Entity>>();
+                    id.write_unaligned(id.read_unaligned().map(&mut *self.map));
                 }
             }
             ptr::null_mut()

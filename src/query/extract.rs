@@ -83,10 +83,7 @@ impl<'b, T: Copy> Extractor<'b, T> {
     /// Adds one value.
     #[inline(always)]
     pub fn push(&mut self, value: T) {
-        if let Some(place) = self.buffer.get_mut(self.len) {
-            *place = value;
-        }
-        self.len += 1;
+        Pushes(self.buffer, &mut self.len).push(value);
     }
 
     /// Adds some values, such as a stretch of a chunk's column.
@@ -125,7 +122,33 @@ pub struct ExtractLanes<'a, S: Simd, T> {
     active: Active<S>,
 }
 
-impl<S: Simd, T: Lanes> ExtractLanes<'_, S, T> {
+/// An extractor, for the pushes of a kernel that has several.
+#[doc(hidden)]
+pub struct Pushes<'a, T>(&'a mut [T], &'a mut usize);
+
+impl<T> Pushes<'_, T> {
+    #[inline(always)]
+    pub fn push(&mut self, value: T) {
+        if let Some(place) = self.0.get_mut(*self.1) {
+            *place = value;
+        }
+        *self.1 += 1;
+    }
+}
+
+impl<'a, S: Simd, T: Lanes> ExtractLanes<'a, S, T> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __under(self, running: Mask<S>) -> Self {
+        Self { active: self.active.only(running), ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __target(self) -> Pushes<'a, T> {
+        Pushes(self.buffer, self.len)
+    }
+
     /// Adds the value of every active lane.
     #[inline(always)]
     pub fn push(self, value: impl Into<T::Of<S>>) {

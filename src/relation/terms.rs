@@ -217,7 +217,7 @@ impl<R: Relation<Shape: Single>, T: Component + Lanes> KernelTerms for OfTarget<
             #[inline(always)]
             |slot| Some(*unsafe { targets.of_slot::<T>(slot) }?),
         );
-        OptionLanes { value, present }
+        harrow_kernels::Optional::new(value, present)
     }
 
     #[inline(always)]

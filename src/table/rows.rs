@@ -16,6 +16,7 @@ use harrow_kernels::__private::MAX_LANES;
 
 use super::{ByType, Column, ColumnId, Geometry, Member, Pair, RowCopy, Versions};
 use crate::base::{Config, Error, Unwind};
+use crate::component::Filler;
 use crate::component::{Component, ComponentInfo, Row, Strips};
 use crate::entity::Address;
 use crate::id::{ComponentId, Entity};
@@ -67,7 +68,7 @@ pub struct Table {
     pub(crate) padded: usize,
     pub(crate) elements: Box<[Layout]>,
     /// For each strip, the byte that it is padded with, or `None` if its values need dropping.
-    pub(crate) fills: Box<[Option<u8>]>,
+    pub(crate) fills: Box<[Option<Filler>]>,
     /// One `Derived` for each type of chunk component.
     pub(crate) derived: Vec<Box<dyn Any + Send + Sync>>,
 }
@@ -196,12 +197,12 @@ impl Table {
 
     /// `members` are in the order of their ids.
     pub(crate) fn new(members: Vec<Member>, config: &Config) -> Table {
-        let (mut elements, mut fills) = (vec![Layout::new::<Entity>()], vec![Some(0)]);
+        let (mut elements, mut fills) = (vec![Layout::new::<Entity>()], vec![Some(Filler::ZEROS)]);
         let mut columns = Vec::new();
         for member in members {
             if member.info.row_versions {
                 elements.push(Layout::new::<AtomicU64>());
-                fills.push(Some(0));
+                fills.push(Some(Filler::ZEROS));
             }
             let id = ColumnId { index: columns.len() as u32, strip: elements.len() as u32 };
             for strip in &member.info.strips {
@@ -219,7 +220,7 @@ impl Table {
             columns: columns.into(),
             geometry: Geometry::new(&elements, config),
             elements: elements.into(),
-            has_drops: fills.contains(&None),
+            has_drops: fills.iter().any(Option::is_none),
             has_row_marks: false,
             fills: fills.into(),
             slabs: Vec::new(),
@@ -287,9 +288,7 @@ impl Table {
                 let Some(fill) = fill else { continue };
                 // SAFETY: the rows are in the slab, and hold no values.
                 unsafe {
-                    first
-                        .cell(strip, element.size())
-                        .write_bytes(*fill, (end - start) * element.size())
+                    fill.write(first.cell(strip, element.size()), element.size(), end - start)
                 };
             }
         }

@@ -11,17 +11,17 @@ struct SplitWithoutLanes(f32);
 
 #[kernel]
 fn writes(value: &mut f32) {
-    if value.lt(0.0) { //~ choose with `mask.select(yes, no)`
+    if value.lt(0.0) {
         *value = value.lt(1.0).select(*value, value.to_i32()); //~ a mask can't select between
     }
 }
 
-#[helper]
-fn halves<S: Simd>(mut value: F32<S>) -> F32<S> {
+#[harrow_ecs::kernels::dispatch]
+fn halves<S: Simd>(start: f32) {
+    let mut value = F32::<S>::splat(start);
     while value.gt(1.0) { //~ ask `active.any(mask)`
         value *= 0.5;
     }
-    value
 }
 
 fn misuse(world: &mut World) {

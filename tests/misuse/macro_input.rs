@@ -3,8 +3,12 @@ use harrow_ecs::prelude::*;
 #[derive(Lanes, Clone, Copy)]
 pub struct Guarded(f32); //~ mark it `pub`
 
-#[derive(Lanes, Clone, Copy)] //~ only a struct can have lanes
-enum Choice {}
+#[derive(Lanes, Clone, Copy)]
+enum Choice { One } //~ needs `#[repr(u8)]`
+
+#[derive(Lanes, Clone, Copy)]
+#[repr(u8)]
+enum Loaded { One(f32) } //~ keep the fields beside it
 
 #[derive(Lanes, Clone, Copy)] //~ a struct without fields has no lanes
 struct Empty;
@@ -23,7 +27,7 @@ fn written(#[uniform] total: &mut f32) {} //~ a uniform can't be written
 fn returns(value: &f32) -> f32 {} //~ a kernel returns nothing
 
 #[helper]
-fn no_level(x: f32) {} //~ write `fn no_level<S: Simd>(…)`
+fn no_level(x: F32<S>) {} //~ write `fn no_level<S: Simd>(…)`
 
 fn main() {}
 

@@ -29,20 +29,21 @@ fn item_escapes_insert_with(world: &mut World) {
 
 #[kernel]
 fn pushes_twice(value: &u32, #[extract] out: &mut Extractor<u32>) {
-    out.push(*value);
-    out.push(*value); //~ use of moved value
+    out.push_where(value.lt(3), *value);
+    out.push_where(value.gt(3), *value); //~ use of moved value
 }
 
-fn keep<T: 'static>(_: T) {}
+#[helper]
+fn keep<S: Simd, T: 'static>(_: T) {}
 
 #[kernel]
 fn lazy_lanes_escape(value: Lazy<&mut u32>) {
-    keep(value); //~ escapes
+    keep::<S, _>(value); //~ escapes
 }
 
 #[kernel]
 fn lookup_lanes_escape(_value: &u32, others: Lookup<&u8>) {
-    keep(others); //~ escapes
+    keep::<S, _>(others); //~ escapes
 }
 
 fn main() {}

@@ -20,7 +20,7 @@ fn square<S: Simd>(x: F32<S>) -> F32<S> {
 
 #[kernel]
 fn warm(heat: &mut Heat, index: &Index, active: Active, #[uniform] table: &[f32], #[reduce] total: &mut Sum<f32>) {
-    heat.0 += square(active.gather(table, index.0));
+    heat.0 += square(active.gather(table, index.0 as u32));
     total.add(heat.0);
 }
 

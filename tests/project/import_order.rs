@@ -137,7 +137,9 @@ fn the_upper_folders_reach_component_memory_only_through_chunks() {
         // `Ptrs` alone is a term's own type.
         let code = code.replace("Ptrs<", "PtrsOf<");
         let raw = ["Strips", "Row", "Cell", "RawLayout", "Writable", "PtrsOf"];
-        let is_ours = |word: &str| !code.contains(&format!("use std::cell::{word};"));
+        let is_ours = |word: &str| {
+            !code.lines().any(|line| line.starts_with("use std::cell::") && line.contains(word))
+        };
         let named = code.split(|c| !is_in_word(c)).find(|word| raw.contains(word) && is_ours(word));
         assert_eq!(named, None, "in {module}");
     }

@@ -27,9 +27,18 @@ fn rlib(name: &str) -> PathBuf {
 /// Checks `source`, whose one dependency is the crate `library` under the name `alias`. The macros read the
 /// manifest in `package`.
 pub fn check(package: &Path, source: &Path, flags: &[&str], alias: &str, library: &str) -> Output {
+    compile(package, source, &[flags, &["--emit=metadata"]].concat(), alias, library)
+}
+
+/// Builds a program that depends on `harrow_ecs`, beside its source.
+pub fn build(source: &Path, flags: &[&str]) -> Output {
+    compile(source.parent().unwrap(), source, flags, "harrow_ecs", "harrow_ecs")
+}
+
+fn compile(package: &Path, source: &Path, flags: &[&str], alias: &str, library: &str) -> Output {
     let rlib = rlib(library);
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-    rustc.arg(source).args(flags).args(["--emit=metadata", "--out-dir"]).arg(package);
+    rustc.arg(source).args(flags).arg("--out-dir").arg(package);
     rustc.arg(format!("--extern={alias}={}", rlib.display()));
     rustc.arg(format!("-Ldependency={}", rlib.parent().unwrap().display()));
     rustc.env("CARGO_MANIFEST_DIR", package).output().unwrap()

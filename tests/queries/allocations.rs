@@ -16,7 +16,7 @@ struct Exact(u32);
 
 #[kernel(OneOf<(u8, u16)>)]
 fn step(me: Entity, value: &mut u32, others: Lookup<&u8>, #[extract] out: &mut Extractor<u32>) {
-    *value += others.get(me).0;
+    *value += others.get(me).0 as u32;
     out.push(*value);
 }
 

@@ -74,7 +74,7 @@ fn each_way_packs_the_same_values_and_says_how_much_room_they_need() {
 fn a_kernel_fills_several_extractors_and_each_goes_on_where_it_was() {
     #[kernel]
     fn part(key: &u32, #[extract] low: &mut Extractor<u8>, #[extract] high: &mut Extractor<f64>) {
-        low.push_where(key.lt(21), *key);
+        low.push_where(key.lt(21), *key as u8);
         high.push_where(key.ge(21), key.to_f64());
     }
     for mut world in worlds() {

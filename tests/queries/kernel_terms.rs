@@ -116,8 +116,8 @@ fn every_term(
     chunk: OfChunk<Rows>,
     #[extract] keys: &mut Extractor<u32>,
 ) {
-    spot.value.0 += bonus.unwrap_or(100_u32) + team.load().0;
-    *small = was_on.select(1_u32, 2) + bonus.value + spot.is_some().select(20_u32, 0);
+    spot.value.0 += bonus.unwrap_or(100) as u32 + team.load().0;
+    *small = was_on.select(1_u8, 2) + bonus.value as u8 + spot.is_some().select(20_u8, 0);
     *tagged ^= (*key % 3).eq(0);
     rows.store_where((*key & 2).eq(0), chunk.map_or(-1, |rows| rows.0 as i32));
     keys.push_where(*tagged, *key);
@@ -201,17 +201,16 @@ fn comparing_levels_leaves_values_bits_versions_and_extractors_alone() {
 }
 
 #[test]
-fn comparing_levels_finds_a_bit_an_option_or_an_extraction_that_depends_on_neighbours() {
+fn comparing_levels_finds_a_bit_an_option_or_an_extraction_that_depends_on_the_level() {
     #[kernel(Changed<u32>)]
     fn leaky(
         key: &u32,
         on: &mut Enabled<u32>,
         spot: Option<&mut Spot>,
-        active: Active,
         #[uniform] what: u8,
         #[extract] keys: &mut Extractor<u32>,
     ) {
-        if active.any(key.eq(33)) {
+        if *key == 33 || (*key == 32 && S::LANES > 1) {
             match what {
                 0 => *on = Mask::splat(false),
                 1 => spot.value.0 += 1,
@@ -310,7 +309,7 @@ fn a_lookup_that_could_see_what_its_kernel_writes_is_refused() {
     }
     #[kernel]
     fn recent(me: Entity, value: &mut u8, others: Lookup<&u32, Changed<u32>>) {
-        *value = others.get(me).0;
+        *value = others.get(me).0 as u8;
     }
 
     // No entity matches both, but only the filters count.

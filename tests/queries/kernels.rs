@@ -96,10 +96,10 @@ fn gamble(
     let mut rolling = Mask::splat(true);
     // Padding has 0 faces, so it would never stop, and its index would be out of bounds.
     while active.any(rolling) {
-        let roll = random.of(entity).bits(rolls) % *faces;
+        let roll = random.of(entity).bits(rolls) % *faces as u32;
         rolls += rolling.select(1_u32, 0);
-        *winnings += active.only(rolling).gather(prizes, roll);
-        rolling &= roll.ne(*faces - 1);
+        *winnings += active.only(rolling).gather(prizes, roll) as u32;
+        rolling &= roll.ne(*faces as u32 - 1);
     }
 }
 
@@ -220,17 +220,17 @@ fn comparing_levels_passes_a_sound_kernel_and_leaves_the_world_alone() {
 }
 
 #[test]
-fn comparing_levels_names_the_first_entity_that_depends_on_its_neighbours() {
+fn comparing_levels_names_the_first_entity_that_depends_on_the_level() {
     #[kernel]
-    fn leaky(mixed: &mut Mixed, active: Active) {
-        if active.any(mixed.speed.eq(35.0)) {
-            mixed.inner.pair[1] = I32::splat(7);
+    fn leaky(mixed: &mut Mixed) {
+        if S::LANES > 1 && mixed.speed >= 32.0 {
+            mixed.inner.pair[1] = 7;
         }
     }
     #[kernel]
-    fn leaky_sum(mixed: &Mixed, active: Active, #[reduce] total: &mut Sum<u32>) {
-        if active.any(mixed.speed.eq(35.0)) {
-            total.add(1);
+    fn leaky_sum(mixed: &Mixed, #[reduce] total: &mut Sum<u32>) {
+        if mixed.speed == 35.0 {
+            total.add(S::LANES as u32);
         }
     }
 

@@ -13,5 +13,6 @@ mod kernels;
 mod lookups;
 mod own_layer;
 mod own_simd;
+mod plain_kernels;
 mod query_model;
 mod readers;

@@ -158,7 +158,8 @@ fn padding_is_zeroed_in_memory_that_held_strings_and_padded_structs() {
         #[uniform] seen: &std::cell::RefCell<String>,
         #[reduce] total: &mut Sum<f32>,
     ) {
-        seen.borrow_mut().push_str(&format!("{value:?}"));
+        use std::fmt::Write;
+        _ = write!(seen.borrow_mut(), "{value:?}");
         total.add(*value);
     }
 

@@ -141,9 +141,9 @@ fn copy_count(count: &Count, mixed: &mut Mixed) {
     let n = count.0;
     *mixed = crate::common::MixedLanes {
         speed: n.to_f32(),
-        small: n,
+        small: n as u8,
         time: -n.to_f64(),
-        inner: crate::common::InnerLanes { flag: (n % 3).eq(0), pair: [n.to_i32(), !n.to_i32()] },
+        inner: crate::common::InnerLanes { flag: (n % 3).eq(0), pair: [n as i16, !n as i16] },
     };
 }
 

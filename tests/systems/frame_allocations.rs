@@ -23,7 +23,7 @@ type OnOrOff = Or<(With<u8>, Disabled<u8>)>;
 
 #[kernel(With<u8>)]
 fn drift(me: Entity, n: &mut u32, others: Lookup<&u16>, #[uniform] random: Stream) {
-    *n += random.of(me).bits(0) + others.get(me).0;
+    *n += random.of(me).bits(0) + others.get(me).0 as u32;
 }
 
 #[kernel(With<Spark>)]

@@ -2,7 +2,8 @@
 //!
 //! **The level invariant**, on which every intrinsic here leans: no code that is instantiated with
 //! a level's type, or with one of its register types, runs unless the CPU has that level. The
-//! types are private to this crate, and only `level::run` names them, behind a `Cpu`.
+//! types are private to this crate, but for `Scalar`, which every CPU has. Only `level::run` names the
+//! others, behind a `Cpu`.
 //!
 //! Everything here is `inline(always)`, and so is each closure, because an intrinsic is inlined
 //! only into a function that has its target features.
@@ -51,6 +52,8 @@ mod register;
 mod scalar;
 #[cfg(wasm_level)]
 mod simd128;
+#[cfg(any(x86_levels, neon_level, wasm_level))]
+mod twice;
 #[cfg(x86_levels)]
 pub(crate) mod x86;
 
@@ -58,7 +61,7 @@ use crate::Level;
 #[cfg(neon_level)]
 pub(crate) use neon::Neon;
 pub(crate) use register::{FloatReg, IntReg, MaskReg, Reg, build};
-pub(crate) use scalar::Scalar;
+pub use scalar::Scalar;
 #[cfg(wasm_level)]
 pub(crate) use simd128::Simd128;
 
@@ -102,6 +105,8 @@ pub(crate) fn detected(level: Level) -> bool {
 /// function says so.
 #[doc(hidden)]
 pub trait Backend: Sized {
+    /// The level with two registers for each value, unless that would be too many lanes or it must have one.
+    type Doubled: crate::Simd;
     type RegMask: MaskReg;
     type RegI32: IntReg<Elem = u32, Mask = Self::RegMask>;
     type RegI64: IntReg<Elem = u64, Mask = Self::RegMask>;

@@ -17,6 +17,7 @@ impl Simd for Neon {
 }
 
 impl Backend for Neon {
+    type Doubled = crate::backend::twice::Twice<Self>;
     type RegMask = u32x4;
     type RegI32 = u32x4;
     type RegI64 = Pair<u64x2>;

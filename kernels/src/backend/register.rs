@@ -24,6 +24,17 @@ pub trait MaskReg: Copy {
     fn not(a: Self) -> Self;
     /// Bit `l` is lane `l`.
     fn bits(a: Self) -> u32;
+
+    #[inline(always)]
+    fn any(a: Self) -> bool {
+        Self::bits(a) != 0
+    }
+
+    /// The same mask, kept as wide as its lanes. Across a branch, the optimiser would narrow it and widen it again.
+    #[inline(always)]
+    fn settled(a: Self) -> Self {
+        a
+    }
 }
 
 /// A register of numbers.

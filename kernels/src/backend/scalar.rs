@@ -3,6 +3,7 @@
 use super::{Backend, FloatReg, IntReg, MaskReg, Reg, opaque};
 use crate::{Level, Simd};
 
+/// One lane in plain Rust.
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar;
 
@@ -78,6 +79,7 @@ registers!(f32, u32, i32);
 registers!(f64, u64, i64);
 
 impl Backend for Scalar {
+    type Doubled = Self;
     type RegMask = bool;
     type RegI32 = u32;
     type RegI64 = u64;

@@ -23,6 +23,7 @@ plain! {
 }
 
 impl Backend for Simd128 {
+    type Doubled = crate::backend::twice::Twice<Self>;
     type RegMask = u32x4;
     type RegI32 = u32x4;
     type RegI64 = Pair<u64x2>;

@@ -1,8 +1,8 @@
 //! Arrays of a type that has lanes.
 
 use super::{Lanes, Locator, Vector, View};
+use crate::Simd;
 use crate::backend::build;
-use crate::{Mask, Simd};
 
 // SAFETY: every function goes through the elements in order, and they lie one size apart.
 unsafe impl<T: Lanes, const N: usize> Lanes for [T; N] {
@@ -94,12 +94,4 @@ unsafe impl<T: Lanes, const N: usize> Lanes for [T; N] {
 impl<V: Vector, const N: usize> Vector for [V; N] {
     type Simd = V::Simd;
     type Plain = [V::Plain; N];
-
-    #[inline(always)]
-    fn blend(mask: Mask<V::Simd>, yes: Self, no: Self) -> Self {
-        build(
-            #[inline(always)]
-            |index: usize| V::blend(mask, yes[index], no[index]),
-        )
-    }
 }

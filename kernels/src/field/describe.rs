@@ -14,6 +14,8 @@ pub struct FieldInfo {
     pub offset: usize,
     /// Its size, which is also enough alignment.
     pub size: usize,
+    /// The bits of a valid value, in the low bytes.
+    pub filler: u64,
     kind: Kind,
     show: unsafe fn(*const u8) -> String,
 }
@@ -51,7 +53,7 @@ impl FieldInfo {
 /// `field` holds a valid `F`.
 unsafe fn show<F: Field>(field: *const u8) -> String {
     // SAFETY: the caller's promise.
-    format!("{:?}", unsafe { field.cast::<F>().read_unaligned() })
+    F::show(unsafe { field.cast::<F>().read_unaligned() })
 }
 
 #[derive(Default)]
@@ -66,6 +68,7 @@ impl Locator for Describer {
             path: self.path.concat(),
             offset,
             size: size_of::<F>(),
+            filler: F::FILLER,
             kind: F::KIND,
             show: show::<F>,
         });

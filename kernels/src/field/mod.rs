@@ -14,30 +14,31 @@ use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::slice;
 
+use crate::flow::{Blend, Members, Widen};
 use crate::{Mask, Simd};
 pub use describe::{FieldInfo, describe};
-pub use scalar::{Field, Kind};
+pub use scalar::{Field, Kind, NeverZero};
 pub use stage::Stage;
 pub(crate) use whole::{gather, is_words};
 pub use whole::{load_whole, store_whole};
 
 /// A plain type that has a form with one lane for each row.
 ///
-/// | plain type | lanes | on store |
-/// |---|---|---|
-/// | `f32`, `f64`, `i32`, `u32`, `i64`, `u64` | `F32`, `F64`, `I32`, `U32`, `I64`, `U64` | |
-/// | `i8`, `i16`; `u8`, `u16` | `I32`; `U32` | keeps the low bits, as `as` does; clamp first to saturate |
-/// | `half::f16` (feature `half`) | `F32` | rounds to nearest, ties to even |
-/// | `bool` | `Mask` | |
-/// | `[T; N]` | an array of `T`'s lanes | |
-/// | glam's types (feature `glam`) | see `geometry` | |
-/// | a struct `Foo` that derives `Lanes` | `FooLanes<S>`, with the same fields | |
+/// | plain type | lanes |
+/// |---|---|
+/// | a float, or an integer of up to 64 bits | a [`Number`](crate::Number), such as `F32` |
+/// | `half::f16` (feature `half`) | `F32`, which a store rounds to nearest, ties to even |
+/// | `bool` | `Mask` |
+/// | `[T; N]` | an array of `T`'s lanes |
+/// | glam's types (feature `glam`) | see `geometry` |
+/// | a struct `Foo` that derives `Lanes` | `FooLanes<S>`, with the same fields |
+/// | an enum `Foo` without fields, with an integer `repr`, that derives `Lanes` | `FooLanes<S>` |
 ///
 /// The struct must be `Copy`, and its fields as visible as it is. The derive also makes
 /// `FooSlices`, which holds one slice for each scalar field of a split column.
 ///
 /// ```
-/// use harrow_kernels::{Lanes, Simd, helper};
+/// use harrow_kernels::{Lanes, helper};
 ///
 /// #[derive(Lanes, Clone, Copy)]
 /// struct Health {
@@ -46,8 +47,10 @@ pub use whole::{load_whole, store_whole};
 /// }
 ///
 /// #[helper]
-/// fn suffer<S: Simd>(health: &mut HealthLanes<S>) {
-///     health.points = health.points.saturating_sub(health.poisoned.select(3_u32, 0));
+/// fn suffer(health: &mut Health) {
+///     if health.poisoned {
+///         health.points = health.points.saturating_sub(3);
+///     }
 /// }
 /// ```
 ///
@@ -58,7 +61,7 @@ pub use whole::{load_whole, store_whole};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no lanes",
     label = "a kernel can't hold this type",
-    note = "numbers, `bool`, arrays and glam types have lanes; for a struct of those, add `#[derive(Lanes, Clone, Copy)]`",
+    note = "numbers, `bool`, arrays and glam types have lanes; for a struct of those or an enum without fields, add `#[derive(Lanes, Clone, Copy)]`",
     note = "move a field of any other type to a component of its own"
 )]
 pub unsafe trait Lanes: Copy + Send + Sync + 'static {
@@ -98,6 +101,20 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
     /// Writes valid values to `S::LANES` rows.
     #[doc(hidden)]
     unsafe fn store<S: Simd>(ptrs: Self::Ptrs, row: usize, lanes: Self::Of<S>);
+    /// The same for a part that is `written`, as `Members` says. The rest of those rows must hold what `lanes` do.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn store_members<S: Simd, W: Members>(
+        ptrs: Self::Ptrs,
+        row: usize,
+        lanes: Self::Of<S>,
+        written: u64,
+    ) {
+        if written != 0 {
+            // SAFETY: the same contract.
+            unsafe { Self::store::<S>(ptrs, row, lanes) }
+        }
+    }
     /// Copies `count` rows between runs that don't overlap.
     #[doc(hidden)]
     unsafe fn copy(from: Self::Ptrs, from_row: usize, to: Self::Ptrs, to_row: usize, count: usize);
@@ -108,14 +125,19 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
 
 /// The lanes form of a [`Lanes`] type: a number, a mask, or an array or struct of those. Only
 /// `#[derive(Lanes)]` adds to them.
-pub trait Vector: Copy + Debug {
+pub trait Vector:
+    Debug + Blend<<Self as Vector>::Simd> + Widen<<Self as Vector>::Simd, Lanes = Self>
+{
     /// Its level.
     type Simd: Simd;
     /// What one lane holds.
     type Plain: Lanes<Of<Self::Simd> = Self>;
 
     #[doc(hidden)]
-    fn blend(mask: Mask<Self::Simd>, yes: Self, no: Self) -> Self;
+    #[inline(always)]
+    fn blend(mask: Mask<Self::Simd>, yes: Self, no: Self) -> Self {
+        Self::mix(mask, yes, no)
+    }
 }
 
 /// Says where each field's run of values is.

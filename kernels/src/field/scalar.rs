@@ -1,10 +1,11 @@
-//! The leaves of a [`Lanes`] type: numbers and `bool`.
-
-use std::fmt::Debug;
+//! The leaves of a [`Lanes`] type.
 
 use super::{Lanes, Locator, Vector, View};
-use crate::backend::Reg;
-use crate::{F32, F64, I32, I64, Mask, Simd, U32, U64};
+#[cfg(feature = "half")]
+use crate::F32;
+
+use crate::lanes::element::Primitive;
+use crate::{Element, Mask, Number, Optional, Simd};
 
 /// How a field's bits compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +20,15 @@ pub enum Kind {
 ///
 /// # Safety
 /// It has no padding, and a size of 1, 2, 4 or 8 bytes. `load_run` accepts zeroed memory, and
-/// `store_run` writes only valid values, whatever the lanes hold.
+/// `store_run` writes only valid values, whatever the lanes hold. `FILLER` is a valid value.
 #[doc(hidden)]
-pub unsafe trait Field: Copy + Debug + Send + Sync + 'static {
+pub unsafe trait Field: Copy + Send + Sync + 'static {
     /// Its lanes.
     type Of<S: Simd>: Vector<Simd = S>;
     /// How it compares.
     const KIND: Kind;
+    /// The bits of a valid value, in the low bytes.
+    const FILLER: u64 = 0;
 
     /// `value` in every lane.
     fn splat<S: Simd>(value: Self) -> Self::Of<S>;
@@ -37,6 +40,9 @@ pub unsafe trait Field: Copy + Debug + Send + Sync + 'static {
     /// # Safety
     /// `to` is writable for `S::LANES` values. It needs no alignment.
     unsafe fn store_run<S: Simd>(to: *mut Self, lanes: Self::Of<S>);
+
+    /// The value, for people.
+    fn show(value: Self) -> String;
 }
 
 // SAFETY: the list of fields is the type itself.
@@ -98,6 +104,33 @@ unsafe impl<F: Field> Lanes for F {
     }
 }
 
+// SAFETY: any bits are a valid number.
+unsafe impl<T: Element> Field for T {
+    type Of<S: Simd> = Number<T, S>;
+    const KIND: Kind = <T as Primitive>::KIND;
+
+    #[inline(always)]
+    fn splat<S: Simd>(value: T) -> Number<T, S> {
+        Number::splat(value)
+    }
+
+    #[inline(always)]
+    unsafe fn load_run<S: Simd>(from: *const T) -> Number<T, S> {
+        // SAFETY: the same contract.
+        unsafe { T::load_lanes(from) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_run<S: Simd>(to: *mut T, lanes: Number<T, S>) {
+        // SAFETY: the same contract.
+        unsafe { T::store_lanes(to, lanes) }
+    }
+
+    fn show(value: T) -> String {
+        format!("{value:?}")
+    }
+}
+
 macro_rules! fields {
     ($($plain:ty => $lanes:ident, $kind:ident, |$from:ident| $load:expr, |$to:ident, $a:ident| $store:expr;)*) => {$(
         // SAFETY: zero is valid, and so is all that the store writes: any bits for a number, and 0
@@ -122,25 +155,84 @@ macro_rules! fields {
                 // SAFETY: the primitive writes one element of this size for each lane.
                 unsafe { $store }
             }
+
+            fn show(value: Self) -> String {
+                value.to_string()
+            }
         }
+
+        crate::__impl_widen!(impl[] $plain where []; $lanes<__S>);
     )*};
 }
 
 fields! {
-    f32 => F32, Float, |from| F32(Reg::load(from)), |to, a| Reg::store(to, a.0);
-    f64 => F64, Float, |from| F64(Reg::load(from)), |to, a| Reg::store(to, a.0);
-    u32 => U32, Exact, |from| U32(Reg::load(from)), |to, a| Reg::store(to, a.0);
-    u64 => U64, Exact, |from| U64(Reg::load(from)), |to, a| Reg::store(to, a.0);
-    i32 => I32, Exact, |from| I32(Reg::load(from.cast())), |to, a| Reg::store(to.cast(), a.0);
-    i64 => I64, Exact, |from| I64(Reg::load(from.cast())), |to, a| Reg::store(to.cast(), a.0);
-    u8 => U32, Exact, |from| U32(S::load_8(from)), |to, a| S::store_8(to, a.0);
-    u16 => U32, Exact, |from| U32(S::load_16(from)), |to, a| S::store_16(to, a.0);
-    i8 => I32, Exact, |from| I32(S::load_8(from.cast())) << 24 >> 24, |to, a| S::store_8(to.cast(), a.0);
-    i16 => I32, Exact, |from| I32(S::load_16(from.cast())) << 16 >> 16, |to, a| S::store_16(to.cast(), a.0);
-    bool => Mask, Exact, |from| I32(S::load_8(from.cast())).gt(0), |to, a| S::store_8(to.cast(), a.select(1_u32, 0).0);
+    bool => Mask, Exact, |from| Number::<i32, S>(S::load_8(from.cast())).gt(0), |to, a| S::store_8(to.cast(), a.select(1_u32, 0).0);
 }
 
 #[cfg(feature = "half")]
 fields! {
-    half::f16 => F32, Float, |from| F32(S::load_f16(from.cast())), |to, a| S::store_f16(to.cast(), a.0);
+    half::f16 => F32, Float, |from| Number(S::load_f16(from.cast())), |to, a| S::store_f16(to.cast(), a.0);
+}
+
+/// A field whose `Option` is a field too.
+///
+/// # Safety
+/// That `Option` has its size, and zeros are its `None`. The functions keep the contract of [`Field`] for it.
+pub unsafe trait NeverZero: Field {
+    /// Its lanes.
+    type Value<S: Simd>: Vector<Simd = S, Plain = Self>;
+
+    /// `value` in every lane.
+    fn splat_option<S: Simd>(value: Option<Self>) -> Optional<Self::Value<S>, S>;
+    /// # Safety
+    /// As for `load_run`.
+    unsafe fn load_options<S: Simd>(from: *const Option<Self>) -> Optional<Self::Value<S>, S>;
+    /// # Safety
+    /// As for `store_run`.
+    unsafe fn store_options<S: Simd>(to: *mut Option<Self>, lanes: Optional<Self::Value<S>, S>);
+}
+
+// SAFETY: that is the contract of `NeverZero`.
+unsafe impl<F: NeverZero> Field for Option<F> {
+    type Of<S: Simd> = Optional<F::Value<S>, S>;
+    const KIND: Kind = F::KIND;
+
+    #[inline(always)]
+    fn splat<S: Simd>(value: Self) -> Optional<F::Value<S>, S> {
+        F::splat_option(value)
+    }
+
+    #[inline(always)]
+    unsafe fn load_run<S: Simd>(from: *const Self) -> Optional<F::Value<S>, S> {
+        // SAFETY: the same contract.
+        unsafe { F::load_options(from) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_run<S: Simd>(to: *mut Self, lanes: Optional<F::Value<S>, S>) {
+        // SAFETY: the same contract.
+        unsafe { F::store_options(to, lanes) }
+    }
+
+    fn show(value: Self) -> String {
+        value.map_or("None".into(), |value| format!("Some({})", F::show(value)))
+    }
+}
+
+impl<T: Element, S: Simd> Vector for Number<T, S> {
+    type Simd = S;
+    type Plain = T;
+}
+
+impl<S: Simd> Vector for Mask<S> {
+    type Simd = S;
+    type Plain = bool;
+}
+
+impl<V, S: Simd> Vector for Optional<V, S>
+where
+    V: Vector<Simd = S, Plain: NeverZero<Value<S> = V>>,
+{
+    type Simd = S;
+    type Plain = Option<V::Plain>;
 }

@@ -70,6 +70,15 @@ macro_rules! __impl_lanes {
             }
 
             #[inline(always)]
+            unsafe fn store_members<__S: $crate::Simd, __W: $crate::__private::flow::Members>(($($binding,)+): Self::Ptrs, row: usize, lanes: Self::Of<__S>, written: u64) {
+                let all = const { !(0 $(| $crate::__private::flow::bit_of(__W::NAMES, ::core::stringify!($member)))+) };
+                $(if written & (all | const { $crate::__private::flow::bit_of(__W::NAMES, ::core::stringify!($member)) }) != 0 {
+                    // SAFETY: the same contract, for this member.
+                    unsafe { <$field as $crate::Lanes>::store::<__S>($binding, row, lanes.$member) }
+                })+
+            }
+
+            #[inline(always)]
             unsafe fn copy(from: Self::Ptrs, from_row: usize, to: Self::Ptrs, to_row: usize, count: usize) {
                 // SAFETY: the same contract, for each member.
                 unsafe { $(<$field as $crate::Lanes>::copy(from.$index, from_row, to.$index, to_row, count);)+ }
@@ -82,16 +91,54 @@ macro_rules! __impl_lanes {
             }
         }
 
-        impl<__S: $crate::Simd, $($generics)*> ::core::convert::From<$plain> for $lanes_type where $($bounds)* {
+        $crate::__impl_plain!(impl[$($generics)*] $plain where [$($bounds)*]; $lanes_type);
+    };
+}
+
+/// Lets a plain value that has lanes stand for them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __impl_plain {
+    (impl[$($generics:tt)*] $plain:ty where [$($bounds:tt)*]; $lanes:ty) => {
+        impl<__S: $crate::Simd, $($generics)*> ::core::convert::From<$plain> for $lanes where $($bounds)* {
             #[inline(always)]
             fn from(value: $plain) -> Self {
                 <$plain as $crate::Lanes>::to_lanes::<__S>(value)
             }
         }
 
-        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes_type: $plain, $lanes_type);
-        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes_type: $lanes_type, $plain);
-        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes_type: $plain, $plain);
+        $crate::__impl_widen!(impl[$($generics)*] $plain where [$($bounds)*]; $lanes);
+        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes: $plain, $lanes);
+        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes: $lanes, $plain);
+        $crate::__impl_select!([__S $($generics)*] [$($bounds)*] $lanes: $plain, $plain);
+    };
+}
+
+/// Takes a type that has lanes into them and back.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __impl_widen {
+    (impl[$($generics:tt)*] $plain:ty where [$($bounds:tt)*]; $lanes:ty) => {
+        impl<__S: $crate::Simd, $($generics)*> $crate::__private::flow::Widen<__S> for $plain where $($bounds)* {
+            type Lanes = $lanes;
+
+            #[inline(always)]
+            fn widen(self) -> $lanes {
+                <$plain as $crate::Lanes>::to_lanes::<__S>(self)
+            }
+        }
+
+        impl<__S: $crate::Simd, $($generics)*> $crate::__private::flow::Plain<__S> for $plain where $($bounds)* {
+            #[inline(always)]
+            fn from_lane(lanes: &$lanes, lane: usize) -> Self {
+                $crate::__private::flow::staged_lane::<__S, Self>(lanes, lane)
+            }
+
+            #[inline(always)]
+            fn from_each(value: impl Fn(usize) -> Self) -> $lanes {
+                $crate::__private::from_lanes::<__S, Self>(value)
+            }
+        }
     };
 }
 
@@ -111,20 +158,47 @@ macro_rules! __impl_select {
     };
 }
 
-/// Implements `Vector` for the lanes of a struct.
+/// Implements `Vector` for the lanes of a struct, from its members or from how it blends.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __impl_vector {
-    (impl[$($generics:tt)*] $lanes:ty where [$($bounds:tt)*]; plain $plain:ty; $($member:tt)+) => {
-        #[allow(clippy::init_numbered_fields)]
+    (impl[$($generics:tt)*] $lanes:ty where [$($bounds:tt)*]; plain $plain:ty; |$mask:ident, $yes:ident, $no:ident| $mix:expr) => {
         impl<__S: $crate::Simd, $($generics)*> $crate::Vector for $lanes where $($bounds)* {
             type Simd = __S;
             type Plain = $plain;
+        }
+
+        #[allow(clippy::init_numbered_fields)]
+        impl<__S: $crate::Simd, $($generics)*> $crate::__private::flow::Blend<__S> for $lanes where $($bounds)* {
+            type One = $plain;
 
             #[inline(always)]
-            fn blend(mask: $crate::Mask<__S>, yes: Self, no: Self) -> Self {
-                Self { $($member: $crate::Vector::blend(mask, yes.$member, no.$member),)+ }
+            fn zero() -> Self {
+                $crate::__private::zeros::<$plain, __S>()
+            }
+
+            #[inline(always)]
+            fn mix($mask: $crate::Mask<__S>, $yes: Self, $no: Self) -> Self {
+                $mix
             }
         }
+
+        impl<__S: $crate::Simd, $($generics)*> $crate::__private::flow::Widen<__S> for $lanes where $($bounds)* {
+            type Lanes = Self;
+
+            #[inline(always)]
+            fn widen(self) -> Self {
+                self
+            }
+        }
+    };
+    (impl[$($generics:tt)*] $lanes:ty where [$($bounds:tt)*]; plain $plain:ty; $($member:tt)+) => {
+        $crate::__impl_vector! {
+            impl[$($generics)*] $lanes where [$($bounds)*]; plain $plain;
+            |mask, yes, no| Self { $($member: $crate::__private::flow::Blend::mix(mask, yes.$member, no.$member),)+ }
+        }
+
+        impl<__S: $crate::Simd, $($generics)*> $crate::__private::flow::EqualByLane for $lanes where $($bounds)* {}
+        impl<__S: $crate::Simd, $($generics)*> $crate::__private::flow::OrderedByLane for $lanes where $($bounds)* {}
     };
 }

@@ -3,12 +3,12 @@
 #![forbid(unsafe_code)]
 
 use super::{Xy, Xyz};
-use crate::{F32, F64, I32, Simd, helper};
+use crate::{F32, F64, I32, Simd, for_each_level};
 
 /// The arc cosine by formula 4.4.46 of Abramowitz and Stegun, with `cos` clamped to `[-1, 1]`.
 ///
 /// glam's angles between `f32` vectors use this formula on every platform, so the lanes must too.
-#[helper]
+#[for_each_level]
 pub(super) fn rough_acos<S: Simd>(cos: F32<S>) -> F32<S> {
     const SERIES: [f64; 8] = [
         1.570_796_305_0,

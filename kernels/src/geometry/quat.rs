@@ -8,7 +8,7 @@ use glam::{Quat, Vec3};
 
 use super::angles::rough_acos;
 use super::{QuatLanes, Vec3Lanes, Vec4Lanes};
-use crate::{F32, Mask, Simd, helper};
+use crate::{F32, Mask, Simd, for_each_level};
 
 impl<S: Simd> QuatLanes<S> {
     /// The rotation by `angle` radians about `axis`, which has unit length.
@@ -188,7 +188,7 @@ impl<S: Simd> QuatLanes<S> {
     }
 }
 
-#[helper]
+#[for_each_level]
 fn rotation_arc<S: Simd>(from: Vec3Lanes<S>, to: Vec3Lanes<S>) -> QuatLanes<S> {
     /// Past this cosine, the cross product is too short to give an axis.
     const PARALLEL: f32 = 1.0 - 2.0 * f32::EPSILON;
@@ -201,7 +201,7 @@ fn rotation_arc<S: Simd>(from: Vec3Lanes<S>, to: Vec3Lanes<S>) -> QuatLanes<S> {
     cos.gt(PARALLEL).select(Quat::IDENTITY, QuatLanes::from_vec4(arc))
 }
 
-#[helper]
+#[for_each_level]
 fn slerp<S: Simd>(start: Vec4Lanes<S>, end: Vec4Lanes<S>, t: F32<S>) -> Vec4Lanes<S> {
     let cos = start.dot(end);
     let end = cos.lt(0.0).select(-end, end);

@@ -80,6 +80,7 @@ macro_rules! arithmetic {
         operator!(Rem rem RemAssign rem_assign, $name<$lanes> $elem, $plain, $first $($member)*);
 
         reducible! {
+            min, max;
             $plain: <$plain>::ZERO,
             <$plain>::splat(<$elem as crate::reduce::Arithmetic>::LOWEST),
             <$plain>::splat(<$elem as crate::reduce::Arithmetic>::HIGHEST);

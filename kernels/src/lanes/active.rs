@@ -56,6 +56,32 @@ impl<S: Simd> Active<S> {
         !self.any(!mask)
     }
 
+    /// What [`any`](Self::any) gives if each lane is a block of its own.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __any(self, mask: Mask<S>) -> Mask<S> {
+        self.0 & mask
+    }
+
+    /// The same for [`all`](Self::all).
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __all(self, mask: Mask<S>) -> Mask<S> {
+        !self.0 | mask
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __lanes(self) -> Mask<S> {
+        self.0
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __under(self, running: Mask<S>) -> Self {
+        self.only(running)
+    }
+
     /// The active lanes in which `mask` is set, to gather or map only there.
     #[inline(always)]
     pub fn only(self, mask: Mask<S>) -> Self {
@@ -75,6 +101,7 @@ impl<S: Simd> Active<S> {
                 out_of_bounds(index.to_array()[outside.trailing_zeros() as usize], len);
             }
         }
+        crate::flow::note_if_sparse(self.0);
         let zeros: T::Of<S> = rows::zeros::<T, S>();
         if table.is_empty() {
             return zeros;

@@ -1,9 +1,7 @@
 //! Lanes of `f32` and `f64`.
 
-use std::ops::Neg;
-
-use crate::backend::{FloatReg, MAX_LANES, Reg, build};
-use crate::{Mask, Simd, U32, U64, Vector};
+use crate::backend::FloatReg;
+use crate::{F32, F64, Mask, Number, Simd, U32, U64};
 
 macro_rules! unary {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
@@ -15,62 +13,9 @@ macro_rules! unary {
     )*};
 }
 
-macro_rules! comparisons {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[inline(always)]
-        pub fn $name(self, other: impl Into<Self>) -> Mask<S> {
-            Mask(FloatReg::$name(self.0, other.into().0))
-        }
-    )*};
-}
-
 macro_rules! float {
-    ($name:ident($reg:ident): $elem:ident, $bits:ident, nan = $nan:literal) => {
-        number! {
-            #[doc = concat!("One `", stringify!($elem), "` for each lane.")]
-            ///
-            /// `+`, `-`, `*`, `/` and `sqrt` give the bits that plain Rust gives: IEEE 754, rounded
-            /// to nearest, with subnormals, and never fused or approximated.
-            ///
-            /// ```
-            #[doc = concat!("# use harrow_kernels::{", stringify!($name), ", Simd, helper};")]
-            /// #[helper]
-            #[doc = concat!("fn smoothstep<S: Simd>(x: ", stringify!($name), "<S>) -> ", stringify!($name), "<S> {")]
-            ///     let t = x.clamp(0.0, 1.0);
-            ///     t * t * (3.0 - 2.0 * t)
-            /// }
-            /// ```
-            $name($reg): $elem
-        }
-
-        operators! {
-            $name, $elem, |a, b|
-            Add add AddAssign add_assign = Self(FloatReg::add(a.0, b.0));
-            Sub sub SubAssign sub_assign = Self(FloatReg::sub(a.0, b.0));
-            Mul mul MulAssign mul_assign = Self(FloatReg::mul(a.0, b.0));
-            Div div DivAssign div_assign = Self(FloatReg::div(a.0, b.0));
-        }
-
-        /// Flips the sign, of a zero too.
-        impl<S: Simd> Neg for $name<S> {
-            type Output = Self;
-            #[inline(always)]
-            fn neg(self) -> Self {
-                Self(FloatReg::neg(self.0))
-            }
-        }
-
+    ($name:ident: $elem:ident, $bits:ident, nan = $nan:literal) => {
         impl<S: Simd> $name<S> {
-            comparisons! {
-                /// Where `self == other`. The two zeros are equal, and NaN equals nothing.
-                eq;
-                /// Where `self < other`.
-                lt;
-                /// Where `self <= other`.
-                le;
-            }
-
             unary! {
                 /// Clears the sign.
                 abs;
@@ -136,20 +81,10 @@ macro_rules! float {
                 Self(FloatReg::from_bits(bits.0))
             }
 
-            #[inline(always)]
-            pub(crate) fn lesser(self, other: Self) -> Self {
-                Self(FloatReg::min(self.0, other.0))
-            }
-
-            #[inline(always)]
-            pub(crate) fn greater(self, other: Self) -> Self {
-                Self(FloatReg::max(self.0, other.0))
-            }
-
             /// The bits, for code whose result is NaN whenever the lane is.
             #[inline(always)]
             pub(crate) fn raw_bits(self) -> $bits<S> {
-                $bits(FloatReg::to_bits(self.0))
+                Number(FloatReg::to_bits(self.0))
             }
 
             /// Negated where `sign` has its sign bit set.
@@ -161,5 +96,5 @@ macro_rules! float {
     };
 }
 
-float!(F32(RegF32): f32, U32, nan = 0x7fc0_0000);
-float!(F64(RegF64): f64, U64, nan = 0x7ff8_0000_0000_0000);
+float!(F32: f32, U32, nan = 0x7fc0_0000);
+float!(F64: f64, U64, nan = 0x7ff8_0000_0000_0000);

@@ -1,121 +1,87 @@
-//! Lanes of 32- and 64-bit integers.
+//! The methods of integer lanes. Each gives what the plain method of that name gives, wrapping where that
+//! would overflow.
 
-use std::ops::{Neg, Not, Shl, ShlAssign, Shr, ShrAssign};
+use super::element::Integer;
+use crate::backend::{IntReg, fallback};
+use crate::{I32, I64, Mask, Number, Optional, Simd, U32, U64};
 
-use crate::backend::{IntReg, MAX_LANES, Reg, build, fallback};
-use crate::{Mask, Simd, Vector};
-
-macro_rules! shift {
-    ($(#[$doc:meta])* $name:ident $op:ident $method:ident $assign:ident $assign_method:ident: $elem:ty, $all:ident, $each:ident) => {
-        $(#[$doc])*
-        impl<S: Simd> $op<u32> for $name<S> {
-            type Output = Self;
-            #[inline(always)]
-            fn $method(self, count: u32) -> Self {
-                Self(IntReg::$all(self.0, count.rem_euclid(<$elem>::BITS)))
-            }
-        }
-
-        /// The same, with a count for each lane.
-        impl<S: Simd> $op for $name<S> {
-            type Output = Self;
-            #[inline(always)]
-            fn $method(self, counts: Self) -> Self {
-                Self(IntReg::$each(self.0, (counts & (<$elem>::BITS - 1) as $elem).0))
-            }
-        }
-
-        impl<S: Simd, Count> $assign<Count> for $name<S>
-        where
-            Self: $op<Count, Output = Self>,
-        {
-            #[inline(always)]
-            fn $assign_method(&mut self, count: Count) {
-                *self = <Self as $op<Count>>::$method(*self, count);
-            }
-        }
-    };
-}
-
-macro_rules! bit_counts {
-    ($elem:ty: $($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
+macro_rules! aliases {
+    ($($name:ident: $op:tt;)*) => {$(
+        #[doc = concat!("`self ", stringify!($op), " other`, which wraps anyway.")]
         #[inline(always)]
-        pub fn $name(self) -> Self {
-            self.by_lane(self, |a: $elem, _: $elem| a.$name() as $elem)
+        pub fn $name(self, other: impl Into<Self>) -> Self {
+            self $op other.into()
         }
     )*};
 }
 
-macro_rules! int {
-    ($name:ident($reg:ident): $elem:ident, $lt:ident, $shr:ident, $shr_each:ident) => {
-        number! {
-            #[doc = concat!("One `", stringify!($elem), "` for each lane.")]
-            ///
-            /// No operation panics. Arithmetic wraps, in every build profile, unless its name says
-            /// that it saturates. Shift counts are taken modulo the width.
-            ///
-            /// ```
-            #[doc = concat!("# use harrow_kernels::{", stringify!($name), ", Simd, helper};")]
-            /// #[helper]
-            #[doc = concat!("fn collatz<S: Simd>(n: ", stringify!($name), "<S>) -> ", stringify!($name), "<S> {")]
-            ///     (n & 1).eq(0).select(n >> 1, n * 3 + 1)
-            /// }
-            /// ```
-            $name($reg): $elem
+impl<T: Integer, S: Simd> Number<T, S> {
+    aliases! {
+        wrapping_add: +;
+        wrapping_sub: -;
+        wrapping_mul: *;
+    }
+
+    /// `0 - self`.
+    #[inline(always)]
+    pub fn wrapping_neg(self) -> Self {
+        T::negated(self)
+    }
+
+    /// `self / other`, or `None` where `other` is 0 or the quotient doesn't fit.
+    #[inline(always)]
+    pub fn checked_div(self, other: impl Into<Self>) -> Optional<Self, S> {
+        let (other, zero) = (other.into(), T::default());
+        let quotient = self / other;
+        Optional::new(quotient, other.ne(zero) & !(self & other & quotient).lt(zero))
+    }
+
+    /// This to a power.
+    #[inline(always)]
+    pub fn pow(self, exponent: impl Into<U32<S>>) -> Self {
+        let (mut result, mut square, mut rest) = (Self::splat(T::ONE), self, exponent.into());
+        while rest.ne(0).bits() != 0 {
+            result = (rest & 1).eq(0).select(result, result * square);
+            (square, rest) = (square * square, rest >> 1);
         }
+        result
+    }
 
-        operators! {
-            $name, $elem, |a, b|
-            Add add AddAssign add_assign = Self(IntReg::add(a.0, b.0));
-            Sub sub SubAssign sub_assign = Self(IntReg::sub(a.0, b.0));
-            Mul mul MulAssign mul_assign = Self(IntReg::mul(a.0, b.0));
-            /// Rounds toward zero, and gives 0 for a divisor of 0. It runs one lane at a time.
-            Div div DivAssign div_assign = a.by_lane(b, |a: $elem, b: $elem| if b == 0 { 0 } else { a.wrapping_div(b) });
-            /// `a - a / b * b`, which is `a` for a divisor of 0.
-            Rem rem RemAssign rem_assign = a.by_lane(b, |a: $elem, b: $elem| if b == 0 { a } else { a.wrapping_rem(b) });
-            BitAnd bitand BitAndAssign bitand_assign = Self(IntReg::and(a.0, b.0));
-            BitOr bitor BitOrAssign bitor_assign = Self(IntReg::or(a.0, b.0));
-            BitXor bitxor BitXorAssign bitxor_assign = Self(IntReg::xor(a.0, b.0));
+    /// The remainder that is never negative. It is `self` for a divisor of 0.
+    #[inline(always)]
+    pub fn rem_euclid(self, other: impl Into<Self>) -> Self {
+        let (other, zero) = (other.into(), T::default());
+        let rest = self % other;
+        rest.lt(zero).select(other.lt(zero).select(rest - other, rest + other), rest)
+    }
+
+    /// The quotient that goes with [`rem_euclid`](Self::rem_euclid). It is 0 for a divisor of 0.
+    #[inline(always)]
+    pub fn div_euclid(self, other: impl Into<Self>) -> Self {
+        let (other, zero) = (other.into(), T::default());
+        let quotient = self / other;
+        let down = other.lt(zero).select(quotient + T::ONE, quotient - T::ONE);
+        ((self - quotient * other).lt(zero) & other.ne(zero)).select(down, quotient)
+    }
+}
+
+macro_rules! bit_counts {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name(self) -> U32<S> {
+            self.by_lane(self, #[inline(always)] |a, _| a.$name())
         }
+    )*};
+}
 
-        shift!($name Shl shl ShlAssign shl_assign: $elem, shl, shl_each);
-        shift! {
-            /// Fills with the sign if the type has one, and with zeros if not.
-            $name Shr shr ShrAssign shr_assign: $elem, $shr, $shr_each
-        }
-
-        impl<S: Simd> Not for $name<S> {
-            type Output = Self;
-            #[inline(always)]
-            fn not(self) -> Self {
-                self ^ Self::splat(!0)
-            }
-        }
-
-        impl<S: Simd> $name<S> {
-            /// Where `self == other`.
-            #[inline(always)]
-            pub fn eq(self, other: impl Into<Self>) -> Mask<S> {
-                Mask(IntReg::eq(self.0, other.into().0))
-            }
-
-            /// Where `self < other`.
-            #[inline(always)]
-            pub fn lt(self, other: impl Into<Self>) -> Mask<S> {
-                Mask(IntReg::$lt(self.0, other.into().0))
-            }
-
-            /// Where `self <= other`.
-            #[inline(always)]
-            pub fn le(self, other: impl Into<Self>) -> Mask<S> {
-                !self.gt(other)
-            }
-
+macro_rules! either_sign {
+    ($elem:ident, $unsigned:ident) => {
+        impl<S: Simd> Number<$elem, S> {
             /// Rotates the bits left by `count` modulo the width.
             #[inline(always)]
             pub fn rotate_left(self, count: u32) -> Self {
-                (self << count) | Self(IntReg::shr(self.0, count.wrapping_neg() % <$elem>::BITS))
+                (self << count) | (self.cast::<$unsigned>() >> count.wrapping_neg()).cast::<$elem>()
             }
 
             /// Rotates the bits right by `count` modulo the width.
@@ -125,7 +91,6 @@ macro_rules! int {
             }
 
             bit_counts! {
-                $elem:
                 /// How many bits are set.
                 count_ones;
                 /// How many zeros stand above the highest set bit: the width, for 0.
@@ -134,87 +99,95 @@ macro_rules! int {
                 trailing_zeros;
             }
 
+            /// How far apart the two are.
             #[inline(always)]
-            pub(crate) fn lesser(self, other: Self) -> Self {
-                self.lt(other).select(self, other)
+            pub fn abs_diff(self, other: impl Into<Self>) -> Number<$unsigned, S> {
+                let other = other.into();
+                (self.max(other) - self.min(other)).cast()
             }
 
+            /// The sum, or `None` where it doesn't fit.
             #[inline(always)]
-            pub(crate) fn greater(self, other: Self) -> Self {
-                self.gt(other).select(self, other)
+            pub fn checked_add(self, other: impl Into<Self>) -> Optional<Self, S> {
+                let other = other.into();
+                Optional::new(self + other, self.saturating_add(other).eq(self + other))
             }
 
+            /// The difference, or `None` where it doesn't fit.
             #[inline(always)]
-            fn by_lane(self, other: Self, op: impl Fn($elem, $elem) -> $elem) -> Self {
-                let [a, b]: [[$elem; MAX_LANES]; 2] = [self.to_array(), other.to_array()];
-                Self::from_fn(#[inline(always)] |lane: usize| op(a[lane], b[lane]))
+            pub fn checked_sub(self, other: impl Into<Self>) -> Optional<Self, S> {
+                let other = other.into();
+                Optional::new(self - other, self.saturating_sub(other).eq(self - other))
             }
         }
     };
 }
 
 macro_rules! signed_and_unsigned {
-    ($signed:ident: $signed_elem:ident, $unsigned:ident: $unsigned_elem:ident, $reg:ident) => {
-        int!($signed($reg): $signed_elem, lt_signed, sar, sar_each);
-        int!($unsigned($reg): $unsigned_elem, lt_unsigned, shr, shr_each);
+    ($($signed:ident, $unsigned:ident, |$a:ident, $b:ident| $high:expr;)*) => {$(
+        either_sign!($signed, $unsigned);
+        either_sign!($unsigned, $unsigned);
 
-        /// The least integer stays as it is.
-        impl<S: Simd> Neg for $signed<S> {
-            type Output = Self;
-            #[inline(always)]
-            fn neg(self) -> Self {
-                Self::splat(0) - self
-            }
-        }
-
-        impl<S: Simd> $signed<S> {
+        impl<S: Simd> Number<$signed, S> {
             /// The magnitude. The least integer stays as it is.
             #[inline(always)]
             pub fn abs(self) -> Self {
                 self.lt(0).select(-self, self)
             }
 
+            /// The magnitude, which always fits.
+            #[inline(always)]
+            pub fn unsigned_abs(self) -> Number<$unsigned, S> {
+                self.abs().cast()
+            }
+
+            /// −1, 0 or 1.
+            #[inline(always)]
+            pub fn signum(self) -> Self {
+                self.clamp(-1, 1)
+            }
+
             /// The sum, or the nearest value that fits.
             #[inline(always)]
             pub fn saturating_add(self, other: impl Into<Self>) -> Self {
-                let other: Self = other.into();
-                let sum: Self = self + other;
+                let other = other.into();
+                let sum = self + other;
                 ((self ^ sum) & (other ^ sum)).lt(0).select(self.extreme(), sum)
             }
 
             /// The difference, or the nearest value that fits.
             #[inline(always)]
             pub fn saturating_sub(self, other: impl Into<Self>) -> Self {
-                let other: Self = other.into();
-                let difference: Self = self - other;
+                let other = other.into();
+                let difference = self - other;
                 ((self ^ other) & (self ^ difference)).lt(0).select(self.extreme(), difference)
             }
 
             /// The product, or the nearest value that fits.
             #[inline(always)]
             pub fn saturating_mul(self, other: impl Into<Self>) -> Self {
-                let other: Self = other.into();
-                let low: Self = self * other;
-                let fits: Mask<S> = self.mul_high(other).eq(low >> (<$signed_elem>::BITS - 1));
+                let other = other.into();
+                let low = self * other;
+                let fits = self.mul_high(other).eq(low >> ($signed::BITS - 1));
                 fits.select(low, (self ^ other).extreme())
             }
 
             /// The high half of the product at twice the width. `*` gives the low half.
             #[inline(always)]
             pub fn mul_high(self, other: impl Into<Self>) -> Self {
-                let other: Self = other.into();
-                let high: $unsigned<S> = $unsigned(self.0).mul_high($unsigned(other.0));
-                Self(fallback::sign_high_half(high.0, self.0, other.0))
+                let other = other.into();
+                let high = self.cast::<$unsigned>().mul_high(other.cast::<$unsigned>());
+                $signed::wrapped(fallback::sign_high_half(high.0, self.0, other.0))
             }
 
             /// The least integer where `self` is negative, and the greatest elsewhere.
             #[inline(always)]
             fn extreme(self) -> Self {
-                (self >> (<$signed_elem>::BITS - 1)) ^ <$signed_elem>::MAX
+                (self >> ($signed::BITS - 1)) ^ $signed::MAX
             }
         }
 
-        impl<S: Simd> $unsigned<S> {
+        impl<S: Simd> Number<$unsigned, S> {
             /// The sum, or the greatest value if that doesn't fit.
             #[inline(always)]
             pub fn saturating_add(self, other: impl Into<Self>) -> Self {
@@ -230,21 +203,40 @@ macro_rules! signed_and_unsigned {
             /// The product, or the greatest value if that doesn't fit.
             #[inline(always)]
             pub fn saturating_mul(self, other: impl Into<Self>) -> Self {
-                let other: Self = other.into();
-                self.mul_high(other).eq(0).select(self * other, <$unsigned_elem>::MAX)
+                let other = other.into();
+                self.mul_high(other).eq(0).select(self * other, $unsigned::MAX)
+            }
+
+            /// Where `other` divides this. 0 divides only 0.
+            #[inline(always)]
+            pub fn is_multiple_of(self, other: impl Into<Self>) -> Mask<S> {
+                (self % other.into()).eq(0)
+            }
+
+            /// The high half of the product at twice the width. `*` gives the low half. With 64 bits it
+            /// runs one lane at a time.
+            #[inline(always)]
+            pub fn mul_high(self, other: impl Into<Self>) -> Self {
+                let ($a, $b): (Self, Self) = (self, other.into());
+                $high
             }
         }
-    };
+    )*};
 }
 
-signed_and_unsigned!(I32: i32, U32: u32, RegI32);
-signed_and_unsigned!(I64: i64, U64: u64, RegI64);
+signed_and_unsigned! {
+    i8, u8, |a, b| Number(IntReg::shr(IntReg::mul(a.0, b.0), 8));
+    i16, u16, |a, b| Number(IntReg::shr(IntReg::mul(a.0, b.0), 16));
+    i32, u32, |a, b| a.mul_halves(b)[1];
+    i64, u64, |a, b| a.by_lane(b, |a, b| ((u128::from(a) * u128::from(b)) >> 64) as u64);
+    isize, usize, |a, b| a.by_lane(b, |a, b| ((a as u128 * b as u128) >> usize::BITS) as usize);
+}
 
 impl<S: Simd> I32<S> {
     /// The exact product. For 16.16 fixed point: `(a.widening_mul(b) >> 16).to_i32()`.
     #[inline(always)]
     pub fn widening_mul(self, other: impl Into<Self>) -> I64<S> {
-        I64(S::mul_wide_signed(self.0, other.into().0))
+        Number(S::mul_wide_signed(self.0, other.into().0))
     }
 }
 
@@ -252,31 +244,18 @@ impl<S: Simd> U32<S> {
     /// The exact product.
     #[inline(always)]
     pub fn widening_mul(self, other: impl Into<Self>) -> U64<S> {
-        let [low, high]: [Self; 2] = self.mul_halves(other.into());
+        let [low, high] = self.mul_halves(other.into());
         U64::from_halves(low, high)
-    }
-
-    /// The high half of the product at twice the width. `*` gives the low half.
-    #[inline(always)]
-    pub fn mul_high(self, other: impl Into<Self>) -> Self {
-        self.mul_halves(other.into())[1]
     }
 
     #[inline(always)]
     pub(crate) fn mul_halves(self, other: Self) -> [Self; 2] {
-        let [low, high]: [S::RegI32; 2] = S::mul_halves(self.0, other.0);
+        let [low, high] = S::mul_halves(self.0, other.0);
         [Self(low), Self(high)]
     }
 }
 
 impl<S: Simd> U64<S> {
-    /// The high half of the product at twice the width. `*` gives the low half. It runs one lane at
-    /// a time.
-    #[inline(always)]
-    pub fn mul_high(self, other: impl Into<Self>) -> Self {
-        self.by_lane(other.into(), |a: u64, b: u64| ((u128::from(a) * u128::from(b)) >> 64) as u64)
-    }
-
     /// `high << 32 | low`.
     #[inline(always)]
     pub fn from_halves(low: U32<S>, high: U32<S>) -> Self {
@@ -286,7 +265,7 @@ impl<S: Simd> U64<S> {
     /// The low 32 bits and the high 32 bits.
     #[inline(always)]
     pub fn to_halves(self) -> [U32<S>; 2] {
-        let [low, high]: [S::RegI32; 2] = S::split(self.0);
-        [U32(low), U32(high)]
+        let [low, high] = S::split(self.0);
+        [Number(low), Number(high)]
     }
 }

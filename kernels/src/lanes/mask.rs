@@ -1,15 +1,15 @@
 //! One flag for each lane, and choosing between values by it.
 
 use std::fmt;
-use std::ops::Not;
+use std::ops::{self, Not};
 
 use crate::backend::MaskReg;
-use crate::{F32, I32, I64, Simd, U32, U64, Vector};
+use crate::{F32, I32, I64, Number, Simd, U32, U64, Vector};
 
 /// One `bool` for each lane: what a comparison gives, and what a `bool` field loads as.
 ///
-/// One mask fits lanes of every width. Use [`select`](Self::select) in place of `if`, and
-/// [`Active::any`](crate::Active::any) to skip work or end a loop.
+/// One mask fits lanes of every width. In a kernel or a helper, `if` and `while` take one. Elsewhere, choose
+/// with [`select`](Self::select).
 ///
 /// ```
 /// # use harrow_kernels::{F32, Simd, helper};
@@ -44,11 +44,44 @@ impl<S: Simd> Mask<S> {
     }
 }
 
+macro_rules! operators {
+    ($($op:ident $method:ident $assign:ident $assign_method:ident = $function:ident;)*) => {$(
+        operators! {
+            @pairs $op $method $function:
+            Mask<S>, Mask<S>; Mask<S>, bool; bool, Mask<S>; Mask<S>, &Mask<S>;
+            &Mask<S>, Mask<S>; &Mask<S>, &Mask<S>; &Mask<S>, bool; bool, &Mask<S>;
+        }
+
+        impl<S: Simd, T: Into<Self>> ops::$assign<T> for Mask<S> {
+            #[inline(always)]
+            fn $assign_method(&mut self, other: T) {
+                self.0 = MaskReg::$function(self.0, other.into().0);
+            }
+        }
+    )*};
+    (@pairs $op:ident $method:ident $function:ident: $($left:ty, $right:ty;)*) => {$(
+        impl<S: Simd> ops::$op<$right> for $left {
+            type Output = Mask<S>;
+
+            #[inline(always)]
+            fn $method(self, other: $right) -> Mask<S> {
+                Mask(MaskReg::$function(Mask::<S>::from(self).0, Mask::<S>::from(other).0))
+            }
+        }
+    )*};
+}
+
 operators! {
-    Mask, bool, |a, b|
-    BitAnd bitand BitAndAssign bitand_assign = Self(MaskReg::and(a.0, b.0));
-    BitOr bitor BitOrAssign bitor_assign = Self(MaskReg::or(a.0, b.0));
-    BitXor bitxor BitXorAssign bitxor_assign = Self(MaskReg::xor(a.0, b.0));
+    BitAnd bitand BitAndAssign bitand_assign = and;
+    BitOr bitor BitOrAssign bitor_assign = or;
+    BitXor bitxor BitXorAssign bitxor_assign = xor;
+}
+
+impl<S: Simd> From<&Self> for Mask<S> {
+    #[inline(always)]
+    fn from(mask: &Self) -> Self {
+        *mask
+    }
 }
 
 impl<S: Simd> Not for Mask<S> {
@@ -63,16 +96,6 @@ impl<S: Simd> From<bool> for Mask<S> {
     #[inline(always)]
     fn from(value: bool) -> Self {
         Self::splat(value)
-    }
-}
-
-impl<S: Simd> Vector for Mask<S> {
-    type Simd = S;
-    type Plain = bool;
-
-    #[inline(always)]
-    fn blend(mask: Self, yes: Self, no: Self) -> Self {
-        (mask & yes) | (!mask & no)
     }
 }
 
@@ -127,3 +150,9 @@ crate::__impl_select!([S] [] I32<S>: i32, i32);
 crate::__impl_select!([S] [] U32<S>: u32, u32);
 crate::__impl_select!([S] [] I64<S>: i64, i64);
 crate::__impl_select!([S] [] U64<S>: u64, u64);
+crate::__impl_select!([S] [] Number<i8, S>: i8, i8);
+crate::__impl_select!([S] [] Number<u8, S>: u8, u8);
+crate::__impl_select!([S] [] Number<i16, S>: i16, i16);
+crate::__impl_select!([S] [] Number<u16, S>: u16, u16);
+crate::__impl_select!([S] [] Number<isize, S>: isize, isize);
+crate::__impl_select!([S] [] Number<usize, S>: usize, usize);

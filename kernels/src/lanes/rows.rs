@@ -156,3 +156,12 @@ pub fn pack<S: Simd, T: Lanes>(active: Active<S>, values: T::Of<S>, to: &mut [T]
 pub fn inlined<G>(closure: G) -> G {
     closure
 }
+
+/// The plain value of the lane `lane`, which wraps round.
+#[inline(always)]
+pub fn staged_lane<S: Simd, T: Lanes>(lanes: &T::Of<S>, lane: usize) -> T {
+    let mut stage = Stage::<T>::zeroed();
+    stage.store::<S>(0, *lanes);
+    // SAFETY: every lane was just stored.
+    unsafe { stage.get(lane % S::LANES) }
+}

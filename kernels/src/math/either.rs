@@ -8,7 +8,7 @@ macro_rules! either_width {
 
             use crate::math::series::polynomial;
             use crate::math::$own::{exp, positive_power};
-            use crate::{I32, Mask, Simd, helper, $lanes};
+            use crate::{I32, Mask, Simd, for_each_level, $lanes};
 
             /// `quarters × π/2 + angle`, with the bits of π/2 that `FRAC_PI_2` lacks.
             #[inline(always)]
@@ -17,7 +17,7 @@ macro_rules! either_width {
             }
 
             /// Folds the point into the first octant.
-            #[helper]
+            #[for_each_level]
             pub(in crate::math) fn atan2<S: Simd>(y: $lanes<S>, x: $lanes<S>) -> $lanes<S> {
                 let zero = $lanes::splat(0.0);
                 let steep = y.abs().gt(x.abs());
@@ -41,13 +41,13 @@ macro_rules! either_width {
                 side + side * square * polynomial(square, $asin)
             }
 
-            #[helper]
+            #[for_each_level]
             pub(in crate::math) fn asin<S: Simd>(x: $lanes<S>) -> $lanes<S> {
                 let arc = nearer_arc(x);
                 x.abs().gt(0.5).select(-arc + FRAC_PI_2 + $rest, arc).flip_sign(x)
             }
 
-            #[helper]
+            #[for_each_level]
             pub(in crate::math) fn acos<S: Simd>(x: $lanes<S>) -> $lanes<S> {
                 let arc = nearer_arc(x).flip_sign(x);
                 let steep = x.abs().gt(0.5);
@@ -55,7 +55,7 @@ macro_rules! either_width {
                 turned(quarters, steep.select(arc, -arc))
             }
 
-            #[helper]
+            #[for_each_level]
             pub(in crate::math) fn tanh<S: Simd>(x: $lanes<S>) -> $lanes<S> {
                 let size = x.abs();
                 let square = x * x;
@@ -64,7 +64,7 @@ macro_rules! either_width {
                 size.lt(0.625).select(near, far).flip_sign(x)
             }
 
-            #[helper]
+            #[for_each_level]
             pub(in crate::math) fn powf<S: Simd>(x: $lanes<S>, n: $lanes<S>) -> $lanes<S> {
                 let size = x.abs();
                 let power = positive_power(size, n);

@@ -4,9 +4,9 @@ use std::ops::{Rem, RemAssign};
 
 use super::series::leading;
 use crate::backend::MAX_LANES;
-use crate::{F32, F64, Simd, helper};
+use crate::{F32, F64, Simd, for_each_level};
 
-#[helper]
+#[for_each_level]
 fn remainder_f32<S: Simd>(a: F32<S>, b: F32<S>) -> F32<S> {
     let [size, step] = [a.abs().to_f64(), b.abs().to_f64()];
     // Below 2²⁸ the quotient can't round up to an integer, and its product with `step` is exact.
@@ -20,7 +20,7 @@ fn remainder_f32<S: Simd>(a: F32<S>, b: F32<S>) -> F32<S> {
     far.select(F32::from_fn(|lane| each[lane]), rest)
 }
 
-#[helper]
+#[for_each_level]
 fn remainder_f64<S: Simd>(a: F64<S>, b: F64<S>) -> F64<S> {
     let [size, step] = [a.abs(), b.abs()];
     // Below 2²⁶ the count is at most one too many, and its products with both parts are exact.

@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 
 use super::{Draws, DrawsLanes, unit};
 use crate::backend::Scalar;
-use crate::{F32, I32, Simd, U32, helper};
+use crate::{F32, I32, Simd, U32, for_each_level};
 
 impl Draws {
     /// Draw `index`, as a uniform float in `[low, high)`. It is `low` if the range is empty or an
@@ -126,7 +126,7 @@ impl<S: Simd> DrawsLanes<S> {
 }
 
 /// The transform of Box and Muller.
-#[helper]
+#[for_each_level]
 fn normal<S: Simd>(bits: U32<S>) -> F32<S> {
     (-2.0 * fraction(bits).ln()).sqrt() * direction(bits)[0]
 }
@@ -138,7 +138,7 @@ fn on_circle<S: Simd>(bits: U32<S>) -> [F32<S>; 2] {
 }
 
 /// A uniform height on a sphere cuts off a uniform area.
-#[helper]
+#[for_each_level]
 fn on_sphere<S: Simd>(bits: U32<S>) -> [F32<S>; 3] {
     // Unlike `1 - z * z`, the product of the shares below and above is precise at the poles.
     let [below, above]: [F32<S>; 2] = [fraction(bits), fraction(!bits)];
@@ -171,7 +171,7 @@ mod tests {
 
     #[test]
     fn the_rarest_draws_give_bounded_normals_and_unit_lengths() {
-        for bits in (0..2000).flat_map(|bits| [bits, !bits]).map(U32::<Scalar>) {
+        for bits in (0..2000).flat_map(|bits| [bits, !bits]).map(U32::<Scalar>::splat) {
             assert!(normal(bits).0.abs() < 6.8);
             let length = on_sphere(bits).iter().fold(0.0, |length, part| part.0.hypot(length));
             assert!((length - 1.0).abs() < 1e-6);

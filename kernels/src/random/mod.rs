@@ -13,7 +13,7 @@ mod rng;
 pub use rng::DrawsRng;
 
 use crate::backend::{Scalar, build};
-use crate::{F32, Simd, U32, U64, helper};
+use crate::{F32, Simd, U32, U64, for_each_level};
 
 /// Philox4x32-10, the counter-based generator of Salmon, Moraes, Dror and Shaw (2011).
 ///
@@ -23,11 +23,11 @@ use crate::{F32, Simd, U32, U64, helper};
 /// ```
 #[inline]
 pub fn philox(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
-    philox_lanes::<Scalar>(counter.map(U32), key).map(|word: U32<Scalar>| word.0)
+    philox_lanes::<Scalar>(counter.map(U32::splat), key).map(|word: U32<Scalar>| word.0)
 }
 
 /// [`philox`] with a counter for each lane.
-#[helper]
+#[for_each_level]
 pub fn philox_lanes<S: Simd>(mut counter: [U32<S>; 4], mut key: [u32; 2]) -> [U32<S>; 4] {
     for _ in 0..10 {
         let [low_0, high_0]: [U32<S>; 2] = counter[0].mul_halves(U32::splat(0xd251_1f53));
@@ -97,7 +97,7 @@ impl Id for u64 {
 
     #[inline(always)]
     fn draws(self, stream: Stream) -> Draws {
-        Draws(stream.of(U64(self)))
+        Draws(stream.of(U64::splat(self)))
     }
 }
 

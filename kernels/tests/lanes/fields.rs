@@ -348,7 +348,7 @@ impl<S: Simd> InnerLanes<S> {
 
     #[helper]
     fn total(&self, extra: impl Into<U32<S>>) -> U32<S> {
-        self.1.iter().fold(extra.into(), |sum, part| sum + *part)
+        self.1.iter().fold(extra.into(), |sum, part| sum + part.to_u32())
     }
 }
 

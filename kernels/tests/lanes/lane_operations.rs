@@ -9,6 +9,10 @@ fn pick<T>(flag: bool, yes: T, no: T) -> T {
     if std::hint::black_box(flag) { yes } else { no }
 }
 
+fn is_nan(value: impl PartialOrd) -> bool {
+    value.partial_cmp(&value).is_none()
+}
+
 macro_rules! numbers {
     ($t:ident) => {
         #[test]
@@ -19,15 +23,15 @@ macro_rules! numbers {
             check!($t, $t => bool, |a, b| a.le(b), a <= b);
             check!($t, $t => bool, |a, b| a.gt(b), a > b);
             check!($t, $t => bool, |a, b| a.ge(b), a >= b);
-            check!($t, $t => $t, |a, b| a.min(b), pick(a < b, a, b));
-            check!($t, $t => $t, |a, b| a.max(b), pick(a > b, a, b));
+            check!($t, $t => $t, |a, b| a.min(b), pick(a < b || is_nan(b), a, b));
+            check!($t, $t => $t, |a, b| a.max(b), pick(a > b || is_nan(b), a, b));
             // An optimiser treats a constant differently.
             check!($t, bool => $t, |a, _b| a.min(2 as $t), pick(a < 2 as $t, a, 2 as $t));
             check!($t, bool => $t, |a, _b| a.max(2 as $t), pick(a > 2 as $t, a, 2 as $t));
             check!($t, bool => $t, |a, _b| a.ge(2 as $t).select(a, 2 as $t), pick(a >= 2 as $t, a, 2 as $t));
             check!($t, $t => $t, |a, b| a.clamp(2 as $t, b), {
-                let raised = pick(a > 2 as $t, a, 2 as $t);
-                pick(raised < b, raised, b)
+                let raised = pick(a < 2 as $t, 2 as $t, a);
+                pick(raised > b, b, raised)
             });
             check!($t, bool => $t, |a, b| b.select(a, 7 as $t), if b { a } else { 7 as $t });
         }
@@ -46,6 +50,7 @@ macro_rules! conversions {
     (u32) => { conversions!(u32: to_f32 f32, to_f64 f64, to_i32 i32, to_i64 i64, to_u64 u64) };
     (i64) => { conversions!(i64: to_f32 f32, to_f64 f64, to_i32 i32, to_u32 u32, to_u64 u64) };
     (u64) => { conversions!(u64: to_f32 f32, to_f64 f64, to_i32 i32, to_u32 u32, to_i64 i64) };
+
     ($from:ident: $($method:ident $to:ident),*) => {{
         $(check!($from, bool => $to, |a, _b| a.$method(), a as $to);)*
     }};
@@ -126,9 +131,9 @@ macro_rules! ints {
                 check!($t, $t => $t, |a, b| a & b);
                 check!($t, $t => $t, |a, b| a | b);
                 check!($t, $t => $t, |a, b| a ^ !b);
-                check!($t, bool => $t, |a, _b| a.count_ones(), a.count_ones() as $t);
-                check!($t, bool => $t, |a, _b| a.leading_zeros(), a.leading_zeros() as $t);
-                check!($t, bool => $t, |a, _b| a.trailing_zeros(), a.trailing_zeros() as $t);
+                check!($t, bool => u32, |a, _b| a.count_ones());
+                check!($t, bool => u32, |a, _b| a.leading_zeros());
+                check!($t, bool => u32, |a, _b| a.trailing_zeros());
             }
 
             #[test]
@@ -215,11 +220,19 @@ fn assigning_operators_equal_the_plain_ones() {
 }
 
 #[test]
-fn narrow_fields_widen_on_load_and_keep_the_low_bits_on_store() {
-    check!(u8, u16 => u32, |a, b| a + b, a as u32 + b as u32);
-    check!(i8, i16 => i32, |a, b| a + b, a as i32 + b as i32);
-    check!(u32, bool => u8, |a, _b| a, a as u8);
-    check!(u32, bool => u16, |a, _b| a, a as u16);
-    check!(i32, bool => i8, |a, _b| a, a as i8);
-    check!(i32, bool => i16, |a, _b| a, a as i16);
+fn narrow_integers_compute_at_their_own_width() {
+    check!(u8, u8 => u8, |a, b| ((a * b + a) >> 1) ^ !b, (a.wrapping_mul(b).wrapping_add(a) >> 1) ^ !b);
+    check!(i8, i8 => i8, |a, b| (-a << b) >> 2, a.wrapping_neg().wrapping_shl(b as u32) >> 2);
+    check!(i8, i8 => i8, |a, b| a.saturating_mul(b).saturating_sub(b).rotate_left(3));
+    check!(u16, u16 => u16, |a, b| a.saturating_mul(b) - a.saturating_add(b), a.saturating_mul(b).wrapping_sub(a.saturating_add(b)));
+    check!(i16, u8 => u16, |a, b| a.pow(b.to_u32()).abs_diff(a), a.wrapping_pow(b.into()).abs_diff(a));
+    check!(f32, i64 => i8, |a, b| a.cast::<i8>() ^ b.cast::<i8>(), a as i8 ^ b as i8);
+    check!(f64, i8 => u16, |a, b| a.cast::<u16>() ^ b.cast::<u16>(), a as u16 ^ b as u16);
+}
+
+#[test]
+fn checked_and_euclidean_arithmetic_match_plain_rust() {
+    check!(i8, i8 => i8, |a, b| a.checked_div(b).or(a.checked_add(b)).unwrap_or(7));
+    check!(u32, u32 => u32, |a, b| a.checked_div(b).unwrap_or(7) ^ a.checked_sub(b).unwrap_or(7));
+    check!(i32, i32 => i32, |a, b| a.rem_euclid(b | 1) ^ a.div_euclid(b | 1), a.wrapping_rem_euclid(b | 1) ^ a.wrapping_div_euclid(b | 1));
 }

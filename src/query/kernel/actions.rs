@@ -41,6 +41,19 @@ impl<'a, S: Simd, X> ActLanes<'a, S, X> {
         ActLanes { target, active, borrow: PhantomData }
     }
 
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __under(self, running: Mask<S>) -> Self {
+        Self { active: self.active.only(running), ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __target(self) -> &'a mut X {
+        // SAFETY: `new` took the borrow for `'a`.
+        unsafe { &mut *self.target }
+    }
+
     /// Calls `action` with the plain value of each active lane in which `mask` is set, in order. To
     /// pass several values, put them in a struct that derives `Lanes`.
     #[inline(always)]
@@ -51,9 +64,8 @@ impl<'a, S: Simd, X> ActLanes<'a, S, X> {
         mut action: impl FnMut(&mut X, V::Plain),
     ) {
         if self.active.any(mask) {
-            // SAFETY: `new` took the borrow for `'a`.
-            let target: &mut X = unsafe { &mut *self.target };
-            self.active.only(mask).map(values, |value: V::Plain| -> bool {
+            let (active, target) = (self.active, self.__target());
+            active.only(mask).map(values, |value: V::Plain| -> bool {
                 action(target, value);
                 true
             });

@@ -7,6 +7,7 @@ use harrow_kernels::Cpu;
 use super::drive::{Out, Work};
 use super::lookups::Lookups;
 use super::outputs::Outputs;
+use super::pace::paced;
 use super::terms::KernelTerms;
 use crate::query::Filter;
 
@@ -80,26 +81,27 @@ pub trait Sealed {}
 /// and the outputs `R`.
 pub type Entry<Q, L, U, R> = fn(&Work<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
 
-struct Bound<Q, F, L, G, U, R> {
+struct Bound<Q, F, L, G, U, R, const COST: u32> {
     find: G,
     uniforms: U,
     outputs: R,
     types: PhantomData<fn(Q, F, L)>,
 }
 
-/// Gives a body its arguments. `find` gives the body's code for a level.
+/// Gives a body its arguments. `find` gives the body's code for a level. `COST` is as for [`paced`], or 0 if the
+/// body never gathers in a loop.
 #[inline(always)]
-pub fn bind<Q: KernelTerms, F: Filter, L: Lookups, U: Copy, R: Outputs>(
+pub fn bind<Q: KernelTerms, F: Filter, L: Lookups, U: Copy, R: Outputs, const COST: u32>(
     uniforms: U,
     outputs: R,
     find: impl Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
 ) -> impl Kernel<Terms = Q, Filter = F> {
-    Bound::<Q, F, L, _, U, R> { find, uniforms, outputs, types: PhantomData }
+    Bound::<Q, F, L, _, U, R, COST> { find, uniforms, outputs, types: PhantomData }
 }
 
-impl<Q, F, L, G, U, R> Sealed for Bound<Q, F, L, G, U, R> {}
+impl<Q, F, L, G, U, R, const COST: u32> Sealed for Bound<Q, F, L, G, U, R, COST> {}
 
-impl<Q, F, L, G, U, R> Kernel for Bound<Q, F, L, G, U, R>
+impl<Q, F, L, G, U, R, const COST: u32> Kernel for Bound<Q, F, L, G, U, R, COST>
 where
     Q: KernelTerms,
     F: Filter,
@@ -121,7 +123,13 @@ where
 
     #[inline(always)]
     fn run(&mut self, entry: Self::Entry, work: &Work<'_, Q>, lookups: &Open<'_, L>) {
-        entry(work, lookups, self.uniforms, Out(&mut self.outputs));
+        if COST == 0 {
+            return entry(work, lookups, self.uniforms, Out(&mut self.outputs));
+        }
+        paced(work, COST, |work, cpu| {
+            let entry = cpu.map_or(entry, self.find);
+            entry(work, lookups, self.uniforms, Out(&mut self.outputs));
+        });
     }
 
     fn outputs(&mut self) -> &mut R {

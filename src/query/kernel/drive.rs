@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use harrow_kernels::__private::all_lanes;
+use harrow_kernels::__private::flow::Members;
 use harrow_kernels::{Block, Simd};
 
 use super::ahead::LookAhead;
@@ -19,6 +20,8 @@ pub struct Work<'a, Q: Terms> {
     pub(super) first: Run<'a, Q>,
     /// If there are any, the first run leaves out no row, and the kernel can't tell where a chunk ends.
     pub(super) rest: Slabs<'a, Q::Key>,
+    /// The row of the first run to start from, a multiple of 16.
+    pub(super) start: usize,
 }
 
 /// Starts a run, and marks it. It gives the pointers and the number of rows.
@@ -39,20 +42,28 @@ pub(super) unsafe fn enter<Q: KernelTerms>(
 /// A kernel's outputs, which only [`drive`] can reach. A forked one must not be moved out.
 pub struct Out<'a, R>(pub(super) &'a mut R);
 
-/// Calls `body` on every block of lanes in which an entity matches.
+/// Calls `body` on every block of lanes in which an entity matches. For each term, it says which
+/// [`Members`] it has written.
 ///
 /// A long body has one call, so that it is compiled once, in a loop that stores every lane. Around a block that
 /// leaves some out, their values are kept and put back. A `SHORT` one would spend its time on that branch, so
-/// it gets a second loop for such runs, whose stores blend.
+/// it gets a second loop for such runs, whose stores blend. Its work starts at row 0.
 #[inline(always)]
-pub fn drive<S: Simd, Q: KernelTerms, R: Outputs, const SHORT: bool>(
+pub fn drive<
+    S: Simd,
+    Q: KernelTerms,
+    R: Outputs,
+    W: Members,
+    const TERMS: usize,
+    const SHORT: bool,
+>(
     work: &Work<'_, Q>,
     lookups: &impl LookAhead,
     Out(outputs): Out<'_, R>,
-    body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>),
+    body: impl Fn(Q::Param<'_, S>, Block<S>, R::Handles<'_, S>) -> [u64; TERMS],
 ) {
     let (Run { mut ptrs, len, off }, mut rest) = (Run::<Q> { ..work.first }, work.rest.clone());
-    let (mut old, mut row) = (MaybeUninit::uninit(), 0);
+    let (mut old, mut row) = (MaybeUninit::uninit(), if SHORT { 0 } else { work.start });
     // SAFETY: `Work` gives the accesses of `Q`, each key is that of its run's table, and a mask has a word for
     // each row. The lanes divide 16, so the rows past the end are padding, which a type with lanes has because
     // it is `Copy`. The body can't keep its parameters.
@@ -63,8 +74,9 @@ pub fn drive<S: Simd, Q: KernelTerms, R: Outputs, const SHORT: bool>(
                     At { row, remaining: len - row, skipped: skipped::<S>(off, row), blends: true };
                 if at.skipped != all_lanes::<S>() {
                     let mut lanes = Q::load::<S>(ptrs, at);
-                    body(Q::param::<S>(&mut lanes), at.block(), outputs.at(at.block()));
-                    Q::store::<S>(ptrs, at, lanes);
+                    let written =
+                        body(Q::param::<S>(&mut lanes), at.block(), outputs.at(at.block()));
+                    Q::store::<S, W>(ptrs, at, lanes, &written);
                 }
             }
             return;
@@ -79,8 +91,8 @@ pub fn drive<S: Simd, Q: KernelTerms, R: Outputs, const SHORT: bool>(
                 let at = At { row, remaining: end - row, ..first };
                 lookups.look_ahead::<S, Q>(ptrs, at);
                 let (block, mut lanes) = (at.block(), Q::load::<S>(ptrs, at));
-                body(Q::param::<S>(&mut lanes), block, outputs.at(block));
-                Q::store::<S>(ptrs, at, lanes);
+                let written = body(Q::param::<S>(&mut lanes), block, outputs.at(block));
+                Q::store::<S, W>(ptrs, at, lanes, &written);
                 row += S::LANES;
             }
             let visit = rest.visit;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use harrow_kernels::__private::flow::note_if_sparse;
 use harrow_kernels::__private::{
     MAX_LANES, active_bits, all_lanes, from_lanes, from_whole, inlined, mask_from_bits, to_array,
     zeros,
@@ -61,10 +62,17 @@ pub struct LookupLanes<'a, S: Simd, T: Gathered> {
 }
 
 impl<S: Simd, T: Gathered> LookupLanes<'_, S, T> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __under(&self, running: Mask<S>) -> Self {
+        Self { active: self.active.only(running), ..*self }
+    }
+
     /// The component of each lane's entity, and the active lanes whose entity is alive and matches.
     /// The other lanes hold zeros.
     #[inline(always)]
     pub fn get(&self, entities: EntityLanes<S>) -> (T::Of<S>, Mask<S>) {
+        note_if_sparse(self.active.__lanes());
         // All the lanes are found before any is read, so that their cache misses overlap.
         let (ids, mut rows) = (to_array(entities.to_bits()), [MaybeUninit::uninit(); MAX_LANES]);
         let (mut found, mut missed) = (active_bits(self.active), 0);

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use harrow_kernels::__private::flow::Members;
 use harrow_kernels::__private::{mask_from_bits, mask_to_bits, zeros};
-use harrow_kernels::{Lanes, Mask, Simd, Vector};
+use harrow_kernels::{Lanes, Mask, Optional, Simd, Vector};
 
 use super::mismatch::Record;
 use super::terms::{At, KernelTerms};
@@ -14,7 +15,7 @@ use crate::query::Lazy;
 use crate::{Component, Mutable, World};
 
 /// What a kernel gets a reference to for `Option<&T>` or `Option<&mut T>`. Lanes of one block can
-/// differ, because a disabled component is absent.
+/// differ, because a disabled component is absent. A lane that has none starts as zeros, and is not stored.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -23,7 +24,9 @@ use crate::{Component, Mutable, World};
 ///
 /// #[kernel]
 /// fn speed_up(speed: &mut f32, boost: Option<&Boost>) {
-///     *speed *= boost.unwrap_or(Boost(1.0)).0;
+///     if let Some(boost) = boost {
+///         *speed *= boost.0;
+///     }
 /// }
 ///
 /// let mut world = World::new();
@@ -32,26 +35,7 @@ use crate::{Component, Mutable, World};
 /// assert_eq!((world.get::<f32>(slow)?, world.get::<f32>(fast)?), (&2.0, &6.0));
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
-pub struct OptionLanes<S: Simd, T: Lanes> {
-    /// The component. A lane that has none starts as zeros, and is not stored.
-    pub value: T::Of<S>,
-    pub(crate) present: Mask<S>,
-}
-
-impl<S: Simd, T: Lanes> OptionLanes<S, T> {
-    /// The lanes that have the component.
-    #[inline(always)]
-    pub fn is_some(&self) -> Mask<S> {
-        self.present
-    }
-
-    /// The component, and `default` in the lanes that have none.
-    #[inline(always)]
-    pub fn unwrap_or(&self, default: impl Into<T::Of<S>>) -> T::Of<S> {
-        Vector::blend(self.present, self.value, default.into())
-    }
-}
+pub type OptionLanes<S, T> = Optional<<T as Lanes>::Of<S>, S>;
 
 /// What a kernel gets for [`Lazy<&T>`](crate::query::Lazy) or `Lazy<&mut T>`. A chunk in which nothing
 /// is stored is not marked as changed, and with row versions only the stored rows are.
@@ -84,6 +68,12 @@ pub struct LazyLanes<'a, S: Simd, Q: Values> {
 }
 
 impl<S: Simd, Q: Values> LazyLanes<'_, S, Q> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __under(&self, running: Mask<S>) -> Self {
+        Self { at: self.at.skipping::<S>(!mask_to_bits(running)), ..*self }
+    }
+
     /// The component's lanes.
     #[inline(always)]
     pub fn load(&self) -> <Q::Component as Lanes>::Of<S> {
@@ -123,14 +113,14 @@ impl<Q: Values> KernelTerms for Option<Q> {
     unsafe fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> {
         let zeros: LanesOf<Q, S> = zeros::<Q::Component, S>();
         let Some(ptrs) = ptrs else {
-            return (OptionLanes { value: zeros, present: false.into() }, u32::MAX);
+            return (Optional::new(zeros, false.into()), u32::MAX);
         };
         // SAFETY: the same contract.
         let (value, absent): (LanesOf<Q, S>, u32) = unsafe {
             (Q::load_values::<S>(ptrs.inner, at.row), ptrs.disabled_from::<Q>(at.row) as u32)
         };
         let present: Mask<S> = mask_from_bits(!absent);
-        (OptionLanes { value: Vector::blend(present, value, zeros), present }, absent)
+        (Optional::new(Vector::blend(present, value, zeros), present), absent)
     }
 
     forward! {
@@ -138,7 +128,12 @@ impl<Q: Values> KernelTerms for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn store<S: Simd>(ptrs: Self::Ptrs, at: At, (lanes, absent): Self::Lanes<S>) {
+    unsafe fn store<S: Simd, W: Members>(
+        ptrs: Self::Ptrs,
+        at: At,
+        (lanes, absent): Self::Lanes<S>,
+        _: &[u64],
+    ) {
         if let Some(ptrs) = ptrs {
             // SAFETY: the same contract, for fewer lanes.
             unsafe { store_if_any::<Q, S>(ptrs.inner, at.skipping::<S>(absent), lanes.value) }

@@ -176,7 +176,11 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
         };
         // SAFETY: the key is that of the slab's table, and the grant gives the accesses of `Q`.
         if let Some((ptrs, len)) = rest.next(|key, rows| unsafe { enter::<Q>(key, rows, visit) }) {
-            kernel.run(entry, &Work { first: Run { ptrs, len, off: &[] }, rest }, &lookups);
+            kernel.run(
+                entry,
+                &Work { first: Run { ptrs, len, off: &[] }, rest, start: 0 },
+                &lookups,
+            );
         }
     }
 
@@ -204,6 +208,7 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
                 &Work {
                     first: Run { ptrs, len, off: runs.off() },
                     rest: Slabs::none(self.visit()),
+                    start: 0,
                 },
                 lookups,
             );

@@ -1,5 +1,6 @@
 //! How a term gets into lanes and back, and the terms that are not a component's values.
 
+use harrow_kernels::__private::flow::Members;
 use harrow_kernels::__private::{
     all_lanes, block_at, block_without, load_whole, mask_from_bits, mask_to_bits,
 };
@@ -82,9 +83,16 @@ pub trait KernelTerms: Terms + 'static {
 
     unsafe fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S>;
 
-    /// Stores the terms that are written. Unless it `blends`, it may overwrite the skipped lanes.
+    /// Stores the terms that are written. Unless it `blends`, it may overwrite the skipped lanes. The list
+    /// has the members that the body wrote, for each term from this one on.
     #[inline(always)]
-    unsafe fn store<S: Simd>(_ptrs: Self::Ptrs, _at: At, _lanes: Self::Lanes<S>) {}
+    unsafe fn store<S: Simd, W: Members>(
+        _ptrs: Self::Ptrs,
+        _at: At,
+        _lanes: Self::Lanes<S>,
+        _written: &[u64],
+    ) {
+    }
 
     /// Gives the skipped lanes their `old` values again.
     #[inline(always)]
@@ -117,7 +125,7 @@ impl<T: Component> KernelTerms for &'static mut Enabled<T> {
     }
 
     #[inline(always)]
-    unsafe fn store<S: Simd>(bits: Self::Ptrs, at: At, enabled: Mask<S>) {
+    unsafe fn store<S: Simd, W: Members>(bits: Self::Ptrs, at: At, enabled: Mask<S>, _: &[u64]) {
         let flipped = (bits.disabled_from(at.row) ^ !mask_to_bits(enabled)) & at.active::<S>();
         if flipped != 0 {
             // Threads have whole chunks, so they share words only if those are short.
@@ -186,11 +194,26 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
         fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = (First::param::<S>(&mut lanes.0), Rest::param::<S>(&mut lanes.1));
     }
 
+    #[inline(always)]
+    unsafe fn store<S: Simd, W: Members>(
+        ptrs: Self::Ptrs,
+        at: At,
+        lanes: Self::Lanes<S>,
+        written: &[u64],
+    ) {
+        // SAFETY: the same contract.
+        unsafe {
+            First::store::<S, W>(ptrs.0, at, lanes.0, written);
+            Rest::store::<S, W>(
+                ptrs.1,
+                at,
+                lanes.1,
+                if let [_, rest @ ..] = written { rest } else { written },
+            );
+        }
+    }
+
     forward! {
-        fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) = {
-            First::store::<S>(ptrs.0, at, lanes.0);
-            Rest::store::<S>(ptrs.1, at, lanes.1);
-        };
         fn each_id(ptrs: Self::Ptrs, row: usize, each: impl Fn(Entity) + Copy) = {
             First::each_id(ptrs.0, row, each);
             Rest::each_id(ptrs.1, row, each);

@@ -1,5 +1,6 @@
 //! The kernel terms for a component's values.
 
+use harrow_kernels::__private::flow::{AllMembers, Members};
 use harrow_kernels::__private::mask_from_bits;
 use harrow_kernels::{Lanes, Simd, Vector};
 
@@ -28,13 +29,14 @@ pub trait Values: KernelTerms {
     fn lend<X: 'static>(lanes: &mut X) -> Self::Ref<'_, X>;
     unsafe fn load_values<S: Simd>(ptrs: Self::Ptrs, row: usize) -> LanesOf<Self, S>;
 
-    /// Stores every lane, and marks the rows of the bits of `marked`, but not their chunk.
+    /// Stores every lane of the members that are written, and marks the rows of the bits of `marked`, but not their chunk.
     #[inline(always)]
-    unsafe fn store_values<S: Simd>(
+    unsafe fn store_values<S: Simd, W: Members>(
         _ptrs: Self::Ptrs,
         _row: usize,
         _marked: u32,
         _lanes: LanesOf<Self, S>,
+        _written: u64,
     ) {
     }
 
@@ -62,7 +64,7 @@ macro_rules! values {
         forward! {
             fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
             fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = Self::lend(lanes);
-            fn store<S: Simd>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>) = store_active::<Self, S>(ptrs, at, lanes);
+                fn store<S: Simd, W: Members>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>, written: &[u64]) = store_active::<Self, S, W>(ptrs, at, lanes, written[0]);
         }
 
         #[inline(always)]
@@ -74,7 +76,7 @@ macro_rules! values {
                     old,
                     Self::load_values::<S>(ptrs, at.row),
                 );
-                Self::store_values::<S>(ptrs, at.row, 0, kept);
+                Self::store_values::<S, AllMembers>(ptrs, at.row, 0, kept, u64::MAX);
             }
         }
     };
@@ -128,9 +130,15 @@ impl<T: Mutable + Lanes> Values for &'static mut T {
     }
 
     #[inline(always)]
-    unsafe fn store_values<S: Simd>(ptrs: Self::Ptrs, row: usize, marked: u32, lanes: T::Of<S>) {
+    unsafe fn store_values<S: Simd, W: Members>(
+        ptrs: Self::Ptrs,
+        row: usize,
+        marked: u32,
+        lanes: T::Of<S>,
+        written: u64,
+    ) {
         // SAFETY: the caller may write the block, and marks only live rows.
-        unsafe { ptrs.store::<S>(row, lanes, marked) }
+        unsafe { ptrs.store_members::<S, W>(row, lanes, marked, written) }
     }
 
     forward! {
@@ -157,8 +165,8 @@ impl<Q: Values + Reference> Values for IncludeDisabled<Q> {
     }
 
     forward! {
+        fn store_values<S: Simd, W: Members>(ptrs: Q::Ptrs, row: usize, marked: u32, lanes: LanesOf<Q, S>, written: u64) = Q::store_values::<S, W>(ptrs, row, marked, lanes, written);
         fn load_values<S: Simd>(ptrs: Q::Ptrs, row: usize) -> LanesOf<Q, S> = Q::load_values::<S>(ptrs, row);
-        fn store_values<S: Simd>(ptrs: Q::Ptrs, row: usize, marked: u32, lanes: LanesOf<Q, S>) = Q::store_values::<S>(ptrs, row, marked, lanes);
         fn mark_chunk(ptrs: Q::Ptrs) = Q::mark_chunk(ptrs);
     }
 }
@@ -173,7 +181,12 @@ pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, lan
         // SAFETY: the same contract.
         unsafe {
             Q::mark_chunk(ptrs);
-            store_active::<Q, S>(ptrs, At { blends: at.skipped != 0, ..at }, lanes);
+            store_active::<Q, S, AllMembers>(
+                ptrs,
+                At { blends: at.skipped != 0, ..at },
+                lanes,
+                u64::MAX,
+            );
         }
     }
 }
@@ -181,7 +194,12 @@ pub(super) unsafe fn store_if_any<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, lan
 /// # Safety
 /// As for `KernelTerms::store`.
 #[inline(always)]
-unsafe fn store_active<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, mut lanes: LanesOf<Q, S>) {
+unsafe fn store_active<Q: Values, S: Simd, W: Members>(
+    ptrs: Q::Ptrs,
+    at: At,
+    mut lanes: LanesOf<Q, S>,
+    written: u64,
+) {
     // SAFETY: the same contract.
     unsafe {
         if Q::BY_CHUNK && at.blends {
@@ -191,6 +209,6 @@ unsafe fn store_active<Q: Values, S: Simd>(ptrs: Q::Ptrs, at: At, mut lanes: Lan
                 lanes,
             );
         }
-        Q::store_values::<S>(ptrs, at.row, at.active::<S>(), lanes);
+        Q::store_values::<S, W>(ptrs, at.row, at.active::<S>(), lanes, written);
     }
 }

@@ -46,6 +46,7 @@ impl MaskReg for M32x8 {
     binary!(and: _mm256_and_si256, or: _mm256_or_si256, xor: _mm256_xor_si256);
     intrinsics! {
         not(a: Self) -> Self = Self(_mm256_xor_si256(a.0, _mm256_set1_epi32(-1)));
+        settled(a: Self) -> Self = Self(_mm256_castps_si256(hidden(_mm256_castsi256_ps(a.0))));
         bits(a: Self) -> u32 = _mm256_movemask_ps(_mm256_castsi256_ps(a.0)) as u32;
     }
 }
@@ -158,6 +159,7 @@ impl Quads for F32x8 {
 }
 
 impl Backend for Avx2 {
+    type Doubled = crate::backend::twice::Twice<Self>;
     type RegMask = M32x8;
     type RegI32 = I32x8;
     type RegI64 = Pair<I64x4>;

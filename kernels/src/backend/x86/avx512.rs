@@ -184,6 +184,7 @@ fn permute<const K: usize>(input: [I32x16; 4], sources: &[[u32; 16]; 4]) -> [I32
 }
 
 impl Backend for Avx512 {
+    type Doubled = Self;
     type RegMask = M16;
     type RegI32 = I32x16;
     type RegI64 = Pair<I64x8>;

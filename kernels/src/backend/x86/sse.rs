@@ -187,6 +187,7 @@ impl<const V4: bool> Quads for F32x4<V4> {
 }
 
 impl<const V4: bool> Backend for Sse<V4> {
+    type Doubled = crate::backend::twice::Twice<Self>;
     type RegMask = M32x4<V4>;
     type RegI32 = I32x4<V4>;
     type RegI64 = Pair<I64x2<V4>>;

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use crate::math::series::{WIDE_ROUNDER, polynomial};
-use crate::{F64, Mask, Simd, helper};
+use crate::{F64, Mask, Simd, for_each_level};
 
 /// ln 2 in two parts. The first has 40 bits, so its product with an exponent is exact.
 pub(super) const LN_2: [f64; 2] = [0.693_147_180_560_117_7, -1.723_944_452_561_483_5e-13];
@@ -17,7 +17,7 @@ pub(in crate::math) fn exp<S: Simd>(x: F64<S>) -> F64<S> {
 }
 
 /// e to the power `x + tail`, for a `tail` below 2⁻¹⁴.
-#[helper]
+#[for_each_level]
 pub(super) fn exp_of_sum<S: Simd>(x: F64<S>, tail: F64<S>) -> F64<S> {
     // Past these the result is 0 or infinite. In this order, NaN passes through.
     let x = F64::splat(710.0).lesser(F64::splat(-746.0).greater(x));
@@ -88,7 +88,7 @@ pub(super) fn or_limit<S: Simd>(logarithm: F64<S>, x: F64<S>) -> F64<S> {
     x.gt(0.0).select(x.lt(f64::INFINITY).select(logarithm, x), not_positive)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn ln<S: Simd>(x: F64<S>) -> F64<S> {
     let [f, count] = split(x);
     // ln(1 + f) = 2 atanh(s), arranged so that the exact `f` carries most of the result.

@@ -3,10 +3,10 @@
 
 use super::exp_ln::{LN_2, exact_sum, exp_of_sum, or_limit, split};
 use crate::math::series::{leading, polynomial};
-use crate::{F64, Simd, helper};
+use crate::{F64, Simd, for_each_level};
 
 /// The logarithm of a positive finite number to 63 bits, as a part of 26 bits and the rest.
-#[helper]
+#[for_each_level]
 fn long_ln<S: Simd>(x: F64<S>) -> [F64<S>; 2] {
     let [f, count] = split(x);
     // ln(1 + f) = 2 atanh(s) + 2 atanh(d), where `s` is short enough to have an exact cube.
@@ -49,12 +49,12 @@ fn scaled_ln<S: Simd>(x: F64<S>, factor: [f64; 2]) -> F64<S> {
     or_limit(high * factor[0] + (low * factor[0] + (high + low) * factor[1]), x)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn log2<S: Simd>(x: F64<S>) -> F64<S> {
     scaled_ln(x, [1.442_695_051_431_655_9, -1.054_269_247_642_913_8e-8])
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn log10<S: Simd>(x: F64<S>) -> F64<S> {
     scaled_ln(x, [0.434_294_484_555_721_3, -2.652_469_455_307_855_3e-9])
 }
@@ -68,7 +68,7 @@ fn exp_of_product<S: Simd>([high, low]: [F64<S>; 2], n: F64<S>) -> F64<S> {
     exp_of_sum(product, product.abs().lt(750.0).select(tail, 0.0))
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn exp2<S: Simd>(x: F64<S>) -> F64<S> {
     let high = leading(F64::splat(LN_2[0]), 26);
     // Dropping low bits could turn a NaN into an infinity.
@@ -81,7 +81,7 @@ pub(in crate::math) fn positive_power<S: Simd>(x: F64<S>, n: F64<S>) -> F64<S> {
     exp_of_product(long_ln(x), n)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn cbrt<S: Simd>(x: F64<S>) -> F64<S> {
     let [high, low] = long_ln(x.abs());
     let third = leading(high * (1.0_f64 / 3.0), 50);
@@ -89,7 +89,7 @@ pub(in crate::math) fn cbrt<S: Simd>(x: F64<S>) -> F64<S> {
     (x.is_finite() & x.ne(0.0)).select(root.flip_sign(x), x)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn hypot<S: Simd>(x: F64<S>, y: F64<S>) -> F64<S> {
     /// 2⁶⁰⁰, which brings the squares of the largest and of the smallest numbers into range.
     const STEP: f64 = f64::from_bits((1023 + 600) << 52);

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_2_PI;
 use super::exp_ln::exact_sum;
 use crate::backend::MAX_LANES;
 use crate::math::series::{WIDE_ROUNDER, polynomial};
-use crate::{F64, Simd, helper};
+use crate::{F64, Simd, for_each_level};
 
 /// π/2 in four parts. Three have 30 bits, so their products with a count below 2²³ are exact.
 const QUARTER_TURN: [f64; 4] = [
@@ -17,7 +17,7 @@ const QUARTER_TURN: [f64; 4] = [
 /// From here up, the four parts are not enough.
 const HUGE: f64 = 8_388_608.0;
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn sin_cos<S: Simd>(x: F64<S>) -> (F64<S>, F64<S>) {
     let angle = x.abs();
     let rounded = angle * FRAC_2_PI + WIDE_ROUNDER;

@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use crate::math::series::polynomial;
-use crate::{F32, Mask, Simd, helper};
+use crate::{F32, Mask, Simd, for_each_level};
 
 /// ln 2 in two parts. The first has 15 bits, so its product with an exponent is exact.
 const LN_2: [f32; 2] = [0.693_145_75, 1.428_606_8e-6];
@@ -18,7 +18,7 @@ fn scale<S: Simd>(x: F32<S>, rounded: F32<S>) -> F32<S> {
     x * F32::from_bits(half) * F32::from_bits((rounded.raw_bits() << 23) - half)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn exp<S: Simd>(x: F32<S>) -> F32<S> {
     // Past these the result is 0 or infinite. In this order, NaN passes through.
     let x = F32::splat(89.0).lesser(F32::splat(-104.0).greater(x));
@@ -32,7 +32,7 @@ pub(in crate::math) fn exp<S: Simd>(x: F32<S>) -> F32<S> {
     scale(1.0 + (rest + rest * rest * curve), rounded)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn exp2<S: Simd>(x: F32<S>) -> F32<S> {
     let x = F32::splat(129.0).lesser(F32::splat(-151.0).greater(x));
     let rounded = x + ROUNDER;
@@ -81,7 +81,7 @@ pub(super) fn or_limit<S: Simd>(logarithm: F32<S>, x: F32<S>) -> F32<S> {
     x.gt(0.0).select(x.lt(f32::INFINITY).select(logarithm, x), not_positive)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn ln<S: Simd>(x: F32<S>) -> F32<S> {
     let [f, count] = split(x);
     // ln(1 + f) = 2 atanh(s), arranged so that the exact `f` carries most of the result.

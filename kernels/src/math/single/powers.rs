@@ -5,10 +5,10 @@ use std::f64::consts::LOG10_2;
 
 use super::exp_ln::{or_limit, split};
 use crate::math::series::{WIDE_ROUNDER, polynomial};
-use crate::{F32, F64, Simd, helper};
+use crate::{F32, F64, Simd, for_each_level};
 
 /// The base-2 logarithm of a positive finite number, to 37 bits.
-#[helper]
+#[for_each_level]
 fn wide_log2<S: Simd>(x: F32<S>) -> F64<S> {
     let [f, count] = split(x);
     let s = f.to_f64() / (f.to_f64() + 2.0);
@@ -26,7 +26,7 @@ fn wide_log2<S: Simd>(x: F32<S>) -> F64<S> {
 }
 
 /// 2 to a power of at most 1000 either way, to 28 bits.
-#[helper]
+#[for_each_level]
 fn narrow_exp2<S: Simd>(x: F64<S>) -> F32<S> {
     let rounded = x + WIDE_ROUNDER;
     let rest = x - (rounded - WIDE_ROUNDER);
@@ -45,12 +45,12 @@ fn narrow_exp2<S: Simd>(x: F64<S>) -> F32<S> {
     F64::from_bits(near_one.raw_bits() + (rounded.raw_bits() << 52)).to_f32()
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn log2<S: Simd>(x: F32<S>) -> F32<S> {
     or_limit(wide_log2(x).to_f32(), x)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn log10<S: Simd>(x: F32<S>) -> F32<S> {
     or_limit((wide_log2(x) * LOG10_2).to_f32(), x)
 }
@@ -61,13 +61,13 @@ pub(in crate::math) fn positive_power<S: Simd>(x: F32<S>, n: F32<S>) -> F32<S> {
     narrow_exp2((wide_log2(x) * n.to_f64()).greater(F64::splat(-200.0)).lesser(F64::splat(200.0)))
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn cbrt<S: Simd>(x: F32<S>) -> F32<S> {
     let root = narrow_exp2(wide_log2(x.abs()) * (1.0_f64 / 3.0));
     (x.is_finite() & x.ne(0.0)).select(root.flip_sign(x), x)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn hypot<S: Simd>(x: F32<S>, y: F32<S>) -> F32<S> {
     let length = (x.to_f64() * x.to_f64() + y.to_f64() * y.to_f64()).sqrt().to_f32();
     (x.is_infinite() | y.is_infinite()).select(f32::INFINITY, length)

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
 use crate::backend::MAX_LANES;
 use crate::math::series::{WIDE_ROUNDER, polynomial};
-use crate::{F32, F64, Mask, Simd, U32, helper};
+use crate::{F32, F64, Mask, Simd, U32, for_each_level};
 
 /// π/2 in two parts. The first has 30 bits, so its product with a count below 2²³ is exact.
 const QUARTER_TURN: [f64; 2] = [1.570_796_325_802_803, 9.920_935_796_805_404e-10];
@@ -41,7 +41,7 @@ fn reduce<S: Simd>(angle: F32<S>) -> (U32<S>, F32<S>) {
     (quarters, rest)
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn sin_cos<S: Simd>(x: F32<S>) -> (F32<S>, F32<S>) {
     let (quarters, rest) = reduce(x.abs());
     let square: F32<S> = rest * rest;
@@ -57,7 +57,7 @@ pub(in crate::math) fn sin_cos<S: Simd>(x: F32<S>) -> (F32<S>, F32<S>) {
     )
 }
 
-#[helper]
+#[for_each_level]
 pub(in crate::math) fn tan<S: Simd>(x: F32<S>) -> F32<S> {
     let (quarters, rest) = reduce(x.abs());
     let square = rest * rest;

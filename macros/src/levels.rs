@@ -1,7 +1,8 @@
-//! `#[helper]`: one copy of a function for each set of target features, and a front that picks one.
+//! One copy of a function for each set of target features, and a front that picks one.
 //!
-//! Closures inherit the features of the function that they are written in, which is why the body is
-//! copied and not called. The choice is constant, so each level compiles only its own copy.
+//! Closures inherit the features of the function that they are written in, so a body that may have any is
+//! copied. Any other is written once, and inlined into each copy. The choice is constant, so each level
+//! compiles only its own copy.
 
 use proc_macro2::{Span, TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -13,11 +14,23 @@ use syn::{
 /// The levels whose features are not in their architecture's baseline. All are x86-64's.
 const DETECTED_LEVELS: [&str; 3] = ["Sse42", "Avx2", "Avx512"];
 
-pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> {
-    let ItemFn { attrs, vis, sig, block, .. }: &ItemFn = &function;
+/// For a body that stays as it is written.
+pub(crate) fn untouched(mut function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> {
+    let block = crate::conditions::check(function.block.to_token_stream(), kernels);
+    function.block.stmts.clear();
+    expand(&function, &block, true, kernels)
+}
+
+/// `block` is the function's body.
+pub(crate) fn expand(
+    function: &ItemFn,
+    block: &Tokens,
+    has_closures: bool,
+    kernels: &Tokens,
+) -> syn::Result<Tokens> {
+    let ItemFn { attrs, vis, sig, .. } = function;
     check_plain(sig)?;
     refuse_opaque_result(sig)?;
-    let block: Tokens = crate::conditions::check(block.to_token_stream(), kernels);
     let is_method: bool = sig.receiver().is_some() || mentions_self(sig.to_token_stream());
     let level: Ident = match level_parameter(&sig.generics) {
         Some(level) => level,
@@ -30,17 +43,25 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
     let scope: Option<Tokens> = is_method.then(|| quote!(Self::));
     let inherited: Vec<&Attribute> =
         attrs.iter().filter(|attribute: &&Attribute| applies_to_body(attribute)).collect();
-    let copy = |suffix: &str| -> (Tokens, Tokens) {
-        let ident: Ident = format_ident!("__{}_{}", sig.ident, suffix.to_lowercase());
-        let call: Tokens = quote!(#scope #ident::<#(#arguments),*>(#(#names),*));
-        let sig: Signature = Signature { ident, ..sig.clone() };
-        (
-            quote!(#(#inherited)* #[inline] #[allow(clippy::extra_unused_type_parameters)] #sig #block),
-            call,
-        )
+    let named = |suffix: &str| {
+        let ident = format_ident!("__{}_{}", sig.ident, suffix.to_lowercase());
+        (quote!(#scope #ident::<#(#arguments),*>(#(#names),*)), ident)
+    };
+    let attributes = quote!(#(#inherited)* #[allow(clippy::extra_unused_type_parameters, clippy::too_many_arguments)]);
+    let (call_shared, shared) = named("body");
+    let copy = |suffix: &str| {
+        let (call, ident) = named(suffix);
+        let (sig, block) =
+            if has_closures { (sig, block.clone()) } else { (&front, quote!({ #call_shared })) };
+        let sig = Signature { ident, ..sig.clone() };
+        (quote!(#attributes #[inline] #sig #block), call)
     };
 
     let (mut copies, baseline): (Tokens, Tokens) = copy("baseline");
+    if !has_closures {
+        let sig = Signature { ident: shared, ..sig.clone() };
+        copies.extend(quote!(#attributes #[inline(always)] #sig #block));
+    }
     let mut choices: Tokens = Tokens::new();
     for name in DETECTED_LEVELS {
         let (function, call): (Tokens, Tokens) = copy(name);
@@ -75,7 +96,7 @@ pub(crate) fn expand(function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> 
     })
 }
 
-fn mentions_self(tokens: Tokens) -> bool {
+pub(crate) fn mentions_self(tokens: Tokens) -> bool {
     tokens.into_iter().any(|token: TokenTree| match token {
         TokenTree::Ident(ident) => ident == "Self",
         TokenTree::Group(group) => mentions_self(group.stream()),
@@ -104,7 +125,7 @@ pub(crate) fn refuse_opaque_parameter(ty: &Type) -> syn::Result<()> {
     }
 }
 
-fn applies_to_body(attribute: &Attribute) -> bool {
+pub(crate) fn applies_to_body(attribute: &Attribute) -> bool {
     ["allow", "warn", "deny", "cfg", "track_caller"]
         .iter()
         .any(|name: &&str| attribute.path().is_ident(name))

@@ -1,0 +1,104 @@
+use std::cell::Cell;
+
+use harrow_ecs::prelude::*;
+
+#[derive(Lanes, Clone, Copy)]
+#[repr(u8)]
+enum Mood { Idle, Chase, Flee }
+
+#[derive(Component, Lanes, Clone, Copy)]
+struct Unit { x: f32, n: u32, mood: Mood, slots: [f32; 4] }
+
+impl Unit {
+    fn speed(&self) -> f32 { self.x }
+    fn from_x(_: f32) -> Unit { todo!() }
+}
+
+fn plain(x: f32) -> f32 { x }
+
+fn unmarked<S: Simd>(x: F32<S>) -> F32<S> { x }
+
+macro_rules! reset {
+    ($place:expr) => { $place = 0.0 };
+}
+
+#[kernel]
+fn calls(unit: &mut Unit) {
+    unit.x = plain(unit.x); //~ mark it `#[helper]`
+    unit.x = unmarked(unit.x); //~ mark it `#[helper]`
+    unit.x = unit.speed(); //~ put `#[helper]` on its `impl`
+    *unit = Unit::from_x(unit.x); //~ put `#[helper]` on its `impl`
+    unit.x = unit.x.mul_add(2.0, 1.0); //~ neither a method of the lanes nor a helper
+}
+
+#[kernel]
+fn hidden_writes(unit: &mut Unit) {
+    if unit.n > 0 {
+        unit.slots.swap(0, 1); //~ neither a method of the lanes nor a helper
+    }
+}
+
+#[kernel]
+fn macros(unit: &mut Unit) {
+    if unit.n > 0 {
+        reset!(unit.x); //~ write it out, or make it a `#[helper]`
+    }
+}
+
+#[kernel]
+fn ranges(unit: &mut Unit) {
+    for _ in (0..unit.n).rev() {} //~ `for i in a..b`
+}
+
+#[kernel]
+fn iterators(unit: &Unit) {
+    let mut slots = unit.slots.iter();
+    if unit.n > 0 {
+        let _first = slots.next(); //~ for the entities that didn't take it
+    }
+}
+
+#[kernel]
+fn patterns(unit: &Unit) {
+    if let (0, n) | (n, 0) = (unit.n, unit.n) {} //~ an arm of its own
+}
+
+#[kernel]
+fn comparisons(unit: &Unit) {
+    if *unit == *unit {} //~ PartialEq
+    if unit.n {} //~ a condition must be a `bool`
+}
+
+#[kernel]
+fn no_lanes(unit: &Unit) {
+    let _name = if unit.n > 0 { "some" } else { "none" }; //~ `&str`
+}
+
+#[kernel]
+fn results_of_effects(unit: &mut Unit, #[act] list: &mut Vec<u32>) {
+    if list.is_empty() {
+        return; //~ can't leave a statement that runs as an effect
+    }
+}
+
+#[kernel]
+fn lookups_in_effects(me: Entity, others: Lookup<&u32>, #[act] list: &mut Vec<u32>) {
+    list.push(others.get(me).0); //~ use it in a `let` before the statement
+}
+
+#[helper]
+fn counts(x: f32, #[uniform] calls: &Cell<u32>) -> f32 {
+    calls.set(1); //~ a helper can't have a side effect
+    x
+}
+
+#[helper]
+fn shares(cells: &mut [f32]) {} //~ can't write what all entities share
+
+#[helper]
+fn lends(unit: &Unit) -> &f32 {} //~ return the value
+
+#[helper]
+fn generic<T>(value: T) {} //~ can't be generic in a type
+
+fn main() {}
