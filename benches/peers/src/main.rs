@@ -11,9 +11,11 @@ mod components;
 mod contenders;
 mod flat;
 mod logic;
+mod programs;
 mod race;
 mod report;
 mod scenes;
+mod spmd;
 mod workloads;
 
 // The example's own step, so that it is written once. Its other parts aren't needed here.
@@ -76,6 +78,9 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let level: Level = Cpu::detect()?.level();
     if cfg!(debug_assertions) {
         eprintln!("warning: the times of a debug build mean nothing; pass --release to cargo");
+    }
+    if cfg!(not(ispc)) {
+        eprintln!("skipped: ispc, which was not found when this was built; set ISPC to its path");
     }
     race::warm_allocator();
 

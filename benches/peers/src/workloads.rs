@@ -2,8 +2,10 @@
 
 use crate::churn::Churn;
 use crate::contenders::{self, Contender};
+use crate::programs::{Scouts, Units};
 use crate::race::{Mismatch, Row, race};
 use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
+use crate::spmd::{Calls, Picture};
 
 const ROUNDS: usize = 30;
 /// For the rows whose turns are long: a million entities to spawn, or as many systems to run.
@@ -32,11 +34,11 @@ impl Workload {
 
 /// A macro, because it names a field and puts off building the scene.
 macro_rules! workload {
-    ($name:literal, $ways:ident, $scene:expr, $rounds:expr) => {
+    ($name:literal, $($ways:ident).+, $scene:expr, $rounds:expr) => {
         Workload {
             name: $name,
             run: |name: &'static str| {
-                race(name, &$scene, $rounds, contenders::ALL, |of: &Contender| of.$ways)
+                race(name, &$scene, $rounds, contenders::ALL, |of: &Contender| of.$($ways).+)
             },
         }
     };
@@ -53,6 +55,13 @@ pub const ALL: &[Workload] = &[
     workload!("particles/1m", particles, Drops::new(1_000_000), FEW_ROUNDS),
     workload!("particles_respawn/10k", respawn, Drops::new(10_000), ROUNDS),
     workload!("cull/100k", cull, Spheres::new(100_000), ROUNDS),
+    workload!("think/100k", think, Units::mixed(100_000), ROUNDS),
+    workload!("think_sorted/100k", think, Units::sorted(100_000), ROUNDS),
+    workload!("think_sparse/100k", search, Scouts::new(100_000), FEW_ROUNDS),
+    workload!("spmd/mandelbrot", spmd.mandelbrot, Picture::new(384, 256), FEWEST_ROUNDS),
+    workload!("spmd/black_scholes", spmd.black_scholes, Calls::new(100_000), FEW_ROUNDS),
+    workload!("spmd/think", spmd.think, Units::mixed(100_000), ROUNDS),
+    workload!("spmd/particles", spmd.particles, Drops::new(10_000), ROUNDS),
     workload!("spawn", spawn, Drops::new(STRUCTURAL), ROUNDS),
     workload!("spawn_batch", spawn_batch, Drops::new(STRUCTURAL), ROUNDS),
     workload!("spawn_columns", spawn_columns, Drops::new(STRUCTURAL), ROUNDS),

@@ -8,15 +8,26 @@ mod flecs;
 mod floor;
 mod harrow;
 mod hecs;
+#[cfg(ispc)]
+mod ispc;
 
 use crate::checksum::Checksum;
 use crate::churn::Churn;
 use crate::clock::Clock;
+use crate::programs::{Scouts, Units};
 use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
+use crate::spmd::{Calls, Picture};
 
 /// In the order of the table's columns.
-pub const ALL: &[Contender] =
-    &[harrow::CONTENDER, bevy::CONTENDER, hecs::CONTENDER, flecs::CONTENDER, floor::CONTENDER];
+pub const ALL: &[Contender] = &[
+    harrow::CONTENDER,
+    bevy::CONTENDER,
+    hecs::CONTENDER,
+    flecs::CONTENDER,
+    #[cfg(ispc)]
+    ispc::CONTENDER,
+    floor::CONTENDER,
+];
 
 /// A name, and one turn: it builds a world from the scene, does the work under the clock, and sums
 /// up the result.
@@ -47,6 +58,11 @@ pub struct Contender {
     pub respawn: &'static [Way<Drops>],
     /// Tests spheres against six planes, and writes a flag.
     pub cull: &'static [Way<Spheres>],
+    /// A state machine of four states.
+    pub think: &'static [Way<Units>],
+    /// One entity in eight runs a loop of uneven length over two tables.
+    pub search: &'static [Way<Scouts>],
+    pub spmd: Spmd,
     /// Fills a new world one entity at a time, with nothing reserved.
     pub spawn: &'static [Way<Drops>],
     /// Fills a new world in one call, from an iterator of rows.
@@ -87,4 +103,54 @@ pub struct Contender {
     pub save: &'static [Way<Drops>],
     /// Makes a new world from such bytes.
     pub load: &'static [Way<Drops>],
+}
+
+/// The rows against a compiler for lanes.
+#[derive(Clone, Copy)]
+pub struct Spmd {
+    pub mandelbrot: &'static [Way<Picture>],
+    pub black_scholes: &'static [Way<Calls>],
+    pub think: &'static [Way<Units>],
+    pub particles: &'static [Way<Drops>],
+}
+
+impl Spmd {
+    const ABSENT: Spmd = Spmd { mandelbrot: &[], black_scholes: &[], think: &[], particles: &[] };
+}
+
+#[cfg(ispc)]
+impl Contender {
+    /// A peer that takes part in nothing.
+    const ABSENT: Contender = Contender {
+        name: "",
+        role: Role::Peer,
+        spmd: Spmd::ABSENT,
+        think: &[],
+        search: &[],
+        motion: &[],
+        motion_each: &[],
+        motion_iter: &[],
+        particles: &[],
+        respawn: &[],
+        cull: &[],
+        spawn: &[],
+        spawn_batch: &[],
+        spawn_columns: &[],
+        despawn: &[],
+        insert_remove: &[],
+        get: &[],
+        world_get: &[],
+        follow: &[],
+        of_parent: &[],
+        churn: &[],
+        command_spawn: &[],
+        command_insert: &[],
+        frame: &[],
+        schedule: &[],
+        set_parent: &[],
+        walk: &[],
+        propagate: &[],
+        save: &[],
+        load: &[],
+    };
 }

@@ -5,13 +5,14 @@
 mod churn;
 mod hierarchy;
 mod lookups;
+mod programs;
 mod queries;
 mod structure;
 mod systems;
 
 use bevy_ecs::prelude::*;
 
-use super::{Contender, Role, Way};
+use super::{Contender, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::components::{Heat, Life, Position, Velocity};
 use structure::SparseHeat;
@@ -30,6 +31,15 @@ pub const CONTENDER: Contender = Contender {
     particles: &[Way("for_each", queries::fly_each), Way("contiguous slices", queries::fly_slices)],
     respawn: &[Way("for_each", queries::step_each), Way("contiguous slices", queries::step_slices)],
     cull: &[Way("for_each", queries::cull_each), Way("contiguous slices", queries::cull_slices)],
+    think: &[
+        Way("for_each", programs::run::<_, false>),
+        Way("contiguous slices", programs::run::<_, true>),
+    ],
+    search: &[
+        Way("for_each", programs::run::<_, false>),
+        Way("contiguous slices", programs::run::<_, true>),
+    ],
+    spmd: Spmd::ABSENT,
     spawn: &[Way("spawn", structure::spawn)],
     spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
     spawn_columns: &[Way("spawn_batch", structure::spawn_batch)],

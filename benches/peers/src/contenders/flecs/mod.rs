@@ -5,13 +5,14 @@
 mod churn;
 mod hierarchy;
 mod lookups;
+mod programs;
 mod queries;
 mod structure;
 mod systems;
 
 use flecs_ecs::prelude::*;
 
-use super::{Contender, Role, Way};
+use super::{Contender, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::components::{Life, Position, Velocity};
 use crate::scenes::{Drops, Scene};
@@ -29,6 +30,12 @@ pub const CONTENDER: Contender = Contender {
     particles: &[Way("each", queries::fly_each), Way("field slices", queries::fly_slices)],
     respawn: &[Way("each", queries::step_each), Way("field slices", queries::step_slices)],
     cull: &[Way("each", queries::cull_each), Way("field slices", queries::cull_slices)],
+    think: &[Way("each", programs::think::<false>), Way("field slices", programs::think::<true>)],
+    search: &[
+        Way("each", programs::search::<false>),
+        Way("field slices", programs::search::<true>),
+    ],
+    spmd: Spmd::ABSENT,
     spawn: &[Way("entity_bulk of one", structure::spawn)],
     spawn_batch: &[Way("collect, entity_bulk", structure::spawn_batch)],
     spawn_columns: &[Way("entity_bulk", structure::spawn_columns)],

@@ -5,6 +5,7 @@
 mod churn;
 mod hierarchy;
 mod lookups;
+mod programs;
 mod queries;
 mod saves;
 mod structure;
@@ -13,7 +14,7 @@ mod systems;
 use glam::Vec3;
 use harrow_ecs::kernels::Cpu;
 
-use super::{Contender, Role, Way};
+use super::{Contender, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
 use crate::flat::Flat;
@@ -30,6 +31,9 @@ pub const CONTENDER: Contender = Contender {
     particles: &[Way("an array for each field", queries::step_flat::<false>)],
     respawn: &[Way("an array for each field", queries::step_flat::<true>)],
     cull: &[Way("spheres_in_frustum", queries::cull)],
+    think: &[Way("a plain loop", programs::run)],
+    search: &[Way("a plain loop", programs::run)],
+    spmd: Spmd::ABSENT,
     spawn: &[Way("push", structure::spawn)],
     spawn_batch: &[Way("collect", structure::spawn_batch)],
     spawn_columns: &[Way("extend_from_slice", structure::spawn_columns)],

@@ -3,6 +3,7 @@
 mod churn;
 mod hierarchy;
 mod lookups;
+mod programs;
 mod queries;
 mod saves;
 mod structure;
@@ -11,7 +12,7 @@ mod systems;
 use glam::Vec3;
 use harrow_ecs::prelude::*;
 
-use super::{Contender, Role, Way};
+use super::{Contender, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::components::{Life, Position, Velocity};
 use crate::fountain::{self, DT};
@@ -26,6 +27,20 @@ pub const CONTENDER: Contender = Contender {
     particles: &[Way("kernel", queries::fly_kernel)],
     respawn: &[Way("kernel", queries::step_kernel)],
     cull: &[Way("kernel", queries::cull_kernel)],
+    think: &[
+        Way("kernel, split", programs::split_units),
+        Way("kernel, whole", programs::whole_units),
+    ],
+    search: &[
+        Way("kernel, split", programs::split_scouts),
+        Way("kernel, whole", programs::whole_scouts),
+    ],
+    spmd: Spmd {
+        mandelbrot: &[Way("kernel", programs::mandelbrot)],
+        black_scholes: &[Way("kernel", programs::black_scholes)],
+        think: &[Way("kernel", programs::split_units)],
+        particles: &[Way("kernel", queries::fly_kernel)],
+    },
     spawn: &[Way("spawn", structure::spawn)],
     spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
     spawn_columns: &[Way("spawn_columns", structure::spawn_columns)],

@@ -3,6 +3,7 @@
 
 mod churn;
 mod lookups;
+mod programs;
 mod queries;
 mod saves;
 mod structure;
@@ -10,7 +11,7 @@ mod systems;
 
 use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, Component, World};
 
-use super::{Contender, Role, Way};
+use super::{Contender, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
 use crate::components::{Life, Position, Velocity};
@@ -36,6 +37,15 @@ pub const CONTENDER: Contender = Contender {
     particles: &[Way("for_each", queries::fly_each), Way("archetype slices", queries::fly_slices)],
     respawn: &[Way("for_each", queries::step_each), Way("archetype slices", queries::step_slices)],
     cull: &[Way("for_each", queries::cull_each), Way("archetype slices", queries::cull_slices)],
+    think: &[
+        Way("for_each", programs::run::<_, false>),
+        Way("archetype slices", programs::run::<_, true>),
+    ],
+    search: &[
+        Way("for_each", programs::run::<_, false>),
+        Way("archetype slices", programs::run::<_, true>),
+    ],
+    spmd: Spmd::ABSENT,
     spawn: &[Way("spawn", structure::spawn)],
     spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
     spawn_columns: &[Way("spawn_column_batch", structure::spawn_columns)],
