@@ -13,7 +13,7 @@ use iai_callgrind::{
     Callgrind, EventKind, LibraryBenchmarkConfig, library_benchmark, library_benchmark_group, main,
 };
 
-use workloads::{ENTITIES, Work, drivers, relations, stock, structure, systems};
+use workloads::{ENTITIES, Work, drivers, relations, stock, structure, styles, systems};
 
 fn at_most(per_entity: f64) -> LibraryBenchmarkConfig {
     let limit: u64 = (per_entity * ENTITIES as f64) as u64;
@@ -51,16 +51,22 @@ limits! {
     frustum_sse2: stock::frustum(Level::Sse2) => 20.8;
     frustum_sse42: stock::frustum(Level::Sse42) => 21.3;
     frustum_avx2: stock::frustum(Level::Avx2) => 8.3;
-    particles_scalar: drivers::particles(Level::Scalar) => 57.0;
+    particles_scalar: drivers::particles(Level::Scalar) => 54.1;
     particles_sse2: drivers::particles(Level::Sse2) => 18.0;
     particles_sse42: drivers::particles(Level::Sse42) => 16.7;
     particles_avx2: drivers::particles(Level::Avx2) => 8.1;
+
+    // Each pair has one limit, 5% above the count with `select`.
+    fly_by_if: styles::fly_by_if(Level::Avx2) => 4.71;
+    fly_by_select: styles::fly_by_select(Level::Avx2) => 4.71;
+    wear_by_if: styles::wear_by_if(Level::Avx2) => 2.06;
+    wear_by_select: styles::wear_by_select(Level::Avx2) => 2.06;
 
     for_loop: drivers::for_loop(Level::Avx2) => 14.3;
     for_each_whole: drivers::for_each_whole(Level::Avx2) => 1.9;
     for_each_split: drivers::for_each_split(Level::Avx2) => 1.84;
     chunks: drivers::chunks(Level::Avx2) => 2.96;
-    kernel_whole: drivers::kernel_whole(Level::Avx2) => 5.87;
+    kernel_whole: drivers::kernel_whole(Level::Avx2) => 4.95;
     kernel_split: drivers::kernel_split(Level::Avx2) => 1.67;
     own_kernel: drivers::own_kernel(Level::Avx2) => 1.67;
     kernel_disabled: drivers::kernel_disabled(Level::Avx2) => 4.25;

@@ -6,6 +6,8 @@ mod fountain;
 #[allow(dead_code)]
 #[path = "../examples/particles/plain.rs"]
 mod plain;
+#[path = "workloads/selected.rs"]
+mod selected;
 
 use criterion::measurement::WallTime;
 use criterion::{Bencher, BenchmarkGroup, Criterion, Throughput, criterion_group, criterion_main};
@@ -37,7 +39,7 @@ fn fly_flat<S: Simd>(arrays: [&mut [Line]; 6]) {
             let load = |array: &[Line]| -> F32<S> { block.load(&array[line].0) };
             let mut position: Vec3Lanes<S> = Vec3Lanes::new(load(x), load(y), load(z));
             let mut velocity: Vec3Lanes<S> = Vec3Lanes::new(load(vx), load(vy), load(vz));
-            fountain::fly(&mut position, &mut velocity);
+            selected::fly(&mut position, &mut velocity);
             block.store(&mut x[line].0, position.x);
             block.store(&mut y[line].0, position.y);
             block.store(&mut z[line].0, position.z);

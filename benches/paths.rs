@@ -8,7 +8,7 @@ use criterion::{
 };
 use harrow_ecs::kernels::{Cpu, Level};
 
-use workloads::{ENTITIES, Work, drivers, relations, stock, structure, systems};
+use workloads::{ENTITIES, Work, drivers, relations, stock, structure, styles, systems};
 
 /// Each function with its name.
 macro_rules! named {
@@ -26,7 +26,8 @@ fn passes(criterion: &mut Criterion) {
     let level: Level = Cpu::detect().unwrap().level();
     let mut group: BenchmarkGroup<'_, WallTime> = group(criterion, level.name());
     let stock = named!(stock as SetUp: add_scaled, sum, bounds, frustum).into_iter();
-    for (name, set_up) in stock.chain(named! {
+    let styles = named!(styles as SetUp: fly_by_if, fly_by_select, wear_by_if, wear_by_select);
+    for (name, set_up) in stock.chain(styles).chain(named! {
         drivers as SetUp: for_loop, for_each_whole, for_each_split, chunks, kernel_whole, kernel_split,
         own_kernel, kernel_disabled, kernel_fragmented, follow, of_parent, helper_and_closure, particles
     }) {

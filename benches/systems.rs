@@ -52,12 +52,14 @@ fn advance(position: &mut Position, velocity: &Velocity) {
 
 #[kernel]
 fn bounce(position: &Position, velocity: &mut Velocity) {
-    velocity.0.y = position.0.y.lt(0.0).select(-velocity.0.y, velocity.0.y);
+    if position.0.y < 0.0 {
+        velocity.0.y = -velocity.0.y;
+    }
 }
 
 #[kernel]
 fn age(position: &Position, life: &mut Life) {
-    life.0 -= position.0.y.lt(0.0).select(2.0 * DT, DT);
+    life.0 -= if position.0.y < 0.0 { 2.0 * DT } else { DT };
 }
 
 #[kernel]

@@ -14,7 +14,7 @@ use clap::Parser;
 use glam::DVec3;
 use harrow_ecs::Error;
 use harrow_ecs::kernels::Sum;
-use harrow_ecs::kernels::geometry::DVec3Lanes;
+
 use harrow_ecs::prelude::*;
 
 /// Lengths are in astronomical units and times in years, so that the constant of gravity is 1.
@@ -73,10 +73,11 @@ fn attract(
     #[uniform] sources: &[Source],
 ) {
     for source in sources {
-        let offset: DVec3Lanes<S> = source.position - position.0;
-        let squared: F64<S> = offset.length_squared();
-        let pull: F64<S> = source.mass * DT / (squared * squared.sqrt());
-        velocity.0 += offset * entity.eq(source.entity).select(0.0, pull);
+        let offset = source.position - position.0;
+        let squared = offset.length_squared();
+        if entity != source.entity {
+            velocity.0 += offset * (source.mass * DT / (squared * squared.sqrt()));
+        }
     }
 }
 
@@ -102,8 +103,9 @@ fn add_energy(
     total.add(0.5 * mass.0 * velocity.0.length_squared());
     for source in sources {
         // Each pair is met from both ends.
-        let potential: F64<S> = -0.5 * source.mass * mass.0 / position.0.distance(source.position);
-        total.add_where(entity.ne(source.entity), potential);
+        if entity != source.entity {
+            total.add(-0.5 * source.mass * mass.0 / position.0.distance(source.position));
+        }
     }
 }
 

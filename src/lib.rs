@@ -78,6 +78,8 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/getting-started.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/maths.md")]
+#[doc = include_str!("../docs/lanes.md")]
 #[cfg_attr(feature = "pulp", doc = include_str!("../docs/simd.md"))]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/skipping.md")]

@@ -10,12 +10,12 @@ use super::fountain::{self, DT, Life, Position, Velocity};
 use super::{ENTITIES, Work, own_layer, plain};
 
 /// Runs `work` once beforehand, so that the world has its list of matching tables.
-fn warmed(mut world: World, mut work: impl FnMut(&mut World) + 'static) -> Work {
+pub(super) fn warmed(mut world: World, mut work: impl FnMut(&mut World) + 'static) -> Work {
     work(&mut world);
     Box::new(move || work(&mut world))
 }
 
-fn split(level: Level) -> World {
+pub(super) fn split(level: Level) -> World {
     fountain::world(Config::new().level(level), plain::first_drops(ENTITIES, 1)).unwrap()
 }
 

@@ -12,8 +12,10 @@ mod plain;
 pub mod drivers;
 mod own_layer;
 pub mod relations;
+mod selected;
 pub mod stock;
 pub mod structure;
+pub mod styles;
 pub mod systems;
 mod tree;
 

@@ -26,19 +26,20 @@ pub struct Census {
     pub despawned: u64,
 }
 
-/// A kernel records through `#[act]`, which runs plain code for the lanes of a mask.
+/// A kernel records commands and sends events as plain code does.
 #[kernel]
 pub fn age(
     entity: Entity,
     life: &mut Life,
     #[uniform] time: Res<Time>,
-    #[act] commands: Commands,
-    #[act] news: EventWriter<News>,
+    mut commands: Commands,
+    mut news: EventWriter<News>,
 ) {
     life.0 -= time.delta_secs();
-    let spent: Mask<S> = life.0.le(0.0);
-    commands.each(spent, entity, |commands: &mut Commands, dead: Entity| commands.despawn(dead));
-    news.each(spent, entity, |news: &mut EventWriter<News>, _: Entity| news.send(News::Death));
+    if life.0 <= 0.0 {
+        commands.despawn(entity);
+        news.send(News::Death);
+    }
 }
 
 pub type Parent = (Entity, &'static Position);

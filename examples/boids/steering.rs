@@ -3,7 +3,7 @@
 //! Small kernels cost little, because the schedule fuses them: they take turns on each chunk while
 //! that is in the cache.
 
-use harrow_ecs::kernels::geometry::Vec2Lanes;
+use glam::Vec2;
 use harrow_ecs::kernels::random::Stream;
 use harrow_ecs::prelude::*;
 
@@ -42,13 +42,13 @@ pub fn wander(
     #[uniform] random: Stream,
     #[uniform] time: Res<Time>,
 ) {
-    velocity.0 += Vec2Lanes::from(random.of(entity).unit_vector2(0)) * (WHIM * time.delta_secs());
+    velocity.0 += Vec2::from(random.of(entity).unit_vector2(0)) * (WHIM * time.delta_secs());
 }
 
 /// Back towards the cruising speed.
 #[kernel]
 pub fn cruise(velocity: &mut Velocity, #[uniform] time: Res<Time>) {
-    let wanted: Vec2Lanes<S> = velocity.0.normalize_or_zero() * CRUISING_SPEED;
+    let wanted = velocity.0.normalize_or_zero() * CRUISING_SPEED;
     velocity.0 = velocity.0.lerp(wanted, PACE * time.delta_secs());
 }
 

@@ -16,11 +16,13 @@ fn gather(
     #[uniform] frustum: Frustum,
     #[extract] visible: &mut Extractor<Model>,
 ) {
-    let mut inside: Mask<S> = Mask::splat(true);
+    let mut inside = true;
     for plane in frustum.planes {
-        inside &= (sphere.centre.dot(plane.normal) + plane.offset).ge(-sphere.radius);
+        inside &= sphere.centre.dot(plane.normal) + plane.offset >= -sphere.radius;
     }
-    visible.push_where(inside, *model);
+    if inside {
+        visible.push(*model);
+    }
 }
 
 /// Tests every object.

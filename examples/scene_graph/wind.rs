@@ -4,8 +4,8 @@
 use std::f32::consts::TAU;
 use std::time::Duration;
 
-use glam::Vec3;
-use harrow_ecs::kernels::geometry::QuatLanes;
+use glam::{Quat, Vec3};
+
 use harrow_ecs::prelude::*;
 use harrow_ecs::schedule::ScheduleBuilder;
 
@@ -31,9 +31,9 @@ pub struct Sway {
 fn bend(transform: &mut Transform, sway: &mut Sway, #[uniform] time: Res<Time>) {
     sway.phase += sway.rate * time.delta_secs();
     sway.phase -= sway.phase.floor();
-    let lean: F32<S> = sway.lean + sway.reach * (sway.phase * TAU).sin();
-    transform.rotation = QuatLanes::from_axis_angle(Vec3::Y, sway.heading)
-        * QuatLanes::from_axis_angle(Vec3::Z, lean);
+    let lean = sway.lean + sway.reach * (sway.phase * TAU).sin();
+    transform.rotation =
+        Quat::from_axis_angle(Vec3::Y, sway.heading) * Quat::from_axis_angle(Vec3::Z, lean);
 }
 
 pub fn systems() -> ScheduleBuilder {

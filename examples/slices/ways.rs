@@ -105,7 +105,7 @@ fn fly(position: &mut Position, velocity: &mut Velocity, life: &mut Life) {
     let keep = 1.0 - (a * a + b * b + c * c).sqrt() * (DRAG * DT);
     let (a, b, c) = (a * keep, b * keep, c * keep);
     let height = y + b * DT;
-    let bounce = height.lt(0.0).select(F32::splat(-BOUNCE), 1.0);
+    let bounce = if height < 0.0 { -BOUNCE } else { 1.0 };
     position.0 = [x + a * DT, height * bounce, z + c * DT];
     velocity.0 = [a, b * bounce, c];
     life.0 -= DT;

@@ -56,7 +56,9 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
 /// # use harrow_ecs::query::Extractor;
 /// #[kernel]
 /// fn near(distance: &f32, id: &u32, #[extract] ids: &mut Extractor<u32>) {
-///     ids.push_where(distance.lt(3.0), *id);
+///     if *distance < 3.0 {
+///         ids.push(*id);
+///     }
 /// }
 ///
 /// let mut world = World::new();
@@ -114,8 +116,8 @@ impl<'b, T: Copy> Extractor<'b, T> {
 
 debug!([T] Extractor<'_, T>, |it| len: it.len, capacity: it.buffer.len());
 
-/// What a kernel gets for an [`Extractor`]. Pushing uses it up: a second push would order the values
-/// by how many lanes the level has.
+/// What a kernel gets for an [`Extractor`]. A kernel may `push` any number of times. Any other use, such as
+/// `push_where`, uses it up: a second would order the values by how many lanes the level has.
 pub struct ExtractLanes<'a, S: Simd, T> {
     buffer: &'a mut [T],
     len: &'a mut usize,

@@ -25,6 +25,8 @@ mod fountain;
 #[allow(dead_code)]
 #[path = "../../../examples/particles/plain.rs"]
 mod plain;
+#[path = "../../workloads/selected.rs"]
+mod selected;
 
 use std::error::Error;
 use std::fs;

@@ -37,10 +37,14 @@ pub fn drift(body: &mut Body, #[uniform] time: Res<Time>) {
 }
 
 #[helper]
-fn wrap<S: Simd>(at: F32<S>, size: f32) -> F32<S> {
-    let before: Mask<S> = at.lt(0.0);
-    let beyond: Mask<S> = at.ge(size);
-    before.select(at + size, beyond.select(at - size, at))
+fn wrap(at: f32, size: f32) -> f32 {
+    if at < 0.0 {
+        at + size
+    } else if at >= size {
+        at - size
+    } else {
+        at
+    }
 }
 
 /// Only the ship has children, so it is the only body that needs a transform.

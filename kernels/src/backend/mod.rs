@@ -133,6 +133,23 @@ pub trait Backend: Sized {
         fallback::mul_wide_signed::<Self>(a, b)
     }
 
+    /// Whether [`compress`](Self::compress) takes only a few instructions.
+    const COMPRESSES: bool = false;
+
+    /// The lanes whose bit is set, in order from the first lane. The lanes after them hold zeros or any of `a`'s.
+    #[inline(always)]
+    fn compress(mut lanes: u32, a: Self::RegI32) -> Self::RegI32 {
+        let words = Reg::to_array(a);
+        Reg::from_fn(
+            #[inline(always)]
+            |_| {
+                let next = lanes.trailing_zeros() as usize % MAX_LANES;
+                lanes &= lanes.wrapping_sub(1);
+                words[next]
+            },
+        )
+    }
+
     /// Zero-extends one byte into each lane.
     ///
     /// # Safety

@@ -1,6 +1,8 @@
 //! Lanes as numbered rows, for the drivers of `harrow-ecs`. A kernel must not see a lane's number.
 
-use crate::backend::MAX_LANES;
+use std::mem::MaybeUninit;
+
+use crate::backend::{self, MAX_LANES};
 use crate::field::{Stage, is_words, store_whole};
 use crate::{Active, Lanes, Mask, Simd, U32, U64, Vector};
 
@@ -139,6 +141,22 @@ pub fn pack<S: Simd, T: Lanes>(active: Active<S>, values: T::Of<S>, to: &mut [T]
     }
     let mut stage: Stage<T> = Stage::zeroed();
     stage.store::<S>(0, values);
+    let count = lanes.count_ones() as usize;
+    if const { S::COMPRESSES && T::WORDS * 4 == size_of::<T>() } && (3..=to.len()).contains(&count)
+    {
+        let mut rows = [MaybeUninit::<T>::uninit(); MAX_LANES];
+        // SAFETY: every field is a word, so each is a run on the stage, whose lanes then hold zeros or the
+        // field's values. A store of them fills `count` valid rows or more, and `to` has that many.
+        unsafe {
+            for word in 0..T::WORDS {
+                let run = stage.bytes().cast::<u32>().add(word * MAX_LANES);
+                backend::Reg::store(run, S::compress(lanes, backend::Reg::load(run)));
+            }
+            store_whole::<T, S>(rows.as_mut_ptr().cast(), stage.load::<S>(0));
+            to.as_mut_ptr().copy_from_nonoverlapping(rows.as_ptr().cast(), count);
+        }
+        return count;
+    }
     let mut count: usize = 0;
     while lanes != 0 {
         if let Some(row) = to.get_mut(count) {

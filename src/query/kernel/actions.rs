@@ -6,9 +6,9 @@ use harrow_kernels::{Active, Mask, Simd, Vector};
 
 use crate::base::debug;
 
-/// What a kernel gets for a parameter `#[act] name: X`, where `X` is anything: [`Commands`], an
-/// [`EventWriter`], `&mut Vec<Entity>`. Acting uses it up, so that actions are in the order of rows
-/// at every level.
+/// What a kernel that calls [`each`](Self::each) gets for a parameter `#[act] name: X`, where `X` is anything:
+/// [`Commands`], an [`EventWriter`], `&mut Vec<Entity>`. That uses it up, so that actions are in the order of rows
+/// at every level. Any other kernel uses the `X` itself, as plain code does.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;

@@ -25,7 +25,9 @@ use crate::query::Filter;
 /// #[kernel(Without<Shielded>)]
 /// fn burn(health: &mut Health, #[uniform] damage: f32, #[reduce] deaths: &mut Sum<u32>) {
 ///     health.0 = (health.0 - damage).max(0.0);
-///     deaths.add_where(health.0.eq(0.0), 1);
+///     if health.0 == 0.0 {
+///         deaths.add(1);
+///     }
 /// }
 ///
 /// let mut world = World::new();

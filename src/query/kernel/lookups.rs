@@ -43,8 +43,9 @@ use crate::{Component, Entity, EntityLanes, World};
 ///
 /// #[kernel]
 /// fn chase(position: &mut Position, target: &Target, others: Lookup<&Position, Without<Target>>) {
-///     let (goal, found) = others.get(target.0);
-///     position.0 = found.select((position.0 + goal.0) * 0.5, position.0);
+///     if let Ok(goal) = others.get(target.0) {
+///         position.0 = (position.0 + goal.0) * 0.5;
+///     }
 /// }
 ///
 /// let mut world = World::new();

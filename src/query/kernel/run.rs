@@ -47,7 +47,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     /// # use harrow_ecs::Cursor;
     /// #[kernel(Changed<u32>)]
     /// fn convert(count: &u32, amount: &mut f32) {
-    ///     *amount += count.to_f32();
+    ///     *amount += *count as f32;
     /// }
     ///
     /// let (mut world, mut cursor) = (World::new(), Cursor::new());
@@ -71,8 +71,8 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     /// As [`run`](Self::run), on the world's threads, and with the same bits.
     ///
     /// It uses only the caller's thread if the query has fewer rows than
-    /// [`Config::parallel_rows`](crate::Config::parallel_rows), or if the kernel has an `#[extract]` or
-    /// `#[act]` parameter. In a [system](crate::System::kernel), a kernel can act on several.
+    /// [`Config::parallel_rows`](crate::Config::parallel_rows), or if the kernel has `Commands`, an
+    /// `EventWriter`, or an `#[extract]` or `#[act]` parameter. In a [system](crate::System::kernel), a kernel can act on several.
     ///
     /// ```
     /// # use harrow_ecs::{kernels::Sum, prelude::*};

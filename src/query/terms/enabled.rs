@@ -22,7 +22,7 @@ use crate::{Component, World};
 ///
 /// #[kernel]
 /// fn feel(heat: &f32, hot: &mut Enabled<Hot>) {
-///     *hot = heat.gt(50.0);
+///     *hot = *heat > 50.0;
 /// }
 ///
 /// let mut world = World::new();

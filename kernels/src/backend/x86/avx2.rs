@@ -23,6 +23,9 @@ impl Avx2 {
         low(a: __m256i) -> __m128i = _mm256_castsi256_si128(a);
         high(a: __m256i) -> __m128i = _mm256_extracti128_si256::<1>(a);
         swap_middle(a: __m256i) -> __m256i = _mm256_permute4x64_epi64::<{ pick(0, 2, 1, 3) }>(a);
+        in_turn(a: I32x8, b: I32x8, c: I32x8) -> I32x8 =
+            I32x8(_mm256_blend_epi32::<0b0010_0100>(_mm256_blend_epi32::<0b1001_0010>(a.0, b.0), c.0));
+        permuted(a: I32x8, order: [u32; 8]) -> I32x8 = I32x8(_mm256_permutevar8x32_epi32(a.0, I32x8::from_fn(#[inline(always)] |lane| order[lane]).0));
         pack_16(a: I32x8) -> __m128i = {
             let words: __m256i = IntReg::and(a, Reg::splat(0xffff)).0;
             _mm_packus_epi32(Self::low(words), Self::high(words))
@@ -158,6 +161,19 @@ impl Quads for F32x8 {
     }
 }
 
+/// For each byte, the numbers of its set bits.
+static SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut index) = ([[0; 8]; 256], 0);
+    while index < 256 * 8 {
+        let (byte, bit) = (index / 8_usize, index % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u8;
+        }
+        index += 1;
+    }
+    table
+};
+
 impl Backend for Avx2 {
     type Doubled = crate::backend::twice::Twice<Self>;
     type RegMask = M32x8;
@@ -165,8 +181,13 @@ impl Backend for Avx2 {
     type RegI64 = Pair<I64x4>;
     type RegF32 = F32x8;
     type RegF64 = Pair<F64x4>;
+    const COMPRESSES: bool = true;
 
     intrinsics! {
+        compress(lanes: u32, a: I32x8) -> I32x8 = {
+            let order = _mm_cvtsi64_si128(i64::from_le_bytes(SET_BITS[lanes as usize % 256]));
+            I32x8(_mm256_permutevar8x32_epi32(a.0, _mm256_cvtepu8_epi32(order)))
+        };
         i32_to_f32(a: I32x8) -> F32x8 = F32x8(_mm256_cvtepi32_ps(a.0));
         i32_to_f64(a: I32x8) -> Pair<F64x4> =
             Pair(F64x4(_mm256_cvtepi32_pd(Self::low(a.0))), F64x4(_mm256_cvtepi32_pd(Self::high(a.0))));
@@ -240,15 +261,35 @@ impl Backend for Avx2 {
         unsafe { _mm_storeu_si128(to.cast(), _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.0)) }
     }
 
+    /// Each of three words is at other places in each register, so blends collect it, and one permutation puts it in
+    /// order. Where a kernel treats all words alike, the optimiser cancels the permutations.
     #[inline(always)]
     unsafe fn load_words<const K: usize>(rows: *const u32, stride: usize) -> [I32x8; 4] {
-        // SAFETY: the same contract.
-        unsafe { quads::load::<F32x8, K>(rows, stride) }
+        // SAFETY: the same contract; eight rows of three words are three registers.
+        unsafe {
+            if K != 3 {
+                return quads::load::<F32x8, K>(rows, stride);
+            }
+            let [a, b, c] = [Reg::load(rows), Reg::load(rows.add(8)), Reg::load(rows.add(16))];
+            let x = Self::permuted(Self::in_turn(a, b, c), [0, 3, 6, 1, 4, 7, 2, 5]);
+            let y = Self::permuted(Self::in_turn(c, a, b), [1, 4, 7, 2, 5, 0, 3, 6]);
+            [x, y, Self::permuted(Self::in_turn(b, c, a), [2, 5, 0, 3, 6, 1, 4, 7]), x]
+        }
     }
 
     #[inline(always)]
     unsafe fn store_words<const K: usize>(rows: *mut u32, stride: usize, words: [I32x8; 4]) {
-        // SAFETY: the same contract.
-        unsafe { quads::store::<F32x8, K>(rows, stride, words) }
+        // SAFETY: the same contract; eight rows of three words are three registers.
+        unsafe {
+            if K != 3 {
+                return quads::store::<F32x8, K>(rows, stride, words);
+            }
+            let x = Self::permuted(words[0], [0, 3, 6, 1, 4, 7, 2, 5]);
+            let y = Self::permuted(words[1], [5, 0, 3, 6, 1, 4, 7, 2]);
+            let z = Self::permuted(words[2], [2, 5, 0, 3, 6, 1, 4, 7]);
+            Reg::store(rows, Self::in_turn(x, y, z));
+            Reg::store(rows.add(8), Self::in_turn(z, x, y));
+            Reg::store(rows.add(16), Self::in_turn(y, z, x));
+        }
     }
 }

@@ -190,8 +190,10 @@ impl Backend for Avx512 {
     type RegI64 = Pair<I64x8>;
     type RegF32 = F32x16;
     type RegF64 = Pair<F64x8>;
+    const COMPRESSES: bool = true;
 
     intrinsics! {
+        compress(lanes: u32, a: I32x16) -> I32x16 = I32x16(_mm512_maskz_compress_epi32(lanes as u16, a.0));
         i32_to_f32(a: I32x16) -> F32x16 = F32x16(_mm512_cvtepi32_ps(a.0));
         i32_to_f64(a: I32x16) -> Pair<F64x8> = Pair(
             F64x8(_mm512_cvtepi32_pd(_mm512_castsi512_si256(a.0))),

@@ -10,7 +10,7 @@ use crate::checksum::Checksum;
 use crate::clock::Clock;
 use crate::components::{Key, Position};
 use crate::flat::Flat;
-use crate::fountain::{self, DT};
+use crate::fountain::DT;
 use crate::logic;
 use crate::scenes::{Bodies, Drops, Lookups, Scene, Spheres};
 
@@ -53,7 +53,7 @@ fn step<S: Simd>(arrays: [&mut [f32]; 7], keys: &[Key], random: Option<Stream>) 
             let mut position: Vec3Lanes<S> = Vec3Lanes::new(load(x), load(y), load(z));
             let mut velocity: Vec3Lanes<S> = Vec3Lanes::new(load(vx), load(vy), load(vz));
             let life: F32<S> = load(lives) - DT;
-            fountain::fly(&mut position, &mut velocity);
+            crate::selected::fly(&mut position, &mut velocity);
             block.store(&mut x[line], position.x);
             block.store(&mut y[line], position.y);
             block.store(&mut z[line], position.z);

@@ -1,7 +1,7 @@
 //! The rows that read and write components in place: passes and lookups.
 
 use harrow_ecs::PreparedQuery;
-use harrow_ecs::kernels::geometry::Vec3Lanes;
+
 use harrow_ecs::prelude::*;
 
 use super::{advance, split_drops, sum_bodies, sum_split_drops};
@@ -37,10 +37,9 @@ fn cull(
     visible: &mut SplitVisible,
     #[uniform] planes: Planes,
 ) {
-    let centre: Vec3Lanes<S> = position.0;
-    let mut inside: Mask<S> = Mask::splat(true);
+    let (centre, mut inside) = (position.0, true);
     for [a, b, c, d] in planes {
-        inside &= (centre.x * a + centre.y * b + centre.z * c + d).ge(-radius.0);
+        inside &= centre.x * a + centre.y * b + centre.z * c + d >= -radius.0;
     }
     visible.0 = inside;
 }

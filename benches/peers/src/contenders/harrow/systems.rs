@@ -37,12 +37,14 @@ fn drag(velocity: &mut fountain::Velocity) {
 
 #[kernel]
 fn bounce(position: &fountain::Position, velocity: &mut fountain::Velocity) {
-    velocity.0.y = position.0.y.lt(0.0).select(-velocity.0.y, velocity.0.y);
+    if position.0.y < 0.0 {
+        velocity.0.y = -velocity.0.y;
+    }
 }
 
 #[kernel]
 fn age(position: &fountain::Position, life: &mut fountain::Life) {
-    life.0 -= position.0.y.lt(0.0).select(2.0 * DT, DT);
+    life.0 -= if position.0.y < 0.0 { 2.0 * DT } else { DT };
 }
 
 pub fn frame(drops: &Drops, clock: &mut Clock) -> Checksum {
