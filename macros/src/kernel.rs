@@ -320,10 +320,13 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
                 (quote!(#value), kind)
             }
         };
+        let is_lent = kind == Kind::Lanes
+            && matches!(ungrouped(ty), Type::Reference(it) if it.mutability.is_some());
         parts.parameters.push(flow::Parameter {
             pattern: pattern.clone(),
             value,
             kind,
+            is_lent,
             term: lazy,
         });
     }

@@ -39,6 +39,38 @@ fn hidden_writes(unit: &mut Unit) {
 }
 
 #[kernel]
+fn writes_without_a_semicolon(unit: &mut Unit) {
+    match unit.mood {
+        Mood::Idle => unit.slots.reverse(), //~ neither a method of the lanes nor a helper
+        Mood::Chase => unit.slots.rotate_left(1), //~ neither a method of the lanes nor a helper
+        Mood::Flee => unit.slots.as_mut_slice().reverse(), //~ for the entities that didn't take it
+    }
+}
+
+#[kernel]
+fn writes_out_of_sight(unit: &mut Unit) {
+    let mut speed = 1.0;
+    let _ = if unit.n > 0 { unit.slots.rotate_left(1) } else {}; //~ would change the array
+    macro_rules! stop {
+        () => { unit.x *= 0.0 };
+    }
+    if unit.x > 0.0 {
+        stop!(); //~ write it out, or make it a `#[helper]`
+        reset!(speed); //~ write it out, or make it a `#[helper]`
+        <_ as std::ops::AddAssign<f32>>::add_assign(&mut unit.x, 1.0); //~ call a `#[helper]`
+    }
+}
+
+#[kernel]
+fn writes_in_effects(unit: &mut Unit, #[act] list: &mut Vec<u32>, #[uniform] ids: &std::sync::atomic::AtomicU32) {
+    let mut n = 0;
+    if list.is_empty() {
+        n = 1; //~ can't write the kernel's variables
+    }
+    unit.n = n + ids.fetch_add(1, std::sync::atomic::Ordering::Relaxed); //~ would get the same value
+}
+
+#[kernel]
 fn macros(unit: &mut Unit) {
     if unit.n > 0 {
         reset!(unit.x); //~ write it out, or make it a `#[helper]`
@@ -48,6 +80,12 @@ fn macros(unit: &mut Unit) {
 #[kernel]
 fn ranges(unit: &mut Unit) {
     for _ in (0..unit.n).rev() {} //~ `for i in a..b`
+}
+
+#[kernel]
+fn searches(unit: &Unit, #[uniform] table: &[u32]) {
+    let _ = table.iter().position(|n| *n == unit.n); //~ write a `for` loop
+    let _ = unit.slots.iter().filter(|x| **x > 0.0); //~ write a `for` loop
 }
 
 #[kernel]
@@ -90,6 +128,11 @@ fn lookups_in_effects(me: Entity, others: Lookup<&u32>, #[act] list: &mut Vec<u3
 fn counts(x: f32, #[uniform] calls: &Cell<u32>) -> f32 {
     calls.set(1); //~ a helper can't have a side effect
     x
+}
+
+#[helper]
+fn resets(x: f32, #[uniform] calls: &Cell<u32>) {
+    calls.set(0) //~ a helper can't have a side effect
 }
 
 #[helper]

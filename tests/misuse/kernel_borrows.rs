@@ -23,7 +23,7 @@ fn left_out(unit: &mut Unit) {
 
 #[kernel]
 fn written_in_an_effect(unit: &mut Unit, #[act] list: &mut Vec<u32>) {
-    unit.n = list.len() as u32; //~ cannot assign
+    unit.n = list.len() as u32; //~ can't write the kernel's variables
 }
 
 fn main() {}

@@ -3,6 +3,7 @@
 
 mod generated;
 mod import_order;
+mod lane_names;
 mod misuse;
 mod public_api;
 mod renamed;

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Blend, Scalar, Widen, plain};
-use crate::{Mask, Simd};
+use crate::{Element, Mask, Number, Simd};
 
 /// The lanes for which a helper is called.
 pub trait Running<S: Simd>: Copy {
@@ -95,6 +95,22 @@ pub trait Finish: Sized {
 }
 
 impl<T> Finish for T {}
+
+/// What `rotate_left` and `rotate_right` may give under a branch. Those of an array would write every lane.
+#[diagnostic::on_unimplemented(
+    message = "under a branch, this would change the array for the entities that didn't take it",
+    note = "assign the elements, or do it in a `#[helper]`"
+)]
+pub trait Rotated {}
+
+impl<T: Element, S: Simd> Rotated for Number<T, S> {}
+impl<F> Rotated for Deferred<F> {}
+
+/// Checks that.
+#[inline(always)]
+pub fn rotated<T: Rotated>(result: T) -> T {
+    result
+}
 
 /// A value that a helper may write in every lane.
 pub struct Undo<'a, S, T: ?Sized>(pub &'a T, pub PhantomData<S>);

@@ -14,7 +14,7 @@ mod sparse;
 mod values;
 mod written;
 
-pub use calls::{Deferred, Everyone, Lower, Only, Running, Undo, unknown};
+pub use calls::{Deferred, Everyone, Lower, Only, Running, Undo, rotated, unknown};
 pub use capture::{Capture, each_running, first_running};
 pub use compare::{Cast, Equal, EqualByLane, Ordered, OrderedByLane, cast, eq, ge, gt, le, lt, ne};
 pub use index::{Position, gather, pick};

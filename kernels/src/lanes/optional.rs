@@ -72,6 +72,15 @@ impl<V: Blend<S>, S: Simd> Optional<V, S> {
         self.present &= !running.lanes();
         old
     }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __helper_unwrap_or_default(self, _running: impl Running<S>) -> V
+    where
+        V::One: Default,
+    {
+        V::mix(self.present, self.value, V::One::default().widen())
+    }
 }
 
 impl<V: fmt::Debug, S: Simd> fmt::Debug for Optional<V, S> {

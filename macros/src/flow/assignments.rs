@@ -48,6 +48,14 @@ impl Lowering {
             }
             _ => {}
         }
+        if self.root(place).is_none()
+            && matches!(names::start(place), Expr::Path(start) if self.copies.iter().any(|name| start.path.is_ident(name)))
+        {
+            return refuse(
+                span,
+                "this is part of an effect, which runs after the entity's turn, so it can't write the kernel's variables or components; move it before the effect, and pass what it reads as a `#[uniform]`",
+            );
+        }
         let mut target = place.clone();
         if let Some(scattered) = self.scatter(&mut target, op, &value, span) {
             return scattered;
@@ -100,7 +108,8 @@ impl Lowering {
                 changed #operator #new;
                 __flow::assign(#mask, changed, #old)
             })),
-            Some(_) if check.is_some() => {
+            // The value comes first, as it does for plain numbers, so it may borrow the target.
+            Some(_) if check.is_some() || value.varies() => {
                 quote!(({ let #new = #value; #check #target #operator #new }))
             }
             Some(_) => quote!(#target #operator #value),

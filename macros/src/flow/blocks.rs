@@ -6,7 +6,8 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprBlock, ExprMacro, Local, Pat, Stmt, Type};
 
 use super::regions::{Construct, Cost, Region};
-use super::scope::{Key, words};
+use super::scope::{Key, Lent, words};
+use super::statements::{discarded, terminated};
 use super::{Dialect, Form, Handle, Kind, Lowered, Lowering, Parameter, names};
 
 impl Lowering {
@@ -15,7 +16,7 @@ impl Lowering {
         let mut bindings = Tokens::new();
         let body =
             self.body(Key::new("fn", span), quote!(__flow::all::<#level>()), true, span, |this| {
-                for Parameter { pattern, value, kind, term } in parameters {
+                for Parameter { pattern, value, kind, is_lent, term } in parameters {
                     let is_repeated = this.repeated.contains(&names::bound_name(pattern));
                     let kind = if *kind == Kind::Handle(Handle::Extractor) && is_repeated {
                         Kind::Target(0)
@@ -25,11 +26,17 @@ impl Lowering {
                     bindings.extend(
                         this.bind(pattern, &Lowered::new(value.clone(), kind, pattern.span())),
                     );
-                    if term.is_some() {
-                        this.variables.last_mut().expect("it is a name").term = *term;
+                    if names::simple_binding(pattern).is_some()
+                        && let Some(variable) = this.variables.last_mut()
+                    {
+                        variable.term = *term;
+                        variable.lent = if *is_lent { Lent::Yes } else { Lent::No };
                     }
                 }
-                this.statements(&block.stmts, span)
+                match this.dialect {
+                    Dialect::Kernel => this.statements(&terminated(block).stmts, span),
+                    _ => this.statements(&block.stmts, span),
+                }
             });
         let targets = self
             .variables
@@ -61,6 +68,11 @@ impl Lowering {
 
     pub(super) fn block(&mut self, block: &Block) -> Lowered {
         self.scoped(|this| this.statements(&block.stmts, block.brace_token.span.open()))
+    }
+
+    /// A block whose value isn't used.
+    pub(super) fn unit_block(&mut self, block: &Block) -> Lowered {
+        self.block(&terminated(block))
     }
 
     pub(super) fn labelled_block(&mut self, ExprBlock { label, block, .. }: &ExprBlock) -> Lowered {
@@ -141,7 +153,10 @@ impl Lowering {
         let (expr, has_semicolon) = match statement {
             Stmt::Local(local) => return Lowered::unit(self.local(local), local.let_token.span),
             Stmt::Item(item) => {
-                self.has_closures |= matches!(item, syn::Item::Macro(_));
+                if let syn::Item::Macro(declared) = item {
+                    self.has_closures = true;
+                    self.macros.extend(declared.ident.iter().map(ToString::to_string));
+                }
                 return Lowered::unit(item.to_token_stream(), Span::call_site());
             }
             Stmt::Expr(expr, semicolon) => (expr, semicolon.is_some()),
@@ -155,7 +170,7 @@ impl Lowering {
         }
         let value = match names::bare(expr) {
             Expr::MethodCall(call) => self.method(call, true),
-            _ => self.expr(expr),
+            _ => self.expr(&discarded(expr)),
         };
         let attributes = names::conditions(expr);
         let tokens =
@@ -207,6 +222,23 @@ impl Lowering {
         }
         let lanes_pattern = self.lanes_pattern(pattern, &value.kind);
         let widenings = self.declare_all(pattern, &value.kind, &aliases);
+        if simple.is_some()
+            && let Some(variable) = self.variables.last_mut()
+        {
+            variable.lent = match names::bare(&init.expr) {
+                Expr::Reference(it) if it.mutability.is_some() => Lent::Yes,
+                Expr::MethodCall(call) if names::is_of_lanes(&call.method.to_string()) => Lent::No,
+                Expr::Binary(_)
+                | Expr::Call(_)
+                | Expr::Cast(_)
+                | Expr::Field(_)
+                | Expr::Index(_)
+                | Expr::Lit(_)
+                | Expr::Struct(_)
+                | Expr::Unary(_) => Lent::No,
+                _ => Lent::Perhaps,
+            };
+        }
         let ty = ty.take().into_iter();
         quote!(#(#attrs)* let #lanes_pattern #(: #ty)* = #value; #widenings)
     }

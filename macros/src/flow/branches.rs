@@ -93,8 +93,11 @@ impl Lowering {
         ExprIf { cond, then_branch, else_branch, if_token, .. }: &ExprIf,
     ) -> Lowered {
         let (clauses, span, cost) = (clauses(cond), if_token.span, self.cost);
-        let real =
-            self.scoped(|this| Some((this.real_condition(&clauses)?, this.block(then_branch))));
+        let then = |this: &mut Self| match else_branch {
+            Some(_) => this.block(then_branch),
+            None => this.unit_block(then_branch),
+        };
+        let real = self.scoped(|this| Some((this.real_condition(&clauses)?, then(this))));
         if let Some(((test, widenings), yes)) = real {
             let no = else_branch
                 .as_ref()
@@ -111,7 +114,7 @@ impl Lowering {
         let asks = super::names::asks_any(cond);
         let yes = |this: &mut Self| {
             this.spend(if asks { RISKY } else { 0 });
-            this.block(then_branch)
+            then(this)
         };
         let mut arms = vec![Arm { clauses, body: &yes }];
         let no = |this: &mut Self| this.expr(&else_branch.as_ref().expect("it has one").1);

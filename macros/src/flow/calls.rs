@@ -35,6 +35,12 @@ impl Lowering {
             && let Some((_, result)) = &variable.closure
         {
             return self.closure_call(&variable, result.clone(), call);
+        } else if let Expr::Closure(closure) = names::bare(&call.func)
+            && closure.inputs.is_empty()
+            && self.dialect != Dialect::Effect
+            && names::may_return(quote!(#closure))
+        {
+            return self.called_at_once(closure);
         } else if let Some(plain) = self.desugared_call(call) {
             return plain;
         }
@@ -52,6 +58,21 @@ impl Lowering {
 
         let Some(path) = path.filter(|path| path.qself.is_none()).map(|path| &path.path) else {
             let function = self.expr(&call.func);
+            let is_lent = |argument: &Expr| match names::bare(argument) {
+                Expr::Reference(reference) => reference.mutability.is_some(),
+                other => self.named(other).is_some_and(|it| it.term.is_some()),
+            };
+            // A closure has the mask of the place where it was written or renamed.
+            let has_other_mask =
+                matches!(function.kind, Kind::Holder(_)) && self.root(&call.func).is_some();
+            if !self.region().is_whole
+                && (has_other_mask || varies && call.args.iter().any(is_lent))
+            {
+                return refuse(
+                    span,
+                    "under a branch, this call could write for the entities that didn't take it; call a `#[helper]`, or a closure by the name that its `let` gave it",
+                );
+            }
             self.spend(RISKY);
             return Lowered::new(
                 quote!(#function(#(#arguments),*)),
@@ -226,6 +247,12 @@ impl Lowering {
                 parse_quote_spanned!(span=> (#value) as #owner)
             }
             ("from_bits", _) => return None,
+            ("min" | "max", [a, b]) if module == "cmp" => {
+                let pair = self.temporary(span);
+                let (less, more) =
+                    if name == "min" { (quote!(1), quote!(0)) } else { (quote!(0), quote!(1)) };
+                parse_quote_spanned!(span=> { let #pair = (#a, #b); if #pair.1 < #pair.0 { #pair.#less } else { #pair.#more } })
+            }
             (method, [first, rest @ ..])
                 if names::is_builtin(method)
                     && (module == "math" || owner.as_ref().is_some_and(names::is_primitive))

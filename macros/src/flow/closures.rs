@@ -67,6 +67,22 @@ impl Lowering {
         (tokens, body.kind)
     }
 
+    /// A closure without parameters that is called where it is written.
+    pub(super) fn called_at_once(
+        &mut self,
+        ExprClosure { body, inputs_begin, .. }: &ExprClosure,
+    ) -> Lowered {
+        let (span, mask, narrowings) =
+            (inputs_begin.span, self.region().mask.to_token_stream(), self.narrowings);
+        let value = self.scoped(|this| {
+            this.body(Key::new("closure", span), mask, false, span, |this| {
+                this.statements(&[Stmt::Expr((**body).clone(), None)], body.span())
+            })
+        });
+        self.narrowings = narrowings;
+        Lowered { tokens: quote!((#value)), ..value }
+    }
+
     /// `let name = |…| …;`. A parameter is lanes if any call gives it lanes.
     pub(super) fn named_closure(&mut self, binding: &PatIdent, closure: &ExprClosure) -> Tokens {
         let key = Key::new(&binding.ident.to_string(), binding.ident.span());

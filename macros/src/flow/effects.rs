@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use proc_macro2::{Span, TokenStream as Tokens};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Macro, Stmt};
+use syn::{Expr, Ident, Macro, Pat, Stmt};
 
 use super::patterns::bindings;
 use super::regions::RISKY;
@@ -53,7 +53,9 @@ impl Lowering {
             _ => false,
         };
         match names::bare(expr) {
-            Expr::MethodCall(call) if has_semicolon => {
+            Expr::MethodCall(call)
+                if has_semicolon || names::only_writes(&call.method.to_string()) =>
+            {
                 // Anything else may be a helper that writes its argument.
                 let is_known = names::is_plain_mutator(&call.method.to_string())
                     || matches!(*call.receiver, Expr::MethodCall(_))
@@ -69,30 +71,57 @@ impl Lowering {
                     && !self.mentions_level(call)
                     && self.named(&call.func).is_none_or(|it| it.closure.is_none())
             }
-            Expr::Assign(syn::ExprAssign { left, .. }) => {
-                self.root(left).is_some() && is_shared(left)
-            }
-            Expr::Binary(binary) if names::assigns(&binary.op) => {
-                self.root(&binary.left).is_some() && is_shared(&binary.left)
-            }
+            Expr::Assign(assign) => self.is_shared(&assign.left),
+            Expr::Binary(binary) if names::assigns(&binary.op) => self.is_shared(&binary.left),
+            Expr::Macro(call) if has_semicolon => self.is_effect_macro(&call.mac),
             _ => false,
         }
+    }
+
+    /// Whether a place, or a chain of methods, starts from something that all entities share.
+    fn is_shared(&self, place: &Expr) -> bool {
+        self.root(place)
+            .map_or(names::is_global(place), |it| it.kind == Kind::Uniform && !it.can_change())
+    }
+
+    /// Whether a macro that is a statement can only be there for its side effect, as one that logs is.
+    fn is_effect_macro(&self, call: &Macro) -> bool {
+        let name = names::last(&call.path);
+        !self.region().is_whole
+            && !names::is_known_macro(&name)
+            && !self.macros.contains(&name)
+            && self
+                .mentioned(call.tokens.clone())
+                .iter()
+                .all(|it| it.kind == Kind::Uniform && !it.can_change())
+    }
+
+    /// Whether a `let` changes something that all entities share, or takes a guard to do so.
+    fn takes_turn(&self, pattern: &Pat, value: &Expr) -> bool {
+        let is_mutable = bindings(pattern).iter().any(|it| it.mutability.is_some());
+        self.is_shared(value)
+            && names::calls(value, |name| {
+                name.starts_with("fetch_") && names::is_plain_mutator(name)
+                    || is_mutable && names::locks(name)
+            })
     }
 
     /// Takes the first statement if it is an effect, with those after it that use what it gives.
     pub(super) fn effect_in(&mut self, rest: &mut &[Stmt]) -> Option<Lowered> {
         let first = rest.first().filter(|_| self.dialect != Dialect::Effect)?;
         let is_effect = match first {
-            Stmt::Local(local) => {
-                local.init.as_ref().is_some_and(|init| self.names_target(&init.expr))
-            }
+            Stmt::Local(local) => local.init.as_ref().is_some_and(|init| {
+                self.names_target(&init.expr) || self.takes_turn(&local.pat, &init.expr)
+            }),
             Stmt::Expr(expr, semicolon) => {
                 self.names_target(expr) || self.has_side_effect(expr, semicolon.is_some())
             }
-            Stmt::Macro(call) => self
-                .mentioned(call.mac.tokens.clone())
-                .iter()
-                .any(|it| matches!(it.kind, Kind::Target(_))),
+            Stmt::Macro(call) => {
+                self.mentioned(call.mac.tokens.clone())
+                    .iter()
+                    .any(|it| matches!(it.kind, Kind::Target(_)))
+                    || call.semi_token.is_some() && self.is_effect_macro(&call.mac)
+            }
             Stmt::Item(_) => false,
         };
         if !is_effect || (self.dialect == Dialect::Lanes && self.region().is_whole) {
@@ -120,6 +149,11 @@ impl Lowering {
 
         let [lane, targets] = [(); 2].map(|()| self.temporary(span));
         let mut plain = Lowering::new(Dialect::Effect, &self.level, HashSet::new());
+        let own = self.mentioned(quote!(#(#statements)*)).into_iter();
+        plain.copies = own
+            .filter(|it| it.kind == Kind::Lanes || it.can_change() && it.kind == Kind::Uniform)
+            .map(|it| it.name)
+            .collect();
         let body = plain.body(Key::new("effect", span), quote!(()), true, span, |plain| {
             plain.statements(statements, span)
         });
@@ -148,10 +182,15 @@ impl Lowering {
     /// The statements that copy the lanes that some tokens name, and those that give each name one `lane` of its copy.
     fn captured(&mut self, tokens: Tokens, lane: &Ident) -> (Tokens, Tokens) {
         let (mut copies, mut variables) = (Tokens::new(), Tokens::new());
-        for Variable { name, kind, .. } in self.mentioned(tokens) {
+        for Variable { name, kind, is_mutable, .. } in self.mentioned(tokens) {
             let (span, copy, marker) =
                 (name.span(), self.temporary(name.span()), self.marker(name.span()));
             match kind {
+                // A write to the copy would be lost, so it must not compile.
+                Kind::Uniform if is_mutable => {
+                    copies.extend(quote_spanned!(span=> #[allow(unused_variables)] let #name = #name.clone();));
+                    continue;
+                }
                 Kind::Uniform | Kind::Target(_) => continue,
                 Kind::Handle(_) => copies.extend(refuse(span, "this works only on lanes, and this statement runs as plain code; use it in a `let` before the statement").tokens.into_iter().chain(quote!(;))),
                 Kind::Found => copies.extend(quote_spanned!(span=> let #copy = __flow::Capture(&__flow::found(#name), #marker).__copy();)),

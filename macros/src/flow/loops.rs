@@ -55,7 +55,7 @@ impl Lowering {
         let tokens = self.scoped(|this| {
             let Turn { head, before, after } = turn(this, &alive, &check);
             let Region { mask: own, label: own_label, .. } = this.open(false, true);
-            let body = this.block(body);
+            let body = this.unit_block(body);
             let notes = [this.regions.pop().expect("it was opened").notes(), this.region().notes()];
             let (head, check) =
                 (head.unwrap_or(quote!(loop)), (this.narrowings > narrowings).then_some(&check));
@@ -96,7 +96,7 @@ impl Lowering {
         let tokens = if self.enter_loop(label.as_ref(), loop_token.span) {
             self.masked_loop(body, |_, _, _| Turn::default())
         } else {
-            let body = self.block(body);
+            let body = self.unit_block(body);
             quote!((#label #loop_token { #body }))
         };
         self.finish_loop(tokens, false, loop_token.span)
@@ -111,7 +111,8 @@ impl Lowering {
         self.spend(RISKY);
         if !self.facts.contains(&key) {
             self.enter_loop(label.as_ref(), span);
-            let real = self.scoped(|this| Some((this.real_condition(&clauses)?, this.block(body))));
+            let real =
+                self.scoped(|this| Some((this.real_condition(&clauses)?, this.unit_block(body))));
             if let Some(((test, widenings), body)) = real {
                 return self.finish_loop(
                     quote!((#label #while_token #test { #widenings #body })),
@@ -175,7 +176,7 @@ impl Lowering {
             })
         } else {
             let (widenings, body) =
-                self.scoped(|this| (this.declare_all(pat, &kind, &aliases), this.block(body)));
+                self.scoped(|this| (this.declare_all(pat, &kind, &aliases), this.unit_block(body)));
             quote!((#label #for_token #pattern in #items { #widenings #body }))
         };
         self.finish_loop(tokens, true, span)

@@ -9,12 +9,16 @@ use syn::{Expr, ExprMethodCall, GenericArgument, Ident};
 
 use super::places::Gather;
 use super::regions::RISKY;
-use super::{Handle, Kind, Lowered, Lowering, names, refuse};
+use super::scope::Lent;
+use super::{Dialect, Handle, Kind, Lowered, Lowering, names, refuse};
+
+const SEARCH: &str =
+    "which items this takes would differ between entities; write a `for` loop with an `if` in it";
 
 /// A call of a method that must be a helper.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Unknown {
-    name: String,
+    pub(super) name: String,
     arguments: usize,
     has_receiver: bool,
 }
@@ -31,11 +35,11 @@ pub(super) fn hint(
     let message = format!(
         "`{name}` is called with values that differ between entities, and it is neither a method of the lanes nor a helper"
     );
-    // The compiler tries `&mut self` last, so this hides no method that exists.
+    // The compiler tries `&mut self` last, so this hides no method of a value or a `&`.
     let (receiver, parameters) =
         (has_receiver.then(|| quote!(&mut self,)), vec![quote!(_: impl Sized); *arguments]);
     quote! {
-        #[diagnostic::on_unimplemented(message = #message, label = "not a helper", note = "if it is your own, put `#[helper]` on its `impl`")]
+        #[diagnostic::on_unimplemented(message = #message, label = "not a helper", note = "if it is your own, put `#[helper]` on its `impl`; if not, write out what it does")]
         trait #marker {}
         trait #owner<L: __flow::Simd> {
             fn #method<R>(#receiver _: impl __flow::Running<L>, #(#parameters),*) -> R where Self: #marker { loop {} }
@@ -94,12 +98,29 @@ impl Lowering {
         let as_it_is = |receiver: &dyn quote::ToTokens| quote_spanned!(span=> #receiver.#method #turbofish(#(#arguments),*));
         let form = names::form_of(&name);
         if !varies {
+            if name.starts_with("fetch_")
+                && names::is_plain_mutator(&name)
+                && !is_statement
+                && matches!(self.dialect, Dialect::Kernel | Dialect::Plain)
+            {
+                return refuse(
+                    span,
+                    "several entities would get the same value from this; make it a statement of its own, or a `let` whose variable only effects use",
+                );
+            }
             self.spend(if names::is_builtin(&name) && !names::may_panic(&name) {
                 0
             } else {
                 RISKY
             });
-            let mut tokens = as_it_is(&receiver);
+            // The user's own method of such a name may write, and would do so for the lanes outside the branch too.
+            let is_outside = self
+                .named(&call.receiver)
+                .is_some_and(|it| it.is_mutable && it.home < self.regions.len());
+            let mut tokens = match is_outside && names::is_of_lanes(&name) {
+                true => as_it_is(&quote_spanned!(span=> (*&#receiver))),
+                false => as_it_is(&receiver),
+            };
             if names::uses_system_maths(&name) {
                 let lanes = as_it_is(&quote_spanned!(span=> #receiver.__receiver().__lift()));
                 tokens = quote_spanned!(span=> __flow::Lower(#lanes).__lower());
@@ -112,13 +133,34 @@ impl Lowering {
         }
 
         let (running, marker) = (self.running(), self.marker(span));
-        let changes_masked = is_statement && !self.region().is_whole;
+        if receiver.kind == Kind::Uniform
+            && names::searches(&name)
+            && matches!(args.first(), Some(Expr::Closure(_)))
+        {
+            return refuse(span, SEARCH);
+        }
+        let changes = is_statement || names::is_plain_mutator(&name) && !names::is_of_lanes(&name);
+        let changes_masked = changes && !self.region().is_whole;
         let tokens = if matches!(&*name, "any" | "all") && arguments.len() == 1 {
             let method = format_ident!("__{name}", span = span);
             quote!(#receiver.#method(#(#arguments)*))
         } else if !names::is_builtin(&name) || changes_masked {
             let (helper, caller) =
                 (self.helper_name(method, arguments.len(), true), self.caller(span));
+            let lent = match self.named(&call.receiver) {
+                Some(variable) => variable.lent,
+                None if names::calls(&call.receiver, |name| name.ends_with("_mut")) => {
+                    Lent::Perhaps
+                }
+                None => Lent::No,
+            };
+            if lent == Lent::Perhaps {
+                self.unhinted.insert(syn::ext::IdentExt::unraw(method).to_string());
+            }
+            let receiver = match lent {
+                Lent::Yes => quote_spanned!(span=> (*#receiver)),
+                _ => receiver.tokens,
+            };
             quote_spanned!(span=> #receiver.#helper #turbofish(#caller, #(#arguments),*))
         } else if form != super::Form::Value {
             as_it_is(&receiver)
@@ -136,6 +178,11 @@ impl Lowering {
             match self.zero_check(&divisor, span).filter(|_| names::method_divides(&name)) {
                 Some(check) => {
                     quote_spanned!(span=> #receiver.#method({ let #divisor = #(#arguments)*; #check #divisor }).__finish(#running))
+                }
+                None if matches!(&*name, "rotate_left" | "rotate_right")
+                    && !self.region().is_whole =>
+                {
+                    quote_spanned!(span=> __flow::rotated(#receiver.#method(#(#arguments),*)).__finish(#running))
                 }
                 None => {
                     quote_spanned!(span=> #receiver.#method #turbofish(#(#arguments),*).__finish(#running))
@@ -160,7 +207,10 @@ impl Lowering {
                 self.write_mentioned(quote!(#argument));
                 quote!(#argument)
             }
-            _ => self.expr(argument).tokens,
+            _ => match self.expr(argument) {
+                id if handle == Handle::Lookup && name == "get" => self.lanes(&id),
+                other => other.tokens,
+            },
         }));
         if matches!(&*name, "get" | "gather") {
             self.may_repeat();
@@ -192,11 +242,20 @@ impl Lowering {
         let is_outside = self.root(&call.receiver).is_some_and(|it| {
             it.is_mutable && it.home < self.regions.len() && matches!(it.kind, Kind::Holder(_))
         });
-        if is_outside && names::may_write(&name) && !name.ends_with("_mut") {
+        let is_lent = names::is_plain_mutator(&name)
+            && !self.region().is_whole
+            && receiver.varies()
+            && self.named(&call.receiver).is_none_or(|it| !it.is_mutable);
+        if is_lent || is_outside && names::may_write(&name) && !name.ends_with("_mut") {
             return refuse(
                 span,
                 "under a branch, this would change the list or iterator for the entities that didn't take it",
             );
+        } else if names::searches(&name)
+            && arguments.iter().any(|it| it.kind == Kind::Lanes.holder())
+            && self.dialect != Dialect::Lanes
+        {
+            return refuse(span, SEARCH);
         } else if name == "get" && !receiver.varies() && call.args.len() == 1 {
             let (index, mut gather) = (self.index(&call.args[0]), Gather::default());
             let key = self.key(index, &mut gather);

@@ -23,6 +23,7 @@ mod places;
 mod regions;
 mod scope;
 mod spans;
+mod statements;
 mod sugar;
 mod writes;
 
@@ -54,6 +55,8 @@ pub(crate) struct Parameter {
     pub(crate) pattern: Pat,
     pub(crate) value: Tokens,
     pub(crate) kind: Kind,
+    /// Whether it is a `&mut`.
+    pub(crate) is_lent: bool,
     /// Its place among the terms, if it is a component that is stored only when it has been written.
     pub(crate) term: Option<usize>,
 }
@@ -144,6 +147,12 @@ struct Lowering {
     repeated: BTreeSet<String>,
     /// The methods that must be helpers.
     helpers: BTreeSet<methods::Unknown>,
+    /// Those that are called on what may be a `&mut`, where a hint would hide a helper that takes `&self`.
+    unhinted: BTreeSet<String>,
+    /// The macros that the body declares, which can reach its variables without naming them.
+    macros: Vec<String>,
+    /// In an effect: the variables of the kernel, of which it has only copies.
+    copies: Vec<Ident>,
 }
 
 /// The mask of the lanes that hold entities.
@@ -173,6 +182,9 @@ impl Lowering {
             members: Vec::new(),
             repeated: BTreeSet::new(),
             helpers: BTreeSet::new(),
+            unhinted: BTreeSet::new(),
+            macros: Vec::new(),
+            copies: Vec::new(),
         }
     }
 
@@ -234,7 +246,12 @@ pub(crate) fn lower(
         let mut pass = Lowering { repeated, ..Lowering::new(dialect, level, facts) };
         let tokens = pass.function(block, parameters);
         if (pass.facts.len(), pass.repeated.len()) == known {
-            let hints = pass.helpers.iter().enumerate().map(methods::hint);
+            let hints = pass
+                .helpers
+                .iter()
+                .filter(|it| !pass.unhinted.contains(&it.name))
+                .enumerate()
+                .map(methods::hint);
             let tokens = spans::located(tokens, block.brace_token.span.open());
             let tokens = quote! {
                 #[allow(

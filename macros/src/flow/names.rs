@@ -58,6 +58,10 @@ pub(crate) fn is_builtin(name: &str) -> bool {
     [LANES, SYSTEM_MATHS, HOLDERS, MUTATORS, OTHERS].iter().any(|list| among(list, name))
 }
 
+pub(super) fn is_of_lanes(name: &str) -> bool {
+    among(LANES, name)
+}
+
 /// Whether a method is one of the lanes, which only read their receiver.
 pub(super) fn only_reads(name: &str) -> bool {
     among(LANES, name) && !name.starts_with("rotate_")
@@ -87,11 +91,24 @@ pub(super) fn is_plain_mutator(name: &str) -> bool {
     among(MUTATORS, name)
 }
 
+/// Whether a method of a cell or an atomic gives nothing.
+pub(super) fn only_writes(name: &str) -> bool {
+    among("set store", name)
+}
+
 pub(super) fn may_write(name: &str) -> bool {
     name.ends_with("_mut")
         || is_plain_mutator(name)
         || !(is_builtin(name)
             || among("copied cloned enumerate fold rev skip step_by sum zip", name))
+}
+
+/// Whether a method of an iterator chooses items by a closure.
+pub(super) fn searches(name: &str) -> bool {
+    among(
+        "filter filter_map find find_map max_by max_by_key min_by min_by_key position skip_while take_while",
+        name,
+    )
 }
 
 pub(super) fn may_panic(name: &str) -> bool {
@@ -104,7 +121,7 @@ pub(super) fn method_divides(name: &str) -> bool {
 
 pub(super) fn hides_branch(name: &str) -> bool {
     among(
-        "all and_then any contains is_none_or is_ok_and is_some_and map_or then then_some unwrap_or_else",
+        "all and_then any contains fold is_none_or is_ok_and is_some_and map_or then then_some try_normalize unwrap_or_else",
         name,
     )
 }
@@ -228,6 +245,52 @@ pub(super) fn is_place(expr: &Expr) -> bool {
         Expr::Index(index) => is_place(&index.expr) && literal(&index.index).is_some(),
         _ => false,
     }
+}
+
+/// What a place, or a chain of methods, starts from.
+pub(super) fn start(expr: &Expr) -> &Expr {
+    match bare(expr) {
+        Expr::Field(field) => start(&field.base),
+        Expr::Index(index) => start(&index.expr),
+        Expr::MethodCall(call) => start(&call.receiver),
+        Expr::Reference(reference) => start(&reference.expr),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => start(&unary.expr),
+        other => other,
+    }
+}
+
+/// Whether that is a `static`.
+pub(super) fn is_global(expr: &Expr) -> bool {
+    matches!(start(expr), Expr::Path(path) if is_capitalised(&last(&path.path)))
+}
+
+/// Whether a chain of methods has one whose name passes a test.
+pub(super) fn calls(expr: &Expr, test: impl Fn(&str) -> bool) -> bool {
+    matches!(bare(expr), Expr::MethodCall(call) if test(&call.method.to_string()) || calls(&call.receiver, test))
+}
+
+/// Whether a method gives a guard through which shared data can be written.
+pub(super) fn locks(name: &str) -> bool {
+    among("borrow_mut lock try_borrow_mut try_lock try_write write", name)
+}
+
+/// Whether a macro is one of those of `std` that change nothing.
+pub(super) fn is_known_macro(name: &str) -> bool {
+    name.trim_start_matches("debug_").starts_with("assert")
+        || among(
+            "cfg eprint eprintln format matches panic print println todo unimplemented unreachable vec",
+            name,
+        )
+}
+
+/// Whether some tokens may have a `return` or a `?`.
+pub(super) fn may_return(tokens: Tokens) -> bool {
+    tokens.into_iter().any(|tree| match tree {
+        TokenTree::Group(group) => may_return(group.stream()),
+        TokenTree::Ident(word) => word == "return",
+        TokenTree::Punct(mark) => mark.as_char() == '?',
+        TokenTree::Literal(_) => false,
+    })
 }
 
 pub(super) fn is_chain(expr: &Expr) -> bool {

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream as Tokens, TokenTree};
 use quote::quote_spanned;
-use syn::{Expr, Ident, UnOp};
+use syn::{Expr, Ident};
 
 use super::{Lowering, names};
 
@@ -81,6 +81,14 @@ impl Key {
     }
 }
 
+/// Whether a variable is a `&mut`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lent {
+    Yes,
+    No,
+    Perhaps,
+}
+
 #[derive(Clone)]
 pub(super) struct Variable {
     pub(super) name: Ident,
@@ -89,6 +97,7 @@ pub(super) struct Variable {
     /// How many regions were open where it was declared.
     pub(super) home: usize,
     pub(super) is_mutable: bool,
+    pub(super) lent: Lent,
     /// The uniform variables that it may borrow mutably.
     pub(super) aliases: Vec<Key>,
     /// The number of parameters and the kind of the result, if it is a closure.
@@ -120,14 +129,7 @@ impl Lowering {
 
     /// The variable that a place, or a chain of methods, starts from.
     pub(super) fn root(&self, expr: &Expr) -> Option<&Variable> {
-        match names::bare(expr) {
-            Expr::Field(field) => self.root(&field.base),
-            Expr::Index(index) => self.root(&index.expr),
-            Expr::MethodCall(call) => self.root(&call.receiver),
-            Expr::Reference(reference) => self.root(&reference.expr),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.root(&unary.expr),
-            other => self.named(other),
-        }
+        self.named(names::start(expr))
     }
 
     /// Brings a variable into scope. It returns the statement that widens it, if lanes come to decide it.
@@ -156,6 +158,7 @@ impl Lowering {
             kind,
             home,
             is_mutable,
+            lent: Lent::Perhaps,
             aliases,
             closure: None,
             term: None,

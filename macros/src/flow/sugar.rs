@@ -10,12 +10,20 @@ use syn::{Expr, ExprMethodCall, ExprTry, Macro, Pat, RangeLimits, Token, parse_q
 use super::regions::RISKY;
 use super::{Dialect, Kind, Lowered, Lowering, names, refuse};
 
+/// The body of a closure, to be written in place of a call. A `return` in it leaves only that body.
+fn inlined(syn::ExprClosure { body, inputs_begin, .. }: &syn::ExprClosure) -> Expr {
+    match names::may_return(body.to_token_stream()) {
+        true => parse_quote_spanned!(inputs_begin.span=> (|| #body)()),
+        false => (**body).clone(),
+    }
+}
+
 /// The pattern and the body of a closure of one parameter. Any other function is called on `name`.
 fn unary(function: &Expr, name: &syn::Ident) -> (Pat, Expr) {
     match function {
         Expr::Closure(closure) if closure.inputs.len() == 1 => match &closure.inputs[0] {
-            Pat::Type(typed) => ((*typed.pat).clone(), (*closure.body).clone()),
-            pattern => (pattern.clone(), (*closure.body).clone()),
+            Pat::Type(typed) => ((*typed.pat).clone(), inlined(closure)),
+            pattern => (pattern.clone(), inlined(closure)),
         },
         _ => (
             Pat::Ident(syn::PatIdent {
@@ -33,7 +41,7 @@ fn unary(function: &Expr, name: &syn::Ident) -> (Pat, Expr) {
 /// The body of a closure of no parameters, or a call.
 fn nullary(function: &Expr) -> Expr {
     match function {
-        Expr::Closure(closure) => (*closure.body).clone(),
+        Expr::Closure(closure) => inlined(closure),
         _ => parse_quote_spanned!(function.span()=> #function()),
     }
 }
@@ -67,6 +75,14 @@ impl Lowering {
                 );
                 parse_quote_spanned!(span=> #label: { for #pattern in #receiver { if #test { break #label #found; } } !#found })
             }
+            ("fold", [start, Expr::Path(function)]) if self.named(arguments[1]).is_none() => {
+                parse_quote_spanned!(span=> #receiver.fold(#start, |#first, #second| #function(#first, #second)))
+            }
+            ("try_normalize", []) => parse_quote_spanned!(span=> {
+                let #second = (#receiver).clone();
+                let #first = #second.length_recip();
+                if #first.is_finite() && #first > 0.0 { Some(#second * #first) } else { None }
+            }),
             ("then_some", [value]) => {
                 parse_quote_spanned!(span=> { let #first = (#receiver, #value); if #first.0 { Some(#first.1) } else { None } })
             }
@@ -135,6 +151,14 @@ impl Lowering {
                     span,
                 ))
             }
+            ("filter", [test @ Expr::Closure(_)]) if is_known || receiver.kind == Kind::Lanes => {
+                let name = self.temporary(span);
+                let ((pattern, test), receiver) = (unary(test, &name), &call.receiver);
+                Some(self.expr(&parse_quote_spanned!(span=> match #receiver {
+                    Some(#name) if { let #pattern = &#name; #test } => Some(#name),
+                    _ => None,
+                })))
+            }
             ("map", [function]) if is_known => {
                 let name = self.temporary(span);
                 let ((pattern, value), receiver) = (unary(function, &name), &call.receiver);
@@ -179,6 +203,13 @@ impl Lowering {
         let (name, span) = (names::last(&call.path), call.path.span());
         let has_lanes = self.mentions_lanes(call.tokens.clone());
         self.spend(if name == "matches" || name == "cfg" { 0 } else { RISKY });
+        let may_write = has_lanes && name != "vec"
+            || self.macros.contains(&name)
+            || !names::is_known_macro(&name)
+                && self
+                    .mentioned(call.tokens.clone())
+                    .iter()
+                    .any(|it| it.can_change() && it.home < self.regions.len());
         let written_out = match &*name {
             "panic" | "unreachable" | "todo" | "unimplemented" => return self.panic(call),
             "print" | "println" | "eprint" | "eprintln" if self.dialect != Dialect::Effect => {
@@ -190,7 +221,7 @@ impl Lowering {
             _ if name.trim_start_matches("debug_").starts_with("assert") && has_lanes => {
                 assertion(call, &name, span)
             }
-            _ if (has_lanes && name != "vec") && !self.region().is_whole => {
+            _ if may_write && !self.region().is_whole => {
                 return refuse(
                     span,
                     "under a branch, a kernel can't see what this macro does; write it out, or make it a `#[helper]`",

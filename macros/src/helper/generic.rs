@@ -95,6 +95,7 @@ pub(super) fn function(function: &ItemFn, kernels: &Tokens) -> syn::Result<Token
             pattern: (*typed.pat).clone(),
             value: name.clone(),
             kind,
+            is_lent: matches!(&*typed.ty, Type::Reference(it) if it.mutability.is_some()),
             term: None,
         });
     }

@@ -169,6 +169,7 @@ fn companion(function: &ItemFn, parts: &Parts<'_>, kernels: &Tokens) -> syn::Res
             pattern: (*typed.pat).clone(),
             value: name.clone(),
             kind,
+            is_lent: *passing == Passing::Mutable,
             term: None,
         });
     }

@@ -177,3 +177,30 @@ fn what_is_under_any_happens_only_in_the_lanes_of_its_mask() {
         },
     );
 }
+
+#[test]
+fn a_return_in_a_closure_leaves_only_the_closure() {
+    same_as_plain!(|unit, table, log, total| {
+        let is_listed = table.iter().any(|entry| {
+            if *entry > unit.n {
+                return false;
+            }
+            unit.n % *entry == 2
+        });
+        let mut less = unit.n.checked_sub(9).and_then(|n| Some(n.checked_sub(20)? + 1));
+        if unit.x > 0.0 {
+            total.add(less.take().unwrap_or_default());
+        }
+        let less = less.filter(|n| *n % 2 == 0);
+        unit.x = table.iter().map(|entry| unit.x * *entry as f32).fold(f32::MAX, f32::min);
+        unit.team.0 = std::cmp::max(unit.team.0, 2);
+        unit.small = std::cmp::min(9, unit.small);
+        let mut spend = |cost: u32| {
+            unit.n += cost;
+            unit.n
+        };
+        let mut sum = spend(1);
+        sum += spend(sum);
+        unit.n = sum + less.unwrap_or(7) + is_listed as u32;
+    });
+}

@@ -1,6 +1,8 @@
 //! Commands, events and other effects come out in the order of a plain loop.
 
 use std::cell::Cell;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use harrow_ecs::query::Extractor;
 
@@ -93,6 +95,37 @@ fn a_kernel_uses_commands_and_events_as_plain_code_does() {
                 unit.n % 4 != 0 || firing.contains(&unit)
             );
         }
+    }
+}
+
+#[test]
+fn a_side_effect_happens_once_for_each_entity_however_it_is_written() {
+    static TOTAL: Mutex<u32> = Mutex::new(0);
+
+    macro_rules! bump {
+        ($calls:ident) => {
+            $calls.set($calls.get() + 1)
+        };
+    }
+
+    #[kernel]
+    fn count(unit: &Unit, #[uniform] calls: &Cell<u32>, #[uniform] ids: &AtomicU32) {
+        *TOTAL.lock().unwrap() += 1;
+        let mut guard = TOTAL.lock().unwrap();
+        *guard += 100;
+        let id = ids.fetch_add(1, Ordering::Relaxed);
+        assert_eq!(id, unit.n);
+        match unit.n % 3 {
+            0 => calls.set(calls.get() + 100),
+            _ => bump!(calls),
+        }
+    }
+
+    for mut world in worlds() {
+        world.spawn_n(30, |n| Unit::new(n as u32)).unwrap();
+        let calls = Cell::new(0);
+        world.run(count(&calls, &AtomicU32::new(0)));
+        assert_eq!((calls.get(), std::mem::take(&mut *TOTAL.lock().unwrap())), (1020, 3030));
     }
 }
 

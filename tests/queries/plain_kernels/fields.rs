@@ -92,6 +92,9 @@ fn if_let_takes_an_optional_component_and_a_lookup() {
         {
             *sum += (value * 2.0) as u32 + u32::from(*count);
         }
+        if others.get(Entity::DANGLING).is_ok() {
+            *sum = 0;
+        }
         *sum += match others.get(whole.1.unwrap_or(Entity::DANGLING)) {
             Ok((_, 7)) => 100,
             Ok(_) => 200,
@@ -136,6 +139,8 @@ fn plain_values_and_constructors_stand_for_lanes() {
         } else if goal.distance(at.0) < 9.0 {
             let At(Vec2 { x, y }) = *at;
             *at = At(Vec2::new(y, 1.0_f32.max(x)).clamp_length_max(5.0) * angle.sin());
+        } else if let Some(way) = (at.0 - 12.0).try_normalize() {
+            at.0 = way;
         }
     }
 
@@ -153,7 +158,7 @@ fn plain_values_and_constructors_stand_for_lanes() {
                 } else if n < 9 {
                     near
                 } else {
-                    at
+                    (at - 12.0).try_normalize().unwrap_or(at)
                 }
             );
         }

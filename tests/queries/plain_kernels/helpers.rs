@@ -41,9 +41,13 @@ impl Unit {
         digits
     }
 
+    fn is_down(&self) -> bool {
+        self.x < 0.0
+    }
+
     fn hurt(&mut self, damage: f32) -> bool {
         self.x -= damage;
-        if self.x < 0.0 {
+        if self.is_down() {
             self.mood = self.mood.worse();
         }
         self.x < -5.0
@@ -74,6 +78,10 @@ fn functions_and_methods_run_only_for_the_lanes_that_call_them() {
     same_as_plain!(|unit, table, log, total| {
         if unit.n > 0 && unit.length() > 3 && unit.hurt(falloff(unit.x, 4) + falloff(1.0, 4)) {
             *unit = Unit::of(unit.n % 9);
+        }
+        unit.n += unit.is_down() as u32;
+        for mood in [unit.mood].iter_mut() {
+            total.add(mood.worse() as u32);
         }
         if let Some(index) = position_of(unit.n, table) {
             total.add(Terrain(table).height(index as u32));
