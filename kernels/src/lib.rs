@@ -42,6 +42,7 @@ mod reduce;
 pub mod slices;
 #[cfg(feature = "pulp")]
 mod token;
+mod units;
 
 pub use block::{Block, blocks};
 pub use field::{Lanes, Read, Vector, View, Write};
@@ -79,4 +80,9 @@ pub mod __private {
     };
     pub use crate::level::{Job, run};
     pub use crate::reduce::Reduce;
+
+    /// Where the code of long kernels is compiled.
+    pub mod units {
+        pub use crate::units::*;
+    }
 }

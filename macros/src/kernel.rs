@@ -142,7 +142,7 @@ const PASSED: &str = ",";
 const MOST_SHORT_TOKENS: usize = 64;
 
 /// A longer body has too many values to keep two registers for each.
-const MOST_DOUBLED_TOKENS: u32 = 250;
+const MOST_DOUBLED_TOKENS: u32 = 100;
 
 /// The number of tokens. A call of a plain function weighs more than a short body may: with two call sites,
 /// the function might not be inlined.
@@ -371,7 +371,11 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         flow::lower(body, &parameters, Dialect::Kernel, &parse_quote!(S), kernels);
     let is_short = !may_diverge && weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
     // About how many instructions an entity takes when it runs alone.
-    let cost = if may_diverge { size(quote!(#(#statements)*)) / 8 + 8 } else { 0 };
+    let cost = match (is_short, may_diverge) {
+        (true, _) => 0,
+        (_, false) => u32::MAX,
+        _ => size(quote!(#(#statements)*)) / 8 + 8,
+    };
     let inline = (is_short || !has_closures).then(|| quote!(#[inline(always)]));
     let root = crate::paths::ecs();
     let ecs: Tokens = quote!(#root::__private);
@@ -409,6 +413,14 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         && !names::mentions_level(quote!(#(#statements)*), &parse_quote!(S));
     let level = if is_doubled { quote!(#kernels::__private::flow::Doubled<S>) } else { quote!(S) };
     let name: &Ident = &sig.ident;
+    // The compiler works on each of these modules apart, and in a rebuild only on those that changed.
+    let hash = name
+        .to_string()
+        .bytes()
+        .fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    let unit = (!is_short)
+        .then(|| quote::format_ident!("u{}", hash % 32))
+        .map(|unit| quote!(units::#unit::));
     let arguments: Vec<Ident> = generic_arguments(&sig.generics);
     let marker: Tokens = marker(&sig.generics);
     let must_use: String = format!("a kernel does nothing until it is run: `world.run({name}(…))`");
@@ -437,7 +449,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
             }
 
             #ecs::bind::<#query, #filters, #lookups, _, _, #cost>((#(#uniform_names,)*), #output_values, |cpu| {
-                #kernels::__private::run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
+                #kernels::__private::#unit run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
             })
         }
     })

@@ -47,7 +47,8 @@ pub struct Out<'a, R>(pub(super) &'a mut R);
 ///
 /// A long body has one call, so that it is compiled once, in a loop that stores every lane. Around a block that
 /// leaves some out, their values are kept and put back. A `SHORT` one would spend its time on that branch, so
-/// it gets a second loop for such runs, whose stores blend. Its work starts at row 0.
+/// it gets a second loop for such runs, whose stores blend. Its work starts at row 0, and it goes on through the
+/// rest of the slabs, which a long one leaves to its caller.
 #[inline(always)]
 pub fn drive<
     S: Simd,
@@ -101,7 +102,7 @@ pub fn drive<
                     Q::put_back::<S>(ptrs, first, old.assume_init_read());
                 }
                 (end, skipped) = stretch::<S>(off, &mut row, len);
-            } else if !(Q::CHUNKED || R::FOLDS)
+            } else if const { SHORT && !Q::CHUNKED && !R::FOLDS }
                 && let Some(next) = rest.next(
                     #[inline(always)]
                     |key, rows| enter::<Q>(key, rows, visit),

@@ -19,7 +19,7 @@ const SAMPLE: usize = 64;
 const STRETCHES: [usize; 2] = [512, 32_768];
 
 /// Calls `run` for each stretch of the work, with a CPU if that is not the kernel's own. An entity that runs
-/// alone takes about `cost` instructions outside its loops.
+/// alone takes about `cost` instructions outside its loops. With `u32::MAX` none ever does, and a stretch is a slab.
 #[inline]
 pub(super) fn paced<Q: KernelTerms>(
     work: &Work<'_, Q>,
@@ -28,13 +28,16 @@ pub(super) fn paced<Q: KernelTerms>(
 ) {
     let (Run { mut ptrs, mut len, off }, mut rest) = (Run::<Q> { ..work.first }, work.rest.clone());
     let (visit, mut start) = (rest.visit, 0);
-    let (mut rows, mut is_alone, mut alone_rows) = (SAMPLE, false, STRETCHES[0]);
+    let (mut rows, mut is_alone, mut alone_rows) =
+        (if cost == u32::MAX { usize::MAX / 2 } else { SAMPLE }, false, STRETCHES[0]);
     loop {
         let (end, before) = (len.min(start + rows), sparse_gathers());
         let stretch = Work { first: Run { ptrs, len: end, off }, rest: Slabs::none(visit), start };
         run(&stretch, is_alone.then(|| Cpu::at(Level::Scalar).expect("every CPU has it")));
         let wasted = sparse_gathers().wrapping_sub(before) as usize * WASTE;
-        if is_alone {
+        if cost == u32::MAX {
+            // It has no gathers to count.
+        } else if is_alone {
             (rows, is_alone, alone_rows) = (SAMPLE, false, STRETCHES[1].min(alone_rows * 4));
         } else if wasted > (end - start) * cost as usize {
             (rows, is_alone) = (alone_rows, true);
