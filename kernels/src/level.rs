@@ -61,7 +61,7 @@ impl Level {
         }
     }
 
-    /// How many rows a kernel handles at a time. It divides 16.
+    /// How many lanes a register has. It divides 16. A kernel may take two registers of rows at a time.
     pub const fn lanes(self) -> usize {
         match self {
             Level::Scalar => 1,
@@ -162,7 +162,7 @@ impl Cpu {
 pub trait Simd: Backend + Copy + fmt::Debug + Send + Sync + 'static {
     /// The level.
     const LEVEL: Level;
-    /// How many lanes each value has.
+    /// How many lanes each value has: those of the level, or twice as many. It divides 16.
     const LANES: usize = Self::LEVEL.lanes();
 }
 

@@ -175,7 +175,7 @@ impl<T: Mutable> RawColumnMut<T> {
         unsafe { self.store_members::<S, AllMembers>(row, lanes, marked, u64::MAX) }
     }
 
-    /// The same, where only the members that are `written` differ from what the rows hold.
+    /// The same, but it may leave the members that are not `written` as they are.
     #[inline(always)]
     pub(crate) unsafe fn store_members<S: Simd, W: Members>(
         self,

@@ -55,7 +55,7 @@ pub struct ComponentInfo {
 pub(crate) struct Strip {
     pub(crate) element: alloc::Layout,
     pub(crate) offset: usize,
-    /// The byte that its padding starts as, so that a split column's is a valid value.
+    /// What its padding starts as, so that a split column's is a valid value.
     pub(crate) fill: Filler,
 }
 

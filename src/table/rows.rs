@@ -67,7 +67,7 @@ pub struct Table {
     /// The rows below this have been padded, so they need not be again.
     pub(crate) padded: usize,
     pub(crate) elements: Box<[Layout]>,
-    /// For each strip, the byte that it is padded with, or `None` if its values need dropping.
+    /// For each strip, what it is padded with, or `None` if its values need dropping.
     pub(crate) fills: Box<[Option<Filler>]>,
     /// One `Derived` for each type of chunk component.
     pub(crate) derived: Vec<Box<dyn Any + Send + Sync>>,

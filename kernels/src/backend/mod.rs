@@ -3,7 +3,7 @@
 //! **The level invariant**, on which every intrinsic here leans: no code that is instantiated with
 //! a level's type, or with one of its register types, runs unless the CPU has that level. The
 //! types are private to this crate, but for `Scalar`, which every CPU has. Only `level::run` names the
-//! others, behind a `Cpu`.
+//! others, behind a `Cpu`, and each names its own `Doubled`.
 //!
 //! Everything here is `inline(always)`, and so is each closure, because an intrinsic is inlined
 //! only into a function that has its target features.

@@ -101,7 +101,7 @@ pub unsafe trait Lanes: Copy + Send + Sync + 'static {
     /// Writes valid values to `S::LANES` rows.
     #[doc(hidden)]
     unsafe fn store<S: Simd>(ptrs: Self::Ptrs, row: usize, lanes: Self::Of<S>);
-    /// The same for a part that is `written`, as `Members` says. The rest of those rows must hold what `lanes` do.
+    /// The same for a part that is `written`, as `Members` says. It may write the other members too.
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn store_members<S: Simd, W: Members>(

@@ -14,6 +14,8 @@ pub trait Element: Primitive {}
 
 impl<T: Primitive> Element for T {}
 
+/// The workings of an [`Element`], which also seal it.
+#[doc(hidden)]
 pub trait Primitive: Copy + Default + Debug + Send + Sync + 'static {
     /// What its lane holds.
     type Raw: Copy + Default;

@@ -64,7 +64,7 @@ macro_rules! values {
         forward! {
             fn load<S: Simd>(ptrs: Self::Ptrs, at: At) -> Self::Lanes<S> = Self::load_values::<S>(ptrs, at.row);
             fn param<'a, S: Simd>(lanes: &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = Self::lend(lanes);
-                fn store<S: Simd, W: Members>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>, written: &[u64]) = store_active::<Self, S, W>(ptrs, at, lanes, written[0]);
+            fn store<S: Simd, W: Members>(ptrs: Self::Ptrs, at: At, lanes: Self::Lanes<S>, written: &[u64]) = store_active::<Self, S, W>(ptrs, at, lanes, written[0]);
         }
 
         #[inline(always)]

@@ -16,6 +16,7 @@ macro_rules! same_as_plain {
 }
 
 mod control;
+mod driver;
 mod effects;
 mod fields;
 mod helpers;
