@@ -97,3 +97,35 @@ fn a_rare_write_of_one_member_keeps_the_others_and_marks_only_matching_rows() {
         }
     }
 }
+
+#[test]
+fn a_kernel_of_two_registers_switches_just_its_own_rows_in_parallel() {
+    #[kernel]
+    fn halve(walker: &mut Walker, odd: &mut harrow_ecs::query::Enabled<u8>) {
+        while walker.steps > 9 {
+            walker.steps /= 2;
+        }
+        *odd = walker.steps % 2 == 1;
+    }
+
+    let start = |n: usize| Walker { steps: n as u32, way: 0.5, mood: Mood::Flee };
+    for level in worlds().iter().map(|world| world.cpu().level()) {
+        let config = harrow_ecs::Config::new().level(level).parallel_rows(1);
+        let mut world = World::with_config(config).unwrap();
+        let ids = world.spawn_n(1101, |n| (start(n), 0_u8)).unwrap();
+        for id in ids.iter().step_by(13) {
+            world.set_enabled::<Walker>(*id, false).unwrap();
+        }
+        world.query().par_run(halve());
+        for (n, id) in ids.iter().enumerate() {
+            let runs = n % 13 != 0;
+            let end = (0..).map(|halvings| n >> halvings).find(|left| !runs || *left <= 9).unwrap();
+            assert_eq!(*world.get::<Walker>(*id).unwrap(), start(end), "row {n} at {level}");
+            assert_eq!(
+                world.is_enabled::<u8>(*id),
+                Ok(!runs || end % 2 == 1),
+                "row {n} at {level}"
+            );
+        }
+    }
+}
