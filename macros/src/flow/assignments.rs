@@ -64,7 +64,7 @@ impl Lowering {
         let (variable, target) = (self.root(place).cloned(), self.writable(place));
         let is_at_home = variable.as_ref().is_some_and(|it| it.home == self.regions.len())
             || self.is_scratch(place);
-        let blends = !self.region().is_whole && !(is_at_home && self.named(place).is_some());
+        let blends = !(self.region().is_whole || is_at_home && self.named(place).is_some());
         match &variable {
             Some(variable) if value.varies() || target.varies() || !is_at_home => {
                 self.widen_variable(variable)

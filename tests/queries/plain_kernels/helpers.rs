@@ -13,6 +13,7 @@ fn falloff(distance: f32, #[uniform] reach: u32) -> f32 {
 }
 
 #[helper]
+#[allow(clippy::needless_range_loop, clippy::manual_find)]
 fn position_of(wanted: u32, table: &[u32]) -> Option<usize> {
     let wanted = wanted.checked_sub(1)?;
     for index in 0..table.len() {
