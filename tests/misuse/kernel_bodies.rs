@@ -89,6 +89,14 @@ fn searches(unit: &Unit, #[uniform] table: &[u32]) {
 }
 
 #[kernel]
+fn shared_iterators(unit: &Unit, #[uniform] table: &[u32]) {
+    let mut rest = table.iter();
+    for n in &mut rest { //~ would advance the iterator
+        if *n > unit.n { break; }
+    }
+}
+
+#[kernel]
 fn iterators(unit: &Unit) {
     let mut slots = unit.slots.iter();
     if unit.n > 0 {

@@ -80,6 +80,23 @@ pub fn pick<S: Simd, V: Widen<S>, T: Element>(
     picked
 }
 
+/// What a `for` may borrow mutably, if not every lane takes every turn.
+#[diagnostic::on_unimplemented(
+    message = "this loop would advance the iterator for the entities that aren't in it",
+    note = "keep an index in a `let mut`, and loop with `while`"
+)]
+pub trait Elements {}
+
+impl<T, const N: usize> Elements for [T; N] {}
+impl<T> Elements for [T] {}
+impl<T> Elements for Vec<T> {}
+
+/// Checks that.
+#[inline(always)]
+pub fn elements<T: Elements + ?Sized>(all: &mut T) -> &mut T {
+    all
+}
+
 #[cold]
 #[track_caller]
 fn out_of_bounds(index: usize, len: usize) -> ! {

@@ -17,7 +17,7 @@ mod written;
 pub use calls::{Deferred, Everyone, Lower, Only, Running, Undo, rotated, unknown};
 pub use capture::{Capture, each_running, first_running};
 pub use compare::{Cast, Equal, EqualByLane, Ordered, OrderedByLane, cast, eq, ge, gt, le, lt, ne};
-pub use index::{Position, gather, pick};
+pub use index::{Position, elements, gather, pick};
 pub use masks::{
     all, any, any_active, assign, assign_default, bits, condition, settled, successor,
 };

@@ -154,7 +154,8 @@ impl Lowering {
         span: Span,
     ) -> Option<Lowered> {
         let [element, position] = [(); 2].map(|()| self.temporary(span));
-        let (array, index) = self.take_index(place, &element)?;
+        let mut earlier = Tokens::new();
+        let (array, index) = self.take_index(place, &element, &mut earlier)?;
         let (array, index, running) = (self.expr(&array), self.position(&index), self.running());
         self.spend(RISKY);
         let kept = self.temporary(span);
@@ -178,26 +179,39 @@ impl Lowering {
         });
         let tokens = quote_spanned!(span=> ({
             let #kept = #value;
+            #earlier
             let #position = __flow::Position::new(#running, #index, #array.len());
             for #element in 0..#array.len() #each
         }));
         Some(Lowered::unit(tokens, span))
     }
 
-    /// Replaces the first index that differs by lane, and gives it with what it indexes.
+    /// Replaces the first index that differs by lane, and gives it with what it indexes. The indices before it are
+    /// evaluated once, in `earlier`.
     fn take_index(
         &mut self,
         place: &mut Expr,
         element: &syn::Ident,
+        earlier: &mut Tokens,
     ) -> Option<(Expr, (Lowered, bool))> {
         match place {
-            Expr::Field(field) => self.take_index(&mut field.base, element),
-            Expr::Paren(inner) => self.take_index(&mut inner.expr, element),
-            Expr::Index(indexed) => self.take_index(&mut indexed.expr, element).or_else(|| {
-                let index = Some(self.index(&indexed.index)).filter(|index| index.0.varies())?;
-                *indexed.index = parse_quote!(#element);
-                Some(((*indexed.expr).clone(), index))
-            }),
+            Expr::Field(field) => self.take_index(&mut field.base, element, earlier),
+            Expr::Paren(inner) => self.take_index(&mut inner.expr, element, earlier),
+            Expr::Index(indexed) => {
+                self.take_index(&mut indexed.expr, element, earlier).or_else(|| {
+                    let index = self.index(&indexed.index);
+                    if !index.0.varies() {
+                        if names::may_act(&indexed.index) {
+                            let (name, value) = (self.temporary(index.0.span), index.0);
+                            earlier.extend(quote!(let #name = #value;));
+                            *indexed.index = parse_quote!(#name);
+                        }
+                        return None;
+                    }
+                    *indexed.index = parse_quote!(#element);
+                    Some(((*indexed.expr).clone(), index))
+                })
+            }
             _ => None,
         }
     }

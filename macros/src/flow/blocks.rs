@@ -227,16 +227,9 @@ impl Lowering {
         {
             variable.lent = match names::bare(&init.expr) {
                 Expr::Reference(it) if it.mutability.is_some() => Lent::Yes,
-                Expr::MethodCall(call) if names::is_of_lanes(&call.method.to_string()) => Lent::No,
-                Expr::Binary(_)
-                | Expr::Call(_)
-                | Expr::Cast(_)
-                | Expr::Field(_)
-                | Expr::Index(_)
-                | Expr::Lit(_)
-                | Expr::Struct(_)
-                | Expr::Unary(_) => Lent::No,
-                _ => Lent::Perhaps,
+                Expr::Path(_) => Lent::Perhaps,
+                call if names::calls(call, names::may_lend) => Lent::Perhaps,
+                _ => Lent::No,
             };
         }
         let ty = ty.take().into_iter();

@@ -60,7 +60,14 @@ impl Lowering {
                 let is_known = names::is_plain_mutator(&call.method.to_string())
                     || matches!(*call.receiver, Expr::MethodCall(_))
                     || !self.mentions_lanes(call.to_token_stream());
+                // That is a loop, and its statements are looked at one by one.
+                let is_loop = call.method == "for_each"
+                    && self
+                        .mentioned(call.to_token_stream())
+                        .iter()
+                        .any(|it| it.kind != Kind::Uniform || it.can_change());
                 is_known
+                    && !is_loop
                     && is_shared(&call.receiver)
                     && !call.args.iter().any(lends)
                     && !self.mentions_level(call)

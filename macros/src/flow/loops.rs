@@ -158,11 +158,17 @@ impl Lowering {
         }
 
         let borrowed = self.borrowed.len();
-        let items = self.expr(expr);
+        let mut items = self.expr(expr);
         let (aliases, kind) = (self.borrowed.split_off(borrowed), items.kind.item());
         let pattern = self.lanes_pattern(pat, &kind);
         self.spend(RISKY);
-        let tokens = if self.enter_loop(label.as_ref(), span) {
+        let is_masked = self.enter_loop(label.as_ref(), span);
+        if (is_masked || !self.region().is_whole)
+            && matches!(names::bare(expr), Expr::Reference(it) if it.mutability.is_some())
+        {
+            items.tokens = quote_spanned!(items.span=> __flow::elements(#items));
+        }
+        let tokens = if is_masked {
             self.masked_loop(body, |this, _, _| {
                 // The variables belong to the turn, whose region opens next.
                 this.open(false, true);

@@ -149,9 +149,7 @@ impl Lowering {
                 (self.helper_name(method, arguments.len(), true), self.caller(span));
             let lent = match self.named(&call.receiver) {
                 Some(variable) => variable.lent,
-                None if names::calls(&call.receiver, |name| name.ends_with("_mut")) => {
-                    Lent::Perhaps
-                }
+                None if names::calls(&call.receiver, names::may_lend) => Lent::Perhaps,
                 None => Lent::No,
             };
             if lent == Lent::Perhaps {
@@ -299,6 +297,8 @@ impl Lowering {
             let running = self.running();
             tokens = quote_spanned!(span=> #tokens.__finish(#running));
         }
-        Lowered::new(tokens, kind, span)
+        let is_inferred = name == "sum" && call.turbofish.is_none();
+        let form = if is_inferred { super::Form::Inferred } else { super::Form::Value };
+        Lowered { form, ..Lowered::new(tokens, kind, span) }
     }
 }

@@ -96,6 +96,10 @@ pub(super) fn only_writes(name: &str) -> bool {
     among("set store", name)
 }
 
+pub(super) fn may_lend(name: &str) -> bool {
+    name.ends_with("_mut")
+}
+
 pub(super) fn may_write(name: &str) -> bool {
     name.ends_with("_mut")
         || is_plain_mutator(name)
@@ -291,6 +295,17 @@ pub(super) fn may_return(tokens: Tokens) -> bool {
         TokenTree::Punct(mark) => mark.as_char() == '?',
         TokenTree::Literal(_) => false,
     })
+}
+
+/// Whether evaluating an expression may do more than give a value.
+pub(super) fn may_act(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Lit(_) => false,
+        Expr::Unary(unary) => may_act(&unary.expr),
+        Expr::Reference(reference) => may_act(&reference.expr),
+        Expr::Range(range) => range.start.iter().chain(&range.end).any(|end| may_act(end)),
+        other => !is_place(other) && !is_default(other),
+    }
 }
 
 pub(super) fn is_chain(expr: &Expr) -> bool {

@@ -94,6 +94,10 @@ impl Lowering {
                 let default = nullary(default);
                 parse_quote_spanned!(span=> match #receiver { Some(#first) => #first, None => #default })
             }
+            // The default is evaluated for every entity.
+            ("map_or", [default, function]) if names::may_act(default) => {
+                parse_quote_spanned!(span=> { let #first = #receiver; let #second = #default; #first.map_or(#second, #function) })
+            }
             (_, [defaults @ .., function]) => {
                 let (pattern, value) = of(function);
                 let default = match (&*name, defaults) {

@@ -179,6 +179,24 @@ fn what_is_under_any_happens_only_in_the_lanes_of_its_mask() {
 }
 
 #[test]
+fn each_part_of_an_expression_is_evaluated_once() {
+    same_as_plain!(|unit, table, log, total| {
+        let mut calls = 0;
+        let mut grid = [[0_u32; 3]; 2];
+        grid[{
+            calls += 1;
+            1
+        }][unit.n as usize % 3] += 5;
+        let default = unit.n.checked_sub(5).map_or(std::mem::replace(&mut calls, 9), |n| n + 1);
+        table.iter().for_each(|entry| calls += (*entry > unit.n) as u32);
+        if unit.x > 0.0 {
+            unit.n = grid[1].iter().sum();
+        }
+        unit.n += calls * 100 + default + grid[1][1];
+    });
+}
+
+#[test]
 fn a_return_in_a_closure_leaves_only_the_closure() {
     same_as_plain!(|unit, table, log, total| {
         let is_listed = table.iter().any(|entry| {
