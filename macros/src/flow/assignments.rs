@@ -94,7 +94,8 @@ impl Lowering {
             }
             None if blends => {
                 let value = self.surely_lanes(&value);
-                quote_spanned!(span=> __flow::assign(#mask, #value, &mut #target))
+                // Lanes may leave while the value is worked out, so the mask is read after it.
+                quote_spanned!(span=> ({ let #new = #value; __flow::assign(#mask, #new, &mut #target) }))
             }
             None => {
                 let value = self.lanes(&value);

@@ -22,6 +22,22 @@ impl Lowering {
         arguments.into_iter().map(&mut argument).collect()
     }
 
+    /// A call is given the running lanes before its arguments. So if lanes may leave in those, this moves them into
+    /// the `let`s that it returns.
+    pub(super) fn hoist<'a>(&mut self, arguments: impl Iterator<Item = &'a mut Expr>) -> Tokens {
+        let mut lets = Tokens::new();
+        for argument in arguments {
+            let is_copied = names::is_place(argument)
+                && self.named(argument).is_none_or(|it| it.is_mutable && it.closure.is_none());
+            if is_copied || names::may_act(argument) && !matches!(argument, Expr::Closure(_)) {
+                let name = self.temporary(argument.span());
+                lets.extend(quote!(let #name = #argument;));
+                *argument = syn::parse_quote!(#name);
+            }
+        }
+        lets
+    }
+
     /// Ends a call, which may write what its arguments have borrowed since `borrowed`.
     pub(super) fn called(&mut self, borrowed: usize, varies: bool) {
         if varies {
@@ -31,6 +47,11 @@ impl Lowering {
 
     pub(super) fn call(&mut self, call: &ExprCall) -> Lowered {
         let span = call.func.span();
+        if self.dialect != Dialect::Effect && call.args.iter().any(names::may_leave) {
+            let mut call = call.clone();
+            let lets = self.hoist(call.args.iter_mut());
+            return self.expr(&parse_quote_spanned!(span=> { #lets #call }));
+        }
         if let Some(variable) = self.named(&call.func).cloned()
             && let Some((_, result)) = &variable.closure
         {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::{Span, TokenStream as Tokens};
+use proc_macro2::{Delimiter, Span, TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Macro, Pat, Stmt};
@@ -27,13 +27,33 @@ fn head(expr: &Expr) -> Option<&Expr> {
     }
 }
 
+/// Some tokens, without the blocks of the branches among them. Those have statements of their own.
+fn without_arms(tokens: Tokens) -> Tokens {
+    let mut is_branch = false;
+    let kept = tokens.into_iter().flat_map(|tree| match tree {
+        TokenTree::Group(group) if is_branch && group.delimiter() == Delimiter::Brace => {
+            Tokens::new()
+        }
+        TokenTree::Group(group) => {
+            let inside = without_arms(group.stream());
+            quote!((#inside))
+        }
+        other => {
+            is_branch |=
+                matches!(&other, TokenTree::Ident(word) if word == "if" || word == "match");
+            other.into()
+        }
+    });
+    kept.collect()
+}
+
 fn log() -> Ident {
     Ident::new("__log", Span::mixed_site())
 }
 
 impl Lowering {
     fn names_target(&self, expr: &Expr) -> bool {
-        let variables = head(expr).map(|head| self.mentioned(head.to_token_stream()));
+        let variables = head(expr).map(|head| self.mentioned(without_arms(head.to_token_stream())));
         variables.into_iter().flatten().any(|variable| matches!(variable.kind, Kind::Target(_)))
     }
 

@@ -69,6 +69,16 @@ impl Lowering {
         if let Some(plain) = self.desugared_method(call) {
             return plain;
         }
+        let is_handle =
+            self.named(&call.receiver).is_some_and(|it| matches!(it.kind, Kind::Handle(_)));
+        if self.dialect != Dialect::Effect
+            && (is_handle || !names::is_builtin(&call.method.to_string()))
+            && call.args.iter().any(names::may_leave)
+        {
+            let mut call = call.clone();
+            let (lets, end) = (self.hoist(call.args.iter_mut()), is_statement.then(|| quote!(;)));
+            return self.expr(&syn::parse_quote!({ #lets #call #end }));
+        }
         let ExprMethodCall { method, turbofish, args, .. } = call;
         let (name, span, borrowed) = (method.to_string(), method.span(), self.borrowed.len());
         if names::may_write(&name) || is_statement {

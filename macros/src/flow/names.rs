@@ -287,11 +287,20 @@ pub(super) fn is_known_macro(name: &str) -> bool {
         )
 }
 
+/// Whether lanes may leave in the middle of an expression.
+pub(super) fn may_leave(expr: &Expr) -> bool {
+    !matches!(expr, Expr::Closure(_)) && has_exit(expr.to_token_stream(), "break continue return")
+}
+
 /// Whether some tokens may have a `return` or a `?`.
 pub(super) fn may_return(tokens: Tokens) -> bool {
+    has_exit(tokens, "return")
+}
+
+fn has_exit(tokens: Tokens, words: &str) -> bool {
     tokens.into_iter().any(|tree| match tree {
-        TokenTree::Group(group) => may_return(group.stream()),
-        TokenTree::Ident(word) => word == "return",
+        TokenTree::Group(group) => has_exit(group.stream(), words),
+        TokenTree::Ident(word) => among(words, &word.to_string()),
         TokenTree::Punct(mark) => mark.as_char() == '?',
         TokenTree::Literal(_) => false,
     })

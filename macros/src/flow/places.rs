@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Member};
 
 use super::regions::RISKY;
-use super::{Kind, Lowered, Lowering, names};
+use super::{Kind, Lowered, Lowering, names, refuse};
 
 /// A read from a uniform value that is made once for each lane.
 #[derive(Default)]
@@ -52,6 +52,17 @@ impl Lowering {
 
     /// An index, without an `as usize` that would only make its lanes wider. It says whether there was one.
     pub(super) fn index(&mut self, index: &Expr) -> (Lowered, bool) {
+        let narrowings = self.narrowings;
+        let lowered = self.uncast(index);
+        if self.narrowings > narrowings {
+            let message =
+                "an index can't have an exit that only some entities take; work it out in a `let`";
+            return (refuse(index.span(), message), false);
+        }
+        lowered
+    }
+
+    fn uncast(&mut self, index: &Expr) -> (Lowered, bool) {
         if let Expr::Cast(cast) = names::bare(index)
             && cast.ty.to_token_stream().to_string() == "usize"
         {

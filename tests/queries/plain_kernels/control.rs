@@ -193,6 +193,13 @@ fn each_part_of_an_expression_is_evaluated_once() {
             unit.n = grid[1].iter().sum();
         }
         unit.n += calls * 100 + default + grid[1][1];
+        total.add(if unit.small > 90 { return } else { 3 });
+        unit.x = if unit.small < -50 {
+            log.push(unit.n);
+            return;
+        } else {
+            1.0
+        };
     });
 }
 
