@@ -245,8 +245,9 @@ fn everyday_methods_give_the_bits_of_glam_for_nan_and_zeros_too() {
         <of!()>::new(a.min_element(), a.max_element(), a.element_sum(), b.zw().y),
         a.xyz().extend(b.xz().y), a.with_w(b.x).as_vec4().as_dvec4(),
     }
+    // With NEON, glam adds in another order.
     table! {
-        0.0, ordinary; Quat => Vec3, |a, b|
+        if cfg!(target_arch = "x86_64") { 0.0 } else { 1e-5 }, ordinary; Quat => Vec3, |a, b|
         a * b.xyz(), a.inverse().mul_vec3(Vec3::new(1.0, 2.0, 3.0)),
         <of!()>::splat(b.to_array()[3]),
     }
