@@ -54,38 +54,40 @@ pub fn derive_map_entities(input: TokenStream) -> TokenStream {
     expand(input, entities::derive)
 }
 
-/// Gives a struct `Foo` lanes, as `FooLanes<S>`, and slices, as `FooSlices<V>`.
+/// Lets kernels hold a struct `Foo`, or an enum without fields. It makes `FooLanes<S>`, and for a struct `FooSlices<V>`.
 #[proc_macro_derive(Lanes)]
 pub fn derive_lanes(input: TokenStream) -> TokenStream {
     expand(input, |input: syn::DeriveInput| lanes::derive(input, &through_ecs()))
 }
 
-/// Gives a struct `Foo` lanes, as `FooLanes<S>`, and slices, as `FooSlices<V>`.
+/// Lets kernels hold a struct `Foo`, or an enum without fields. It makes `FooLanes<S>`, and for a struct `FooSlices<V>`.
 #[proc_macro_derive(StandaloneLanes)]
 pub fn derive_standalone_lanes(input: TokenStream) -> TokenStream {
     expand(input, |input: syn::DeriveInput| lanes::derive(input, &standalone()))
 }
 
-/// Turns a function on the lanes of components into one that makes a kernel, for `World::run`.
+/// Turns a function about one entity into one that makes a kernel, for `World::run`.
 ///
-/// | parameter | in the body |
+/// The body is ordinary Rust, and runs for several entities at once. The page on kernels in the manual says what
+/// it can use.
+///
+/// | parameter | is |
 /// |---|---|
-/// | `&T`, `&mut T` | a reference to the lanes of the component `T` |
-/// | `Option<&T>`, `Option<&mut T>` | a reference to `OptionLanes` |
-/// | `&Enabled<T>`, `&mut Enabled<T>` | a reference to a `Mask` |
+/// | `&T`, `&mut T` | the component `T`, which derives `Lanes` |
+/// | `Option<&T>`, `Option<&mut T>`, `OfParent<T>`, `OfTarget<R, T>` | a component that may be absent |
+/// | `&Enabled<T>`, `&mut Enabled<T>` | a reference to a `bool` |
 /// | `IncludeDisabled<&T>`, `IncludeDisabled<&mut T>` | as without it |
 /// | `Lazy<&T>`, `Lazy<&mut T>` | `LazyLanes`, which loads and stores on request |
 /// | `OfChunk<C>` | `Option<&C>` |
-/// | `OfParent<T>`, `OfTarget<R, T>` | a reference to `OptionLanes` |
 /// | `Lookup<&T, Filter>` | `LookupLanes`, which reads other entities |
-/// | `Entity` | `EntityLanes<S>` |
-/// | `Active` | the lanes that hold entities: `any`, `all`, `gather` and `map` |
+/// | `Entity` | the id |
+/// | `Active` | the lanes that hold entities |
 /// | `#[uniform] name: T` | the caller's `Copy` value, the same for every entity |
-/// | `#[reduce] name: &mut Sum<T>` (or `Min`, `Max`) | an `Accumulator` for the caller's reduction |
-/// | `#[extract] name: &mut Extractor<T>` | `ExtractLanes`, which packs values into the caller's buffer |
-/// | `#[act] name: X` | `ActLanes`, which calls plain code with `&mut X` for the lanes of a mask |
+/// | `#[reduce] name: &mut Sum<T>` (or `Min`, `Max`) | the caller's reduction, to `add` to |
+/// | `#[extract] name: &mut Extractor<T>` | the caller's buffer, to `push` to |
+/// | `Commands`, `EventWriter<E>`, `#[act] name: X` | the caller's value, for statements that run as plain code |
 ///
-/// The function that comes out takes the parameters that have an attribute, in order. In the
+/// The function that comes out takes the parameters of the last four rows, in order. In the
 /// body, `S` is the level. Filters go in the attribute: `#[kernel(With<Player>, Without<Frozen>)]`.
 #[proc_macro_attribute]
 pub fn kernel(filters: TokenStream, function: TokenStream) -> TokenStream {
@@ -94,21 +96,27 @@ pub fn kernel(filters: TokenStream, function: TokenStream) -> TokenStream {
     })
 }
 
-/// Compiles a function that is generic in `S: Simd` with the instructions of each level.
+/// Lets kernels call a function, or all the methods of an `impl`, with values that differ between entities.
 ///
-/// Put it on every function that a kernel calls with lanes. Without it the results are the same,
-/// but a function that isn't inlined makes a call for each operation. It works on free functions,
-/// and on those of an inherent `impl<S: Simd>` whose signature has `self` or `Self`.
+/// With a plain signature, the body is as a kernel's, and plain code can call it too and gets the same bits. Mark
+/// a parameter `#[uniform]` if it is the same for every entity; a slice or a `Stream` always is.
+///
+/// A function that is generic in `S: Simd` takes lanes as its signature says, and is compiled with the instructions
+/// of each level. So is a method of an `impl<S: Simd>` that has this attribute, and `self` or `Self` in its
+/// signature.
 #[proc_macro_attribute]
 pub fn helper(arguments: TokenStream, function: TokenStream) -> TokenStream {
     attribute(arguments, function, &through_ecs(), helper::expand)
 }
 
-/// Compiles a function that is generic in `S: Simd` with the instructions of each level.
+/// Lets kernels call a function, or all the methods of an `impl`, with values that differ between entities.
 ///
-/// Put it on every function that is called with lanes. Without it the results are the same, but a
-/// function that isn't inlined makes a call for each operation. It works on free functions, and on
-/// those of an inherent `impl<S: Simd>` whose signature has `self` or `Self`.
+/// With a plain signature, the body is as a kernel's, and plain code can call it too and gets the same bits. Mark
+/// a parameter `#[uniform]` if it is the same for every entity; a slice or a `Stream` always is.
+///
+/// A function that is generic in `S: Simd` takes lanes as its signature says, and is compiled with the instructions
+/// of each level. So is a method of an `impl<S: Simd>` that has this attribute, and `self` or `Self` in its
+/// signature.
 #[proc_macro_attribute]
 pub fn standalone_helper(arguments: TokenStream, function: TokenStream) -> TokenStream {
     attribute(arguments, function, &standalone(), helper::expand)

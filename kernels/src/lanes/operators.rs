@@ -87,7 +87,7 @@ macro_rules! shifts {
 
             #[inline(always)]
             fn $method(self, count: Count) -> Self {
-                T::$all(self, Count::low_word(count) % T::WIDTH)
+                T::$all(self, Count::low_word(count).rem_euclid(T::WIDTH))
             }
         }
 

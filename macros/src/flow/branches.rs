@@ -337,7 +337,10 @@ impl Lowering {
         for (index, arm) in arms.iter().enumerate() {
             let depth = self.regions.len();
             let mut body = |this: &mut Self| {
-                let mask = this.region().mask.clone();
+                // After a single test, the lanes that are not running need not be left out.
+                let is_single = this.regions.len() == depth + 1 + usize::from(index > 0);
+                let mask =
+                    if is_single { &this.region().passing } else { &this.region().mask }.clone();
                 let note = (index + 1 < arms.len()).then(|| quote!(#taken |= #mask;));
                 let value = (arm.body)(this);
                 let is_first =

@@ -105,11 +105,16 @@ impl Lowering {
         let as_it_is =
             Lowered::new(quote_spanned!(span=> #path(#(#arguments),*)), Kind::of(varies), span);
         if !varies {
-            self.spend(if names::is_capitalised(&name) || names::is_builtin(&name) {
-                0
-            } else {
-                RISKY
-            });
+            self.spend(
+                if names::is_capitalised(&name)
+                    || (names::is_builtin(&name)
+                        && owner.as_ref().is_some_and(names::has_own_maths))
+                {
+                    0
+                } else {
+                    RISKY
+                },
+            );
             return self.uniform_call(as_it_is, path, &arguments);
         }
         self.spend(2);

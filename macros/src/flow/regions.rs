@@ -40,6 +40,8 @@ impl Cost {
 pub(super) struct Region {
     pub(super) mask: Ident,
     pub(super) label: Lifetime,
+    /// The lanes that pass its condition, whether or not they were running.
+    pub(super) passing: Ident,
     /// Whether it has every lane, or all that count. Then an assignment needs no blend.
     pub(super) is_whole: bool,
     /// Whether its mask has only active lanes. Most don't, so that a cheap branch never works those out.
@@ -112,14 +114,23 @@ impl Lowering {
     pub(super) fn open(&mut self, is_whole: bool, is_exact: bool) -> Region {
         let mask = self.temporary(Span::call_site());
         let label = Lifetime::new(&format!("'{mask}"), Span::mixed_site());
-        self.regions.push(Region { mask, label, is_whole, is_exact, writes: BTreeMap::new() });
+        let passing = self.temporary(Span::call_site());
+        self.regions.push(Region {
+            mask,
+            label,
+            passing,
+            is_whole,
+            is_exact,
+            writes: BTreeMap::new(),
+        });
         self.region().clone()
     }
 
     /// Whether code of this cost should run in a region. It spends what may run without any lanes.
     pub(super) fn should_run(&mut self, region: &Region, cost: Cost) -> Tokens {
         let (mask, level, active) = (&region.mask, &self.level, active());
-        let any = if region.is_exact {
+        // Padding can only make harmless code run in vain.
+        let any = if region.is_exact || (cost.operations < RISKY && !cost.may_overflow) {
             quote!(__flow::any(#mask))
         } else {
             quote!(__flow::any_active(#mask, #active))
@@ -141,12 +152,13 @@ impl Lowering {
         work: impl FnOnce(&mut Self) -> Tokens,
     ) -> Tokens {
         let Region { mask: outer, is_whole, is_exact, .. } = self.region().clone();
-        let start = match narrower {
-            Some(narrower) if is_whole => narrower,
-            Some(narrower) => quote!({ let narrower = #narrower; #outer & narrower }),
-            None => quote!(#outer),
+        let passing = self.open(false, is_exact).passing;
+        let (narrower, start) = match narrower {
+            Some(narrower) => {
+                (narrower, if is_whole { quote!(#passing) } else { quote!(#outer & #passing) })
+            }
+            None => (quote!(#outer), quote!(#passing)),
         };
-        self.open(false, is_exact);
         let (body, cost) = self.measured(|this| this.scoped(work));
         let region = self.regions.pop().expect("it was opened");
         let (test, Region { mask, label, .. }) = (self.should_run(&region, cost), &region);
@@ -155,6 +167,7 @@ impl Lowering {
             if cost.is_worth_skipping() { quote!(__flow::settled(#start)) } else { start },
         );
         quote!({
+            let #passing = #narrower;
             let mut #mask = #start;
             if #test {
                 #notes
