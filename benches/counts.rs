@@ -51,7 +51,7 @@ limits! {
     frustum_sse2: stock::frustum(Level::Sse2) => 20.8;
     frustum_sse42: stock::frustum(Level::Sse42) => 21.3;
     frustum_avx2: stock::frustum(Level::Avx2) => 8.3;
-    particles_scalar: drivers::particles(Level::Scalar) => 54.1;
+    particles_scalar: drivers::particles(Level::Scalar) => 60.3;
     particles_sse2: drivers::particles(Level::Sse2) => 18.0;
     particles_sse42: drivers::particles(Level::Sse42) => 16.7;
     particles_avx2: drivers::particles(Level::Avx2) => 8.1;

@@ -238,7 +238,7 @@ impl<'a, S, T: ?Sized> LiftOther<'a, T> for Spread<'a, S, T> {
     }
 }
 
-/// The result of a method of a [`Lift`].
+/// The result of a method that was lifted.
 pub struct Lower<T>(pub T);
 
 impl<V: Blend<Scalar>> Lower<V> {

@@ -90,7 +90,7 @@ struct Bound<Q, F, L, G, U, R, const COST: u32> {
     types: PhantomData<fn(Q, F, L)>,
 }
 
-/// Gives a body its arguments. `find` gives the body's code for a level. `COST` is as for [`paced`], or 0 if the
+/// Gives a body its arguments. `find` gives the body's code for a level. `COST` is as for `paced`, or 0 if the
 /// body is short.
 #[inline(always)]
 pub fn bind<Q: KernelTerms, F: Filter, L: Lookups, U: Copy, R: Outputs, const COST: u32>(
