@@ -27,10 +27,10 @@ pub struct Block<S: Simd> {
 /// use harrow_kernels::{Cpu, Simd, blocks, dispatch};
 ///
 /// #[dispatch]
-/// fn brighten<S: Simd>(pixels: &mut [u8], amount: u32) {
+/// fn brighten<S: Simd>(pixels: &mut [u8], amount: u8) {
 ///     for block in blocks::<S>(pixels.len()) {
-///         let brighter = block.load(pixels) + amount;
-///         block.store(pixels, brighter.min(255));
+///         let brighter = block.load(pixels).saturating_add(amount);
+///         block.store(pixels, brighter);
 ///     }
 /// }
 ///
