@@ -152,4 +152,69 @@ fn lends(unit: &Unit) -> &f32 {} //~ return the value
 #[helper]
 fn generic<T>(value: T) {} //~ can't be generic in a type
 
+#[kernel]
+fn exits(unit: &mut Unit, #[uniform] table: &[f32]) {
+    unit.x = table[if unit.n > 3 { return } else { 0 }]; //~ work it out in a `let`
+    let 0..3 = unit.n else { std::process::abort() }; //~ must end in `return`
+    break; //~ is outside a loop
+}
+
+#[kernel]
+fn arms(unit: &mut Unit) {
+    if let [.., 1.0] = unit.slots {} //~ can test nothing after `..`
+    match unit.mood {
+        #[cfg(test)] //~ test `cfg!` in its guard
+        Mood::Idle => {}
+        _ => {}
+    }
+}
+
+#[kernel]
+fn renamed_closures(unit: &mut Unit) {
+    let n = unit.n;
+    let mut clear = || unit.x = 0.0;
+    let mut other = clear;
+    if n > 0 {
+        other(); //~ by the name that its `let` gave it
+    }
+}
+
+#[kernel]
+fn odd_syntax(unit: &Unit) {
+    let _at = vec2(unit.x, 0.0); //~ write `Vec2::new`
+    let _later = async { unit.x }; //~ a kernel can't do this
+}
+
+#[kernel]
+fn values_of_effects(unit: &Unit, #[act] list: &mut Vec<u32>) {
+    match unit.n { 0 if list.is_empty() => {} _ => {} } //~ its result can't be used here
+}
+
+static mut COUNT: u32 = 0;
+
+#[helper]
+fn counts_globally(n: u32) {
+    if n > 0 {
+        unsafe { COUNT = 1 }; //~ a helper can't have a side effect
+    }
+}
+
+struct Grid<const N: usize>;
+
+#[helper]
+impl<const N: usize> Grid<N> {} //~ an `impl` that is generic
+
+#[helper]
+impl Default for Unit {} //~ an `impl` that has no trait
+
+#[helper]
+impl Unit {
+    fn length(#[uniform] &self) {} //~ needs another name
+}
+
+#[helper]
+impl Unit {
+    fn boxed(self: Box<Self>) {} //~ takes `self`, `&self` or `&mut self`
+}
+
 fn main() {}

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::{BinOp, Expr, parse_quote};
 
 use super::regions::RISKY;
-use super::{Form, Kind, Lowered, Lowering, names, refuse};
+use super::{Form, Kind, Lowered, Lowering, refuse, syntax};
 
 impl Lowering {
     pub(super) fn assignment(
@@ -15,9 +15,9 @@ impl Lowering {
         value: &Expr,
         span: Span,
     ) -> Lowered {
-        let is_default = names::is_default(value);
+        let is_default = syntax::is_default(value);
         let value = self.expr(value);
-        self.store(names::bare(place), op, value, is_default, span)
+        self.store(syntax::bare(place), op, value, is_default, span)
     }
 
     fn store(
@@ -49,7 +49,7 @@ impl Lowering {
             _ => {}
         }
         if self.root(place).is_none()
-            && matches!(names::start(place), Expr::Path(start) if self.copies.iter().any(|name| start.path.is_ident(name)))
+            && matches!(syntax::start(place), Expr::Path(start) if self.copies.iter().any(|name| start.path.is_ident(name)))
         {
             return refuse(
                 span,
@@ -80,7 +80,7 @@ impl Lowering {
         let operator = op.map_or(quote_spanned!(span=> =), |op| quote!(#op));
         if !target.varies() {
             self.cost.may_overflow |= op.is_some();
-            self.spend(if op.is_some_and(names::divides) { RISKY } else { 0 });
+            self.spend(if op.is_some_and(syntax::divides) { RISKY } else { 0 });
             return Lowered::unit(quote!(#target #operator #value), span);
         }
 
@@ -135,7 +135,7 @@ impl Lowering {
                     None
                 };
                 self.store(
-                    names::bare(place),
+                    syntax::bare(place),
                     None,
                     Lowered::new(quote!(#name), kind.unwrap_or(value.kind.item()), span),
                     false,
@@ -202,7 +202,7 @@ impl Lowering {
                 self.take_index(&mut indexed.expr, element, earlier).or_else(|| {
                     let index = self.index(&indexed.index);
                     if !index.0.varies() {
-                        if names::may_act(&indexed.index) {
+                        if syntax::may_act(&indexed.index) {
                             let (name, value) = (self.temporary(index.0.span), index.0);
                             earlier.extend(quote!(let #name = #value;));
                             *indexed.index = parse_quote!(#name);

@@ -8,7 +8,7 @@ use syn::{Block, Expr, ExprBlock, ExprMacro, Local, Pat, Stmt, Type};
 use super::regions::{Construct, Cost, Region};
 use super::scope::{Key, Lent, words};
 use super::statements::{discarded, terminated};
-use super::{Dialect, Form, Handle, Kind, Lowered, Lowering, Parameter, names};
+use super::{Dialect, Form, Handle, Kind, Lowered, Lowering, Parameter, names, syntax};
 
 impl Lowering {
     pub(super) fn function(&mut self, block: &Block, parameters: &[Parameter]) -> Tokens {
@@ -17,7 +17,7 @@ impl Lowering {
         let body =
             self.body(Key::new("fn", span), quote!(__flow::all::<#level>()), true, span, |this| {
                 for Parameter { pattern, value, kind, is_lent, term } in parameters {
-                    let is_repeated = this.repeated.contains(&names::bound_name(pattern));
+                    let is_repeated = this.repeated.contains(&syntax::bound_name(pattern));
                     let kind = if *kind == Kind::Handle(Handle::Extractor) && is_repeated {
                         Kind::Target(0)
                     } else {
@@ -26,7 +26,7 @@ impl Lowering {
                     bindings.extend(
                         this.bind(pattern, &Lowered::new(value.clone(), kind, pattern.span())),
                     );
-                    if names::simple_binding(pattern).is_some()
+                    if syntax::simple_binding(pattern).is_some()
                         && let Some(variable) = this.variables.last_mut()
                     {
                         variable.term = *term;
@@ -168,11 +168,11 @@ impl Lowering {
         if rest.is_empty() && !has_semicolon {
             return self.expr(expr);
         }
-        let value = match names::bare(expr) {
+        let value = match syntax::bare(expr) {
             Expr::MethodCall(call) => self.method(call, true),
             _ => self.expr(&discarded(expr)),
         };
-        let attributes = names::conditions(expr);
+        let attributes = syntax::conditions(expr);
         let tokens =
             if attributes.is_empty() { quote!(#value;) } else { quote!(#attributes { #value; }) };
         let form = if value.form == Form::Diverges && attributes.is_empty() {
@@ -188,7 +188,7 @@ impl Lowering {
             Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
             other => (other, None),
         };
-        let simple = names::simple_binding(pattern);
+        let simple = syntax::simple_binding(pattern);
         let is_widened = simple.is_some_and(|it| {
             self.facts.contains(&Key::new(&it.ident.to_string(), it.ident.span()))
         });
@@ -225,10 +225,10 @@ impl Lowering {
         if simple.is_some()
             && let Some(variable) = self.variables.last_mut()
         {
-            variable.lent = match names::bare(&init.expr) {
+            variable.lent = match syntax::bare(&init.expr) {
                 Expr::Reference(it) if it.mutability.is_some() => Lent::Yes,
                 Expr::Path(_) => Lent::Perhaps,
-                call if names::calls(call, names::may_lend) => Lent::Perhaps,
+                call if syntax::calls(call, names::may_lend) => Lent::Perhaps,
                 _ => Lent::No,
             };
         }

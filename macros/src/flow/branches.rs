@@ -7,7 +7,7 @@ use syn::{BinOp, Expr, ExprBinary, ExprIf, ExprMatch, Pat};
 
 use super::patterns::{bindings, plain_pattern};
 use super::regions::RISKY;
-use super::{Form, Kind, Lowered, Lowering, names};
+use super::{Form, Kind, Lowered, Lowering, syntax};
 
 /// One of the tests that lead to an arm.
 #[derive(Clone)]
@@ -111,7 +111,7 @@ impl Lowering {
         }
         self.cost = cost;
         // Whoever asks `active.any` means to skip.
-        let asks = super::names::asks_any(cond);
+        let asks = syntax::asks_any(cond);
         let yes = |this: &mut Self| {
             this.spend(if asks { RISKY } else { 0 });
             then(this)
@@ -258,7 +258,7 @@ impl Lowering {
             other => other,
         };
         let name = self.temporary(span);
-        if let Expr::Tuple(tuple) = names::bare(expr) {
+        if let Expr::Tuple(tuple) = syntax::bare(expr) {
             let parts = Vec::from_iter(tuple.elems.iter().map(|element| part(self, element)));
             if parts.iter().any(Lowered::varies) {
                 let (parts, members) = (
@@ -274,7 +274,7 @@ impl Lowering {
             }
         }
         let is_place =
-            names::is_place(expr) && self.named(expr).is_none_or(|it| it.kind != Kind::Found);
+            syntax::is_place(expr) && self.named(expr).is_none_or(|it| it.kind != Kind::Found);
         let mut value = part(self, expr);
         if matches!(value.kind, Kind::Tuple(_)) {
             value = Lowered::new(self.lanes(&value), Kind::Lanes, span);

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, Path, PathArguments, parse_quote_spanned};
 
 use super::regions::RISKY;
-use super::{Dialect, Form, Kind, Lowered, Lowering, names, refuse};
+use super::{Dialect, Form, Kind, Lowered, Lowering, names, refuse, syntax};
 
 impl Lowering {
     /// The arguments of a call. A closure among them gets parameters of these kinds.
@@ -27,9 +27,9 @@ impl Lowering {
     pub(super) fn hoist<'a>(&mut self, arguments: impl Iterator<Item = &'a mut Expr>) -> Tokens {
         let mut lets = Tokens::new();
         for argument in arguments {
-            let is_copied = names::is_place(argument)
+            let is_copied = syntax::is_place(argument)
                 && self.named(argument).is_none_or(|it| it.is_mutable && it.closure.is_none());
-            if is_copied || names::may_act(argument) && !matches!(argument, Expr::Closure(_)) {
+            if is_copied || syntax::may_act(argument) && !matches!(argument, Expr::Closure(_)) {
                 let name = self.temporary(argument.span());
                 lets.extend(quote!(let #name = #argument;));
                 *argument = syn::parse_quote!(#name);
@@ -47,7 +47,7 @@ impl Lowering {
 
     pub(super) fn call(&mut self, call: &ExprCall) -> Lowered {
         let span = call.func.span();
-        if self.dialect != Dialect::Effect && call.args.iter().any(names::may_leave) {
+        if self.dialect != Dialect::Effect && call.args.iter().any(syntax::may_leave) {
             let mut call = call.clone();
             let lets = self.hoist(call.args.iter_mut());
             return self.expr(&parse_quote_spanned!(span=> { #lets #call }));
@@ -56,16 +56,16 @@ impl Lowering {
             && let Some((_, result)) = &variable.closure
         {
             return self.closure_call(&variable, result.clone(), call);
-        } else if let Expr::Closure(closure) = names::bare(&call.func)
+        } else if let Expr::Closure(closure) = syntax::bare(&call.func)
             && closure.inputs.is_empty()
             && self.dialect != Dialect::Effect
-            && names::may_return(quote!(#closure))
+            && syntax::may_return(quote!(#closure))
         {
             return self.called_at_once(closure);
         } else if let Some(plain) = self.desugared_call(call) {
             return plain;
         }
-        let path = match names::bare(&call.func) {
+        let path = match syntax::bare(&call.func) {
             Expr::Path(path) if self.named(&call.func).is_none() => Some(path),
             _ => None,
         };
@@ -79,7 +79,7 @@ impl Lowering {
 
         let Some(path) = path.filter(|path| path.qself.is_none()).map(|path| &path.path) else {
             let function = self.expr(&call.func);
-            let is_lent = |argument: &Expr| match names::bare(argument) {
+            let is_lent = |argument: &Expr| match syntax::bare(argument) {
                 Expr::Reference(reference) => reference.mutability.is_some(),
                 other => self.named(other).is_some_and(|it| it.term.is_some()),
             };
@@ -230,7 +230,7 @@ impl Lowering {
 
     /// The functions of `std` and glam that stand for other syntax, if they are given lanes.
     fn desugared_call(&mut self, call: &ExprCall) -> Option<Lowered> {
-        let Expr::Path(syn::ExprPath { path, qself: None, .. }) = names::bare(&call.func) else {
+        let Expr::Path(syn::ExprPath { path, qself: None, .. }) = syntax::bare(&call.func) else {
             return None;
         };
         let (span, name) = (path.span(), &path.segments.last()?.ident);
@@ -241,7 +241,7 @@ impl Lowering {
         if is_memory && (!self.region().is_whole || self.mentions_lanes(quote!(#call))) {
             let old = self.temporary(span);
             let place = |argument: &Expr| -> Tokens {
-                match names::bare(argument) {
+                match syntax::bare(argument) {
                     Expr::Reference(syn::ExprReference { expr, .. }) => quote!(#expr),
                     reference => quote!(*#reference),
                 }

@@ -13,11 +13,11 @@ use syn::{Expr, Ident, Macro, Pat, Stmt};
 use super::patterns::bindings;
 use super::regions::RISKY;
 use super::scope::{Key, Variable, words};
-use super::{Dialect, Form, Kind, Lowered, Lowering, names, refuse};
+use super::{Dialect, Form, Kind, Lowered, Lowering, names, refuse, syntax};
 
 /// The part of an expression that every lane evaluates.
 fn head(expr: &Expr) -> Option<&Expr> {
-    match names::bare(expr) {
+    match syntax::bare(expr) {
         Expr::If(branch) => Some(&branch.cond),
         Expr::Match(branch) => Some(&branch.expr),
         Expr::While(repeated) => Some(&repeated.cond),
@@ -62,7 +62,7 @@ impl Lowering {
         let is_shared = |place: &Expr| {
             self.root(place).is_none_or(|it| it.kind == Kind::Uniform && !it.can_change())
         };
-        let lends = |argument: &Expr| match (names::bare(argument), self.root(argument)) {
+        let lends = |argument: &Expr| match (syntax::bare(argument), self.root(argument)) {
             (Expr::Reference(reference), Some(variable)) => {
                 reference.mutability.is_some()
                     && (variable.kind != Kind::Uniform || variable.can_change())
@@ -72,7 +72,7 @@ impl Lowering {
             }
             _ => false,
         };
-        match names::bare(expr) {
+        match syntax::bare(expr) {
             Expr::MethodCall(call)
                 if has_semicolon || names::only_writes(&call.method.to_string()) =>
             {
@@ -99,7 +99,7 @@ impl Lowering {
                     && self.named(&call.func).is_none_or(|it| it.closure.is_none())
             }
             Expr::Assign(assign) => self.is_shared(&assign.left),
-            Expr::Binary(binary) if names::assigns(&binary.op) => self.is_shared(&binary.left),
+            Expr::Binary(binary) if syntax::assigns(&binary.op) => self.is_shared(&binary.left),
             Expr::Macro(call) if has_semicolon => self.is_effect_macro(&call.mac),
             _ => false,
         }
@@ -108,7 +108,7 @@ impl Lowering {
     /// Whether a place, or a chain of methods, starts from something that all entities share.
     fn is_shared(&self, place: &Expr) -> bool {
         self.root(place)
-            .map_or(names::is_global(place), |it| it.kind == Kind::Uniform && !it.can_change())
+            .map_or(syntax::is_global(place), |it| it.kind == Kind::Uniform && !it.can_change())
     }
 
     /// Whether a macro that is a statement can only be there for its side effect, as one that logs is.
@@ -127,7 +127,7 @@ impl Lowering {
     fn takes_turn(&self, pattern: &Pat, value: &Expr) -> bool {
         let is_mutable = bindings(pattern).iter().any(|it| it.mutability.is_some());
         self.is_shared(value)
-            && names::calls(value, |name| {
+            && syntax::calls(value, |name| {
                 name.starts_with("fetch_") && names::is_plain_mutator(name)
                     || is_mutable && names::locks(name)
             })

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprPath, ExprStruct, Ident, Type, UnOp};
 
 use super::regions::RISKY;
-use super::{Dialect, Form, Handle, Kind, Lowered, Lowering, names, refuse};
+use super::{Dialect, Form, Handle, Kind, Lowered, Lowering, names, refuse, syntax};
 
 impl Lowering {
     pub(super) fn expr(&mut self, expr: &Expr) -> Lowered {
@@ -173,23 +173,23 @@ impl Lowering {
         let span = op.span();
         if matches!(op, BinOp::And(_) | BinOp::Or(_)) {
             return self.logical(binary);
-        } else if names::assigns(op) {
+        } else if syntax::assigns(op) {
             return self.assignment(left, Some(op), right, span);
         }
-        let literals = [left, right].map(|side| names::literal(side));
+        let literals = [left, right].map(|side| syntax::literal(side));
         let (left, right) = (self.expr(left), self.expr(right));
         if !left.varies() && !right.varies() {
             if !literals.iter().any(|it| matches!(it, Some(syn::Lit::Float(_))))
-                && names::comparison(op).is_none()
+                && syntax::comparison(op).is_none()
             {
                 self.cost.may_overflow = true;
-                self.spend(if names::divides(op) && literals[1].is_none() { RISKY } else { 0 });
+                self.spend(if syntax::divides(op) && literals[1].is_none() { RISKY } else { 0 });
             }
             return Lowered::new(quote!(#left #op #right), Kind::Uniform, span);
         }
-        self.spend(if names::divides(op) { 4 } else { 1 });
+        self.spend(if syntax::divides(op) { 4 } else { 1 });
         let (level, divisor) = (self.level(span), self.temporary(span));
-        let tokens = if let Some(name) = names::comparison(op) {
+        let tokens = if let Some(name) = syntax::comparison(op) {
             let name = Ident::new(name, span);
             let [left, right] = [left, right].map(|side| match (side.form, &side.kind) {
                 (Form::None, _) | (_, Kind::Found) => self.lanes(&side),
@@ -216,7 +216,7 @@ impl Lowering {
         name: &Ident,
     ) -> Option<Tokens> {
         let is_literal = syn::parse2::<syn::Lit>(value.tokens.clone()).is_ok();
-        (names::divides(op) && !is_literal).then(|| self.zero_check(name, op.span())).flatten()
+        (syntax::divides(op) && !is_literal).then(|| self.zero_check(name, op.span())).flatten()
     }
 
     /// A helper that is generic in the level may be called on padding, so it keeps the lanes' own division.
@@ -252,7 +252,7 @@ impl Lowering {
                 span,
             );
         }
-        if rest.as_deref().is_some_and(names::is_default) {
+        if rest.as_deref().is_some_and(syntax::is_default) {
             base = Some(Lowered::new(
                 quote_spanned!(span=> <#path as ::core::default::Default>::default()),
                 Kind::Uniform,

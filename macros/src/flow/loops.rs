@@ -13,7 +13,7 @@ use syn::{
 use super::branches::{Clause, clauses};
 use super::regions::{Construct, RISKY, Region};
 use super::scope::Key;
-use super::{Kind, Lowered, Lowering, names, refuse};
+use super::{Kind, Lowered, Lowering, refuse, syntax};
 
 /// The code round a masked loop's body.
 #[derive(Default)]
@@ -139,11 +139,11 @@ impl Lowering {
     pub(super) fn for_loop(&mut self, whole: &ExprForLoop) -> Lowered {
         let ExprForLoop { label, for_token, pat, expr, body, .. } = whole;
         let span = for_token.span;
-        if let Expr::Range(range) = names::bare(expr)
+        if let Expr::Range(range) = syntax::bare(expr)
             && self.range_varies(range)
         {
             return self.counted_loop(whole, range);
-        } else if let Some((table, range)) = names::sliced(expr)
+        } else if let Some((table, range)) = syntax::sliced(expr)
             && self.range_varies(range)
         {
             let (index, ExprRange { limits, .. }) = (self.temporary(span), range);
@@ -164,7 +164,7 @@ impl Lowering {
         self.spend(RISKY);
         let is_masked = self.enter_loop(label.as_ref(), span);
         if (is_masked || !self.region().is_whole)
-            && matches!(names::bare(expr), Expr::Reference(it) if it.mutability.is_some())
+            && matches!(syntax::bare(expr), Expr::Reference(it) if it.mutability.is_some())
         {
             items.tokens = quote_spanned!(items.span=> __flow::elements(#items));
         }

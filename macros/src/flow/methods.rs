@@ -10,7 +10,7 @@ use syn::{Expr, ExprMethodCall, GenericArgument, Ident};
 use super::places::Gather;
 use super::regions::RISKY;
 use super::scope::Lent;
-use super::{Dialect, Handle, Kind, Lowered, Lowering, names, refuse};
+use super::{Dialect, Handle, Kind, Lowered, Lowering, names, refuse, syntax};
 
 const SEARCH: &str =
     "which items this takes would differ between entities; write a `for` loop with an `if` in it";
@@ -73,7 +73,7 @@ impl Lowering {
             self.named(&call.receiver).is_some_and(|it| matches!(it.kind, Kind::Handle(_)));
         if self.dialect != Dialect::Effect
             && (is_handle || !names::is_builtin(&call.method.to_string()))
-            && call.args.iter().any(names::may_leave)
+            && call.args.iter().any(syntax::may_leave)
         {
             let mut call = call.clone();
             let (lets, end) = (self.hoist(call.args.iter_mut()), is_statement.then(|| quote!(;)));
@@ -159,7 +159,7 @@ impl Lowering {
                 (self.helper_name(method, arguments.len(), true), self.caller(span));
             let lent = match self.named(&call.receiver) {
                 Some(variable) => variable.lent,
-                None if names::calls(&call.receiver, names::may_lend) => Lent::Perhaps,
+                None if syntax::calls(&call.receiver, names::may_lend) => Lent::Perhaps,
                 None => Lent::No,
             };
             if lent == Lent::Perhaps {

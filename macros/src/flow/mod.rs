@@ -25,6 +25,7 @@ mod scope;
 mod spans;
 mod statements;
 mod sugar;
+pub(crate) mod syntax;
 mod writes;
 
 use std::collections::{BTreeSet, HashSet};

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Member};
 
 use super::regions::RISKY;
-use super::{Kind, Lowered, Lowering, names, refuse};
+use super::{Kind, Lowered, Lowering, refuse, syntax};
 
 /// A read from a uniform value that is made once for each lane.
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl Lowering {
     }
 
     fn uncast(&mut self, index: &Expr) -> (Lowered, bool) {
-        if let Expr::Cast(cast) = names::bare(index)
+        if let Expr::Cast(cast) = syntax::bare(index)
             && cast.ty.to_token_stream().to_string() == "usize"
         {
             let mut inner = self.expr(&cast.expr);
@@ -139,7 +139,7 @@ impl Lowering {
             }
             Expr::Paren(syn::ExprParen { expr: inner, .. })
             | Expr::Group(syn::ExprGroup { expr: inner, .. })
-                if names::is_chain(inner) =>
+                if syntax::is_chain(inner) =>
             {
                 let inner = self.chain(inner, gather);
                 Lowered { tokens: quote!((#inner)), ..inner }

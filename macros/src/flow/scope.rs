@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream as Tokens, TokenTree};
 use quote::quote_spanned;
 use syn::{Expr, Ident};
 
-use super::{Lowering, names};
+use super::{Lowering, syntax};
 
 /// What an expression holds, as far as its syntax shows.
 #[derive(Clone, Debug, PartialEq)]
@@ -119,7 +119,7 @@ impl Lowering {
 
     /// The variable that an expression is, if it is one.
     pub(super) fn named(&self, expr: &Expr) -> Option<&Variable> {
-        match names::bare(expr) {
+        match syntax::bare(expr) {
             Expr::Path(path) if path.qself.is_none() => {
                 self.variable(&path.path.get_ident()?.to_string())
             }
@@ -129,7 +129,7 @@ impl Lowering {
 
     /// The variable that a place, or a chain of methods, starts from.
     pub(super) fn root(&self, expr: &Expr) -> Option<&Variable> {
-        self.named(names::start(expr))
+        self.named(syntax::start(expr))
     }
 
     /// Brings a variable into scope. It returns the statement that widens it, if lanes come to decide it.

@@ -8,11 +8,11 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprMethodCall, ExprTry, Macro, Pat, RangeLimits, Token, parse_quote_spanned};
 
 use super::regions::RISKY;
-use super::{Dialect, Kind, Lowered, Lowering, names, refuse};
+use super::{Dialect, Kind, Lowered, Lowering, names, refuse, syntax};
 
 /// The body of a closure, to be written in place of a call. A `return` in it leaves only that body.
 fn inlined(syn::ExprClosure { body, inputs_begin, .. }: &syn::ExprClosure) -> Expr {
-    match names::may_return(body.to_token_stream()) {
+    match syntax::may_return(body.to_token_stream()) {
         true => parse_quote_spanned!(inputs_begin.span=> (|| #body)()),
         false => (**body).clone(),
     }
@@ -58,7 +58,7 @@ impl Lowering {
         let of = |function: &Expr| unary(function, &first);
         let plain: Expr = match (&*name, &arguments[..]) {
             ("contains", [Expr::Reference(syn::ExprReference { expr: value, .. })]) => {
-                let Expr::Range(syn::ExprRange { start, limits, end, .. }) = names::bare(receiver)
+                let Expr::Range(syn::ExprRange { start, limits, end, .. }) = syntax::bare(receiver)
                 else {
                     return None;
                 };
@@ -95,7 +95,7 @@ impl Lowering {
                 parse_quote_spanned!(span=> match #receiver { Some(#first) => #first, None => #default })
             }
             // The default is evaluated for every entity.
-            ("map_or", [default, function]) if names::may_act(default) => {
+            ("map_or", [default, function]) if syntax::may_act(default) => {
                 parse_quote_spanned!(span=> { let #first = #receiver; let #second = #default; #first.map_or(#second, #function) })
             }
             (_, [defaults @ .., function]) => {

@@ -8,7 +8,7 @@ use quote::{ToTokens, quote};
 use syn::{Expr, Ident, UnOp};
 
 use super::regions::{Construct, Region};
-use super::{Lowered, Lowering, names};
+use super::{Lowered, Lowering, syntax};
 
 /// The set that stands for a whole component.
 pub(super) const WHOLE: u64 = 1 << 63;
@@ -43,7 +43,7 @@ impl Lowering {
 
     /// The term that a chain of fields and indices is inside, with its outermost member if it has one.
     pub(super) fn term_of(&self, place: &Expr) -> Option<(usize, Option<String>)> {
-        let (base, member) = match names::bare(place) {
+        let (base, member) = match syntax::bare(place) {
             Expr::Field(field) => (&field.base, Some(field.member.to_token_stream().to_string())),
             Expr::Index(index) => (&index.expr, None),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => (&unary.expr, None),
@@ -66,6 +66,6 @@ impl Lowering {
         });
         self.members.truncate(63);
         self.write(term, index.filter(|index| *index < 63).map_or(WHOLE, |index| 1 << index));
-        self.projection(names::bare(place))
+        self.projection(syntax::bare(place))
     }
 }

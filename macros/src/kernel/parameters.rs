@@ -1,21 +1,14 @@
-//! `#[kernel]`: sorts the parameters, and wraps the body in a helper that holds the loop over rows.
-//!
-//! The body becomes a closure with one call site in that helper, so it is always inlined. A short one
-//! has two.
+//! Sorts a kernel's parameters by what each is for.
 
-use proc_macro2::{Delimiter, Span, TokenStream as Tokens, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
-use syn::parse::Parser;
-use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
+use proc_macro2::{Span, TokenStream as Tokens, TokenTree};
+use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Error, FnArg, GenericArgument, Generics, Ident, ItemFn, Pat, PatType, PathArguments,
-    ReturnType, Token, Type, TypeReference, parse_quote,
+    Attribute, Error, FnArg, GenericArgument, Ident, ItemFn, Pat, PatType, PathArguments, Type,
+    TypeReference, parse_quote,
 };
 
-use crate::dispatch::marker;
-use crate::flow::{self, Dialect, Handle, Kind, names};
-use crate::levels::{self, check_plain, ends_with, generic_arguments, level_parameter, name_of};
+use crate::flow::{self, Handle, Kind, names, syntax};
+use crate::levels::{self, ends_with, name_of};
 
 /// The terms that aren't references.
 const TERMS: [&str; 7] =
@@ -139,38 +132,6 @@ fn uses(tokens: Tokens, name: &Ident) -> Vec<String> {
 /// The use of a variable that is an argument, as it is.
 const PASSED: &str = ",";
 
-const MOST_SHORT_TOKENS: usize = 64;
-
-/// A longer body has too many values to keep two registers for each.
-const MOST_DOUBLED_TOKENS: u32 = 100;
-
-/// The number of tokens. A call of a plain function weighs more than a short body may: with two call sites,
-/// the function might not be inlined.
-fn weight(tokens: Tokens) -> usize {
-    let tokens = Vec::from_iter(tokens);
-    let of = |(index, token): (usize, &TokenTree)| match (&tokens[..index], token) {
-        ([.., TokenTree::Punct(dot), _], TokenTree::Group(inner)) if dot.as_char() == '.' => {
-            weight(inner.stream())
-        }
-        ([.., TokenTree::Ident(name)], TokenTree::Group(inner))
-            if inner.delimiter() == Delimiter::Parenthesis
-                && name.to_string().starts_with(char::is_lowercase) =>
-        {
-            MOST_SHORT_TOKENS + 1
-        }
-        (_, TokenTree::Group(inner)) => weight(inner.stream()),
-        _ => 1,
-    };
-    tokens.iter().enumerate().map(of).sum()
-}
-
-fn size(tokens: Tokens) -> u32 {
-    tokens
-        .into_iter()
-        .map(|token| if let TokenTree::Group(inner) = token { size(inner.stream()) } else { 1 })
-        .sum()
-}
-
 /// A term or a lookup, with `'static` for each lifetime that it borrows the world for.
 fn made_static(ty: &Type) -> Type {
     let mut ty: Type = ungrouped(ty).clone();
@@ -204,31 +165,26 @@ fn ungrouped(ty: &Type) -> &Type {
     }
 }
 
-/// `(a, (b, ()))`: a list that traits can walk at any length.
-fn nested<T: ToTokens>(items: impl DoubleEndedIterator<Item = T>) -> Tokens {
-    items.rev().fold(quote!(()), |rest: Tokens, item: T| quote!((#item, #rest)))
-}
-
 /// The parts of the generated code that come from the parameters.
 #[derive(Default)]
-struct Parts {
+pub(super) struct Parts {
     /// The parameters of the function that makes the kernel.
-    inputs: Vec<Tokens>,
-    terms: Vec<Type>,
-    term_names: Vec<Ident>,
+    pub(super) inputs: Vec<Tokens>,
+    pub(super) terms: Vec<Type>,
+    pub(super) term_names: Vec<Ident>,
     /// The members of each term that count as written before the body runs.
-    written: Vec<u64>,
-    uniforms: Vec<Type>,
-    uniform_names: Vec<Ident>,
-    lookups: Vec<Type>,
-    outputs: Vec<Tokens>,
-    output_values: Vec<Tokens>,
+    pub(super) written: Vec<u64>,
+    pub(super) uniforms: Vec<Type>,
+    pub(super) uniform_names: Vec<Ident>,
+    pub(super) lookups: Vec<Type>,
+    pub(super) outputs: Vec<Tokens>,
+    pub(super) output_values: Vec<Tokens>,
     /// Takes the lookups and the outputs apart, at the top of the body.
-    bindings: Tokens,
-    parameters: Vec<flow::Parameter>,
+    pub(super) bindings: Tokens,
+    pub(super) parameters: Vec<flow::Parameter>,
 }
 
-fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
+pub(super) fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
     let ecs = crate::paths::ecs();
     let mut parts: Parts = Parts::default();
     let text = function.block.to_token_stream().to_string();
@@ -244,7 +200,7 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
                 let is_written = matches!(&*term, Type::Reference(it) if it.mutability.is_some())
                     && type_name(ty) != "Enabled";
                 let is_name =
-                    names::simple_binding(pattern).is_some_and(|it| it.mutability.is_none());
+                    syntax::simple_binding(pattern).is_some_and(|it| it.mutability.is_none());
                 lazy = (is_written && is_name && !hides_writes).then_some(parts.terms.len());
                 parts.written.push(if lazy.is_some() { 0 } else { u64::MAX });
                 parts.terms.push(*term);
@@ -331,126 +287,4 @@ fn sort(function: &ItemFn, block: &Ident) -> syn::Result<Parts> {
         });
     }
     Ok(parts)
-}
-
-pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn::Result<Tokens> {
-    let ItemFn { attrs, vis, sig, block: body, .. }: &ItemFn = &function;
-    check_plain(sig)?;
-    if let ReturnType::Type(..) = &sig.output {
-        return Err(Error::new_spanned(
-            &sig.output,
-            "a kernel returns nothing; to get a result out, take `#[reduce] total: &mut Sum<T>`",
-        ));
-    }
-    if let Some(level) = level_parameter(&sig.generics) {
-        return Err(Error::new_spanned(
-            level,
-            "a kernel declares no level; its body can use `S` as it is",
-        ));
-    }
-    let filters: Tokens =
-        nested(Punctuated::<Type, Token![,]>::parse_terminated.parse2(filters)?.into_iter());
-    let block: Ident = Ident::new("block", Span::mixed_site());
-    let Parts {
-        inputs,
-        terms,
-        term_names,
-        written,
-        uniforms,
-        uniform_names,
-        lookups,
-        outputs,
-        output_values,
-        bindings,
-        parameters,
-    }: Parts = sort(&function, &block)?;
-
-    let statements: &[syn::Stmt] = &body.stmts;
-
-    let flow::Body { tokens: body, has_closures, may_diverge, has_chain, members } =
-        flow::lower(body, &parameters, Dialect::Kernel, &parse_quote!(S), kernels);
-    let is_short = !may_diverge && weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
-    // About how many instructions an entity takes when it runs alone.
-    let cost = match (is_short, may_diverge) {
-        (true, _) => 0,
-        (_, false) => u32::MAX,
-        _ => size(quote!(#(#statements)*)) / 8 + 8,
-    };
-    let inline = (is_short || !has_closures).then(|| quote!(#[inline(always)]));
-    let root = crate::paths::ecs();
-    let ecs: Tokens = quote!(#root::__private);
-    let query: Tokens = nested(terms.iter());
-    let term_names: Tokens = nested(term_names.iter());
-    let lookups: Tokens = nested(lookups.iter());
-    let outputs: Tokens = nested(outputs.iter());
-    let output_values: Tokens = nested(output_values.iter());
-    let uniforms: Tokens = quote_spanned!(sig.inputs.span()=> (#(#uniforms,)*));
-
-    let mut generics: Generics = sig.generics.clone();
-    generics.params.insert(generics.lifetimes().count(), parse_quote!(S: #kernels::Simd));
-    let (parameters, type_arguments, bounds): (_, _, _) = sig.generics.split_for_impl();
-    let (active, notes, count) = (flow::active(), flow::written(), written.len());
-    let run = levels::expand(
-        &parse_quote! {
-            fn __run #generics(__work: &#ecs::Work<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {}
-        },
-        &quote!({
-            #ecs::drive::<S, #query, _, __Members, #count, #is_short>(__work, __lookups, __outputs, #inline move |#term_names, #block, __outputs| {
-                let #active = #kernels::__private::flow::settled(#block.__lanes());
-                #[allow(unused_mut)]
-                let mut #notes = [#(#written),*];
-                #bindings
-                #body;
-                #notes
-            });
-        }),
-        has_closures,
-        kernels,
-    )?;
-
-    let is_doubled = has_chain
-        && size(quote!(#(#statements)*)) <= MOST_DOUBLED_TOKENS
-        && !names::mentions_level(quote!(#(#statements)*), &parse_quote!(S));
-    let level = if is_doubled { quote!(#kernels::__private::flow::Doubled<S>) } else { quote!(S) };
-    let name: &Ident = &sig.ident;
-    // The compiler works on each of these modules apart, and in a rebuild only on those that changed.
-    let hash = name
-        .to_string()
-        .bytes()
-        .fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
-    let unit = (!is_short)
-        .then(|| quote::format_ident!("u{}", hash % 32))
-        .map(|unit| quote!(units::#unit::));
-    let arguments: Vec<Ident> = generic_arguments(&sig.generics);
-    let marker: Tokens = marker(&sig.generics);
-    let must_use: String = format!("a kernel does nothing until it is run: `world.run({name}(…))`");
-    Ok(quote! {
-        #(#attrs)*
-        #[must_use = #must_use]
-        #vis fn #name #parameters(#(#inputs),*) -> impl #root::Kernel<Terms = #query, Filter = #filters> #bounds {
-            #run
-
-            struct __Members;
-
-            impl #kernels::__private::flow::Members for __Members {
-                const NAMES: &'static [&'static str] = &[#(#members),*];
-            }
-
-            struct __Job #parameters (#marker) #bounds;
-
-            impl #parameters #kernels::__private::Job for __Job #type_arguments #bounds {
-                // A function pointer elides lifetimes exactly as the signature does.
-                type Output = fn(&#ecs::Work<'_, #query>, &#ecs::Open<'_, #lookups>, #uniforms, #ecs::Out<'_, #outputs>);
-
-                #[inline(always)]
-                fn run<S: #kernels::Simd>(self) -> Self::Output {
-                    __run::<#level, #(#arguments),*>
-                }
-            }
-
-            #ecs::bind::<#query, #filters, #lookups, _, _, #cost>((#(#uniform_names,)*), #output_values, |cpu| {
-                #kernels::__private::#unit run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
-            })
-        }
-    })
 }
