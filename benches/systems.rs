@@ -116,6 +116,32 @@ fn fusion(criterion: &mut Criterion) {
     race(criterion, "five kernels, 4M", &mut ways);
 }
 
+/// Seven kernels, on rows that have 64 more bytes that none of them uses.
+fn wide_rows(criterion: &mut Criterion) {
+    for count in [100, 1_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 4_000_000] {
+        let way = |name: &str, fusion: bool| {
+            let (mut world, frames) = (drops(count), (200_000 / count).max(1));
+            world.query::<&Life>().insert([0.0_f32; 16]).unwrap();
+            let systems = [
+                System::kernel("gravity", gravity),
+                System::kernel("drag", drag),
+                System::kernel("advance", advance),
+                System::kernel("bounce", bounce),
+                System::kernel("age", age),
+                System::kernel("drag again", drag),
+                System::kernel("advance again", advance),
+            ];
+            let builder = Schedule::builder().add_all(Phase::SIMULATION, systems).fusion(fusion);
+            let mut schedule = builder.build(&mut world).unwrap();
+            Way::new(name, move || {
+                time(|| (0..frames).for_each(|_| _ = schedule.run(&mut world, Duration::ZERO)))
+            })
+        };
+        let name = format!("seven kernels, wide rows, {count}");
+        race(criterion, &name, &mut [way("fused", true), way("apart", false)]);
+    }
+}
+
 const ANGLES: usize = 1_000_000;
 
 /// It is bound by arithmetic and not by memory, so a second core can halve it.
@@ -180,5 +206,5 @@ fn scaling(criterion: &mut Criterion) {
     race(criterion, "threads, 1M", &mut ways);
 }
 
-criterion_group!(benches, fusion, scaling);
+criterion_group!(benches, fusion, wide_rows, scaling);
 criterion_main!(benches);

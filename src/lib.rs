@@ -20,6 +20,7 @@ pub mod replicate;
 pub mod save;
 pub mod schedule;
 mod snapshot;
+pub mod spatial;
 pub mod storage;
 mod table;
 pub mod testing;
@@ -60,6 +61,7 @@ pub mod prelude {
     #[cfg(feature = "glam")]
     pub use crate::relation::{Transform, WorldTransform};
     pub use crate::schedule::{Local, Phase, Res, ResMut, State, Time};
+    pub use crate::spatial::{Near, Place};
     pub use crate::{
         CommandBuffer, Commands, Component, Config, Entity, EventReader, EventWriter, Lookup, Mut,
         On, Query, Schedule, System, World, kernel,
@@ -82,6 +84,7 @@ pub mod __private {
 #[doc = include_str!("../docs/lanes.md")]
 #[cfg_attr(feature = "pulp", doc = include_str!("../docs/simd.md"))]
 #[doc = include_str!("../docs/queries.md")]
+#[doc = include_str!("../docs/neighbours.md")]
 #[doc = include_str!("../docs/skipping.md")]
 #[doc = include_str!("../docs/commands.md")]
 #[doc = include_str!("../docs/schedule.md")]

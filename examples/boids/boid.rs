@@ -3,7 +3,7 @@
 //! Lengths are in units of a boid's range of sight, and times are in seconds. No component holds a
 //! pointer or a `usize`, so chunks end at the same rows on every target.
 
-use glam::{IVec2, Vec2};
+use glam::Vec2;
 use harrow_ecs::kernels::random::Draws;
 use harrow_ecs::prelude::*;
 
@@ -12,7 +12,7 @@ pub const MEAN_LIFE: f32 = 20.0;
 /// Boids for each unit of area, if they were spread evenly.
 const DENSITY: f32 = 2.0;
 
-#[derive(Component, Lanes, Clone, Copy)]
+#[derive(Component, Lanes, Place, Clone, Copy)]
 #[harrow(split)]
 pub struct Position(pub Vec2);
 
@@ -46,11 +46,11 @@ pub fn hatch(position: Vec2, draws: Draws) -> Boid {
     (Position(position), Velocity(velocity), Life(life), View::default())
 }
 
-/// A rectangle whose opposite edges meet.
+/// A rectangle. A boid that leaves it comes in at the opposite edge.
 #[derive(Clone, Copy)]
 pub struct Sky {
-    /// Its width and height. They are whole, so that a grid of unit cells fits.
-    pub cells: IVec2,
+    /// Its width and height.
+    pub size: Vec2,
     /// The number of boids that it feeds.
     pub room: u32,
 }
@@ -58,13 +58,8 @@ pub struct Sky {
 impl Sky {
     /// It grows with the boids, so that each has as many neighbours in a run of any size.
     pub fn with_room(room: u32) -> Sky {
-        const SHAPE: IVec2 = IVec2::new(5, 3);
-        let scale: f32 = (room as f32 / DENSITY / SHAPE.element_product() as f32).sqrt().ceil();
-        Sky { cells: SHAPE * (scale as i32).max(1), room }
-    }
-
-    #[inline]
-    pub fn size(self) -> Vec2 {
-        self.cells.as_vec2()
+        const SHAPE: Vec2 = Vec2::new(5.0, 3.0);
+        let scale: f32 = (room as f32 / DENSITY / SHAPE.element_product()).sqrt().ceil();
+        Sky { size: SHAPE * scale.max(1.0), room }
     }
 }

@@ -9,7 +9,6 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::query::Item;
 
 use super::boid::{Life, MEAN_LIFE, Position, Sky, hatch};
-use super::grid::Grid;
 
 /// How far from its parent a chick appears.
 const NEST: f32 = 0.1;
@@ -44,14 +43,15 @@ pub fn age(
 
 pub type Parent = (Entity, &'static Position);
 pub type Breeding<'a> =
-    (Res<'a, Sky>, Res<'a, Grid>, Res<'a, Time>, Stream, Commands<'a>, EventWriter<'a, News>);
+    (Res<'a, Sky>, Res<'a, Census>, Res<'a, Time>, Stream, Commands<'a>, EventWriter<'a, News>);
 
 /// Births match deaths when the sky is full, and stop at twice that, which bounds the population.
 pub fn breed(
     (entity, position): Item<'_, Parent>,
-    (sky, grid, time, random, mut commands, mut news): Breeding<'_>,
+    (sky, census, time, random, mut commands, mut news): Breeding<'_>,
 ) {
-    let plenty: f32 = 2.0 - grid.population() as f32 / sky.room as f32;
+    let plenty: f32 =
+        1.0 - (census.spawned as i64 - census.despawned as i64) as f32 / sky.room as f32;
     // `hatch` takes draws 0 and 1.
     let draws: Draws = random.of(entity);
     if draws.uniform(2) < plenty * time.delta_secs() / MEAN_LIFE {

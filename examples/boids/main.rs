@@ -9,7 +9,6 @@
 
 mod boid;
 mod checksum;
-mod grid;
 mod life;
 mod neighbours;
 mod picture;

@@ -35,7 +35,7 @@ fn dab(film: &mut [Vec3], at: Vec2, paint: Vec3, opacity: f32) {
 }
 
 fn draw(world: &World, sky: Sky) -> Vec<u8> {
-    let scale: f32 = WIDTH as f32 / sky.size().x;
+    let scale: f32 = WIDTH as f32 / sky.size.x;
     let samples: u32 = (DART * scale * SAMPLES_FOR_EACH_PIXEL).ceil() as u32;
     let mut film: Vec<Vec3> = vec![NIGHT; WIDTH * HEIGHT];
     for (position, velocity) in world.query_ref::<(&Position, &Velocity)>() {

@@ -9,19 +9,16 @@ use harrow_ecs::prelude::*;
 use harrow_ecs::schedule::ScheduleBuilder;
 
 use super::boid::{Boid, Sky, hatch};
-use super::grid::{self, Grid};
 use super::life::{self, Breeding, Census, Parent};
-use super::neighbours::{self, Looker, Looking};
-use super::steering;
+use super::{neighbours, steering};
 
 pub const STEP: Duration = Duration::from_millis(40);
 
 /// One step. Its result is that of running these one at a time from the top. The schedule works out
 /// from their parameters which can be fused, and which can run at once.
 pub fn systems() -> ScheduleBuilder {
-    let systems: [System; 11] = [
-        System::new("locate", grid::locate),
-        System::for_each::<Looker, (), Looking>("look", neighbours::look),
+    let systems: [System; 10] = [
+        System::kernel("look", neighbours::look),
         System::kernel("separate", steering::separate),
         System::kernel("align", steering::align),
         System::kernel("cohere", steering::cohere),
@@ -46,14 +43,13 @@ pub fn world(config: Config, entities: u32) -> Result<World, Error> {
     let mut world: World = World::with_config(config)?;
     let sky: Sky = Sky::with_room(entities);
     world.insert_resource(sky);
-    world.insert_resource(Grid::new(sky));
     world.insert_resource(Census::default());
 
     // Systems start at tick 1, so none of them has this stream.
     let random: Stream = Stream::new(world.seed(), 0, 0);
     world.spawn_n(entities as usize, |index: usize| {
         let draws: Draws = random.of(index as u64);
-        let position: Vec2 = Vec2::new(draws.uniform(2), draws.uniform(3)) * sky.size();
+        let position: Vec2 = Vec2::new(draws.uniform(2), draws.uniform(3)) * sky.size;
         let (position, velocity, mut life, view): Boid = hatch(position, draws);
         // They are of all ages, so that some die from the first steps on.
         life.0 *= draws.uniform(4);

@@ -61,5 +61,5 @@ pub fn fly(
     #[uniform] time: Res<Time>,
 ) {
     position.0 += velocity.0 * time.delta_secs();
-    position.0 -= (position.0 / sky.size()).floor() * sky.size();
+    position.0 -= (position.0 / sky.size).floor() * sky.size;
 }

@@ -9,9 +9,8 @@ use glam::Vec2;
 use harrow_ecs::kernels::Cpu;
 use harrow_ecs::prelude::*;
 
-use super::boid::{CRUISING_SPEED, Life, Position, Sky, Velocity, View};
+use super::boid::{CRUISING_SPEED, Life, Position, Velocity, View};
 use super::checksum::checksum;
-use super::grid::{self, Grid};
 use super::report::Report;
 use super::simulation::{self, STEP};
 use super::{Flags, set_up};
@@ -92,7 +91,7 @@ fn the_default_flock_goes_to_several_threads() {
         .build(&mut world)
         .unwrap();
     let plan = schedule.explain();
-    assert!(plan.contains("look + spy + separate") && !plan.contains("stays on one"), "{plan}");
+    assert!(plan.contains("look + spy") && !plan.contains("stays on one"), "{plan}");
     // On a busy machine, one thread may take every task of a step.
     assert!((0..200).any(|_| {
         advance(&mut world, &mut schedule, 1);
@@ -120,27 +119,6 @@ fn boids_come_to_fly_with_their_neighbours_and_their_number_holds_for_generation
         advance(&mut world, &mut schedule, 100);
         assert!((60..140).contains(&world.len()), "{}", world.len());
         assert!(discord(&world) < 0.2, "{}", discord(&world));
-    }
-}
-
-#[test]
-fn the_grid_finds_the_boids_in_sight_that_a_search_of_all_does() {
-    for entities in [20, 200] {
-        let mut world = run(&format!("--entities {entities} --steps 20 --seed 3"));
-        let locate = Schedule::builder().add(Phase::SIMULATION, System::new("it", grid::locate));
-        locate.build(&mut world).unwrap().run(&mut world, STEP);
-        let size = world.resource::<Sky>().unwrap().size();
-        let rows = world.query_ref::<(Entity, &Position)>().iter();
-        let boids: Vec<_> = rows.map(|(entity, position)| (entity, position.0)).collect();
-        for (_, here) in &boids {
-            let in_sight = |offset: Vec2| (offset - (offset / size).round() * size).length() < 1.0;
-            let expected = boids.iter().filter(|(_, other)| in_sight(*other - *here));
-            let mut found = HashSet::new();
-            world.resource::<Grid>().unwrap().around(*here, |other| {
-                assert!(other.position.distance(*here) >= 1.0 || found.insert(other.entity));
-            });
-            assert_eq!(found, expected.map(|(entity, _)| *entity).collect());
-        }
     }
 }
 

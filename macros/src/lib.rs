@@ -15,6 +15,7 @@ mod kernel;
 mod lanes;
 mod levels;
 mod paths;
+mod place;
 
 use proc_macro::TokenStream;
 use proc_macro2::TokenStream as Tokens;
@@ -52,6 +53,12 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(MapEntities)]
 pub fn derive_map_entities(input: TokenStream) -> TokenStream {
     expand(input, entities::derive)
+}
+
+/// Lets a spatial index go by a struct's only field, or by the one named `position`.
+#[proc_macro_derive(Place)]
+pub fn derive_place(input: TokenStream) -> TokenStream {
+    expand(input, place::derive)
 }
 
 /// Lets kernels hold a struct `Foo`, or an enum without fields. It makes `FooLanes<S>`, and for a struct `FooSlices<V>`.

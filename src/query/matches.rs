@@ -55,6 +55,11 @@ impl Matches {
         }
     }
 
+    /// Whether it knows of all the tables that have come and gone.
+    pub(crate) fn is_fresh(&self, store: &Store) -> bool {
+        self.epoch == store.tables.epoch()
+    }
+
     /// Some may be gone, and then name no table.
     #[inline(always)]
     pub(crate) fn list(&self) -> &[Matched] {

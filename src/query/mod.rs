@@ -58,7 +58,7 @@ mod prepared;
 mod pulp;
 mod query_chunk;
 pub(crate) mod reader;
-mod runs;
+pub(crate) mod runs;
 mod runtime;
 mod seeker;
 pub(crate) mod selection;

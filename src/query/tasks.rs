@@ -5,11 +5,7 @@
 
 #![forbid(unsafe_code)]
 
-use harrow_kernels::__private::MAX_LANES;
-
-use super::condition::Name;
 use crate::World;
-use crate::chunk::Prefetch;
 use crate::table::TableId;
 
 /// Some neighbouring chunks of one table, as their rows.
@@ -30,33 +26,6 @@ impl Piece {
             end: self.end.min(start + rows),
             ..self
         })
-    }
-
-    /// Calls `turn` on each of its chunks, with each number below `turns`. Meanwhile it prefetches the
-    /// `columns` of the next chunk, a share for each turn, so that memory is never idle.
-    #[inline]
-    pub(crate) fn take_turns(
-        self,
-        world: &World,
-        columns: &[Name],
-        turns: usize,
-        mut turn: impl FnMut(usize, &Piece),
-    ) {
-        let table = &world.store.tables[self.table];
-        let (rows, columns) =
-            (table.chunk_capacity(), columns.iter().filter_map(|name| name.find(table)));
-        let prefetch = (self.end - self.start > rows).then(|| Prefetch::new(table, columns));
-        let share = rows.div_ceil(turns).next_multiple_of(MAX_LANES);
-        for chunk in self.parts(rows) {
-            let next = (chunk.end < self.end)
-                .then(|| table.rows_from(chunk.end..self.end.min(chunk.end + rows)));
-            for number in 0..turns {
-                if let (Some(prefetch), Some(next)) = (&prefetch, next) {
-                    prefetch.rows(next, number * share..next.len.min((number + 1) * share));
-                }
-                turn(number, &chunk);
-            }
-        }
     }
 }
 

@@ -116,6 +116,10 @@ impl<'a> Setup<'a> {
         }
     }
 
+    pub(crate) fn name(&self) -> &str {
+        self.name
+    }
+
     fn refuse(&self, what: &str) -> ScheduleError {
         ScheduleError::Conflict { system: self.name.to_owned(), what: what.to_owned() }
     }
@@ -165,6 +169,19 @@ impl<'a> Setup<'a> {
         }
         Q::prepare(self.world);
         Ok(number)
+    }
+
+    /// Declares a copy of what a condition names, which is made before the system runs. So the system itself may
+    /// write that.
+    pub(crate) fn copies(&mut self, condition: &Condition) {
+        let names = condition.leaves().into_iter().filter_map(Fact::name);
+        let things = names.flat_map(|name| [Thing::Bits(name), Thing::Values(name)]);
+        self.uses.extend(things.map(|thing| Use {
+            thing,
+            label: "",
+            writes: false,
+            own_rows: false,
+        }));
     }
 
     /// Declares a kernel's lookup.

@@ -32,6 +32,7 @@ pub struct ScheduleBuilder<H = ()> {
     states: Vec<StateType>,
     step: Option<(Duration, u32)>,
     fusion: bool,
+    timing: bool,
 }
 
 impl Schedule {
@@ -49,6 +50,7 @@ impl<H> Default for ScheduleBuilder<H> {
             states: Vec::new(),
             step: None,
             fusion: true,
+            timing: false,
         }
     }
 }
@@ -128,10 +130,15 @@ impl<H> ScheduleBuilder<H> {
         ScheduleBuilder { step: Some((step, most)), ..self }
     }
 
-    /// Whether neighbouring systems that share a column take turns on each chunk, while that is in the
+    /// Whether neighbouring systems that share a column take turns on their rows, while those are in the
     /// cache. It changes no result. The default is true.
     pub fn fusion(self, fusion: bool) -> Self {
         ScheduleBuilder { fusion, ..self }
+    }
+
+    /// Whether the schedule keeps the [`times`](Schedule::times) of its systems. The default is false.
+    pub fn timing(self, timing: bool) -> Self {
+        ScheduleBuilder { timing, ..self }
     }
 
     /// Makes the schedule, for `world` alone, and gives that a [`Time`] and its states. A schedule that is
@@ -164,7 +171,7 @@ impl<H> ScheduleBuilder<H> {
             parts.into_iter().map(move |part: Part<H>| Some((phase, part)))
         });
         let mut parts: Vec<Option<(Phase, Part<H>)>> = all.collect();
-        let mut planner: Planner<H> = Planner::new(world, signature, self.fusion);
+        let mut planner: Planner<H> = Planner::new(world, signature, self.fusion, self.timing);
         for index in sequence {
             let (phase, part): (Phase, Part<H>) =
                 parts[index].take().expect("each is in the order once");

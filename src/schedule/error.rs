@@ -15,6 +15,11 @@ pub enum ScheduleError {
     /// A run condition has a parameter that writes or records.
     #[error("a run condition of `{system}` writes `{what}`; a condition may only read")]
     ConditionWrites { system: String, what: String },
+    /// A system takes a spatial index whose filter asks about changes.
+    #[error(
+        "the filter of a spatial index of `{system}` asks about changes; put that on the query that searches"
+    )]
+    ChangesInIndex { system: String },
     /// The orderings can't all hold. Each of these must come before the next, and the last before the
     /// first.
     #[error(

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use super::Label;
 use super::apart::Apart;
+use super::fusion::Turns;
 use super::mailbox::Mailbox;
 use super::runnable::{Runnable, Test};
 use super::stopwatch::Stopwatch;
@@ -91,6 +92,19 @@ pub(super) struct Node {
     pub(super) is_running: bool,
 }
 
+impl Node {
+    #[inline(always)]
+    fn run_alone(&mut self, world: &mut World, count: u64) {
+        let Node { name, runnable, gates, .. } = self;
+        blame(name, || {
+            if gates.are_open(world, count) {
+                span!("system", name);
+                runnable.run_alone(world, count);
+            }
+        });
+    }
+}
+
 /// One system, or several neighbours that are fused.
 pub(super) struct Unit {
     pub(super) nodes: Range<usize>,
@@ -100,6 +114,9 @@ pub(super) struct Unit {
     pub(super) columns: Vec<Name>,
     tables: Vec<TableId>,
     split: Split,
+    turns: Turns,
+    /// For how many more runs it takes its systems for too small to fuse, without a look at their tables.
+    unfused_runs: u8,
 }
 
 impl Unit {
@@ -110,6 +127,8 @@ impl Unit {
             columns: Vec::new(),
             tables: Vec::new(),
             split: Split::default(),
+            turns: Turns::None,
+            unfused_runs: 0,
         }
     }
 
@@ -130,6 +149,8 @@ impl Unit {
         if nodes.len() > 1 {
             self.tables.sort_unstable_by_key(|table: &TableId| world.store.tables.stamp(*table));
             self.tables.dedup();
+            self.turns = Turns::of(world, &self.tables, &self.columns);
+            self.unfused_runs = if self.turns == Turns::None { 63 } else { 0 };
         }
         self.split.cut(world, self.tables.iter().copied(), parallel);
         let tasks: usize = self.split.tasks().max(1);
@@ -150,7 +171,7 @@ impl Unit {
         };
         let is_fused: bool = match nodes.iter().filter(|node: &&Node| node.is_running).count() {
             0 => return,
-            due => due > 1,
+            due => due > 1 && self.turns != Turns::None,
         };
         if !is_fused && self.split.tasks() <= 1 {
             span!("system", Names(nodes));
@@ -161,7 +182,7 @@ impl Unit {
             for piece in self.split.pieces(task) {
                 if is_fused {
                     let turn = |node: usize, chunk: &Piece| run(&nodes[node], task, Some(chunk));
-                    piece.take_turns(world, &self.columns, nodes.len(), turn);
+                    self.turns.take(world, (*piece, &self.columns), nodes.len(), turn);
                 } else {
                     nodes.iter().for_each(|node: &Node| run(node, task, Some(piece)));
                 }
@@ -181,19 +202,17 @@ impl Unit {
     fn run_alone(&mut self, nodes: &mut [Node], world: &mut World, count: u64, threads: usize) {
         let node: &mut Node = &mut nodes[self.nodes.start];
         if !node.has_rows || self.nodes.len() == 1 && threads == 1 {
-            let Node { name, runnable, gates, .. }: &mut Node = node;
-            return blame(name, || {
-                if gates.are_open(world, count) {
-                    span!("system", name);
-                    runnable.run_alone(world, count);
-                }
-            });
+            return node.run_alone(world, count);
         }
-        self.run_split(nodes, world, count);
+        self.run_split(nodes, world, count, threads);
     }
 
     #[inline(never)]
-    fn run_split(&mut self, nodes: &mut [Node], world: &mut World, count: u64) {
+    fn run_split(&mut self, nodes: &mut [Node], world: &mut World, count: u64, threads: usize) {
+        if threads == 1 && self.unfused_runs > 0 {
+            self.unfused_runs -= 1;
+            return nodes[self.nodes.clone()].iter_mut().for_each(|it| it.run_alone(world, count));
+        }
         self.begin(nodes, world, count);
         // SAFETY: it has just begun, and this has the world mutably.
         unsafe { self.run(nodes, world) };

@@ -12,7 +12,7 @@ impl<H> Schedule<H> {
     /// neighbours are not. The wording may change between releases.
     ///
     /// Each line of systems starts with its wave. Those of one wave between two barriers can run at
-    /// once, and `+` joins systems that take turns on each chunk.
+    /// once, and `+` joins systems that take turns on their rows.
     pub fn explain(&self) -> String {
         let mut lines: Vec<String> = Vec::new();
         let mut current: Option<Phase> = None;

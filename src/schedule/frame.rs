@@ -18,13 +18,14 @@ use super::params::Awaited;
 use super::roster::pass_sleepers;
 use super::state::Stage;
 use super::system::Exclusive;
+use super::timing::Meter;
 use super::{Label, Phase, Producer, ScheduleError, SyncPoint, Time};
 use crate::command::{Failure, Skipped};
 use crate::{Error, World};
 
 pub(super) enum Step<H> {
     Systems(Segment),
-    Exclusive { name: Label, gates: Gates, function: Exclusive<H> },
+    Exclusive { name: Label, gates: Gates, function: Exclusive<H>, meter: Option<Meter> },
     Sync(Playing),
     States(Stage),
 }
@@ -56,6 +57,7 @@ pub struct Schedule<H = ()> {
     pub(super) step: Option<(Duration, u32)>,
     pub(super) skipped: Vec<Skipped>,
     pub(super) leftovers: Leftovers,
+    pub(super) meters: Vec<(Label, Meter)>,
 }
 
 impl Schedule {
@@ -147,6 +149,25 @@ impl<H> Schedule<H> {
                 }
             }
         })
+    }
+
+    /// The name of each system in order, with the time that it has taken in all frames. There are none unless the
+    /// schedule was built with [`timing`](super::ScheduleBuilder::timing), and in a browser all are zero.
+    ///
+    /// A time is the sum over all threads. It includes playing the system's commands, and updating a spatial
+    /// index that the system was the first to need.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let builder = Schedule::builder().timing(true).add(Phase::SIMULATION, System::new("idle", || {}));
+    /// let mut schedule = builder.build(&mut world)?;
+    /// schedule.run(&mut world, Default::default());
+    /// assert!(schedule.times().map(|(name, _time)| name).eq(["idle"]));
+    /// # Ok::<(), harrow_ecs::schedule::ScheduleError>(())
+    /// ```
+    pub fn times(&self) -> impl Iterator<Item = (&str, Duration)> {
+        self.meters.iter().map(|(name, meter)| (&**name, meter.total()))
     }
 
     #[track_caller]
@@ -260,12 +281,15 @@ impl<H> Schedule<H> {
                 Step::Systems(segment) => {
                     segment.run(&mut self.nodes, world, count, world.threads())
                 }
-                Step::Exclusive { name, gates, function } => blame(name, || {
+                Step::Exclusive { name, gates, function, meter } => blame(name, || {
                     if gates.are_open(world, count) {
                         span!("system", name);
                         self.leftovers.end(&mut self.nodes);
                         context.check_floats(world);
-                        function(world, context.host);
+                        match meter {
+                            Some(meter) => meter.time(|| function(world, context.host)),
+                            None => function(world, context.host),
+                        }
                         context.floats.renew();
                         // Every system's plans and pointers are for the one world.
                         assert!(

@@ -43,6 +43,7 @@ mod execute;
 mod explain;
 mod frame;
 mod function;
+mod fusion;
 mod identity;
 mod leftovers;
 mod mailbox;
@@ -58,6 +59,7 @@ mod state;
 mod stopwatch;
 mod system;
 mod time;
+mod timing;
 
 pub use builder::ScheduleBuilder;
 pub use error::ScheduleError;

@@ -16,6 +16,7 @@ use super::roster::{self, Roster};
 use super::runnable::{Runnable, Test};
 use super::state::Stage;
 use super::system::{Declare, Gate, Work};
+use super::timing::{Meter, Timed};
 use super::{Label, Phase, ScheduleError, SyncPoint, System};
 use crate::World;
 
@@ -37,6 +38,8 @@ struct Facts {
 
 pub(super) struct Planner<H> {
     fusion: bool,
+    /// That of each system, if they are timed.
+    meters: Option<Vec<(Label, Meter)>>,
     signature: Arc<Signature>,
     lineage: usize,
     nodes: Vec<Node>,
@@ -47,10 +50,11 @@ pub(super) struct Planner<H> {
 }
 
 impl<H> Planner<H> {
-    pub(super) fn new(world: &mut World, signature: Signature, fusion: bool) -> Self {
+    pub(super) fn new(world: &mut World, signature: Signature, fusion: bool, timing: bool) -> Self {
         let signature = Arc::new(signature);
         Planner {
             fusion,
+            meters: timing.then(Vec::new),
             lineage: world.resource_or_default::<Roster>().lineage_of(&signature),
             signature,
             nodes: Vec::new(),
@@ -80,6 +84,10 @@ impl<H> Planner<H> {
                 return Ok(());
             }
         };
+        let meter = self.meters.as_mut().map(|meters| {
+            meters.push((name.clone(), Meter::default()));
+            meters[meters.len() - 1].1.clone()
+        });
         let (declare, has_rows): (Declare<dyn Runnable>, bool) = match work {
             Work::Function(declare) => (declare, false),
             Work::Rows(declare) => (declare, true),
@@ -92,7 +100,7 @@ impl<H> Planner<H> {
                     Tally::new(self.lineage),
                     &mut Vec::new(),
                 )?;
-                self.steps.push((phase, Step::Exclusive { name, gates, function }));
+                self.steps.push((phase, Step::Exclusive { name, gates, function, meter }));
                 return Ok(());
             }
         };
@@ -100,7 +108,10 @@ impl<H> Planner<H> {
         tally.presents = ![Phase::ENTER, Phase::EXIT].contains(&phase)
             && self.steps.iter().any(|step| step.0 == Phase::PRESENTATION);
         let mut setup: Setup<'_> = Setup::new(world, &name, &mut tally);
-        let runnable: Box<dyn Runnable> = declare(&mut setup)?;
+        let mut runnable: Box<dyn Runnable> = declare(&mut setup)?;
+        if let Some(meter) = meter {
+            runnable = Box::new(Timed(runnable, meter));
+        }
         let Setup { mut uses, serial, records, .. }: Setup<'_> = setup;
         let gates: Gates = declare_gates(world, &name, gates, states, tally, &mut uses)?;
         self.nodes.push(Node { name, runnable, gates, has_rows, serial, is_running: false });
@@ -228,6 +239,7 @@ impl<H> Planner<H> {
             states,
             step,
             skipped: Vec::new(),
+            meters: self.meters.unwrap_or_default(),
         })
     }
 }

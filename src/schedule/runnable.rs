@@ -81,6 +81,7 @@ impl<P: Param, B: Body<P>> Bound<P, B> {
 impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
     #[inline(always)]
     fn begin(&mut self, world: &mut World, count: u64) {
+        P::prepare(&mut self.state, world);
         let window: Window = match &mut self.cursors {
             Some((bookmark, before)) => {
                 let now: Version = world.store.history.clock.tick();

@@ -1,4 +1,4 @@
-//! Times work, to tell whether it is worth waking threads for. That changes no result.
+//! Times work, for a report or to tell whether it is worth waking threads for. That changes no result.
 
 #![forbid(unsafe_code)]
 
@@ -14,6 +14,11 @@ pub(super) struct Stopwatch(Option<Instant>);
 impl Stopwatch {
     pub(super) fn start() -> Stopwatch {
         Stopwatch(HAS_CLOCK.then(Instant::now))
+    }
+
+    /// Without a clock, it is none.
+    pub(super) fn elapsed(&self) -> Duration {
+        self.0.map_or(Duration::ZERO, |start| start.elapsed())
     }
 
     /// Without a clock, all work is.

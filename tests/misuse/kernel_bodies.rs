@@ -217,4 +217,15 @@ impl Unit {
     fn boxed(self: Box<Self>) {} //~ takes `self`, `&self` or `&mut self`
 }
 
+#[kernel]
+fn counts_neighbours(at: &[f32; 2], n: &mut usize, #[uniform] near: &Near<[f32; 2]>) {
+    let all = near.within(*at, 1.0);
+    for _ in all { //~ WithinOnlyInForLoop
+        *n += 1;
+    }
+}
+
+#[derive(Component, Place)]
+struct Nowhere(f32, f32); //~ the one named `position`
+
 fn main() {}

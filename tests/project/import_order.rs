@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 const ORDER: &str = "memory id base entity component table change chunk graph edit snapshot \
-                     world query command transfer schedule relation save replicate";
+                     world query command transfer schedule relation spatial save replicate";
 
 /// The code of each file without its comments, by its module's path, which starts with `crate`.
 struct Source(BTreeMap<String, String>);
@@ -132,7 +132,7 @@ fn no_files_import_each_other_in_a_circle() {
 
 #[test]
 fn the_upper_folders_reach_component_memory_only_through_chunks() {
-    let upper = rank("crate::world")..=rank("crate::relation");
+    let upper = rank("crate::world")..=rank("crate::spatial");
     for (module, code) in Source::read().0.iter().filter(|(it, _)| upper.contains(&rank(it))) {
         // `Ptrs` alone is a term's own type.
         let code = code.replace("Ptrs<", "PtrsOf<");

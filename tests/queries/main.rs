@@ -16,3 +16,4 @@ mod own_simd;
 mod plain_kernels;
 mod query_model;
 mod readers;
+mod spatial;

@@ -15,12 +15,14 @@ const BATCH_ENTITIES: usize = 200_000;
 pub struct Clock {
     entities: usize,
     ns_per_pass: f64,
+    /// The mean ns of each system for one entity, if the work has systems.
+    pub systems: Vec<(String, f64)>,
 }
 
 impl Clock {
     /// For work on this many entities.
     pub fn new(entities: usize) -> Clock {
-        Clock { entities, ns_per_pass: 0.0 }
+        Clock { entities, ns_per_pass: 0.0, systems: Vec::new() }
     }
 
     /// Times a pass that can be repeated, by its fastest batch. It is given the tick, and every
@@ -31,6 +33,17 @@ impl Clock {
             .map(|batch: usize| time((batch * passes) as u64, passes as u64, &mut pass))
             .fold(Duration::MAX, Duration::min);
         self.ns_per_pass += fastest.as_nanos() as f64 / passes as f64;
+    }
+
+    /// Takes the time of each system in all the ticks of `repeat`. Neighbours of one name add up.
+    pub fn note_systems(&mut self, times: impl IntoIterator<Item = (String, Duration)>) {
+        for (name, time) in times {
+            let ns = time.as_nanos() as f64 / (self.ticks() * self.entities) as f64;
+            match self.systems.last_mut().filter(|last| last.0 == name) {
+                Some(last) => last.1 += ns,
+                None => self.systems.push((name, ns)),
+            }
+        }
     }
 
     /// How many ticks `repeat` gives.

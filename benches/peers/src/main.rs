@@ -11,6 +11,7 @@ mod components;
 mod contenders;
 mod flat;
 mod logic;
+mod near;
 mod programs;
 mod race;
 mod report;

@@ -16,6 +16,8 @@ pub struct Timing {
     pub role: Role,
     pub way: &'static str,
     pub ns: f64,
+    /// As a [`Clock`] has them, from the same turn.
+    pub systems: Vec<(String, f64)>,
 }
 
 /// The result of one workload.
@@ -69,7 +71,13 @@ pub fn race<S: Scene>(
         for way in ways(contender) {
             turns.push(way);
             let (contender, role): (&str, Role) = (contender.name, contender.role);
-            timings.push(Timing { contender, role, way: way.0, ns: f64::INFINITY });
+            timings.push(Timing {
+                contender,
+                role,
+                way: way.0,
+                ns: f64::INFINITY,
+                systems: Vec::new(),
+            });
         }
     }
 
@@ -89,7 +97,10 @@ pub fn race<S: Scene>(
                     other: describe(&timings[index], checksum),
                 });
             }
-            timings[index].ns = timings[index].ns.min(clock.ns_per_entity());
+            if clock.ns_per_entity() < timings[index].ns {
+                (timings[index].ns, timings[index].systems) =
+                    (clock.ns_per_entity(), clock.systems);
+            }
         }
     }
     Ok(Row { workload, timings })

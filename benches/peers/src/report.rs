@@ -4,7 +4,7 @@ use harrow_ecs::kernels::Level;
 use serde::{Serialize, Serializer};
 
 use crate::contenders::{self, Contender};
-use crate::race::Row;
+use crate::race::{Row, Timing};
 
 /// With about three significant digits, which is all that the noise allows.
 pub fn figure(value: f64) -> String {
@@ -39,6 +39,19 @@ pub fn table(rows: &[Row], level: Level) -> String {
             &|contender: &Contender| row.ns(contender.name).map(figure).unwrap_or_default(),
             &row.lead().map(|(_, lead): (&str, f64)| format!("{lead:.2}")).unwrap_or_default(),
         ));
+    }
+    for row in rows {
+        let is_fastest = |it: &&Timing| row.ns(it.contender) == Some(it.ns);
+        let timed = Vec::from_iter(
+            row.timings.iter().filter(|it| !it.systems.is_empty()).filter(is_fastest),
+        );
+        let Some(first) = timed.first() else { continue };
+        lines.push(format!("\nThe systems of {}, in the mean\n", row.workload));
+        for (index, (name, _)) in first.systems.iter().enumerate() {
+            let of = |contender: &Contender| timed.iter().find(|it| it.contender == contender.name);
+            let cell = |contender: &Contender| of(contender).map(|it| figure(it.systems[index].1));
+            lines.push(line(name, &|contender| cell(contender).unwrap_or_default(), ""));
+        }
     }
     lines.join("\n")
 }
@@ -87,14 +100,31 @@ pub fn json(rows: &[Row]) -> serde_json::Result<String> {
 mod tests {
     use super::*;
     use crate::contenders::Role;
-    use crate::race::Timing;
 
     #[test]
     fn json_has_the_fastest_way_of_each_contender_that_took_part() {
         let timings: Vec<Timing> = vec![
-            Timing { contender: "harrow", role: Role::Harrow, way: "only", ns: 1.0 },
-            Timing { contender: "hecs", role: Role::Peer, way: "slow", ns: 3.0 },
-            Timing { contender: "hecs", role: Role::Peer, way: "fast", ns: 2.5 },
+            Timing {
+                contender: "harrow",
+                role: Role::Harrow,
+                way: "only",
+                ns: 1.0,
+                systems: Vec::new(),
+            },
+            Timing {
+                contender: "hecs",
+                role: Role::Peer,
+                way: "slow",
+                ns: 3.0,
+                systems: Vec::new(),
+            },
+            Timing {
+                contender: "hecs",
+                role: Role::Peer,
+                way: "fast",
+                ns: 2.5,
+                systems: Vec::new(),
+            },
         ];
         assert_eq!(
             json(&[Row { workload: "spawn", timings }]).unwrap(),

@@ -2,6 +2,8 @@
 
 use crate::churn::Churn;
 use crate::contenders::{self, Contender};
+use crate::near::battle::Battle;
+use crate::near::swarm::Swarm;
 use crate::programs::{Scouts, Units};
 use crate::race::{Mismatch, Row, race};
 use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
@@ -10,7 +12,7 @@ use crate::spmd::{Calls, Picture};
 const ROUNDS: usize = 30;
 /// For the rows whose turns are long: a million entities to spawn, or as many systems to run.
 const FEW_ROUNDS: usize = 8;
-/// For four million entities, where one round takes seconds.
+/// For the rows in which one round takes seconds.
 const FEWEST_ROUNDS: usize = 3;
 /// The entities of a structural row.
 const STRUCTURAL: usize = 100_000;
@@ -45,6 +47,11 @@ macro_rules! workload {
 }
 
 pub const ALL: &[Workload] = &[
+    workload!("battle/10k", near.battle, Battle::new(10_000), FEWEST_ROUNDS),
+    workload!("battle/100k", near.battle, Battle::new(100_000), FEWEST_ROUNDS),
+    workload!("flock/100k", near.flock, Swarm::new(100_000, 20.0), FEWEST_ROUNDS),
+    workload!("nearest/100k", near.nearest, Swarm::new(100_000, 3.0), FEWEST_ROUNDS),
+    workload!("pairs/100k", near.pairs, Swarm::new(100_000, 3.5), FEW_ROUNDS),
     workload!("move/10k", motion, Bodies::new(1, 10_000), ROUNDS),
     workload!("move/1m", motion, Bodies::new(1, 1_000_000), FEW_ROUNDS),
     workload!("move_each/10k", motion_each, Bodies::new(1, 10_000), ROUNDS),
@@ -75,6 +82,7 @@ pub const ALL: &[Workload] = &[
     workload!("churn/100k", churn, Churn::new(100_000), ROUNDS),
     workload!("command_spawn", command_spawn, Drops::new(STRUCTURAL), ROUNDS),
     workload!("command_insert", command_insert, Drops::new(STRUCTURAL), ROUNDS),
+    workload!("frame/100k", wide_frame, Drops::new(100_000), ROUNDS),
     workload!("frame/4m", frame, Drops::new(4_000_000), FEWEST_ROUNDS),
     workload!("schedule", schedule, SmallSystems::new(100, 4), FEW_ROUNDS),
     workload!("set_parent", set_parent, Tree::new(NODES, FAN_OUT), ROUNDS),

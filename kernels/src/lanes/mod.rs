@@ -12,6 +12,7 @@ mod mask;
 mod number;
 mod operators;
 pub(crate) mod optional;
+pub(crate) mod positions;
 pub(crate) mod rows;
 
 pub use active::Active;

@@ -23,7 +23,7 @@ impl Lowering {
         Lowered::new(tokens, kind, closure.inputs_begin.span)
     }
 
-    fn closure_with(
+    pub(super) fn closure_with(
         &mut self,
         closure: &ExprClosure,
         kinds: &[Kind],

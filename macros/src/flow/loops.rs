@@ -17,15 +17,15 @@ use super::{Kind, Lowered, Lowering, refuse, syntax};
 
 /// The code round a masked loop's body.
 #[derive(Default)]
-struct Turn {
+pub(super) struct Turn {
     /// `loop`, unless it is something else.
-    head: Option<Tokens>,
-    before: Tokens,
-    after: Tokens,
+    pub(super) head: Option<Tokens>,
+    pub(super) before: Tokens,
+    pub(super) after: Tokens,
 }
 
 impl Lowering {
-    fn enter_loop(&mut self, label: Option<&Label>, span: Span) -> bool {
+    pub(super) fn enter_loop(&mut self, label: Option<&Label>, span: Span) -> bool {
         let depth = self.exits.len();
         let is_masked =
             self.enter(Construct::Loop, label.map(|label| &label.name), Key::new("loop", span));
@@ -36,12 +36,12 @@ impl Lowering {
     }
 
     /// Ends a loop that was entered. If it `can_end`, it does so without a `break`.
-    fn finish_loop(&mut self, tokens: Tokens, can_end: bool, span: Span) -> Lowered {
+    pub(super) fn finish_loop(&mut self, tokens: Tokens, can_end: bool, span: Span) -> Lowered {
         self.finish(tokens, can_end.then(|| Lowered::unit(Tokens::new(), span)).as_ref(), span)
     }
 
     /// `turn` gets a statement that ends the loop if its mask is empty.
-    fn masked_loop(
+    pub(super) fn masked_loop(
         &mut self,
         body: &Block,
         turn: impl FnOnce(&mut Self, &Region, &Tokens) -> Turn,
@@ -139,7 +139,9 @@ impl Lowering {
     pub(super) fn for_loop(&mut self, whole: &ExprForLoop) -> Lowered {
         let ExprForLoop { label, for_token, pat, expr, body, .. } = whole;
         let span = for_token.span;
-        if let Expr::Range(range) = syntax::bare(expr)
+        if let Some(search) = self.neighbour_loop(whole) {
+            return search;
+        } else if let Expr::Range(range) = syntax::bare(expr)
             && self.range_varies(range)
         {
             return self.counted_loop(whole, range);

@@ -66,7 +66,7 @@ impl Lowering {
     }
 
     pub(super) fn method(&mut self, call: &ExprMethodCall, is_statement: bool) -> Lowered {
-        if let Some(plain) = self.desugared_method(call) {
+        if let Some(plain) = self.desugared_method(call).or_else(|| self.nearest(call)) {
             return plain;
         }
         let is_handle =

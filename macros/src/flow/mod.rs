@@ -18,6 +18,7 @@ mod expressions;
 mod loops;
 mod methods;
 pub(crate) mod names;
+mod neighbours;
 mod patterns;
 mod places;
 mod regions;

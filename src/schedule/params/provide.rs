@@ -13,6 +13,7 @@ use crate::{CommandBuffer, World};
 /// |---|---|---|
 /// | [`Query<Q, F>`](crate::Query), [`Lookup<Q, F>`](crate::query::Lookup) | Entities, with changes counted from the system's last run | If it only reads |
 /// | [`Relations<R>`](crate::relation::Relations) | The edges of a relation | Yes |
+/// | [`&Near<P, T, F>`](crate::spatial::Near) | A spatial index, as the world was before the system ran | Yes |
 /// | [`Res<T>`](super::Res), [`ResMut<T>`](super::ResMut) | A resource. The system panics if there is none, unless it takes an `Option`. | Only `Res` |
 /// | [`Commands`](crate::Commands) | The system's buffer, played at its sync point | Yes |
 /// | [`EventWriter<E>`](crate::EventWriter), [`EventReader<E>`](crate::command::EventReader) | Events | Yes |
@@ -59,6 +60,10 @@ pub trait Provide {
 
     /// Every parameter has been declared and checked.
     fn finish(_state: &mut Self::State, _setup: &Setup<'_>) {}
+
+    /// Comes before `begin`, and before the time of the run's writes is taken.
+    #[inline(always)]
+    fn prepare(_state: &mut Self::State, _world: &World) {}
 
     #[inline(always)]
     fn begin(_state: &mut Self::State, _world: &mut World, _moment: Moment) {}
@@ -107,6 +112,11 @@ macro_rules! tuple {
 
             fn finish(state: &mut Self::State, setup: &Setup<'_>) {
                 $($name::finish(&mut state.$index, setup);)*
+            }
+
+            #[inline(always)]
+            fn prepare(state: &mut Self::State, world: &World) {
+                $($name::prepare(&mut state.$index, world);)*
             }
 
             #[inline(always)]

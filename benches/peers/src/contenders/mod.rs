@@ -10,10 +10,13 @@ mod harrow;
 mod hecs;
 #[cfg(ispc)]
 mod ispc;
+mod kiddo;
 
 use crate::checksum::Checksum;
 use crate::churn::Churn;
 use crate::clock::Clock;
+use crate::near::battle::Battle;
+use crate::near::swarm::Swarm;
 use crate::programs::{Scouts, Units};
 use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
 use crate::spmd::{Calls, Picture};
@@ -26,6 +29,7 @@ pub const ALL: &[Contender] = &[
     flecs::CONTENDER,
     #[cfg(ispc)]
     ispc::CONTENDER,
+    kiddo::CONTENDER,
     floor::CONTENDER,
 ];
 
@@ -63,6 +67,7 @@ pub struct Contender {
     /// One entity in eight runs a loop of uneven length over two tables.
     pub search: &'static [Way<Scouts>],
     pub spmd: Spmd,
+    pub near: Near,
     /// Fills a new world one entity at a time, with nothing reserved.
     pub spawn: &'static [Way<Drops>],
     /// Fills a new world in one call, from an iterator of rows.
@@ -90,6 +95,8 @@ pub struct Contender {
     pub command_insert: &'static [Way<Drops>],
     /// Gravity, drag, advance, bounce and age, as five systems on one thread.
     pub frame: &'static [Way<Drops>],
+    /// The same with drag and advance once more, on rows that have 64 more bytes, which no system uses.
+    pub wide_frame: &'static [Way<Drops>],
     /// Runs many systems on one thread, each of which moves the same few bodies.
     pub schedule: &'static [Way<SmallSystems>],
     /// Gives each node its parent, one call at a time. The nodes are already spawned.
@@ -118,13 +125,29 @@ impl Spmd {
     const ABSENT: Spmd = Spmd { mandelbrot: &[], black_scholes: &[], think: &[], particles: &[] };
 }
 
-#[cfg(ispc)]
+/// The rows about neighbours. Each tick moves the points and updates the index.
+#[derive(Clone, Copy)]
+pub struct Near {
+    pub battle: &'static [Way<Battle>],
+    /// Each boid steers by sums over its neighbours.
+    pub flock: &'static [Way<Swarm>],
+    /// Each point finds the nearest other.
+    pub nearest: &'static [Way<Swarm>],
+    /// Lists the circles that overlap.
+    pub pairs: &'static [Way<Swarm>],
+}
+
+impl Near {
+    const ABSENT: Near = Near { battle: &[], flock: &[], nearest: &[], pairs: &[] };
+}
+
 impl Contender {
     /// A peer that takes part in nothing.
     const ABSENT: Contender = Contender {
         name: "",
         role: Role::Peer,
         spmd: Spmd::ABSENT,
+        near: Near::ABSENT,
         think: &[],
         search: &[],
         motion: &[],
@@ -146,6 +169,7 @@ impl Contender {
         command_spawn: &[],
         command_insert: &[],
         frame: &[],
+        wide_frame: &[],
         schedule: &[],
         set_parent: &[],
         walk: &[],

@@ -5,6 +5,7 @@
 mod churn;
 mod hierarchy;
 mod lookups;
+mod near;
 mod programs;
 mod queries;
 mod structure;
@@ -12,9 +13,11 @@ mod systems;
 
 use bevy_ecs::prelude::*;
 
-use super::{Contender, Role, Spmd, Way};
+use super::{Contender, Near, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::components::{Heat, Life, Position, Velocity};
+use crate::near::grid::Grid;
+use crate::near::swarm;
 use structure::SparseHeat;
 
 pub const CONTENDER: Contender = Contender {
@@ -40,6 +43,21 @@ pub const CONTENDER: Contender = Contender {
         Way("contiguous slices", programs::run::<_, true>),
     ],
     spmd: Spmd::ABSENT,
+    near: Near {
+        battle: &[
+            Way("grid", near::battle::<Grid<_, false>>),
+            Way("grid, sifting", near::battle::<Grid<_, true>>),
+        ],
+        flock: &[
+            Way("grid", swarm::flock::<near::Boids, Grid<_, false>>),
+            Way("grid, sifting", swarm::flock::<near::Boids, Grid<_, true>>),
+        ],
+        nearest: &[],
+        pairs: &[
+            Way("grid", swarm::pairs::<near::Boids, false>),
+            Way("grid, sifting", swarm::pairs::<near::Boids, true>),
+        ],
+    },
     spawn: &[Way("spawn", structure::spawn)],
     spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
     spawn_columns: &[Way("spawn_batch", structure::spawn_batch)],
@@ -64,7 +82,14 @@ pub const CONTENDER: Contender = Contender {
         Way("Commands, table storage", structure::command_insert::<Heat>),
         Way("Commands, sparse set storage", structure::command_insert::<SparseHeat>),
     ],
-    frame: &[Way("for_each", systems::frame_each), Way("contiguous slices", systems::frame_slices)],
+    frame: &[
+        Way("for_each", systems::frame_each::<false>),
+        Way("contiguous slices", systems::frame_slices::<false>),
+    ],
+    wide_frame: &[
+        Way("for_each", systems::frame_each::<true>),
+        Way("contiguous slices", systems::frame_slices::<true>),
+    ],
     schedule: &[
         Way("for_each", systems::schedule_each),
         Way("contiguous slices", systems::schedule_slices),

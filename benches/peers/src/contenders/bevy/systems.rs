@@ -77,29 +77,33 @@ fn age_slices(mut query: Query<'_, '_, (&Position, &mut Life)>) {
     }
 }
 
-fn time_frame<M>(
+fn time_frame<M, N>(
     drops: &Drops,
     clock: &mut Clock,
-    systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
+    (five, more): (
+        impl IntoScheduleConfigs<ScheduleSystem, M>,
+        Option<impl IntoScheduleConfigs<ScheduleSystem, N>>,
+    ),
 ) -> Checksum {
     let mut world: World = World::new();
     world.spawn_batch(drops.rows());
     let mut schedule: Schedule = Schedule::default();
-    schedule.add_systems(systems.chain());
+    match more {
+        Some(more) => schedule.add_systems((five.chain(), more.chain()).chain()),
+        None => schedule.add_systems(five.chain()),
+    };
     time_schedule(&mut world, clock, schedule);
     sum_drops(&mut world)
 }
 
-pub fn frame_each(drops: &Drops, clock: &mut Clock) -> Checksum {
-    time_frame(drops, clock, (gravity_each, drag_each, advance_each, bounce_each, age_each))
+pub fn frame_each<const SEVEN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let five = (gravity_each, drag_each, advance_each, bounce_each, age_each);
+    time_frame(drops, clock, (five, SEVEN.then_some((drag_each, advance_each))))
 }
 
-pub fn frame_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
-    time_frame(
-        drops,
-        clock,
-        (gravity_slices, drag_slices, advance_slices, bounce_slices, age_slices),
-    )
+pub fn frame_slices<const SEVEN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
+    let five = (gravity_slices, drag_slices, advance_slices, bounce_slices, age_slices);
+    time_frame(drops, clock, (five, SEVEN.then_some((drag_slices, advance_slices))))
 }
 
 /// The systems are all alike, so they need no order.

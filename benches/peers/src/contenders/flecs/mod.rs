@@ -5,6 +5,7 @@
 mod churn;
 mod hierarchy;
 mod lookups;
+mod near;
 mod programs;
 mod queries;
 mod structure;
@@ -12,9 +13,11 @@ mod systems;
 
 use flecs_ecs::prelude::*;
 
-use super::{Contender, Role, Spmd, Way};
+use super::{Contender, Near, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::components::{Life, Position, Velocity};
+use crate::near::grid::Grid;
+use crate::near::swarm;
 use crate::scenes::{Drops, Scene};
 
 pub const CONTENDER: Contender = Contender {
@@ -36,6 +39,21 @@ pub const CONTENDER: Contender = Contender {
         Way("field slices", programs::search::<true>),
     ],
     spmd: Spmd::ABSENT,
+    near: Near {
+        battle: &[
+            Way("grid", near::battle::<Grid<_, false>>),
+            Way("grid, sifting", near::battle::<Grid<_, true>>),
+        ],
+        flock: &[
+            Way("grid", swarm::flock::<near::Boids, Grid<_, false>>),
+            Way("grid, sifting", swarm::flock::<near::Boids, Grid<_, true>>),
+        ],
+        nearest: &[],
+        pairs: &[
+            Way("grid", swarm::pairs::<near::Boids, false>),
+            Way("grid, sifting", swarm::pairs::<near::Boids, true>),
+        ],
+    },
     spawn: &[Way("entity_bulk of one", structure::spawn)],
     spawn_batch: &[Way("collect, entity_bulk", structure::spawn_batch)],
     spawn_columns: &[Way("entity_bulk", structure::spawn_columns)],
@@ -54,7 +72,14 @@ pub const CONTENDER: Contender = Contender {
     churn: &[Way("slices, every tint redone", churn::redo_all)],
     command_spawn: &[Way("deferred entity, set", structure::command_spawn)],
     command_insert: &[Way("deferred set", structure::command_insert)],
-    frame: &[Way("each", systems::frame_each), Way("field slices", systems::frame_slices)],
+    frame: &[
+        Way("each", systems::frame_each::<false>),
+        Way("field slices", systems::frame_slices::<false>),
+    ],
+    wide_frame: &[
+        Way("each", systems::frame_each::<true>),
+        Way("field slices", systems::frame_slices::<true>),
+    ],
     schedule: &[Way("each", systems::schedule_each), Way("field slices", systems::schedule_slices)],
     set_parent: &[
         Way("child_of", hierarchy::set_parent::<false>),

@@ -45,7 +45,7 @@ fn add_advance_slices(world: &World) {
     });
 }
 
-pub fn frame_each(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn frame_each<const SEVEN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
     let world: World = World::new();
     spawn_drops(&world, drops);
     world.system::<&mut Velocity>().each(logic::gravity_one);
@@ -57,20 +57,27 @@ pub fn frame_each(drops: &Drops, clock: &mut Clock) -> Checksum {
     world
         .system::<Ageing<'_>>()
         .each(|(position, life): Ageing<'_>| logic::age_one(position, life));
+    if SEVEN {
+        world.system::<&mut Velocity>().each(logic::drag_one);
+        add_advance_each(&world);
+    }
     time_pipeline(&world, clock);
     sum_drops(&world)
 }
 
-pub fn frame_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn frame_slices<const SEVEN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
     let world: World = World::new();
     spawn_drops(&world, drops);
     add_by_table::<&mut Velocity>(&world, |table: &TableIter<'_>| {
         logic::gravity_slices(table.field_mut::<Velocity>(0).as_mut_slice());
     });
-    add_by_table::<&mut Velocity>(&world, |table: &TableIter<'_>| {
-        logic::drag_slices(table.field_mut::<Velocity>(0).as_mut_slice());
-    });
-    add_advance_slices(&world);
+    let drag_and_advance = || {
+        add_by_table::<&mut Velocity>(&world, |table: &TableIter<'_>| {
+            logic::drag_slices(table.field_mut::<Velocity>(0).as_mut_slice());
+        });
+        add_advance_slices(&world);
+    };
+    drag_and_advance();
     add_by_table::<Bouncing<'_>>(&world, |table: &TableIter<'_>| {
         logic::bounce_slices(
             table.field::<Position>(0).as_slice(),
@@ -83,6 +90,9 @@ pub fn frame_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
             table.field_mut::<Life>(1).as_mut_slice(),
         );
     });
+    if SEVEN {
+        drag_and_advance();
+    }
     time_pipeline(&world, clock);
     sum_drops(&world)
 }

@@ -14,10 +14,12 @@ mod systems;
 use glam::Vec3;
 use harrow_ecs::kernels::Cpu;
 
-use super::{Contender, Role, Spmd, Way};
+use super::{Contender, Near, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
 use crate::flat::Flat;
+use crate::near::grid::Grid;
+use crate::near::swarm;
 use crate::scenes::{Bodies, Drops, Scene};
 
 const MOTION: &[Way<Bodies>] = &[Way("add_scaled on one pair of arrays", queries::move_flat)];
@@ -34,6 +36,15 @@ pub const CONTENDER: Contender = Contender {
     think: &[Way("a plain loop", programs::run)],
     search: &[Way("a plain loop", programs::run)],
     spmd: Spmd::ABSENT,
+    near: Near {
+        nearest: &[Way("the peers' grid", |scene, clock| {
+            swarm::nearest(scene, clock, |grid: &Grid<u32, false>, at, own| {
+                let other = grid.least(at, 1e9, |row| (*row != own).then_some(0));
+                other.expect("there are others").0
+            })
+        })],
+        ..Near::ABSENT
+    },
     spawn: &[Way("push", structure::spawn)],
     spawn_batch: &[Way("collect", structure::spawn_batch)],
     spawn_columns: &[Way("extend_from_slice", structure::spawn_columns)],
@@ -47,6 +58,7 @@ pub const CONTENDER: Contender = Contender {
     command_spawn: &[Way("a list of rows, then push", structure::command_spawn)],
     command_insert: &[Way("a list of pairs, then an array of options", structure::command_insert)],
     frame: &[Way("one loop, an array for each field", systems::frame)],
+    wide_frame: &[],
     schedule: &[Way("function pointers", systems::schedule)],
     set_parent: &[Way("an array of links", hierarchy::set_parent)],
     walk: &[Way("recursion over ranges of one array", hierarchy::walk)],

@@ -3,6 +3,7 @@
 mod churn;
 mod hierarchy;
 mod lookups;
+mod near;
 mod programs;
 mod queries;
 mod saves;
@@ -12,7 +13,7 @@ mod systems;
 use glam::Vec3;
 use harrow_ecs::prelude::*;
 
-use super::{Contender, Role, Spmd, Way};
+use super::{Contender, Near, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::components::{Life, Position, Velocity};
 use crate::fountain::{self, DT};
@@ -41,6 +42,12 @@ pub const CONTENDER: Contender = Contender {
         think: &[Way("kernel", programs::split_units)],
         particles: &[Way("kernel", queries::fly_kernel)],
     },
+    near: Near {
+        battle: &[Way("the example", near::battle)],
+        flock: &[Way("kernel", near::flock)],
+        nearest: &[Way("kernel", near::nearest)],
+        pairs: &[Way("Spheres::pairs", near::pairs)],
+    },
     spawn: &[Way("spawn", structure::spawn)],
     spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
     spawn_columns: &[Way("spawn_columns", structure::spawn_columns)],
@@ -60,7 +67,8 @@ pub const CONTENDER: Contender = Contender {
     churn: &[Way("for_each, whole", churn::each), Way("kernels, split", churn::kernels)],
     command_spawn: &[Way("CommandBuffer", structure::command_spawn)],
     command_insert: &[Way("CommandBuffer", structure::command_insert)],
-    frame: &[Way("five kernels, fused", systems::frame)],
+    frame: &[Way("five kernels, fused", systems::frame::<false>)],
+    wide_frame: &[Way("seven kernels, fused", systems::frame::<true>)],
     schedule: &[Way("plain functions", systems::schedule)],
     set_parent: &[Way("set_parent", hierarchy::set_parent)],
     walk: &[

@@ -47,15 +47,21 @@ fn age(position: &fountain::Position, life: &mut fountain::Life) {
     life.0 -= if position.0.y < 0.0 { 2.0 * DT } else { DT };
 }
 
-pub fn frame(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn frame<const SEVEN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
     let mut world: World = split_drops(Config::new().threads(1), drops);
-    let systems: [System; 5] = [
+    let mut systems = vec![
         System::kernel("gravity", gravity),
         System::kernel("drag", drag),
         System::kernel("advance", advance),
         System::kernel("bounce", bounce),
         System::kernel("age", age),
     ];
+    if SEVEN {
+        world.query::<&fountain::Life>().insert([0.0_f32; 16]).expect("it fits in memory");
+        assert!(world.tables().all(|table| table.chunk_capacity() == 128));
+        systems
+            .extend([System::kernel("drag again", drag), System::kernel("advance again", advance)]);
+    }
     time_schedule(&mut world, clock, systems);
     sum_split_drops(&world)
 }

@@ -3,6 +3,7 @@
 
 mod churn;
 mod lookups;
+mod near;
 mod programs;
 mod queries;
 mod saves;
@@ -11,10 +12,13 @@ mod systems;
 
 use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, Component, World};
 
-use super::{Contender, Role, Spmd, Way};
+use super::{Contender, Near, Role, Spmd, Way};
 use crate::checksum::Checksum;
 use crate::clock::Clock;
 use crate::components::{Life, Position, Velocity};
+use crate::near::grid::Grid;
+use crate::near::swarm;
+use crate::near::tree::Tree;
 use crate::scenes::Drops;
 
 pub const CONTENDER: Contender = Contender {
@@ -46,6 +50,23 @@ pub const CONTENDER: Contender = Contender {
         Way("archetype slices", programs::run::<_, true>),
     ],
     spmd: Spmd::ABSENT,
+    near: Near {
+        battle: &[
+            Way("grid", near::battle::<Grid<_, false>>),
+            Way("grid, sifting", near::battle::<Grid<_, true>>),
+            Way("kiddo", near::battle::<Tree<_>>),
+        ],
+        flock: &[
+            Way("grid", swarm::flock::<World, Grid<_, false>>),
+            Way("grid, sifting", swarm::flock::<World, Grid<_, true>>),
+            Way("kiddo", swarm::flock::<World, Tree<_>>),
+        ],
+        nearest: &[],
+        pairs: &[
+            Way("grid", swarm::pairs::<World, false>),
+            Way("grid, sifting", swarm::pairs::<World, true>),
+        ],
+    },
     spawn: &[Way("spawn", structure::spawn)],
     spawn_batch: &[Way("spawn_batch", structure::spawn_batch)],
     spawn_columns: &[Way("spawn_column_batch", structure::spawn_columns)],
@@ -70,7 +91,14 @@ pub const CONTENDER: Contender = Contender {
         Way("CommandBuffer", structure::command_insert),
         Way("queued closures", structure::queue_insert),
     ],
-    frame: &[Way("for_each", systems::frame_each), Way("archetype slices", systems::frame_slices)],
+    frame: &[
+        Way("for_each", systems::frame_each::<false>),
+        Way("archetype slices", systems::frame_slices::<false>),
+    ],
+    wide_frame: &[
+        Way("for_each", systems::frame_each::<true>),
+        Way("archetype slices", systems::frame_slices::<true>),
+    ],
     schedule: &[],
     set_parent: &[],
     walk: &[],

@@ -14,7 +14,7 @@ fn each<'w, Q: Query>(world: &'w mut World, system: impl FnMut(Q::Item<'w>)) {
     world.query_mut::<Q>().into_iter().for_each(system);
 }
 
-pub fn frame_each(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn frame_each<const SEVEN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_drops(drops, clock, |world: &mut World| {
         each::<&mut Velocity>(world, logic::gravity_one);
         each::<&mut Velocity>(world, logic::drag_one);
@@ -31,10 +31,14 @@ pub fn frame_each(drops: &Drops, clock: &mut Clock) -> Checksum {
         each::<(&Position, &mut Life)>(world, |(position, life): (&Position, &mut Life)| {
             logic::age_one(position, life)
         });
+        if SEVEN {
+            each::<&mut Velocity>(world, logic::drag_one);
+            each::<(&mut Position, &Velocity)>(world, |(at, speed)| logic::move_one(at, speed));
+        }
     })
 }
 
-pub fn frame_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
+pub fn frame_slices<const SEVEN: bool>(drops: &Drops, clock: &mut Clock) -> Checksum {
     time_drops(drops, clock, |world: &mut World| {
         // The drops share one archetype, so each system ends before the next begins.
         for archetype in occupied(world) {
@@ -43,6 +47,10 @@ pub fn frame_slices(drops: &Drops, clock: &mut Clock) -> Checksum {
             logic::move_slices::<true>(&mut write(archetype), &read(archetype));
             logic::bounce_slices(&read(archetype), &mut write(archetype));
             logic::age_slices(&read(archetype), &mut write(archetype));
+            if SEVEN {
+                logic::drag_slices(&mut write(archetype));
+                logic::move_slices::<true>(&mut write(archetype), &read(archetype));
+            }
         }
     })
 }

@@ -1,0 +1,62 @@
+//! Lanes as places in a list that is being searched, for the spatial index of `harrow-ecs`.
+
+use crate::backend::{MAX_LANES, Reg};
+use crate::{F32, Mask, Number, Simd, U32};
+
+/// For each byte, the numbers of its bits that are set, and then zeros.
+static SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0_usize);
+    while byte < 256 {
+        let (mut left, mut count) = (byte, 0);
+        while left != 0 {
+            table[byte][count] = left.trailing_zeros() as u8;
+            (left, count) = (left & (left - 1), count + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// 0, 1, 2 and so on.
+#[inline(always)]
+pub fn lane_numbers<S: Simd>() -> U32<S> {
+    U32::from_fn(
+        #[inline(always)]
+        |lane| lane as u32,
+    )
+}
+
+/// The numbers of the lanes that are set, in order from the first lane, and how many they are.
+#[inline(always)]
+pub fn set_lanes<S: Simd>(mask: Mask<S>) -> (U32<S>, usize) {
+    let bits = mask.bits();
+    let numbers = match S::LANES {
+        MAX_LANES => S::compress(bits, lane_numbers::<S>().0),
+        // SAFETY: an entry has a byte for each lane.
+        _ => unsafe { S::load_8(SET_BITS[bits as usize % 256].as_ptr()) },
+    };
+    // The narrow levels may have no instruction that counts bits.
+    let count = match S::LANES {
+        1 => bits,
+        4 => (0x4332_3221_3221_2110_u64 >> (4 * bits)) as u32 & 15,
+        _ => bits.count_ones(),
+    };
+    (Number(numbers), count as usize)
+}
+
+/// The bits of the least value, and the least of the places that go with it. No value is negative or NaN.
+#[inline(always)]
+pub fn least<S: Simd>(values: F32<S>, places: U32<S>) -> (u32, u32) {
+    let bits = values.raw_bits();
+    let lowest = least_lane(bits);
+    (lowest, least_lane(bits.eq(lowest).select(places, u32::MAX)))
+}
+
+#[inline(always)]
+fn least_lane<S: Simd>(lanes: U32<S>) -> u32 {
+    let (words, mut lowest) = (Reg::to_array(lanes.0), u32::MAX);
+    for word in &words[..S::LANES] {
+        lowest = lowest.min(*word);
+    }
+    lowest
+}
