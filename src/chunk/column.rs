@@ -99,6 +99,28 @@ impl RawChunk<'_> {
 #[allow(clippy::missing_safety_doc)]
 impl<T: Component> RawColumn<T> {
     pub(crate) const IS_STAGED: bool = T::Layout::STAGED;
+    /// About how many moves [`copy`](Self::copy) takes. For a shared component, which it can't copy, it is 100.
+    pub(crate) const COPIES: usize = match T::Layout::SHARED {
+        true => 100,
+        false => size_of::<T>().div_ceil(if Self::IS_STAGED { 4 } else { 32 }),
+    };
+
+    /// A column in no table, as `RawLayout::aside` gives it.
+    #[inline(always)]
+    pub(crate) unsafe fn aside((bytes, rows): (*mut u8, usize)) -> Self {
+        // SAFETY: the same contract.
+        RawColumn(unsafe { T::Layout::aside(bytes, rows) })
+    }
+
+    /// Copies one value to a column that the caller may write.
+    #[inline(always)]
+    pub(crate) unsafe fn copy(self, row: usize, to: Self, to_row: usize)
+    where
+        T: Copy,
+    {
+        // SAFETY: the type's contract, and the caller's promise.
+        unsafe { T::Layout::write(to.0, to_row, T::Layout::read(self.0, row)) }
+    }
 
     /// The value of one row.
     #[inline(always)]
@@ -147,6 +169,30 @@ impl<T: Mutable> RawColumnMut<T> {
     #[inline(always)]
     pub fn read(self) -> RawColumn<T> {
         RawColumn(self.values)
+    }
+
+    /// A column in no table, which serves only to load and store lanes. `versions` gives zeroed room for as many `u64`.
+    #[inline(always)]
+    pub(crate) unsafe fn aside(room: (*mut u8, usize), versions: impl FnOnce() -> *mut u8) -> Self {
+        // SAFETY: the same contract.
+        let RawColumn(values) = unsafe { RawColumn::<T>::aside(room) };
+        let rows = if T::ROW_VERSIONS { versions().cast() } else { std::ptr::null() };
+        RawColumnMut { values, chunk: std::ptr::null(), rows, now: Version::default() }
+    }
+
+    /// Copies one value into any row of the slab. As for `store`, that marks the row but not its chunk.
+    #[inline(always)]
+    pub(crate) unsafe fn take(self, row: usize, from: RawColumn<T>, from_row: usize)
+    where
+        T: Copy,
+    {
+        // SAFETY: the type's contract.
+        unsafe {
+            from.copy(from_row, self.read(), row);
+            if T::ROW_VERSIONS {
+                (*self.rows.add(row)).store(self.now.0, Relaxed);
+            }
+        }
     }
 
     /// The value of one row, which marks itself when it is written.

@@ -94,6 +94,8 @@ pub trait RawLayout<T>: 'static {
 
     /// The rows from `row` of the column of `T` whose first strip is `first`.
     unsafe fn ptrs(strips: Strips, first: u32, row: usize) -> Self::Ptrs;
+    /// A column in the aligned bytes of `rows` values, a multiple of 16. The layout isn't shared.
+    unsafe fn aside(bytes: *mut u8, rows: usize) -> Self::Ptrs;
     /// For a loop that takes each row in turn: the pointers and the number that reach its row. The compiler
     /// can't see such a loop, so it doesn't turn a multiplication into a step by itself.
     #[inline(always)]
@@ -178,6 +180,7 @@ impl<T: 'static> RawLayout<T> for Whole {
 
     forward! {
         fn ptrs(strips: Strips, first: u32, row: usize) -> *mut T = strips.get(first).cast::<T>().wrapping_add(row);
+        fn aside(bytes: *mut u8, _rows: usize) -> *mut T = bytes.cast();
         fn read(ptrs: *mut T, row: usize) -> T = ptrs.add(row).read();
         fn write(ptrs: *mut T, row: usize, value: T) = ptrs.add(row).write(value);
         fn write_all(ptrs: *mut T, values: *const T, count: usize) = ptrs.copy_from_nonoverlapping(values, count);
@@ -219,6 +222,7 @@ impl<T: Clone + Eq + Hash + Send + Sync + 'static> RawLayout<T> for Shared {
 
     forward! {
         fn ptrs(strips: Strips, first: u32, _row: usize) -> *const T = strips.get(first).cast::<T>();
+        fn aside(_: *mut u8, _: usize) -> *const T = unreachable!("a shared value has no rows");
         fn read(ptrs: *const T, _row: usize) -> T = (*ptrs).clone();
         fn edit(ptrs: *const T, change: impl FnOnce(&mut T)) -> Option<T> = {
             let mut value: T = (*ptrs).clone();
@@ -248,6 +252,19 @@ impl Locator for NextStrip {
         let field: *mut F = unsafe { self.strips.get(0).cast::<F>().wrapping_add(self.row) };
         self.strips = self.strips.skip(1);
         field
+    }
+}
+
+/// Gives each field of so many rows the share of their bytes that it has of one value's.
+struct ByOffset {
+    bytes: *mut u8,
+    rows: usize,
+}
+
+impl Locator for ByOffset {
+    #[inline(always)]
+    fn field<F: Field>(&mut self, offset: usize) -> *mut F {
+        self.bytes.wrapping_add(offset * self.rows).cast()
     }
 }
 
@@ -282,6 +299,7 @@ impl<T: Lanes> RawLayout<T> for Split {
 
     forward! {
         fn ptrs(strips: Strips, first: u32, row: usize) -> T::Ptrs = T::locate(&mut NextStrip { strips: strips.skip(first), row }, 0);
+        fn aside(bytes: *mut u8, rows: usize) -> T::Ptrs = T::locate(&mut ByOffset { bytes, rows }, 0);
         fn read(ptrs: T::Ptrs, row: usize) -> T = T::read(ptrs, row);
         fn write(ptrs: T::Ptrs, row: usize, value: T) = T::write(ptrs, row, value);
         fn write_all(ptrs: T::Ptrs, values: *const T, count: usize) = for row in 0..count {

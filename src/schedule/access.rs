@@ -81,6 +81,8 @@ pub struct Setup<'a> {
     /// The parameter by which it records commands, if any does.
     pub(super) records: Option<&'static str>,
     pub(super) needs_cursor: bool,
+    /// Whether it is a kernel that may go in the order of a spatial index.
+    pub(super) is_routed: bool,
     pub(super) tally: &'a mut Tally,
 }
 
@@ -113,6 +115,7 @@ impl<'a> Setup<'a> {
             serial: None,
             records: None,
             needs_cursor: false,
+            is_routed: false,
         }
     }
 

@@ -13,6 +13,7 @@ pub(super) enum Apart {
     First,
     Off,
     Plain(Label),
+    Routed(Label),
     /// With this system, over this thing.
     Resource(Label, &'static str),
     Random(Label, &'static str),
@@ -29,6 +30,7 @@ impl fmt::Display for Apart {
             }
             Apart::Off => write!(f, "fusion is off"),
             Apart::Plain(name) => write!(f, "`{name}` is a plain function, which owns its loops"),
+            Apart::Routed(name) => write!(f, "`{name}` goes in the order of a spatial index"),
             Apart::Resource(other, what) => {
                 write!(
                     f,

@@ -13,6 +13,7 @@ use crate::query::access::Access;
 use crate::query::condition::Condition;
 use crate::query::grant::Grant;
 use crate::query::kernel::Lookups;
+use crate::query::kernel::route::Agreement;
 use crate::query::tasks::Piece;
 use crate::query::terms::Fetch;
 use crate::query::{Filter, Item, QueryChunk, Terms};
@@ -68,6 +69,7 @@ pub(super) struct Pass<Way, Key, G> {
     query: QueryState<Key>,
     /// Whether, in this run, another query of the system has rows in its chunks.
     shares_chunks: bool,
+    agreement: Agreement,
     function: G,
     way: PhantomData<fn() -> Way>,
 }
@@ -80,6 +82,7 @@ impl<Way, Key: Copy + Send + Sync + 'static, G> Pass<Way, Key, G> {
         Ok(Pass {
             query: QueryState::new::<Q, F>(setup, true)?,
             shares_chunks: false,
+            agreement: Agreement::default(),
             function,
             way: PhantomData,
         })
@@ -92,6 +95,7 @@ macro_rules! pass {
         fn begin(&mut self, world: &World, moment: Moment) {
             self.query.begin(world, moment);
             if $whole_blocks {
+                self.agreement = Agreement::default();
                 self.shares_chunks =
                     self.query.declared.shares_chunks(world, &self.query.plan.matches);
             }
@@ -178,6 +182,7 @@ where
         for (accesses, condition) in lookups {
             setup.lookup(accesses, condition)?;
         }
+        setup.is_routed = K::ROUTED;
         Pass::new::<K::Terms, K::Filter>(setup, function)
     }
     declare::<Made<'static, G, P>, G>(setup, function)
@@ -203,7 +208,7 @@ where
             mut kernel: K,
             query: &dyn Any,
             world: &World,
-            piece: Option<&Piece>,
+            piece: Option<(&Piece, &Agreement)>,
             cpu: Cpu,
         ) {
             // Only lifetimes tell this kernel's type from the declared one, and its terms have none.
@@ -225,7 +230,7 @@ where
                 self.function.call_with(P::item(state, task, world)),
                 &self.query,
                 world,
-                piece,
+                piece.map(|piece| (piece, &self.agreement)),
                 cpu,
             )
         }

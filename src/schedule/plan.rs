@@ -34,6 +34,7 @@ struct Facts {
     earlier: Vec<usize>,
     /// Those of its conditions too.
     uses: Vec<Use>,
+    is_routed: bool,
 }
 
 pub(super) struct Planner<H> {
@@ -112,10 +113,10 @@ impl<H> Planner<H> {
         if let Some(meter) = meter {
             runnable = Box::new(Timed(runnable, meter));
         }
-        let Setup { mut uses, serial, records, .. }: Setup<'_> = setup;
+        let Setup { mut uses, serial, records, is_routed, .. }: Setup<'_> = setup;
         let gates: Gates = declare_gates(world, &name, gates, states, tally, &mut uses)?;
         self.nodes.push(Node { name, runnable, gates, has_rows, serial, is_running: false });
-        self.facts.push(Facts { entry, earlier: earlier.to_vec(), uses });
+        self.facts.push(Facts { entry, earlier: earlier.to_vec(), uses, is_routed });
         self.place(world, phase);
         if records.is_some() || sync_point.is_some() {
             self.recorders.push((self.nodes.len() - 1, self.steps.len() - 1, sync_point));
@@ -162,6 +163,10 @@ impl<H> Planner<H> {
         let (first, node): (&Node, &Node) = (&self.nodes[members.start], &self.nodes[new]);
         if let Some(plain) = [first, node].into_iter().find(|node: &&Node| !node.has_rows) {
             return Some(Apart::Plain(plain.name.clone()));
+        }
+        if let Some(routed) = [members.start, new].into_iter().find(|it| self.facts[*it].is_routed)
+        {
+            return Some(Apart::Routed(self.nodes[routed].name.clone()));
         }
         if !self.fusion {
             return Some(Apart::Off);

@@ -1,9 +1,9 @@
 //! The copies of components that an index keeps, in the order of its ranks.
 
 use harrow_kernels::__private::flow::Blend;
-use harrow_kernels::__private::from_whole;
 use harrow_kernels::{Lanes, Simd};
 
+use super::ranks::Ranks;
 use super::tasks::{share, spread};
 use crate::chunk::RawChunk;
 use crate::entity::Version;
@@ -52,10 +52,7 @@ pub trait CopiedLanes: Copied {
 
     /// # Safety
     /// As for `get`, for the rank of each lane.
-    unsafe fn gather<S: Simd>(
-        columns: &Self::Columns,
-        rank: impl Fn(usize) -> usize + Copy,
-    ) -> Self::Of<S>;
+    unsafe fn gather<S: Simd>(columns: &Self::Columns, ranks: Ranks<'_>) -> Self::Of<S>;
 }
 
 /// The entities of an index, in a world that nothing writes. The matches are fresh.
@@ -116,22 +113,17 @@ impl<T: Copy + Send + Sync> Column<T> {
         // SAFETY: the caller's promise.
         unsafe { *self.by_rank.get_unchecked(rank) }
     }
-}
 
-/// The lanes of the values with some ranks.
-///
-/// # Safety
-/// As for `Column::get`, for each lane.
-#[inline(always)]
-pub(super) unsafe fn gather<S: Simd, T: Lanes>(
-    column: &Column<T>,
-    rank: impl Fn(usize) -> usize,
-) -> T::Of<S> {
-    from_whole::<S, T>(
+    /// # Safety
+    /// As for `get`, for each lane.
+    #[inline(always)]
+    pub(super) unsafe fn gather<S: Simd>(&self, ranks: Ranks<'_>) -> T::Of<S>
+    where
+        T: Lanes,
+    {
         // SAFETY: the caller's promise.
-        #[inline(always)]
-        |lane| unsafe { column.get(rank(lane)) },
-    )
+        unsafe { ranks.gather::<S, T>(&self.by_rank) }
+    }
 }
 
 impl<T: Component + Copy> Copied for T {
@@ -157,12 +149,9 @@ impl<T: Component + Lanes> CopiedLanes for T {
     type Of<S: Simd> = <T as Lanes>::Of<S>;
 
     #[inline(always)]
-    unsafe fn gather<S: Simd>(
-        column: &Column<T>,
-        rank: impl Fn(usize) -> usize + Copy,
-    ) -> <T as Lanes>::Of<S> {
+    unsafe fn gather<S: Simd>(column: &Column<T>, ranks: Ranks<'_>) -> <T as Lanes>::Of<S> {
         // SAFETY: the same contract.
-        unsafe { gather::<S, T>(column, rank) }
+        unsafe { column.gather::<S>(ranks) }
     }
 }
 
@@ -198,9 +187,9 @@ macro_rules! lanes_tuple {
             type Of<S: Simd> = ($($name::Of<S>,)*);
 
             #[inline(always)]
-            unsafe fn gather<S: Simd>(columns: &Self::Columns, rank: impl Fn(usize) -> usize + Copy) -> Self::Of<S> {
+            unsafe fn gather<S: Simd>(columns: &Self::Columns, ranks: Ranks<'_>) -> Self::Of<S> {
                 // SAFETY: the same contract, for each member.
-                unsafe { ($($name::gather::<S>(&columns.0.$index, rank),)*) }
+                unsafe { ($($name::gather::<S>(&columns.0.$index, ranks),)*) }
             }
         }
     };

@@ -1,31 +1,81 @@
-//! Finds the one point of a grid that is nearest to a centre, going outward row by row.
+//! Finds the one point of a grid that is nearest to a centre.
+//!
+//! The points beside the centre in its own row give a first bound. If the box of that is small, it is read whole, so
+//! that no row waits for the last. Otherwise the search goes outward row by row, and the bound shrinks as it goes.
 
 #![forbid(unsafe_code)]
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
+use harrow_kernels::Simd;
+
+use super::balls::{Balls, DONE, key, square_of};
 use super::grid::{Grid, Node, Part, STEP};
+use super::listing::Boxes;
+use super::place::Point;
 use super::regions::{Ball, Region};
-use super::scan::{Scanner, key, square_of};
+use super::sight::{Least, Sight, splat};
+use crate::base::ones;
 
 /// Before a longer range is read, a look at its middle makes it shorter.
 const LONG: usize = 2 * STEP;
+/// The most rows of a box that is read whole.
+const MOST_ROWS: u32 = 12;
+
+/// The least key of the points of a range, which is not empty, and of a few after it.
+pub(super) type Reader = fn(&Grid, &[f32; 3], Range<u32>) -> u64;
 
 struct Search<'a> {
     grid: &'a Grid,
-    scanner: &'a Scanner,
+    read: Reader,
     centre: [f32; 3],
     best: u64,
 }
 
-/// The least key of the points within a limit.
-pub(super) fn closest(grid: &Grid, scanner: &Scanner, centre: [f32; 3], limit: f32) -> Option<u64> {
-    if limit.is_nan() || grid.len() == 0 {
-        return None;
+/// As `Scanner::closest` says.
+#[inline(always)]
+pub(super) fn closest_each<S: Simd, V: Point>(
+    (grid, read): (&Grid, Reader),
+    balls: &mut Balls,
+    mut lanes: u32,
+) {
+    let (frame, sight) = (&grid.root().frame, Sight::<S, V>::new(grid));
+    for lane in ones(lanes & 0xffff) {
+        balls.froms[lane] = DONE;
+        if balls.limits[lane].is_nan() || grid.len() == 0 {
+            lanes &= !(1 << lane);
+            continue;
+        }
+        let centre = balls.centre(lane);
+        let start = grid.starts[frame.number(centre)].saturating_sub(STEP as u32 / 2);
+        let mut least = Least::new(start);
+        sight.least(splat(centre), &mut least, start, start + 1);
+        let best = least.key().min(key(balls.limits[lane], DONE));
+        (balls.limits[lane], balls.froms[lane]) = (square_of(best), best as u32);
     }
-    let mut search = Search { grid, scanner, centre, best: key(limit, u32::MAX) };
-    search.node(grid.root());
-    (search.best as u32 != u32::MAX).then_some(search.best)
+    let boxes = Boxes::new::<S, V>(frame, balls, lanes);
+    for lane in ones(lanes & 0xffff) {
+        let (centre, mut least) = (balls.centre(lane), Least::new(DONE));
+        let mut best = key(balls.limits[lane], balls.froms[lane]);
+        let is_read = boxes.rows::<V>(lane) <= MOST_ROWS
+            && square_of(best).is_finite()
+            && boxes.ranges::<V>(
+                grid,
+                lane,
+                #[inline(always)]
+                |start, end| {
+                    sight.least(splat(centre), &mut least, start, end);
+                    true
+                },
+            );
+        best = best.min(least.key());
+        if !is_read {
+            let mut search = Search { grid, read, centre, best };
+            search.node(grid.root());
+            best = search.best;
+        }
+        (balls.limits[lane], balls.froms[lane]) = (square_of(best), best as u32);
+    }
 }
 
 /// Visits `middle`, and the places below `count` on each side of it in turn, until that side's visit says no.
@@ -82,7 +132,7 @@ impl Search<'_> {
     }
 
     #[inline(always)]
-    fn read(&mut self, ranks: std::ops::Range<u32>) {
-        self.best = self.best.min((self.scanner.least)(self.grid, &self.centre, ranks));
+    fn read(&mut self, ranks: Range<u32>) {
+        self.best = self.best.min((self.read)(self.grid, &self.centre, ranks));
     }
 }

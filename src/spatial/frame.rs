@@ -6,6 +6,8 @@
 
 #![forbid(unsafe_code)]
 
+use harrow_kernels::__private::flow::{Scalar, plain};
+use harrow_kernels::__private::whole_up_to;
 use harrow_kernels::{F32, Simd, U32};
 
 /// The lengths of a cell, in proportion.
@@ -89,13 +91,20 @@ pub(super) struct Frame {
     size: [f64; 3],
     /// Each is at least 1.
     pub(super) cells: [u32; 3],
+    last: [f32; 3],
     /// A radius that holds a few points, unless they are all in one place.
     pub(super) stride: Option<f32>,
 }
 
 impl Frame {
-    pub(super) const ONE_CELL: Frame =
-        Frame { origin: [0.0; 3], scale: [1.0; 3], size: [1.0; 3], cells: [1; 3], stride: None };
+    pub(super) const ONE_CELL: Frame = Frame {
+        origin: [0.0; 3],
+        scale: [1.0; 3],
+        size: [1.0; 3],
+        cells: [1; 3],
+        last: [0.0; 3],
+        stride: None,
+    };
 
     /// About `wanted` cells over a box.
     pub(super) fn over(bounds: Bounds, wanted: f64) -> Frame {
@@ -121,6 +130,7 @@ impl Frame {
             scale,
             size: scale.map(|scale| 1.0 / f64::from(scale)),
             cells,
+            last: cells.map(|count| (count - 1) as f32),
             stride: Some((3.0 * width).max(1e-30) as f32),
         }
     }
@@ -139,13 +149,19 @@ impl Frame {
     /// The place of a coordinate's cell along an axis. That of NaN is 0.
     #[inline(always)]
     pub(super) fn cell(&self, axis: usize, coordinate: f32) -> u32 {
-        (((coordinate - self.origin[axis]) * self.scale[axis]) as u32).min(self.cells[axis] - 1)
+        let coordinate = F32::<Scalar>::splat(coordinate);
+        plain::<Scalar, _>(&self.cell_lanes(axis, coordinate), 0)
     }
 
     #[inline(always)]
     pub(super) fn cell_lanes<S: Simd>(&self, axis: usize, coordinate: F32<S>) -> U32<S> {
-        let place = (coordinate - self.origin[axis]) * self.scale[axis];
-        place.clamp(0.0, (self.cells[axis] - 1) as f32).to_i32().to_u32()
+        whole_up_to((coordinate - self.origin[axis]) * self.scale[axis], self.last[axis])
+    }
+
+    /// Whether two points are at most a row or so apart.
+    #[inline(always)]
+    pub(super) fn are_abreast(&self, a: [f32; 3], b: [f32; 3]) -> bool {
+        (a[1] - b[1]).abs() * self.scale[1] < 1.5 && (a[2] - b[2]).abs() * self.scale[2] < 1.5
     }
 
     /// The number of a point's cell.

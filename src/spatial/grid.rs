@@ -124,14 +124,19 @@ impl Grid {
         ControlFlow::Continue(())
     }
 
-    /// A radius that holds a few points round the one of this rank.
-    pub(super) fn stride_at(&self, rank: u32) -> f32 {
+    /// A radius that holds a few of the points round this one.
+    pub(super) fn stride_at(&self, point: [f32; 3]) -> f32 {
         let (mut node, mut stride) = (self.root(), 1.0);
         loop {
             stride = node.frame.stride.unwrap_or(stride);
             let crowds = &self.nodes[node.crowds.clone()];
-            match crowds.get(crowds.partition_point(|it| it.ranks.end <= rank)) {
-                Some(crowd) if crowd.ranks.start <= rank => node = crowd,
+            if crowds.is_empty() {
+                return stride;
+            }
+            let cell = node.first + node.frame.number(point);
+            let ranks = self.starts[cell]..self.starts[cell + 1];
+            match crowds.get(crowds.partition_point(|it| it.ranks.end <= ranks.start)) {
+                Some(crowd) if crowd.ranks == ranks => node = crowd,
                 _ => return stride,
             }
         }

@@ -6,20 +6,22 @@
 //! Invariant: once `update` has returned, the grid and every column have one entry for each rank.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use harrow_kernels::__private::flow::Blend;
-use harrow_kernels::__private::{StandardFloats, from_whole, run};
+use harrow_kernels::__private::{StandardFloats, run};
 use harrow_kernels::{F32, Lanes, Simd};
 
-use super::carried::{Column, Copied, CopiedLanes, Rows, gather};
+use super::carried::{Column, Copied, CopiedLanes, Rows};
 use super::grid::Grid;
 use super::neighbour::Neighbour;
 use super::place::{Place, Point};
-use super::scan::{Loops, Scanner};
+use super::ranks::Ranks;
+use super::scanner::{Loops, Scanner};
 use super::sort::{Numbering, Sorter};
 use crate::chunk::RawChunk;
 use crate::entity::Version;
 use crate::query::condition::{Condition, Fact, Name};
+use crate::query::kernel::Route;
 use crate::query::plan::Plan;
 use crate::table::TableId;
 use crate::{Entity, EntityLanes, World};
@@ -31,6 +33,7 @@ pub(super) type NeighbourLanes<S, V, T> =
 pub struct Index<V, T: Copied> {
     pub(super) grid: Grid,
     pub(super) scanner: Scanner,
+    pub(super) route: Arc<Route>,
     ids: Column<Entity>,
     columns: T::Columns,
     source: Source,
@@ -119,6 +122,7 @@ impl<V: Point, T: Copied> Index<V, T> {
         Index {
             grid: Grid { axes: Default::default(), nodes: Vec::new(), starts: Vec::new() },
             scanner,
+            route: Arc::default(),
             ids: Column::default(),
             columns: T::Columns::default(),
             source: Source::new(world, names, filter),
@@ -152,12 +156,16 @@ impl<V: Point, T: Copied> Index<V, T> {
             tables.clear();
             tables.extend(Source::shape(plan, world));
             rows.list(&mut self.points, P::point);
-            self.sorter.sort(world, &self.points, self.numbering, &mut self.grid);
+            let sort = |order: &mut _| {
+                self.sorter.sort(world, &self.points, self.numbering, (&mut self.grid, order))
+            };
+            // SAFETY: there is a point for each row, and a sort gives the place of each once.
+            unsafe { Arc::make_mut(&mut self.route).renew(rows.stretches(), sort) };
             self.ids.by_row.clear();
             rows.stretches().for_each(|it| self.ids.by_row.extend_from_slice(it.entities()));
-            self.ids.arrange(world, &self.sorter.order[..self.grid.len()]);
+            self.ids.arrange(world, &self.route.order()[..self.grid.len()]);
         }
-        T::copy(&mut self.columns, rows, &self.sorter.order[..self.grid.len()]);
+        T::copy(&mut self.columns, rows, &self.route.order()[..self.grid.len()]);
     }
 
     #[inline(always)]
@@ -175,35 +183,26 @@ impl<V: Point, T: Copied> Index<V, T> {
 
 impl<V: Point, T: CopiedLanes> Index<V, T> {
     /// # Safety
-    /// `rank` gives each lane one of the grid's.
+    /// They are ranks of this index.
     #[inline(always)]
-    pub(super) unsafe fn neighbours<S: Simd>(
-        &self,
-        rank: impl Fn(usize) -> usize + Copy,
-    ) -> NeighbourLanes<S, V, T> {
+    pub(super) unsafe fn neighbours<S: Simd>(&self, ranks: Ranks<'_>) -> NeighbourLanes<S, V, T> {
         // SAFETY: by the invariant, each list has those ranks.
         unsafe {
-            let position = V::lanes_from(points::<S, V>(&self.grid, rank));
-            let components = T::gather::<S>(&self.columns, rank);
-            Neighbour { entity: gather::<S, Entity>(&self.ids, rank), position, components }
+            let position = V::lanes_from(points::<S, V>(&self.grid, ranks));
+            let components = T::gather::<S>(&self.columns, ranks);
+            Neighbour { entity: self.ids.gather::<S>(ranks), position, components }
         }
     }
 }
 
 /// # Safety
-/// The grid has points of the type `V`, and `rank` gives each lane one of its ranks.
+/// They are ranks of the grid, which has points of the type `V`.
 #[inline(always)]
-pub(super) unsafe fn points<S: Simd, V: Point>(
-    grid: &Grid,
-    rank: impl Fn(usize) -> usize + Copy,
-) -> [F32<S>; 3] {
-    let mut point = <[F32<S>; 3]>::zero();
+pub(super) unsafe fn points<S: Simd, V: Point>(grid: &Grid, ranks: Ranks<'_>) -> [F32<S>; 3] {
+    let mut point = [F32::splat(0.0); 3];
     for (lanes, values) in point.iter_mut().zip(&grid.axes).take(V::AXES) {
-        *lanes = from_whole::<S, f32>(
-            // SAFETY: the caller's promise.
-            #[inline(always)]
-            |lane| unsafe { *values.get_unchecked(rank(lane)) },
-        );
+        // SAFETY: the caller's promise.
+        *lanes = unsafe { ranks.gather::<S, f32>(values) };
     }
     point
 }

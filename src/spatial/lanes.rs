@@ -1,58 +1,72 @@
 //! What `#[kernel]` turns a call of `within` or `nearest` into.
 
-use harrow_kernels::__private::flow::{Blend, Running, Widen};
-use harrow_kernels::__private::{MAX_LANES, inlined};
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use harrow_kernels::__private::flow::{Blend, Running, Widen, any};
+use harrow_kernels::__private::{MAX_LANES, store_block};
 use harrow_kernels::{F32, Lanes, Mask, Optional, Simd};
 
+use super::balls::Balls;
 use super::carried::{Copied, CopiedLanes};
 use super::index::{Index, NeighbourLanes};
 use super::near::Near;
+use super::nearest::nearest;
 use super::place::{Coordinates, Place, Point};
-use super::scan::Balls;
-use super::turns::{Room, Turns, balls, nearest};
+use super::ranks::Ranks;
+use super::turns::{Room, Turns};
+use crate::query::kernel::Route;
 
 /// In a kernel, the result of `within` works only as it is, in the head of a `for` loop.
-pub struct WithinOnlyInForLoop<'a, S: Simd, V, T: Copied> {
+pub struct WithinOnlyInForLoop<'a, V, T: Copied> {
     index: &'a Index<V, T>,
     balls: Balls,
-    lanes: Mask<S>,
 }
 
-impl<S: Simd, V: Point, T: CopiedLanes> WithinOnlyInForLoop<'_, S, V, T> {
+/// That loop.
+pub struct Within<'a, S: Simd, V, T: Copied>(&'a Index<V, T>, Turns<'a, S, V>);
+
+impl<V: Point, T: CopiedLanes> WithinOnlyInForLoop<'_, V, T> {
     #[inline(always)]
     pub fn room(&self) -> Room {
         Room::new()
     }
 
+    /// The mask only tells the level.
     #[inline(always)]
-    pub fn turns<'a>(&'a mut self, room: &'a mut Room) -> Turns<'a, S, V, T> {
-        Turns::new(self.index, &mut self.balls, room, self.lanes)
+    pub fn turns<'a, S: Simd>(&'a mut self, room: &'a mut Room, _: Mask<S>) -> Within<'a, S, V, T> {
+        let mut turns = Turns::new((&self.index.grid, &self.index.scanner), &mut self.balls, room);
+        turns.start();
+        Within(self.index, turns)
     }
 }
 
-impl<S: Simd, V: Point, T: CopiedLanes> Turns<'_, S, V, T> {
-    /// The neighbours of this turn. `lanes` are what `advance` gave, and are not empty.
+impl<S: Simd, V: Point, T: CopiedLanes> Within<'_, S, V, T> {
+    /// The next turn of the `lanes` that are still in the loop: those that have a neighbour in it, and those.
     #[inline(always)]
-    pub fn neighbours(&self, lanes: Mask<S>) -> NeighbourLanes<S, V, T> {
-        // SAFETY: those are ranks of the index.
-        unsafe { self.index.neighbours::<S>(self.ranks(lanes)) }
+    pub fn neighbours(&mut self, lanes: Mask<S>) -> Option<(Mask<S>, NeighbourLanes<S, V, T>)> {
+        let (present, ranks) = self.1.next(lanes)?;
+        // SAFETY: the turns are those of this index.
+        Some((present, unsafe { self.0.neighbours::<S>(ranks) }))
     }
 }
 
 #[doc(hidden)]
-impl<P: Place, T: Copied, F> Near<P, T, F> {
+impl<P: Place, T: CopiedLanes, F> Near<P, T, F> {
+    pub fn __route(&self) -> Arc<Route> {
+        Arc::clone(&self.index.route)
+    }
+
     #[inline(always)]
     pub fn __helper_within<S: Simd>(
         &self,
         running: impl Running<S>,
         position: impl Widen<S, Lanes = <P::Point as Lanes>::Of<S>>,
         radius: impl Widen<S, Lanes = F32<S>>,
-    ) -> WithinOnlyInForLoop<'_, S, P::Point, T>
-    where
-        T: CopiedLanes,
-    {
-        let balls = balls::<S, P::Point>(P::Point::lanes_axes(position.widen()), radius.widen());
-        WithinOnlyInForLoop { index: &self.index, balls, lanes: running.lanes() }
+    ) -> WithinOnlyInForLoop<'_, P::Point, T> {
+        let centre = P::Point::lanes_axes(position.widen());
+        let balls = Balls::new::<S, P::Point>(centre, radius.widen(), running.lanes());
+        WithinOnlyInForLoop { index: &self.index, balls }
     }
 
     #[inline(always)]
@@ -62,30 +76,22 @@ impl<P: Place, T: Copied, F> Near<P, T, F> {
         position: impl Widen<S, Lanes = <P::Point as Lanes>::Of<S>>,
         radius: impl Widen<S, Lanes = F32<S>>,
         test: impl Fn(Mask<S>, NeighbourLanes<S, P::Point, T>) -> R,
-    ) -> Optional<NeighbourLanes<S, P::Point, T>, S>
-    where
-        T: CopiedLanes,
-    {
-        let neighbours = inlined(
-            // SAFETY: it is given only the ranks that `nearest` gives, which are those of the index.
+    ) -> Optional<NeighbourLanes<S, P::Point, T>, S> {
+        let (index, centre) = (&*self.index, P::Point::lanes_axes(position.widen()));
+        let (found, best) = nearest(
+            index,
+            Balls::new::<S, P::Point>(centre, radius.widen(), running.lanes()),
+            // SAFETY: they are ranks of this index.
             #[inline(always)]
-            |ranks: &[u32; MAX_LANES]| unsafe {
-                self.index.neighbours::<S>(
-                    #[inline(always)]
-                    |lane| ranks[lane] as usize,
-                )
-            },
+            |lanes, _, ranks| test(lanes, unsafe { index.neighbours::<S>(ranks) }).into(),
         );
-        let found = nearest(
-            &self.index,
-            balls::<S, P::Point>(P::Point::lanes_axes(position.widen()), radius.widen()),
-            running.lanes(),
-            #[inline(always)]
-            |lanes, ranks| test(lanes, neighbours(ranks)).into(),
-        );
-        match found {
-            Some((lanes, ranks)) => Optional::new(neighbours(&ranks), lanes),
-            None => Blend::zero(),
+        if !any(found) {
+            return Blend::zero();
         }
+        let mut ranks = [0; MAX_LANES];
+        store_block::<S, u32>(&mut ranks, 0, best);
+        // SAFETY: each is a rank that was found, or else 0, which is one as the index isn't empty.
+        let others = unsafe { index.neighbours::<S>(Ranks::Each(&ranks.map(MaybeUninit::new), 1)) };
+        Optional::new(others, found)
     }
 }

@@ -21,19 +21,24 @@
 //! # Ok::<(), harrow_ecs::Error>(())
 //! ```
 
+mod balls;
 mod carried;
 mod closest;
 mod frame;
 mod grid;
 mod index;
 mod lanes;
+mod listing;
 mod near;
+mod nearest;
 mod neighbour;
 mod param;
 mod place;
+mod ranks;
 mod regions;
-mod scan;
+mod scanner;
 mod search;
+mod sight;
 mod sort;
 mod spheres;
 mod tasks;

@@ -6,19 +6,19 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::sync::{Arc, PoisonError};
 
-use harrow_kernels::__private::flow::Scalar;
-use harrow_kernels::__private::mask_to_bits;
+use harrow_kernels::__private::flow::{Scalar, any, plain};
 use harrow_kernels::{F32, Mask};
 
+use super::balls::Balls;
 use super::carried::{Carried, Copied};
 use super::frame::Bounds;
 use super::index::{Index, names};
+use super::nearest::nearest;
 use super::neighbour::Neighbour;
 use super::place::{Coordinates, Place};
 use super::regions::limit_of;
 use super::search::{InBall, in_box, k_nearest};
 use super::spheres::Spheres;
-use super::turns::{balls, nearest};
 use crate::World;
 use crate::base::debug;
 use crate::query::Filter;
@@ -154,12 +154,12 @@ impl<P: Place, T: Carried, F> Near<P, T, F> {
         radius: f32,
         mut test: impl FnMut(Neighbour<P::Point, T>) -> bool,
     ) -> Option<Neighbour<P::Point, T>> {
-        let balls = balls::<Scalar, P::Point>(position.axes().map(F32::splat), F32::splat(radius));
-        let (passed, ranks) =
-            nearest(&self.index, balls, Mask::<Scalar>::splat(true), |_, ranks| {
-                test(self.index.neighbour(ranks[0])).into()
-            })?;
-        (mask_to_bits(passed) != 0).then(|| self.index.neighbour(ranks[0]))
+        let (index, centre, lane) =
+            (&*self.index, position.axes().map(F32::splat), Mask::splat(true));
+        let balls = Balls::new::<Scalar, P::Point>(centre, F32::splat(radius), lane);
+        let neighbour = |rank| index.neighbour(plain::<Scalar, _>(&rank, 0));
+        let (passed, rank) = nearest(index, balls, |_, rank, _| test(neighbour(rank)).into());
+        any(passed).then(|| neighbour(rank))
     }
 
     /// As [`nearest`](Self::nearest), but up to `k` of them, the nearest first.

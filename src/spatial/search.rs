@@ -5,11 +5,11 @@ use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
 use std::slice;
 
-use super::closest::closest;
+use super::balls::{BATCH, Balls, DONE, List, ROOM, key, square_of};
 use super::frame::Bounds;
 use super::grid::{Grid, STEP};
 use super::regions::Region;
-use super::scan::{BATCH, Balls, DONE, List, Scanner, key, square_of};
+use super::scanner::Scanner;
 
 /// How many strides each ball reaches past the nearest point, in a search for one that passes a test. They grow
 /// ever faster, so that a search that finds none reads each point only a few times.
@@ -35,7 +35,7 @@ impl<'a> InBall<'a> {
         let mut balls = Balls::default();
         (0..3).for_each(|axis| balls.centres[axis][0] = centre[axis]);
         balls.limits[0] = limit;
-        InBall { grid, scanner, balls, list: [MaybeUninit::uninit(); BATCH + STEP], taken: 0 }
+        InBall { grid, scanner, balls, list: [MaybeUninit::uninit(); ROOM], taken: 0 }
     }
 }
 
@@ -105,14 +105,16 @@ pub(super) fn k_nearest(
 ) -> Keys {
     let mut found = Keys(SPARE.try_with(Cell::take).unwrap_or_default());
     let (keys, count) = (&mut found.0, count.min(grid.len()));
-    let Some(first) = closest(grid, scanner, centre, limit).filter(|_| count > 0) else {
+    let mut first = InBall::new(grid, scanner, centre, limit).balls;
+    (scanner.closest)(grid, &mut first, 1);
+    if first.froms[0] == DONE || count == 0 {
         return found;
-    };
+    }
     let limit = limit.min(grid.root().bounds.most_square(centre));
-    let stride = grid.stride_at(first as u32) * (count as f32 / 4.0).max(1.0).sqrt();
+    let stride = grid.stride_at(grid.point(first.froms[0])) * (count as f32 / 4.0).max(1.0).sqrt();
     let mut inner = -1.0;
     for factor in widening() {
-        let reach = square_of(first).sqrt() + stride * factor;
+        let reach = first.limits[0].sqrt() + stride * factor;
         let outer = (reach * reach).min(limit);
         let mut ranks = InBall::new(grid, scanner, centre, outer);
         while let Some(rank) = ranks.next() {

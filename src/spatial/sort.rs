@@ -24,11 +24,9 @@ const MOST_UNBANDED: usize = 1 << 17;
 /// Writes the number of each point's cell, or the number of cells if it is not finite, and gives the bounds.
 pub(super) type Numbering<V> = fn(&Frame, &[V], &mut [u32]) -> Bounds;
 
-/// The result of a sort, and the memory that the next one reuses.
+/// The memory that a sort works in.
 #[derive(Default)]
 pub(super) struct Sorter {
-    /// The place among the points of the one with each rank. Those that are not finite come last.
-    pub(super) order: Vec<u32>,
     cells: Vec<u32>,
     /// Cells, each with the place of its point.
     pairs: Vec<[u32; 2]>,
@@ -60,12 +58,13 @@ fn count_sort<T>(
 }
 
 impl Sorter {
+    /// `order` gets the place among the points of the one with each rank, and then of those that are not finite.
     pub(super) fn sort<V: Point>(
         &mut self,
         world: &World,
         points: &[V],
         numbering: Numbering<V>,
-        grid: &mut Grid,
+        (grid, order): (&mut Grid, &mut Vec<u32>),
     ) {
         assert!(points.len() <= 1 << 30, "a spatial index holds at most 2^30 entities");
         let point = |place: u32| points[place as usize].axes();
@@ -77,13 +76,14 @@ impl Sorter {
             let (own, mut all) = (numbering(&frame, points, cells), all());
             *all = all.and(own);
         });
-        self.sort_cells(world, frame.len(), &mut grid.starts);
+        order.resize(points.len(), 0);
+        self.sort_cells(world, frame.len(), &mut grid.starts, order);
         let len = grid.starts[frame.len()];
         grid.nodes.clear();
         grid.nodes.push(Node { frame, bounds: *all(), ranks: 0..len, first: 0, crowds: 0..0 });
-        self.cut_crowds(grid, &point);
+        self.cut_crowds(grid, order, &point);
 
-        let order = &self.order[..len as usize];
+        let order = &order[..len as usize];
         for axis in &mut grid.axes[..V::AXES] {
             axis.resize(order.len() + STEP, 0.0);
             axis[order.len()..].fill(f32::NAN);
@@ -132,14 +132,19 @@ impl Sorter {
         Frame::over(bounds, (wanted * unevenness.clamp(1.0, MOST_REFINEMENT)).min(1e9))
     }
 
-    fn sort_cells(&mut self, world: &World, cells: usize, starts: &mut Vec<u32>) {
+    fn sort_cells(
+        &mut self,
+        world: &World,
+        cells: usize,
+        starts: &mut Vec<u32>,
+        order: &mut [u32],
+    ) {
         let len = self.cells.len();
         let step = share(world, len);
         starts.resize(cells + 1, 0);
-        self.order.resize(len, 0);
         if len <= step.min(MOST_UNBANDED) {
             let items = self.cells.iter().copied().zip(0..len as u32);
-            return count_sort(items, 0, starts, &mut self.order);
+            return count_sort(items, 0, starts, order);
         }
 
         let pieces = len.div_ceil(step);
@@ -165,7 +170,7 @@ impl Sorter {
             let pieces = counts.chunks(bands + 1);
             pieces.map(move |starts| &pairs[starts[band] as usize..starts[band + 1] as usize])
         };
-        let (mut rest, mut end) = (&mut self.order[..], 0);
+        let (mut rest, mut end) = (order, 0);
         let parts = starts.chunks_mut(1 << shift).enumerate().map(|(band, starts)| {
             let count: usize = members(band).map(<[_]>::len).sum();
             end += count;
@@ -179,7 +184,7 @@ impl Sorter {
     }
 
     /// Gives each crowded cell a node, and sorts its points again.
-    fn cut_crowds(&mut self, grid: &mut Grid, point: &impl Fn(u32) -> [f32; 3]) {
+    fn cut_crowds(&mut self, grid: &mut Grid, order: &mut [u32], point: &impl Fn(u32) -> [f32; 3]) {
         let mut parents = 0..1;
         for _ in 0..MOST_DEPTH {
             for parent in parents.clone() {
@@ -194,7 +199,7 @@ impl Sorter {
                 for cell in first..first + frame.len() {
                     let ranks = grid.starts[cell]..grid.starts[cell + 1];
                     if ranks.end - ranks.start >= CROWD {
-                        let node = self.cut(ranks, &mut grid.starts, point);
+                        let node = self.cut(ranks, &mut grid.starts, order, point);
                         grid.nodes.push(node);
                     }
                 }
@@ -208,9 +213,10 @@ impl Sorter {
         &mut self,
         ranks: std::ops::Range<u32>,
         starts: &mut Vec<u32>,
+        order: &mut [u32],
         point: &impl Fn(u32) -> [f32; 3],
     ) -> Node {
-        let order = &mut self.order[ranks.start as usize..ranks.end as usize];
+        let order = &mut order[ranks.start as usize..ranks.end as usize];
         let bounds = order.iter().fold(Bounds::EMPTY, |bounds, place| bounds.with(point(*place)));
         let (frame, first) = (Frame::over(bounds, order.len() as f64 / FILL), starts.len());
         self.pairs.clear();

@@ -5,14 +5,13 @@ use std::ops::ControlFlow;
 
 use harrow_kernels::__private::MAX_LANES;
 
+use super::balls::{BATCH, Balls, DONE, ROOM};
 use super::carried::Copied;
 use super::frame::greater;
-use super::grid::STEP;
 use super::index::Index;
 use super::neighbour::Neighbour;
 use super::place::Point;
 use super::regions::Beam;
-use super::scan::{BATCH, Balls, DONE};
 use super::search::InBall;
 use crate::base::{debug, ones};
 
@@ -92,8 +91,8 @@ impl<'a, V: Point, T: Copied, R: Fn(Neighbour<V, T>) -> f32> Spheres<'a, V, T, R
             }
         }
 
-        let mut lists = [[MaybeUninit::uninit(); BATCH + STEP]; MAX_LANES];
-        let mut balls = Balls { are_onward: true, ..Balls::default() };
+        let mut lists = [[MaybeUninit::uninit(); ROOM]; MAX_LANES];
+        let mut balls = Balls::default();
         let (mut radii, mut pairs) = ([0.0; MAX_LANES], [[0; 2]; BATCH * MAX_LANES]);
         let is_small = |radius: f32| (radius >= 0.0) & (radius <= small);
         for first in (0..len).step_by(MAX_LANES) {
@@ -155,7 +154,7 @@ impl<'a, V: Point, T: Copied, R: Fn(Neighbour<V, T>) -> f32> Spheres<'a, V, T, R
         let length = f64::from(length).min(2.0 * dot(farthest, farthest).sqrt());
 
         // Each stretch is twice as long as the last, and only a hit within it is sure to be the first.
-        let mut step = f64::from(grid.stride_at(0).max(self.greatest));
+        let mut step = f64::from(grid.root().frame.stride.unwrap_or(1.0).max(self.greatest));
         let (mut start, mut best) = (0.0, (length, u32::MAX));
         loop {
             let end = (start + step).min(best.0);

@@ -1,207 +1,200 @@
-//! A search for each lane. In each turn, every lane gets the next rank of its own list.
+//! The searches of a kernel's lanes, as turns in which each lane has one neighbour or none.
+//!
+//! Lanes that are close together go through one list, and each heeds the points in its own ball. Otherwise each has a
+//! list of its own. Either way a lane meets its neighbours in the order of their ranks.
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use harrow_kernels::__private::flow::any;
-use harrow_kernels::__private::{
-    MAX_LANES, from_lanes, inlined, load_whole, mask_from_bits, mask_to_bits, store_whole,
-};
-use harrow_kernels::{F32, Mask, Simd, U32};
+use harrow_kernels::__private::{MAX_LANES, from_lanes, load_block, mask_from_bits, mask_to_bits};
+use harrow_kernels::{F32, I32, Mask, Simd};
 
-use super::carried::Copied;
-use super::closest::closest;
-use super::grid::STEP;
-use super::index::{Index, points};
+use super::balls::{BATCH, Balls, DONE, List, ROOM};
+use super::grid::{Grid, STEP};
+use super::index::points;
 use super::place::Point;
-use super::scan::{BATCH, Balls, DONE, List, square_of};
-use super::search::widening;
+use super::ranks::Ranks;
+use super::scanner::Scanner;
+use super::sight::squares;
 use crate::base::{ones, seldom};
 
-/// A list for each lane. It is a variable of its own, so that nothing copies it.
+/// A list for each lane, or one for all. It is a variable of its own, so that nothing copies it.
 pub struct Room([List; MAX_LANES]);
 
 impl Room {
     #[inline(always)]
     pub(super) fn new() -> Room {
-        Room([[MaybeUninit::uninit(); BATCH + STEP]; MAX_LANES])
+        Room([[MaybeUninit::uninit(); ROOM]; MAX_LANES])
     }
 }
 
-#[inline(always)]
-fn load<S: Simd>(values: &[f32; MAX_LANES]) -> F32<S> {
-    // SAFETY: there is a value for each lane.
-    unsafe { load_whole::<f32, S>(values.as_ptr()) }
-}
-
-#[inline(always)]
-fn store<S: Simd>(values: &mut [f32; MAX_LANES], lanes: F32<S>) {
-    // SAFETY: there is a value for each lane.
-    unsafe { store_whole::<f32, S>(values.as_mut_ptr(), lanes) }
-}
-
-/// As `limit_of` for each lane.
-#[inline(always)]
-pub(super) fn balls<S: Simd, V: Point>(centre: [F32<S>; 3], radius: F32<S>) -> Balls {
-    let (mut balls, mut can_find) = (Balls::default(), radius.ge(0.0));
-    for (own, lanes) in balls.centres.iter_mut().zip(centre).take(V::AXES) {
-        can_find &= lanes.is_finite();
-        store(own, lanes);
-    }
-    store(&mut balls.limits, can_find.select(radius * radius, f32::NAN));
-    balls
-}
-
-/// Invariant: every lane's list holds ranks of the index as far as the longest of `lens`.
-pub struct Turns<'a, S: Simd, V, T: Copied> {
-    pub(super) index: &'a Index<V, T>,
-    balls: &'a mut Balls,
+/// Invariant: for each turn from `turn` to `end`, the room has a rank of the grid. It is at that place if the list
+/// is shared, and else at that place of every lane's list.
+pub(super) struct Turns<'a, S: Simd, V> {
+    grid: &'a Grid,
+    scanner: &'a Scanner,
+    pub(super) balls: &'a mut Balls,
     room: &'a mut Room,
-    lens: U32<S>,
-    /// How many turns these lists have had.
-    taken: usize,
+    pub(super) centre: [F32<S>; 3],
+    limit: F32<S>,
+    is_shared: bool,
+    turn: usize,
+    end: usize,
+    /// The lengths of the lanes' own lists, and the lanes that have more after those.
+    lens: I32<S>,
+    unfinished: u32,
+    point: PhantomData<V>,
 }
 
-impl<'a, S: Simd, V: Point, T: Copied> Turns<'a, S, V, T> {
-    /// Starts the searches of some lanes.
+impl<'a, S: Simd, V: Point> Turns<'a, S, V> {
+    /// It has no turns until a search is started. The grid is one of `V`.
     #[inline(always)]
     pub(super) fn new(
-        index: &'a Index<V, T>,
+        (grid, scanner): (&'a Grid, &'a Scanner),
         balls: &'a mut Balls,
         room: &'a mut Room,
-        lanes: Mask<S>,
     ) -> Self {
-        (balls.froms, balls.lens) = ([0; MAX_LANES], [0; MAX_LANES]);
-        let mut turns = Turns { index, balls, room, lens: U32::splat(0), taken: 0 };
-        turns.list(mask_to_bits(lanes));
-        turns
+        let [x, y, z] = &balls.centres;
+        Turns {
+            grid,
+            scanner,
+            centre: [
+                load_block::<S, f32>(x, 0),
+                load_block::<S, f32>(y, 0),
+                load_block::<S, f32>(z, 0),
+            ],
+            limit: F32::splat(0.0),
+            balls,
+            room,
+            is_shared: false,
+            turn: 0,
+            end: 0,
+            lens: I32::splat(0),
+            unfinished: 0,
+            point: PhantomData,
+        }
+    }
+
+    /// The lanes whose balls can hold a point.
+    #[inline(always)]
+    fn restart(&mut self) -> u32 {
+        self.limit = load_block::<S, f32>(&self.balls.limits, 0);
+        (self.turn, self.end, self.unfinished) = (0, 0, 0);
+        mask_to_bits(self.limit.ge(0.0))
+    }
+
+    /// Starts the search of every ball, if one list serves them all.
+    #[inline(always)]
+    pub(super) fn start_shared(&mut self) -> bool {
+        let lanes = self.restart();
+        if S::LANES < 4 || lanes.count_ones() < 3 {
+            return false;
+        }
+        let len = (self.scanner.share)(
+            self.grid,
+            (self.balls, S::LANES),
+            lanes,
+            self.room.0.as_flattened_mut(),
+        );
+        (self.is_shared, self.end) = (true, len.unwrap_or(0));
+        len.is_some()
+    }
+
+    /// Starts the search of every ball.
+    #[inline(always)]
+    pub(super) fn start(&mut self) {
+        if !self.start_shared() {
+            (self.balls.froms, self.balls.lens) = ([0; MAX_LANES], [0; MAX_LANES]);
+            let lanes = self.restart();
+            self.list(lanes);
+        }
+    }
+
+    /// Gives each ball one turn, with the nearest point in it. `balls` is left as `Scanner::closest` says.
+    #[inline(always)]
+    pub(super) fn start_closest(&mut self) {
+        let (lanes, mut found) = (self.restart(), 0);
+        (self.scanner.closest)(self.grid, self.balls, lanes);
+        for lane in ones(lanes & 0xffff) {
+            let rank = self.balls.froms[lane];
+            self.room.0[lane][0].write(rank);
+            self.balls.lens[lane] = 1;
+            found |= u32::from((rank as usize) < self.grid.len()) << lane;
+        }
+        self.take_lists(found);
     }
 
     #[inline(always)]
     fn list(&mut self, lanes: u32) {
-        let (Index { grid, scanner, .. }, lists) = (self.index, &mut self.room.0[..S::LANES]);
-        (scanner.list)(grid, self.balls, lanes, lists);
-        let lens = &self.balls.lens[..S::LANES];
-        let (mut shortest, mut longest) = (u32::MAX, 0);
-        for len in lens {
-            (shortest, longest) = (shortest.min(*len), longest.max(*len));
+        if lanes != 0 {
+            (self.scanner.list)(self.grid, self.balls, lanes, &mut self.room.0);
+        }
+        self.take_lists(lanes);
+        self.unfinished = 0;
+        for lane in ones(lanes & 0xffff) {
+            self.unfinished |= u32::from(self.balls.froms[lane] != DONE) << lane;
+        }
+    }
+
+    /// Starts on the lists of some lanes.
+    #[inline(always)]
+    fn take_lists(&mut self, lanes: u32) {
+        self.is_shared = lanes & lanes.wrapping_sub(1) == 0;
+        if self.is_shared {
+            // One lane's list serves as a shared one.
+            let lane = lanes.trailing_zeros() as usize % MAX_LANES;
+            let len = if lanes == 0 { 0 } else { self.balls.lens[lane] as usize };
+            self.limit = mask_from_bits::<S>(lanes).select(self.limit, f32::NAN);
+            (self.turn, self.end) = (lane * ROOM, lane * ROOM + len);
+            return;
+        }
+        let (mut lens, mut longest) = ([0; MAX_LANES], 0);
+        for (lane, len) in lens.iter_mut().enumerate().take(S::LANES) {
+            *len = if lanes >> lane & 1 == 1 { self.balls.lens[lane] as usize } else { 0 };
+            longest = longest.max(*len);
         }
         // A lane whose list has ended reads the first point, which exists if any list is longer.
-        for past in (0..(longest - shortest) as usize).step_by(STEP) {
-            for (list, len) in lists.iter_mut().zip(lens) {
-                list[(*len as usize + past).min(BATCH)..][..STEP].fill(MaybeUninit::new(0));
+        for past in (0..longest).step_by(STEP) {
+            for (list, len) in self.room.0.iter_mut().zip(lens).take(S::LANES) {
+                list[(len + past).min(BATCH)..][..STEP].fill(MaybeUninit::new(0));
             }
         }
-        self.lens = from_lanes::<S, u32>(
+        self.lens = from_lanes::<S, i32>(
             #[inline(always)]
-            |lane| lens[lane],
+            |lane| lens[lane] as i32,
         );
-        self.taken = 0;
+        (self.turn, self.end) = (0, longest);
     }
 
-    /// Starts the next turn, and gives those of `lanes` that have a neighbour in it. The others have no more.
+    /// Whether the next turn needs new lists, which go by the limits that `balls` has then.
     #[inline(always)]
-    pub fn advance(&mut self, lanes: Mask<S>) -> Mask<S> {
-        if self.taken == BATCH {
-            seldom();
-            let mut unfinished = mask_to_bits(lanes);
-            for lane in 0..S::LANES {
-                if unfinished >> lane & 1 == 0 || self.balls.froms[lane] == DONE {
-                    (unfinished, self.balls.lens[lane]) = (unfinished & !(1 << lane), 0);
-                }
+    pub(super) fn is_at_end(&self) -> bool {
+        self.turn == self.end
+    }
+
+    /// The next turn of the `lanes` that still search: those that have a neighbour in it, and a rank of the grid
+    /// for every lane.
+    #[inline(always)]
+    pub(super) fn next(&mut self, lanes: Mask<S>) -> Option<(Mask<S>, Ranks<'_>)> {
+        while self.is_at_end() {
+            let unfinished = self.unfinished & mask_to_bits(lanes);
+            if unfinished == 0 {
+                return None;
             }
+            seldom();
             self.list(unfinished);
         }
-        self.taken += 1;
-        lanes & self.lens.to_i32().ge(self.taken as i32)
-    }
-
-    /// A rank of the index for each lane. It panics unless some lane has a neighbour in this turn.
-    #[inline(always)]
-    pub(super) fn ranks(&self, lanes: Mask<S>) -> impl Fn(usize) -> usize + Copy {
-        assert!(self.taken > 0 && any(lanes & self.lens.to_i32().ge(self.taken as i32)));
-        let (lists, turn) = (&self.room.0, self.taken - 1);
-        inlined(
-            // SAFETY: some list is longer than `turn`, so by the invariant all are initialised there.
-            #[inline(always)]
-            move |lane: usize| unsafe { lists[lane % S::LANES].get_unchecked(turn).assume_init() }
-                as usize,
-        )
-    }
-}
-
-/// The lanes in which a point passes the test, and the rank of the nearest such. The test gets the lanes that ask,
-/// and their ranks. In every lane, each rank that it gets or that is returned is one of the index.
-///
-/// Most often the nearest of all passes. Where it doesn't, ever wider balls are searched.
-#[inline(always)]
-pub(super) fn nearest<S: Simd, V: Point, T: Copied>(
-    index: &Index<V, T>,
-    mut balls: Balls,
-    lanes: Mask<S>,
-    mut test: impl FnMut(Mask<S>, &[u32; MAX_LANES]) -> Mask<S>,
-) -> Option<(Mask<S>, [u32; MAX_LANES])> {
-    let (grid, mut ranks, mut squares) = (&index.grid, [0; MAX_LANES], [0.0; MAX_LANES]);
-    let mut found = 0;
-    for lane in ones(mask_to_bits(lanes)) {
-        if let Some(key) = closest(grid, &index.scanner, balls.centre(lane), balls.limits[lane]) {
-            assert!((key as u32 as usize) < grid.len());
-            (ranks[lane], squares[lane], found) = (key as u32, square_of(key), found | 1 << lane);
+        self.turn += 1;
+        // SAFETY: the invariant.
+        unsafe {
+            let rest = self.room.0.as_flattened().get_unchecked(self.turn - 1..);
+            Some(if self.is_shared {
+                let ranks = Ranks::Same(rest.get_unchecked(0).assume_init());
+                let own = squares::<S, V>(self.centre, points::<S, V>(self.grid, ranks));
+                (lanes & own.le(self.limit), ranks)
+            } else {
+                (lanes & self.lens.ge(self.turn as i32), Ranks::Each(rest, ROOM))
+            })
         }
     }
-    if found == 0 {
-        return None;
-    }
-    let found = mask_from_bits::<S>(found);
-    let mut passed = found & test(found, &ranks);
-    let mut open = found & !passed;
-    if !any(open) {
-        return Some((passed, ranks));
-    }
-
-    let (mut strides, mut limits) = ([0.0; MAX_LANES], balls.limits);
-    for lane in ones(mask_to_bits(open)) {
-        strides[lane] = grid.stride_at(ranks[lane]);
-        limits[lane] = limits[lane].min(grid.root().bounds.most_square(balls.centre(lane)));
-    }
-    let (gap, stride, limit) = (load::<S>(&squares).sqrt(), load(&strides), load(&limits));
-    let centre = [load::<S>(&balls.centres[0]), load(&balls.centres[1]), load(&balls.centres[2])];
-    // SAFETY: there is a rank for each lane.
-    let mut best = unsafe { load_whole::<u32, S>(ranks.as_ptr()) };
-    let (mut lowest, mut room) = (F32::<S>::splat(0.0), Room::new());
-    for factor in widening() {
-        let reach = gap + stride * factor;
-        let square = (reach * reach).min(limit);
-        store(&mut balls.limits, square);
-        let (mut turns, mut running) = (Turns::new(index, &mut balls, &mut room, open), open);
-        loop {
-            if turns.taken == BATCH {
-                // The rest have higher ranks, so only one that is really nearer can win.
-                let nearer = F32::from_bits(lowest.to_bits() - 1);
-                store(&mut turns.balls.limits, passed.select(nearer, square));
-            }
-            running = turns.advance(running);
-            if !any(running) {
-                break;
-            }
-            let (rank, mut own) = (turns.ranks(running), F32::<S>::splat(0.0));
-            // SAFETY: those are ranks of the index.
-            let point = unsafe { points::<S, V>(grid, rank) };
-            for axis in 0..V::AXES {
-                own += (point[axis] - centre[axis]) * (point[axis] - centre[axis]);
-            }
-            (0..S::LANES).for_each(|lane| ranks[lane] = rank(lane) as u32);
-            let asking = running & (!passed | own.lt(lowest));
-            let wins = if any(asking) { asking & test(asking, &ranks) } else { asking };
-            // SAFETY: there is a rank for each lane.
-            best = wins.select(unsafe { load_whole::<u32, S>(ranks.as_ptr()) }, best);
-            (lowest, passed) = (wins.select(own, lowest), passed | wins);
-        }
-        open &= !passed & square.lt(limit);
-        if !any(open) {
-            break;
-        }
-    }
-    // SAFETY: there is a rank for each lane.
-    unsafe { store_whole::<u32, S>(ranks.as_mut_ptr(), best) };
-    Some((passed, ranks))
 }

@@ -225,6 +225,12 @@ fn counts_neighbours(at: &[f32; 2], n: &mut usize, #[uniform] near: &Near<[f32; 
     }
 }
 
+#[kernel]
+fn acts_in_a_test(at: &[f32; 2], #[uniform] near: &Near<[f32; 2]>, #[act] asked: &mut Vec<Entity>) {
+    let own = *at;
+    if near.nearest(own, 1.0, |other| if true { asked.push(other.entity); true } else { false }).is_some() {} //~ can't have effects
+}
+
 #[derive(Component, Place)]
 struct Nowhere(f32, f32); //~ the one named `position`
 

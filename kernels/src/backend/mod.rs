@@ -117,7 +117,7 @@ pub trait Backend: Sized {
     fn i32_to_f64(a: Self::RegI32) -> Self::RegF64;
     fn f32_to_f64(a: Self::RegF32) -> Self::RegF64;
     fn f64_to_f32(a: Self::RegF64) -> Self::RegF32;
-    /// Rounds toward zero. A lane that doesn't fit an `i32` gets any value.
+    /// Rounds toward zero. A lane that doesn't fit an `i32` gets `i32::MIN` on x86, and any value elsewhere.
     fn truncate_f32(a: Self::RegF32) -> Self::RegI32;
     /// Rounds toward zero. A lane that doesn't fit an `i32` gets any value.
     fn truncate_f64(a: Self::RegF64) -> Self::RegI32;

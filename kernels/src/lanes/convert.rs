@@ -1,5 +1,6 @@
 //! Conversions between the number lanes. Each gives what `as` gives.
 
+use crate::Level;
 use crate::{Element, F32, I32, Number, Simd, U32, U64};
 
 macro_rules! targets {
@@ -51,8 +52,13 @@ conversions! {
     to_f32 -> f32 = a;
     to_f64 -> f64 = Number(S::f32_to_f64(a.0));
     to_i32 -> i32 = {
-        let in_range: I32<S> = Number(S::truncate_f32(a.greater(F32::splat(-TWO_TO_31)).0));
-        a.is_nan().select(0, a.ge(TWO_TO_31).select(i32::MAX, in_range))
+        let saturated: I32<S> = if matches!(S::LEVEL, Level::Sse2 | Level::Sse42 | Level::Avx2 | Level::Avx512) {
+            // There a lane that doesn't fit gets the least integer.
+            Number::<i32, S>(S::truncate_f32(a.0)) ^ a.ge(TWO_TO_31).select(-1, 0)
+        } else {
+            a.ge(TWO_TO_31).select(i32::MAX, Number(S::truncate_f32(a.greater(F32::splat(-TWO_TO_31)).0)))
+        };
+        a.eq(a).select(saturated, 0)
     };
     to_u32 -> u32 = {
         let large = a.ge(TWO_TO_31);

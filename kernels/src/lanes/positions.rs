@@ -1,7 +1,8 @@
 //! Lanes as places in a list that is being searched, for the spatial index of `harrow-ecs`.
 
 use crate::backend::{MAX_LANES, Reg};
-use crate::{F32, Mask, Number, Simd, U32};
+use crate::field::{load_whole, store_whole};
+use crate::{F32, Lanes, Mask, Number, Simd, U32};
 
 /// For each byte, the numbers of its bits that are set, and then zeros.
 static SET_BITS: [[u8; 8]; 256] = {
@@ -59,4 +60,24 @@ fn least_lane<S: Simd>(lanes: U32<S>) -> u32 {
         lowest = lowest.min(*word);
     }
     lowest
+}
+
+/// The values of the block that starts at `first`, which is rounded down to a multiple of the lanes and wraps at 16.
+#[inline(always)]
+pub fn load_block<S: Simd, T: Lanes>(values: &[T; MAX_LANES], first: usize) -> T::Of<S> {
+    // SAFETY: the block is inside.
+    unsafe { load_whole::<T, S>(values.as_ptr().add(first & (MAX_LANES - S::LANES))) }
+}
+
+/// The inverse of [`load_block`].
+#[inline(always)]
+pub fn store_block<S: Simd, T: Lanes>(values: &mut [T; MAX_LANES], first: usize, lanes: T::Of<S>) {
+    // SAFETY: the block is inside.
+    unsafe { store_whole::<T, S>(values.as_mut_ptr().add(first & (MAX_LANES - S::LANES)), lanes) }
+}
+
+/// Each lane `as u32`, but no more than `most`, which is a whole number below 2³¹.
+#[inline(always)]
+pub fn whole_up_to<S: Simd>(values: F32<S>, most: f32) -> U32<S> {
+    Number(S::truncate_f32(values.greater(F32::splat(0.0)).lesser(F32::splat(most)).0))
 }

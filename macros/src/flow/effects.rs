@@ -264,6 +264,7 @@ impl Lowering {
 
     /// Prints at once, for each running lane.
     pub(super) fn for_each_lane(&mut self, call: &Macro) -> Lowered {
+        self.prints = true;
         let span = call.path.span();
         let (lane, running) = (self.temporary(span), self.running());
         let (copies, variables) = self.captured(call.tokens.clone(), &lane);

@@ -21,6 +21,8 @@ pub(super) struct Turn {
     /// `loop`, unless it is something else.
     pub(super) head: Option<Tokens>,
     pub(super) before: Tokens,
+    /// The lanes that take part in the turn, unless that is all of the loop's.
+    pub(super) present: Option<Tokens>,
     pub(super) after: Tokens,
 }
 
@@ -53,19 +55,23 @@ impl Lowering {
         let check =
             quote!(#mask = __flow::settled(#mask); if !__flow::any(#mask) { break #label; });
         let tokens = self.scoped(|this| {
-            let Turn { head, before, after } = turn(this, &alive, &check);
+            let Turn { head, before, present, after } = turn(this, &alive, &check);
             let Region { mask: own, label: own_label, .. } = this.open(false, true);
             let body = this.unit_block(body);
             let notes = [this.regions.pop().expect("it was opened").notes(), this.region().notes()];
             let (head, check) =
                 (head.unwrap_or(quote!(loop)), (this.narrowings > narrowings).then_some(&check));
+            let (lanes, test) = match present {
+                Some(lanes) => (lanes, Some(quote!(if __flow::any(#own)))),
+                None => (quote!(#mask), None),
+            };
             quote!({
                 #(#notes)*
                 let mut #mask = __flow::settled(#running);
                 #label: #head {
                     #before
-                    let mut #own = #mask;
-                    #own_label: { #body; }
+                    let mut #own = #lanes;
+                    #test { #own_label: { #body; } }
                     #check
                     #after
                 }
@@ -216,7 +222,7 @@ impl Lowering {
             let pattern: &Pat = pat;
             let binding = this.bind(pattern, &Lowered::new(quote!(#counter), Kind::of(start.varies()), span));
             this.regions.pop();
-            Turn { head: None, before: quote!(#first #binding), after: quote!(#last #step) }
+            Turn { before: quote!(#first #binding), after: quote!(#last #step), ..Turn::default() }
         });
         let limit = end.map(|end| quote!(let #limit = #end;));
         self.finish_loop(quote!({ let mut #counter = #start; #limit #tokens }), true, span)

@@ -77,6 +77,8 @@ pub(crate) struct Body {
     pub(crate) has_chain: bool,
     /// The members of components that it writes by name. It notes its writes in [`written`].
     pub(crate) members: Vec<String>,
+    /// The values of the parameters that it searches as spatial indexes, unless it has effects, which have an order.
+    pub(crate) indexes: Vec<Tokens>,
 }
 
 /// What an expression is, other than its value.
@@ -143,6 +145,10 @@ struct Lowering {
     repeats_gathers: bool,
     has_chain: bool,
     members: Vec<String>,
+    /// The variables that are searched as spatial indexes.
+    indexes: Vec<Key>,
+    /// Whether it prints, which has an order too.
+    prints: bool,
     /// If the current statement is a loop: how many exits are outside it, and the variables that end with it.
     scratch: Option<(usize, Vec<Key>)>,
     /// The extractors whose pushes must be put in the order of rows.
@@ -182,6 +188,8 @@ impl Lowering {
             has_chain: false,
             scratch: None,
             members: Vec::new(),
+            indexes: Vec::new(),
+            prints: false,
             repeated: BTreeSet::new(),
             helpers: BTreeSet::new(),
             unhinted: BTreeSet::new(),
@@ -268,6 +276,7 @@ pub(crate) fn lower(
             };
             return Body {
                 tokens,
+                indexes: pass.searched(parameters),
                 has_closures: pass.has_closures,
                 may_diverge: pass.calls_helpers || pass.repeats_gathers,
                 has_chain: pass.has_chain && !pass.repeats_gathers,

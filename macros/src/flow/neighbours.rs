@@ -7,7 +7,7 @@ use syn::{Expr, ExprForLoop, ExprMethodCall, parse_quote_spanned};
 use super::loops::Turn;
 use super::regions::Region;
 use super::scope::Key;
-use super::{Dialect, Kind, Lowered, Lowering, syntax};
+use super::{Dialect, Kind, Lowered, Lowering, Parameter, refuse, syntax};
 
 impl Lowering {
     /// Whether a call is of a uniform value's method of this name, with so many arguments, and names lanes.
@@ -20,6 +20,23 @@ impl Lowering {
             && self.mentions_lanes(quote!(#args))
     }
 
+    fn note_index(&mut self, call: &ExprMethodCall) {
+        let key = self.named(&call.receiver).map(|variable| variable.key.clone());
+        self.indexes.extend(key);
+    }
+
+    /// As `Body::indexes`.
+    pub(super) fn searched(&self, parameters: &[Parameter]) -> Vec<Tokens> {
+        let is_searched = |parameter: &&Parameter| {
+            let name = syntax::simple_binding(&parameter.pattern).map(|it| &it.ident);
+            name.is_some_and(|name| {
+                self.indexes.contains(&Key::new(&name.to_string(), name.span()))
+            })
+        };
+        let searched = parameters.iter().filter(is_searched).map(|it| it.value.clone());
+        if self.has_effects || self.prints { Vec::new() } else { searched.collect() }
+    }
+
     /// `for other in near.within(position, radius)`, if the loop is that.
     pub(super) fn neighbour_loop(
         &mut self,
@@ -30,23 +47,29 @@ impl Lowering {
             return None;
         }
         let (span, asked) = (for_token.span, Some(self.expr(expr)).filter(Lowered::varies)?);
-        let [search, room, turns] = [(); 3].map(|()| self.temporary(span));
+        let [search, room, turns, present, other] = [(); 5].map(|()| self.temporary(span));
+        self.note_index(call);
+        let running = self.running();
         self.facts.insert(Key::new("loop", span));
         self.enter_loop(label.as_ref(), span);
+        // A lane may sit out a turn, as if it had met a `continue`.
+        self.exits.last_mut().expect("it was entered").is_continued = true;
         self.may_repeat();
-        let tokens = self.masked_loop(body, |this, Region { mask, .. }, check| {
+        let tokens = self.masked_loop(body, |this, Region { mask, label, .. }, _| {
             // The variables belong to the turn, whose region opens next.
             this.open(false, true);
-            let other = Lowered::new(quote!(#turns.neighbours(#mask)), Kind::Lanes, span);
-            let binding = this.bind(pat, &other);
+            let binding = this.bind(pat, &Lowered::new(quote!(#other), Kind::Lanes, span));
             this.regions.pop();
-            let before = quote!(#mask = #turns.advance(#mask); #check #binding);
-            Turn { before, ..Turn::default() }
+            let before = quote! {
+                let ::core::option::Option::Some((#present, #other)) = #turns.neighbours(#mask) else { break #label };
+                #binding
+            };
+            Turn { before, present: Some(quote!(#present)), ..Turn::default() }
         });
         let tokens = quote_spanned!(span=> {
             let mut #search = #asked;
             let mut #room = #search.room();
-            let mut #turns = #search.turns(&mut #room);
+            let mut #turns = #search.turns(&mut #room, #running);
             #tokens
         });
         Some(self.finish_loop(tokens, true, span))
@@ -72,7 +95,15 @@ impl Lowering {
             named => parse_quote_spanned!(span=> |#other| #named(#other)),
         };
         let (near, arguments) = (self.expr(&call.receiver), self.exprs(call.args.iter().take(2)));
+        let had_effects = std::mem::take(&mut self.has_effects);
         let (test, _) = self.closure_with(&test, &[Kind::Lanes], Some(&mask));
+        if std::mem::replace(&mut self.has_effects, had_effects) {
+            return Some(refuse(
+                span,
+                "this test may be asked about any neighbour any number of times, so it can't have effects; act on the result",
+            ));
+        }
+        self.note_index(call);
         let (helper, caller) = (self.helper_name(&call.method, 3, true), self.caller(span));
         let tokens =
             quote_spanned!(span=> #near.#helper(#caller, #(#arguments,)* #[inline(always)] #test));

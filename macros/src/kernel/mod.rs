@@ -58,7 +58,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
 
     let statements: &[syn::Stmt] = &body.stmts;
 
-    let flow::Body { tokens: body, has_closures, may_diverge, has_chain, members } =
+    let flow::Body { tokens: body, has_closures, may_diverge, has_chain, members, indexes } =
         flow::lower(body, &parameters, Dialect::Kernel, &parse_quote!(S), kernels);
     let is_short = !may_diverge && weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
     // About how many instructions an entity takes when it runs alone.
@@ -114,6 +114,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         .map(|unit| quote!(units::#unit::));
     let arguments: Vec<Ident> = generic_arguments(&sig.generics);
     let marker: Tokens = marker(&sig.generics);
+    let (searches, numbers) = (!indexes.is_empty(), 0..indexes.len());
     let must_use: String = format!("a kernel does nothing until it is run: `world.run({name}(…))`");
     Ok(quote! {
         #(#attrs)*
@@ -139,8 +140,11 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
                 }
             }
 
-            #ecs::bind::<#query, #filters, #lookups, _, _, #cost>((#(#uniform_names,)*), #output_values, |cpu| {
+            #ecs::bind::<#query, #filters, #lookups, _, _, #cost, #searches>((#(#uniform_names,)*), #output_values, |cpu| {
                 #kernels::__private::#unit run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
+            }, |__uniforms, __number| {
+                #(if __number == #numbers { return ::core::option::Option::Some(#indexes.__route()); })*
+                ::core::option::Option::None
             })
         }
     })

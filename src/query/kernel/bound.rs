@@ -1,6 +1,7 @@
 //! A kernel as a value: its body, bound to its arguments.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use harrow_kernels::Cpu;
 
@@ -8,6 +9,7 @@ use super::drive::{Out, Work};
 use super::lookups::Lookups;
 use super::outputs::Outputs;
 use super::pace::paced;
+use super::route::Route;
 use super::terms::KernelTerms;
 use crate::query::Filter;
 
@@ -57,6 +59,13 @@ pub trait Kernel: Sealed {
     #[doc(hidden)]
     type Entry: Copy;
 
+    /// Whether it may run in the order of a route, and so on other rows than those of its piece.
+    #[doc(hidden)]
+    const ROUTED: bool;
+
+    /// The route of each index that it searches.
+    #[doc(hidden)]
+    fn route(&self, number: usize) -> Option<Arc<Route>>;
     #[doc(hidden)]
     fn entry(&self, cpu: Cpu) -> Self::Entry;
     #[doc(hidden)]
@@ -83,32 +92,56 @@ pub trait Sealed {}
 /// and the outputs `R`.
 pub type Entry<Q, L, U, R> = fn(&Work<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
 
-struct Bound<Q, F, L, G, U, R, const COST: u32> {
+/// To copy more strips in and out than this takes longer than a route saves.
+const MOST_ASIDE: usize = 16;
+
+struct Bound<Q, F, L, G, H, U, R, const COST: u32, const SEARCHES: bool> {
     find: G,
+    routes: H,
     uniforms: U,
     outputs: R,
     types: PhantomData<fn(Q, F, L)>,
 }
 
 /// Gives a body its arguments. `find` gives the body's code for a level. `COST` is as for `paced`, or 0 if the
-/// body is short.
+/// body is short. If it `SEARCHES` spatial indexes and has no effects, `routes` gives their routes.
 #[inline(always)]
-pub fn bind<Q: KernelTerms, F: Filter, L: Lookups, U: Copy, R: Outputs, const COST: u32>(
+pub fn bind<
+    Q: KernelTerms,
+    F: Filter,
+    L: Lookups,
+    U: Copy,
+    R: Outputs,
+    const COST: u32,
+    const SEARCHES: bool,
+>(
     uniforms: U,
     outputs: R,
     find: impl Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
+    routes: impl Fn(&U, usize) -> Option<Arc<Route>> + Copy,
 ) -> impl Kernel<Terms = Q, Filter = F> {
-    Bound::<Q, F, L, _, U, R, COST> { find, uniforms, outputs, types: PhantomData }
+    Bound::<Q, F, L, _, _, U, R, COST, SEARCHES> {
+        find,
+        routes,
+        uniforms,
+        outputs,
+        types: PhantomData,
+    }
 }
 
-impl<Q, F, L, G, U, R, const COST: u32> Sealed for Bound<Q, F, L, G, U, R, COST> {}
+impl<Q, F, L, G, H, U, R, const COST: u32, const SEARCHES: bool> Sealed
+    for Bound<Q, F, L, G, H, U, R, COST, SEARCHES>
+{
+}
 
-impl<Q, F, L, G, U, R, const COST: u32> Kernel for Bound<Q, F, L, G, U, R, COST>
+impl<Q, F, L, G, H, U, R, const COST: u32, const SEARCHES: bool> Kernel
+    for Bound<Q, F, L, G, H, U, R, COST, SEARCHES>
 where
     Q: KernelTerms,
     F: Filter,
     L: Lookups,
     G: Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
+    H: Fn(&U, usize) -> Option<Arc<Route>> + Copy,
     U: Copy,
     R: Outputs,
 {
@@ -117,6 +150,11 @@ where
     type Lookups = L;
     type Outputs = R;
     type Entry = Entry<Q, L, U, R>;
+    const ROUTED: bool = SEARCHES && R::ARE_NONE && Q::ASIDE <= MOST_ASIDE;
+
+    fn route(&self, number: usize) -> Option<Arc<Route>> {
+        (self.routes)(&self.uniforms, number)
+    }
 
     #[inline(always)]
     fn entry(&self, cpu: Cpu) -> Self::Entry {

@@ -10,9 +10,16 @@ thread_local! {
     static SPARE: Cell<Option<Bump>> = const { Cell::new(None) };
 }
 
-/// The memory of a log, which is the thread's spare once the log needs any.
+/// The memory of a log or of a route, which is the thread's spare once any is needed.
 #[derive(Default)]
 pub struct Arena(OnceCell<Bump>);
+
+impl Arena {
+    #[inline(always)]
+    pub(super) fn bump(&self) -> &Bump {
+        self.0.get_or_init(|| SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default())
+    }
+}
 
 impl Drop for Arena {
     #[inline(always)]
@@ -49,10 +56,7 @@ impl<'a, T> Log<'a, T> {
     /// Adds an effect, which is given the number of each of its lanes.
     #[inline(always)]
     pub fn push(&mut self, lanes: u32, effect: impl Fn(usize, &mut T) + Copy + 'a) {
-        let bump = self
-            .arena
-            .0
-            .get_or_init(|| SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default());
+        let bump = self.arena.bump();
         let entry =
             &*bump.alloc(Entry { lanes, effect: bump.alloc(effect), next: Cell::new(None) });
         let [first, last] = self.ends.unwrap_or([entry; 2]);

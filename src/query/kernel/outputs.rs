@@ -33,6 +33,7 @@ pub trait Outputs: Handles {
     const FOLDS: bool;
     /// Whether they can be forked.
     const SPLITS: bool;
+    const ARE_NONE: bool = false;
 
     /// Outputs that go to `part`.
     ///
@@ -58,6 +59,7 @@ impl Outputs for () {
     type Part = ();
     const FOLDS: bool = false;
     const SPLITS: bool = true;
+    const ARE_NONE: bool = true;
 
     unsafe fn fork((): &mut ()) {}
 

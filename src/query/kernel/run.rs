@@ -7,6 +7,7 @@ use harrow_kernels::Cpu;
 
 use super::drive::{Work, enter};
 use super::outputs::Outputs;
+use super::route::Agreement;
 use super::terms::KernelTerms;
 use super::{Kernel, Lookups, Open};
 use crate::World;
@@ -117,6 +118,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
         }
         let parts: Vec<Mutex<Vec<Part<K>>>> =
             (0..split.tasks()).map(|_: usize| Mutex::default()).collect();
+        let agreement = Agreement::default();
         world.threads.run(split.tasks(), &|task: usize| {
             let (mut own, step) =
                 (Vec::new(), if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { usize::MAX / 2 });
@@ -125,7 +127,7 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
                 let mut part = Part::<K>::default();
                 // SAFETY: the outputs split, and the fork is gone before the part moves.
                 grant.run_kernel::<K, (F, K::Filter)>(
-                    Some(&piece),
+                    Some((&piece, &agreement)),
                     world.cpu(),
                     &mut kernel.fork(unsafe { K::Outputs::fork(&mut part) }),
                 );
@@ -158,17 +160,24 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
 }
 
 impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
-    /// `F` is its whole filter, and it runs on one piece or on everything.
+    /// `F` is its whole filter, and it runs on one piece or on everything. All the pieces of a run have one agreement,
+    /// and if the kernel is `ROUTED` nothing else uses their rows in between.
     #[inline]
     pub(crate) fn run_kernel<K: Kernel<Terms = Q>, F: Filter>(
         &self,
-        piece: Option<&Piece>,
+        piece: Option<(&Piece, &Agreement)>,
         cpu: Cpu,
         kernel: &mut K,
     ) {
         // SAFETY: they are used only in this run, and read nothing that another thread writes.
         let (lookups, entry, visit) =
             (unsafe { K::Lookups::open::<Q, F>(self.world) }, kernel.entry(cpu), self.visit());
+        let (piece, agreement) = piece.unzip();
+        if const { K::ROUTED }
+            && let Some((route, count)) = self.choose_route(kernel, agreement)
+        {
+            return self.run_routed((&route, count), piece, kernel, (entry, &lookups));
+        }
         let Some(mut rest) =
             self.slabs().filter(|_| piece.is_none() && !Q::CHUNKED && !K::Outputs::FOLDS)
         else {

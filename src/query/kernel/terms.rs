@@ -1,5 +1,8 @@
 //! How a term gets into lanes and back, and the terms that are not a component's values.
 
+use std::alloc::Layout;
+
+use bumpalo::Bump;
 use harrow_kernels::__private::flow::Members;
 use harrow_kernels::__private::{
     all_lanes, block_at, block_without, load_whole, mask_from_bits, mask_to_bits,
@@ -44,6 +47,18 @@ impl At {
     }
 }
 
+/// The rows that a route sets aside at a time. It is a multiple of 16.
+pub(super) const BATCH: usize = 256;
+
+/// Zeroed room for a batch of `T`, and its number of rows.
+pub(super) fn room<T>(bump: &Bump) -> (*mut u8, usize) {
+    let layout = Layout::array::<T>(BATCH).and_then(|it| it.align_to(64)).expect("it is small");
+    let bytes = bump.alloc_layout(layout).as_ptr();
+    // SAFETY: they were just allocated.
+    unsafe { bytes.write_bytes(0, layout.size()) };
+    (bytes, BATCH)
+}
+
 /// A kind of relation, the slot of each lane's target, and those of the first and the last lane.
 pub(crate) type Aimed<S> = Option<(std::any::TypeId, U32<S>, [u32; 2])>;
 
@@ -60,6 +75,21 @@ pub trait KernelTerms: Terms + 'static {
     /// What the body gets.
     type Param<'a, S: Simd>;
     const CHUNKED: bool;
+    /// About how many strips are copied to set a row aside and put it back, or more than any route takes.
+    const ASIDE: usize = 100;
+
+    /// Room for a batch of rows that is in no table. It is zeroed, and lasts as long as `bump`.
+    unsafe fn aside(_bump: &Bump) -> Self::Ptrs {
+        unreachable!("these terms can't be set aside")
+    }
+
+    /// Copies a row to what `aside` gave.
+    #[inline(always)]
+    unsafe fn copy_aside(_from: Self::Ptrs, _row: usize, _aside: Self::Ptrs, _own: usize) {}
+
+    /// Copies back the terms that are written. Their chunks have been marked.
+    #[inline(always)]
+    unsafe fn copy_back(_aside: Self::Ptrs, _own: usize, _to: Self::Ptrs, _row: usize) {}
 
     /// Copies what the terms write.
     fn record(_world: &World, _list: &mut Vec<Record>) {}
@@ -149,6 +179,12 @@ impl KernelTerms for Entity {
     type Lanes<S: Simd> = EntityLanes<S>;
     type Param<'a, S: Simd> = EntityLanes<S>;
     const CHUNKED: bool = false;
+    const ASIDE: usize = 1;
+
+    forward! {
+        fn aside(bump: &Bump) -> *const Entity = room::<Entity>(bump).0.cast();
+        fn copy_aside(ids: *const Entity, row: usize, aside: *const Entity, own: usize) = aside.cast_mut().add(own).write(*ids.add(row));
+    }
 
     #[inline(always)]
     unsafe fn load<S: Simd>(ids: *const Entity, at: At) -> EntityLanes<S> {
@@ -165,8 +201,10 @@ impl KernelTerms for () {
     type Lanes<S: Simd> = ();
     type Param<'a, S: Simd> = ();
     const CHUNKED: bool = false;
+    const ASIDE: usize = 0;
 
     forward! {
+        fn aside(_: &Bump) = ();
         fn load<S: Simd>((): (), _: At) = ();
         fn param<'a, S: Simd>((): &'a mut Self::Lanes<S>) -> Self::Param<'a, S> = ();
     }
@@ -176,6 +214,19 @@ impl<First: KernelTerms, Rest: KernelTerms> KernelTerms for (First, Rest) {
     type Lanes<S: Simd> = (First::Lanes<S>, Rest::Lanes<S>);
     type Param<'a, S: Simd> = (First::Param<'a, S>, Rest::Param<'a, S>);
     const CHUNKED: bool = First::CHUNKED || Rest::CHUNKED;
+    const ASIDE: usize = First::ASIDE + Rest::ASIDE;
+
+    forward! {
+        fn aside(bump: &Bump) -> Self::Ptrs = (First::aside(bump), Rest::aside(bump));
+        fn copy_aside(from: Self::Ptrs, row: usize, aside: Self::Ptrs, own: usize) = {
+            First::copy_aside(from.0, row, aside.0, own);
+            Rest::copy_aside(from.1, row, aside.1, own);
+        };
+        fn copy_back(aside: Self::Ptrs, own: usize, to: Self::Ptrs, row: usize) = {
+            First::copy_back(aside.0, own, to.0, row);
+            Rest::copy_back(aside.1, own, to.1, row);
+        };
+    }
 
     fn record(world: &World, list: &mut Vec<Record>) {
         First::record(world, list);

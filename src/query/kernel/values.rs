@@ -1,13 +1,14 @@
 //! The kernel terms for a component's values.
 
+use bumpalo::Bump;
 use harrow_kernels::__private::flow::{AllMembers, Members};
 use harrow_kernels::__private::mask_from_bits;
 use harrow_kernels::{Lanes, Simd, Vector};
 
 use super::mismatch::Record;
-use super::terms::{At, KernelTerms};
+use super::terms::{At, KernelTerms, room};
 use crate::base::forward;
-use crate::chunk::RawChunk;
+use crate::chunk::{RawChunk, RawColumn, RawColumnMut};
 use crate::entity::Version;
 use crate::id::first_id;
 use crate::memory::CACHE_LINE;
@@ -84,6 +85,12 @@ macro_rules! values {
 
 impl<T: Component + Lanes> KernelTerms for &'static T {
     values!();
+    const ASIDE: usize = RawColumn::<T>::COPIES;
+
+    forward! {
+        fn aside(bump: &Bump) -> RawColumn<T> = RawColumn::aside(room::<T>(bump));
+        fn copy_aside(from: RawColumn<T>, row: usize, aside: RawColumn<T>, own: usize) = from.copy(row, aside, own);
+    }
 
     #[inline(always)]
     unsafe fn each_id(ptrs: Self::Ptrs, row: usize, each: impl Fn(Entity) + Copy) {
@@ -110,6 +117,13 @@ impl<T: Component + Lanes> Values for &'static T {
 
 impl<T: Mutable + Lanes> KernelTerms for &'static mut T {
     values!();
+    const ASIDE: usize = 2 * RawColumn::<T>::COPIES + T::ROW_VERSIONS as usize;
+
+    forward! {
+        fn aside(bump: &Bump) -> RawColumnMut<T> = RawColumnMut::aside(room::<T>(bump), || room::<u64>(bump).0);
+        fn copy_aside(from: RawColumnMut<T>, row: usize, aside: RawColumnMut<T>, own: usize) = from.read().copy(row, aside.read(), own);
+        fn copy_back(aside: RawColumnMut<T>, own: usize, to: RawColumnMut<T>, row: usize) = to.take(row, aside.read(), own);
+    }
 
     fn record(world: &World, list: &mut Vec<Record>) {
         list.push(Record::values::<T>(world));

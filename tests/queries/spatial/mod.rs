@@ -1,6 +1,7 @@
 //! The spatial index: its searches against brute force, the same from kernels, and how it follows a world.
 
 mod in_kernels;
+mod routes;
 mod searches;
 mod upkeep;
 
@@ -20,7 +21,7 @@ fn scene<const N: usize>(kind: u64, count: usize, random: &mut Rng) -> Vec<[f32;
             1 => even.map(|it| (it / 2.0).round()),
             2 => std::array::from_fn(|axis| town[axis] + even[axis] * width),
             3 => [3.5; N],
-            4 if index % 3 > 0 => even.map(|it| 5.0 + it * 1e-5),
+            4 if !index.is_multiple_of(3) => even.map(|it| 5.0 + it * 1e-5),
             5 if index.is_multiple_of(9) => {
                 let odd =
                     [1e9, -1e9, f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN];
