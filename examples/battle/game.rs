@@ -63,7 +63,7 @@ fn seek<Side: Component, Enemy: Component>(
 fn spread<Side: Component>(position: &Position, push: &mut Push, #[uniform] friends: &Army<Side>) {
     let mut sum = IVec2::ZERO;
     for friend in friends.within(position.0, REACH) {
-        sum += shove(position.0 - friend.position);
+        sum -= shove(friend.position - position.0);
     }
     push.0 = sum;
 }

@@ -55,7 +55,6 @@ pub struct Health(pub i32);
 
 /// The sum of the shoves of its friends. It is in integers, so that any other library can add in its own order.
 #[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
 pub struct Push(pub IVec2);
 
 /// Where its target is, if it has one.
@@ -144,10 +143,10 @@ pub fn looks(number: u32, #[uniform] tick: u32) -> bool {
     (number / 2 + tick) & 7 == 0
 }
 
-/// The push from a friend, given the way from there.
+/// How hard a unit shoves a friend that is this far off. It is shoved back as hard.
 #[helper]
-pub fn shove(away: Vec2) -> IVec2 {
-    (away * ((REACH * REACH - away.length_squared()) * 1024.0)).as_ivec2()
+pub fn shove(to: Vec2) -> IVec2 {
+    (to * ((REACH * REACH - to.length_squared()) * 1024.0)).as_ivec2()
 }
 
 /// One tick of a unit's mind. It gives its step, and whether it strikes or shoots.

@@ -75,7 +75,7 @@ pub mod __private {
     pub use crate::lanes::If;
     pub use crate::lanes::choice::{Choice, Enum};
     pub use crate::lanes::positions::{
-        lane_numbers, least, load_block, set_lanes, store_block, whole_up_to,
+        extremes, lane_numbers, least, load_block, set_lanes, store_block, whole_up_to,
     };
     pub use crate::lanes::rows::{
         active_bits, all_lanes, find_distinct, from_lanes, from_whole, inlined, mask_from_bits,

@@ -47,7 +47,17 @@ pub(super) fn closest_each<S: Simd, V: Point>(
             continue;
         }
         let centre = balls.centre(lane);
-        let start = grid.starts[frame.number(centre)].saturating_sub(STEP as u32 / 2);
+        let cell = frame.number(centre);
+        let start = grid.starts[cell].saturating_sub(STEP as u32 / 2);
+        // With few lanes, the rows round it are all that can be fetched meanwhile.
+        if lanes.count_ones() < 4 {
+            for step in [-2, -1, 1, 2] {
+                let beside = cell.wrapping_add_signed(step * frame.cells[0] as isize);
+                grid.starts
+                    .get(beside)
+                    .inspect(|rank| grid.prefetch::<V>(rank.saturating_sub(STEP as u32 / 2)));
+            }
+        }
         let mut least = Least::new(start);
         sight.least(splat(centre), &mut least, start, start + 1);
         let best = least.key().min(key(balls.limits[lane], DONE));

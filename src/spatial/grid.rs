@@ -8,7 +8,9 @@
 use std::ops::{ControlFlow, Range};
 
 use super::frame::{Bounds, Frame, square};
+use super::place::Point;
 use super::regions::Region;
+use crate::chunk::prefetch_line;
 
 /// The points that a scan reads at a time. So many NaNs follow the last.
 pub(super) const STEP: usize = 16;
@@ -57,10 +59,26 @@ impl Grid {
         [x[rank], y[rank], z.get(rank).copied().unwrap_or(0.0)]
     }
 
+    /// The same where the type is known. The rank may be that of a NaN.
+    #[inline(always)]
+    pub(super) fn point_of<V: Point>(&self, rank: usize) -> [f32; 3] {
+        let [x, y, z] = &self.axes;
+        [x[rank], y[rank], if V::AXES == 3 { z[rank] } else { 0.0 }]
+    }
+
     #[inline(always)]
     pub(super) fn square(&self, rank: u32, centre: [f32; 3]) -> f32 {
         let [x, y, z] = self.point(rank);
         square([x - centre[0], y - centre[1], z - centre[2]])
+    }
+
+    /// Asks the cache for a step of points.
+    #[inline(always)]
+    pub(super) fn prefetch<V: Point>(&self, rank: u32) {
+        for axis in &self.axes[..V::AXES] {
+            prefetch_line(axis.as_ptr().wrapping_add(rank as usize).cast());
+            prefetch_line(axis.as_ptr().wrapping_add(rank as usize + STEP).cast());
+        }
     }
 
     /// The points of a row whose cells reach between two values of x.
@@ -119,6 +137,30 @@ impl Grid {
                     Part::Loose(ranks) => visit(ranks),
                     Part::Crowd(crowd) => self.walk(crowd, region, from, visit),
                 })?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// As `walk` from the root for a box, and faster where there are no crowds. It may give ranks before `from`.
+    #[inline(always)]
+    pub(super) fn walk_box<V: Point>(
+        &self,
+        bounds: Bounds,
+        from: u32,
+        mut visit: impl FnMut(Range<u32>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (root @ Node { frame, .. }, mut cells) = (self.root(), [[0, 1]; 3]);
+        if !root.crowds.is_empty() {
+            return self.walk(root, bounds, from, &mut visit);
+        }
+        for (axis, ends) in cells.iter_mut().enumerate().take(V::AXES) {
+            *ends = [frame.cell(axis, bounds.low[axis]), frame.cell(axis, bounds.high[axis]) + 1];
+        }
+        for z in cells[2][0]..cells[2][1] {
+            for y in cells[1][0]..cells[1][1] {
+                let row = &self.starts[frame.row(y, z)..];
+                visit(row[cells[0][0] as usize]..row[cells[0][1] as usize])?;
             }
         }
         ControlFlow::Continue(())

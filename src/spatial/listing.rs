@@ -5,25 +5,23 @@
 use std::mem::MaybeUninit;
 use std::ops::{ControlFlow, Range};
 
-use harrow_kernels::__private::flow::{Scalar, plain};
-use harrow_kernels::__private::{MAX_LANES, load_block, store_block};
+use harrow_kernels::__private::{MAX_LANES, extremes, load_block, store_block};
 use harrow_kernels::{F32, Simd, U32};
 
 use super::balls::{BATCH, Balls, List, reach};
-use super::frame::{Bounds, Frame, greater};
-use super::grid::{Grid, STEP};
+use super::frame::{Bounds, Frame};
+use super::grid::Grid;
 use super::place::Point;
 use super::regions::Ball;
 use super::sight::{Filling, Sight, splat};
 use crate::base::ones;
-use crate::chunk::prefetch_line;
 
 /// A longer range may hold a crowd, which is better walked than read.
 const LONG: u32 = 96;
 /// The coordinates of fewer points stay in the second-level cache.
 const MOST_NEAR: usize = 1 << 14;
 /// The most ranges, and the most points in them, for one list of several balls.
-const MOST_RANGES: usize = 32;
+const MOST_RANGES: usize = 24;
 const MOST_SHARED: usize = 720;
 
 /// For each lane, the box of cells that a ball reaches.
@@ -94,11 +92,7 @@ impl Boxes {
         let row = grid.root().frame.cells[0] as usize;
         for lane in ones(if grid.len() > MOST_NEAR { lanes & 0xffff } else { 0 }) {
             for step in [0, self.counts[1][lane] as usize - 1] {
-                let rank = grid.starts[self.first[lane] as usize + step * row] as usize;
-                for axis in &grid.axes[..V::AXES] {
-                    prefetch_line(axis.as_ptr().wrapping_add(rank).cast());
-                    prefetch_line(axis.as_ptr().wrapping_add(rank + STEP).cast());
-                }
+                grid.prefetch::<V>(grid.starts[self.first[lane] as usize + step * row]);
             }
         }
     }
@@ -154,36 +148,34 @@ fn walk((grid, read): (&Grid, Reader), ball: &Ball, mut filling: Filling<'_>) ->
     filling.len
 }
 
-/// Makes one list of the points that are in any of the first `count` balls, and gives its length, unless a list for
-/// each would be faster. `lanes` are those that can find any.
+/// Makes one list of the points that are in any ball, and gives its length, unless a list for each would be faster.
+/// `lanes` are those that can find any.
 #[inline(always)]
 pub(super) fn list_shared<S: Simd, V: Point>(
     grid: &Grid,
-    (balls, count): (&Balls, usize),
+    balls: &Balls,
     lanes: u32,
     list: &mut [MaybeUninit<u32>],
 ) -> Option<usize> {
-    let (root, ends) = (grid.root(), [lanes.trailing_zeros(), lanes.checked_ilog2()?]);
-    if !root.frame.are_abreast(
-        balls.centre(ends[0] as usize % MAX_LANES),
-        balls.centre(ends[1] as usize % MAX_LANES),
-    ) {
+    let [first, last] =
+        [lanes.trailing_zeros(), lanes.checked_ilog2()?].map(|it| it as usize % MAX_LANES);
+    if last >= S::LANES || !grid.root().frame.are_abreast(balls.centre(first), balls.centre(last)) {
         return None;
     }
-    let (mut all, mut limit) = (Bounds::EMPTY, 0.0);
-    for lane in ones(lanes & 0xffff) {
-        (all, limit) = (all.with(balls.centre(lane)), greater(balls.limits[lane], limit));
-    }
-    let (reach, mut growth) = (plain::<Scalar, _>(&reach(F32::<Scalar>::splat(limit)), 0), 1.0);
+    let (limits, mut all) =
+        (load_block::<S, f32>(&balls.limits, 0), Bounds { low: [0.0; 3], high: [0.0; 3] });
+    let (asks, reach, mut growth) = (limits.ge(0.0), reach(limits), 1.0);
+    let width = 2.0 * extremes(asks, reach, reach)[1];
     for axis in 0..V::AXES {
-        growth *= 1.0 + (all.high[axis] - all.low[axis]) / (2.0 * reach);
-        (all.low[axis], all.high[axis]) = (all.low[axis] - reach, all.high[axis] + reach);
+        let centre = load_block::<S, f32>(&balls.centres[axis], 0);
+        [all.low[axis], all.high[axis]] = extremes(asks, centre - reach, centre + reach);
+        growth *= (all.high[axis] - all.low[axis]) / width;
     }
     // It pays if the box round all is not much larger than that round one, or has few points anyway.
     let searches = lanes.count_ones() as usize;
     let most = if growth < searches as f32 * 0.75 { MOST_SHARED } else { 16 * searches };
     let (mut ranges, mut found, mut points) = ([[0; 2]; MOST_RANGES], 0, 0);
-    let mut note = |Range { start, end }: Range<u32>| {
+    let note = |Range { start, end }: Range<u32>| {
         points += (end - start) as usize;
         if points > most || found == MOST_RANGES {
             return ControlFlow::Break(());
@@ -191,25 +183,12 @@ pub(super) fn list_shared<S: Simd, V: Point>(
         (ranges[found], found) = ([start, end], found + 1);
         ControlFlow::Continue(())
     };
-    if root.crowds.is_empty() {
-        let (frame, mut cells) = (&root.frame, [[0; 2]; 3]);
-        for (axis, ends) in cells.iter_mut().enumerate().take(V::AXES) {
-            *ends = [frame.cell(axis, all.low[axis]), frame.cell(axis, all.high[axis]) + 1];
-        }
-        for z in cells[2][0]..cells[2][1].max(1) {
-            for y in cells[1][0]..cells[1][1] {
-                let [start, end] = cells[0].map(|x| grid.starts[frame.row(y, z) + x as usize]);
-                note(start..end).continue_value()?;
-            }
-        }
-    } else {
-        grid.walk(root, all, 0, &mut note).continue_value()?;
-    }
+    grid.walk_box::<V>(all, 0, note).continue_value()?;
 
     let (sight, mut len, mut from) = (Sight::<S, V>::new(grid), 0, 0);
     for [start, end] in &ranges[..found] {
         from = from.max(*start as usize);
-        len = sight.list_any((balls, count), (list, len), &mut from, *end);
+        len = sight.list_any(balls, (list, len), &mut from, *end);
     }
     Some(len)
 }

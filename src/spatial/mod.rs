@@ -32,6 +32,7 @@ mod listing;
 mod near;
 mod nearest;
 mod neighbour;
+mod overlaps;
 mod param;
 mod place;
 mod ranks;

@@ -173,12 +173,12 @@ impl<P: Place, T: Carried, F> Near<P, T, F> {
     /// assert!(three.map(|other| other.position[0]).eq([7.0, 8.0, 6.0]));
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
-    pub fn k_nearest<G: FnMut(Neighbour<P::Point, T>) -> bool>(
+    pub fn k_nearest(
         &self,
         position: P::Point,
         radius: f32,
         k: usize,
-        mut test: G,
+        mut test: impl FnMut(Neighbour<P::Point, T>) -> bool,
     ) -> impl ExactSizeIterator<Item = Neighbour<P::Point, T>> {
         let (index, centre) = (&*self.index, position.axes());
         let (loops, ball) = ((&index.grid, &index.scanner), (centre, limit_of(centre, radius)));
@@ -187,12 +187,11 @@ impl<P: Place, T: Carried, F> Near<P, T, F> {
     }
 
     /// The entities as circles or spheres, for rays and overlaps. This asks `radius` about every entity, so keep
-    /// the result for all your rays. It must give one entity the same each time. A negative or NaN radius leaves
-    /// the entity out.
-    pub fn spheres<R: Fn(Neighbour<P::Point, T>) -> f32>(
+    /// the result for all your rays. A negative or NaN radius leaves the entity out.
+    pub fn spheres(
         &self,
-        radius: R,
-    ) -> Spheres<'_, P::Point, T, R> {
+        radius: impl FnMut(Neighbour<P::Point, T>) -> f32,
+    ) -> Spheres<'_, P::Point, T> {
         Spheres::new(&self.index, radius)
     }
 }

@@ -71,7 +71,7 @@ pub(super) fn nearest<S: Simd, V: Point, T: Copied>(
             let Some((lanes, ranks)) = turns.next(open) else { break };
             // SAFETY: they are ranks of the index, for this level.
             let (point, own_ranks) = unsafe { (points::<S, V>(grid, ranks), ranks.lanes::<S>()) };
-            let own = squares::<S, V>(centre, point);
+            let own = squares::<S, V>(point, centre);
             let asking = lanes & (!passed | own.lt(lowest));
             // With one lane, plain code may be asking, which knows nothing of masks.
             let wins = if S::LANES > 1 || any(asking) {

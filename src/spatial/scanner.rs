@@ -14,13 +14,11 @@ use super::closest::closest_each;
 use super::frame::{Bounds, Frame};
 use super::grid::Grid;
 use super::listing::{list_each, list_shared};
+use super::overlaps::{Radii, Taker, overlaps};
 use super::place::Point;
 use super::regions::Ball;
 use super::sight::{Filling, Least, Sight, splat};
 use super::sort::Numbering;
-
-/// Some balls, and how many lanes their kernel has.
-type Asked<'a> = (&'a Balls, usize);
 
 /// Room for a [`List`] for each of 16 lanes, as one list.
 type Shared = [MaybeUninit<u32>];
@@ -31,9 +29,11 @@ pub(super) struct Scanner {
     /// Makes the next list of each, which is then initialised with ranks of the grid as far as its length says.
     pub(super) list: fn(&Grid, &mut Balls, u32, &mut [List]),
     /// May make one list for all, which is then initialised in the same way as far as the result says.
-    pub(super) share: fn(&Grid, Asked<'_>, u32, &mut Shared) -> Option<usize>,
+    pub(super) share: fn(&Grid, &Balls, u32, &mut Shared) -> Option<usize>,
     /// Makes each one's limit the square of the nearest point within it, and `froms` its rank or else `DONE`.
     pub(super) closest: fn(&Grid, &mut Balls, u32),
+    /// Gives the pairs that overlap.
+    pub(super) pairs: fn(&Grid, Radii<'_>, Taker<'_>),
 }
 
 /// The job that gives those for points of the type `V`.
@@ -44,8 +44,12 @@ impl<V: Point> Job for Loops<V> {
 
     #[inline(always)]
     fn run<S: Simd>(self) -> Self::Output {
-        let scanner =
-            Scanner { list: list::<S, V>, share: share::<S, V>, closest: closest::<S, V> };
+        let scanner = Scanner {
+            list: list::<S, V>,
+            share: share::<S, V>,
+            closest: closest::<S, V>,
+            pairs: pairs::<S, V>,
+        };
         (scanner, number::<S, V>)
     }
 }
@@ -79,12 +83,16 @@ at_level! {
         Sight::<S, V>::new(grid).list(splat(ball.centre), F32::splat(ball.limit), filling, end);
     }
 
-    fn share(grid: &Grid, asked: Asked<'_>, lanes: u32, list: &mut Shared) -> Option<usize> {
-        list_shared::<S, V>(grid, asked, lanes, list)
+    fn share(grid: &Grid, balls: &Balls, lanes: u32, list: &mut Shared) -> Option<usize> {
+        list_shared::<S, V>(grid, balls, lanes, list)
     }
 
     fn closest(grid: &Grid, balls: &mut Balls, lanes: u32) {
         closest_each::<S, V>((grid, least::<S, V>), balls, lanes);
+    }
+
+    fn pairs(grid: &Grid, radii: Radii<'_>, take: Taker<'_>) {
+        overlaps::<S, V>(grid, radii, take);
     }
 
     fn least(grid: &Grid, centre: &[f32; 3], ranks: Range<u32>) -> u64 {

@@ -7,13 +7,16 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use harrow_kernels::__private::{
-    MAX_LANES, lane_numbers, least, load_whole, set_lanes, store_whole,
+    lane_numbers, least, load_block, load_whole, mask_to_bits, set_lanes, store_whole,
 };
 use harrow_kernels::{F32, Mask, Simd, U32};
 
 use super::balls::{BATCH, Balls, List, key};
 use super::grid::{Grid, STEP};
 use super::place::Point;
+
+/// The points along each side of a tile.
+pub(super) const TILE: usize = 8;
 
 /// The coordinates of a grid of `V`.
 #[derive(Clone, Copy)]
@@ -117,15 +120,14 @@ impl<'a, S: Simd, V: Point> Sight<'a, S, V> {
         }
     }
 
-    /// Lists the points from `from` to `end` that are in any of the first `count` balls, a multiple of 4. It gives
-    /// the new length of the list.
+    /// Lists the points from `from` to `end` that are in the ball of any lane, and gives the new length of the list.
     ///
     /// # Panics
     /// If the list could become too long.
     #[inline(always)]
     pub(super) fn list_any(
         &self,
-        (balls, count): (&Balls, usize),
+        balls: &Balls,
         (list, mut len): (&mut [MaybeUninit<u32>], usize),
         from: &mut usize,
         end: u32,
@@ -133,19 +135,40 @@ impl<'a, S: Simd, V: Point> Sight<'a, S, V> {
         while *from < self.end.min(end as usize) {
             // SAFETY: the step starts before the end.
             let (points, mut found) = (unsafe { self.points(*from) }, Mask::splat(false));
-            for quad in 0..count.min(MAX_LANES) / 4 {
-                for lane in 4 * quad..4 * quad + 4 {
-                    found |=
-                        squares::<S, V>(splat(balls.centre(lane)), points).le(balls.limits[lane]);
-                }
+            for lane in 0..S::LANES {
+                found |= squares::<S, V>(splat(balls.centre(lane)), points).le(balls.limits[lane]);
             }
+            let room = list[len..][..S::LANES].as_mut_ptr();
             // SAFETY: that is room for every lane.
-            len += unsafe {
-                append(list[len..len + S::LANES].as_mut_ptr(), found, U32::splat(*from as u32))
-            };
+            len += unsafe { append(room, found, U32::splat(*from as u32)) };
             *from += S::LANES;
         }
         len
+    }
+
+    /// A byte for each of some circles, with a bit for each point from `rank` on whose circle overlaps it. A circle is
+    /// three coordinates and a radius. One whose radius is NaN or more than `most` overlaps none.
+    #[inline(always)]
+    pub(super) fn tile(
+        &self,
+        circles: &[[f32; 4]; TILE],
+        (radii, most): (&[f32], F32<S>),
+        rank: usize,
+    ) -> u64 {
+        assert!(rank < self.end);
+        let (radii, mut bits) = (radii[rank..].first_chunk::<STEP>().expect("it is padded"), 0);
+        for block in (0..TILE).step_by(S::LANES) {
+            // SAFETY: the step starts before the end.
+            let (points, theirs) =
+                (unsafe { self.points(rank + block) }, load_block::<S, f32>(radii, block));
+            let theirs = theirs.le(most).select(theirs, f32::NAN);
+            for (row, [x, y, z, radius]) in circles.iter().enumerate() {
+                let sum = theirs + *radius;
+                let touch = squares::<S, V>(splat([*x, *y, *z]), points).le(sum * sum);
+                bits |= u64::from(mask_to_bits(touch) as u8) << (row * TILE + block);
+            }
+        }
+        bits
     }
 
     /// Looks for a point from `start` to `end` that is nearer than the least so far. Of equals, the first stays.

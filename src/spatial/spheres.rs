@@ -1,19 +1,19 @@
 //! The searches in which each entity has a radius: overlapping pairs, and rays.
 
-use std::mem::MaybeUninit;
+#![forbid(unsafe_code)]
+
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use harrow_kernels::__private::MAX_LANES;
-
-use super::balls::{BATCH, Balls, DONE, ROOM};
 use super::carried::Copied;
 use super::frame::greater;
+use super::grid::STEP;
 use super::index::Index;
 use super::neighbour::Neighbour;
 use super::place::Point;
 use super::regions::Beam;
 use super::search::InBall;
-use crate::base::{debug, ones};
+use crate::base::debug;
 
 /// The entities of a [`Near`](super::Near), each with a radius.
 ///
@@ -35,96 +35,81 @@ use crate::base::{debug, ones};
 /// assert_eq!((hit.entity, distance), (ids[2], 9.0));
 /// # Ok::<(), harrow_ecs::Error>(())
 /// ```
-pub struct Spheres<'a, V, T: Copied, R> {
+pub struct Spheres<'a, V, T: Copied> {
     index: &'a Index<V, T>,
-    radius: R,
+    /// By rank, and then a step of NaNs. That of an entity that is left out is NaN too.
+    radii: Vec<f32>,
     /// It is negative if no entity has a radius.
     greatest: f32,
     /// About the geometric mean.
     typical: f32,
 }
 
+thread_local! {
+    static SPARE: Cell<Vec<f32>> = const { Cell::new(Vec::new()) };
+}
+
+impl<V, T: Copied> Drop for Spheres<'_, V, T> {
+    fn drop(&mut self) {
+        _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.radii)));
+    }
+}
+
 fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
-impl<'a, V: Point, T: Copied, R: Fn(Neighbour<V, T>) -> f32> Spheres<'a, V, T, R> {
-    pub(super) fn new(index: &'a Index<V, T>, radius: R) -> Self {
-        let (mut greatest, mut bits, mut count) = (-1.0, 0, 0);
-        for own in (0..index.grid.len() as u32).map(|rank| radius(index.neighbour(rank))) {
-            if own >= 0.0 {
-                (greatest, count) = (greater(own, greatest), count + 1);
-                bits += u64::from(own.abs().to_bits());
-            }
+impl<'a, V: Point, T: Copied> Spheres<'a, V, T> {
+    pub(super) fn new(
+        index: &'a Index<V, T>,
+        mut radius: impl FnMut(Neighbour<V, T>) -> f32,
+    ) -> Self {
+        let mut radii = SPARE.try_with(Cell::take).unwrap_or_default();
+        let all = (0..index.grid.len() as u32).map(|rank| radius(index.neighbour(rank)));
+        radii.clear();
+        radii.extend(all.map(|own| if own >= 0.0 { own.abs() } else { f32::NAN }));
+        radii.extend([f32::NAN; STEP]);
+        // The bits of such floats are in their order, and near their logarithms.
+        let bits = radii.iter().map(|own| if own.is_nan() { -1 } else { own.to_bits() as i32 });
+        let (greatest, sum, count) = bits.fold((-1, 0, 0_u32), |(greatest, sum, count), bits| {
+            (bits.max(greatest), sum + bits.max(0) as u64, count + u32::from(bits >= 0))
+        });
+        let greatest = if greatest < 0 { -1.0 } else { f32::from_bits(greatest as u32) };
+        Spheres {
+            index,
+            radii,
+            greatest,
+            typical: f32::from_bits((sum / u64::from(count.max(1))) as u32),
         }
-        Spheres { index, radius, greatest, typical: f32::from_bits((bits / count.max(1)) as u32) }
-    }
-
-    #[inline(always)]
-    fn radius(&self, rank: u32) -> f32 {
-        (self.radius)(self.index.neighbour(rank))
     }
 
     /// Calls `each` once for every two entities whose squared distance is at most the square of the sum of their
     /// radii.
     pub fn pairs(&self, mut each: impl FnMut(Neighbour<V, T>, Neighbour<V, T>)) {
         let (index @ Index { grid, scanner, .. }, mut small) = (self.index, self.greatest);
-        let (len, most) = (grid.len() as u32, 3.0 * self.typical);
-        let overlap = |a: u32, b: u32, sum: f32| grid.square(b, grid.point(a)) <= sum * sum;
         // Each large one looks for those that are smaller, so that the many small ones need not look far.
+        let most = 3.0 * self.typical;
         if small > most {
             small = 0.0;
-            for (rank, own) in (0..len).map(|rank| (rank, self.radius(rank))) {
+            for (rank, &own) in (0..).zip(&self.radii) {
                 if own <= most {
                     small = greater(own, small);
                 } else if own > most {
-                    for other in
-                        InBall::new(grid, scanner, grid.point(rank), (own + own) * (own + own))
-                    {
-                        let theirs = self.radius(other);
-                        let is_less = theirs >= 0.0 && (theirs, rank) < (own, other);
-                        if is_less && overlap(rank, other, own + theirs) {
+                    let centre = grid.point(rank);
+                    for other in InBall::new(grid, scanner, centre, (own + own) * (own + own)) {
+                        let theirs = self.radii[other as usize];
+                        let touches = grid.square(other, centre) <= (own + theirs) * (own + theirs);
+                        if touches && (theirs, rank) < (own, other) {
                             each(index.neighbour(rank), index.neighbour(other));
                         }
                     }
                 }
             }
         }
-
-        let mut lists = [[MaybeUninit::uninit(); ROOM]; MAX_LANES];
-        let mut balls = Balls::default();
-        let (mut radii, mut pairs) = ([0.0; MAX_LANES], [[0; 2]; BATCH * MAX_LANES]);
-        let is_small = |radius: f32| (radius >= 0.0) & (radius <= small);
-        for first in (0..len).step_by(MAX_LANES) {
-            let mut lanes = 0;
-            for (lane, rank) in (first..len).take(MAX_LANES).enumerate() {
-                (0..V::AXES)
-                    .for_each(|axis| balls.centres[axis][lane] = grid.axes[axis][rank as usize]);
-                let own = self.radius(rank);
-                (radii[lane], balls.limits[lane]) = (own, (own + small) * (own + small));
-                (balls.froms[lane], balls.lens[lane]) = (rank + 1, 0);
-                lanes |= u32::from(is_small(own)) << lane;
-            }
-            while lanes != 0 {
-                (scanner.list)(grid, &mut balls, lanes, &mut lists);
-                // Whether a pair overlaps is hard to predict, so they are sifted without a branch.
-                let mut count = 0;
-                for lane in ones(lanes) {
-                    for other in &lists[lane][..balls.lens[lane] as usize] {
-                        // SAFETY: a list is initialised as far as its length.
-                        let (rank, other) = (first + lane as u32, unsafe { other.assume_init() });
-                        let theirs = self.radius(other);
-                        pairs[count] = [rank, other];
-                        count += usize::from(
-                            is_small(theirs) & overlap(rank, other, radii[lane] + theirs),
-                        );
-                    }
-                    lanes &= !(u32::from(balls.froms[lane] == DONE) << lane);
-                }
-                pairs[..count]
-                    .iter()
-                    .for_each(|[a, b]| each(index.neighbour(*a), index.neighbour(*b)));
-            }
+        if small >= 0.0 {
+            (scanner.pairs)(grid, (&self.radii, small), &mut |pairs| {
+                pairs.iter().for_each(|[a, b]| each(index.neighbour(*a), index.neighbour(*b)));
+            });
         }
     }
 
@@ -163,7 +148,8 @@ impl<'a, V: Point, T: Copied, R: Fn(Neighbour<V, T>) -> f32> Spheres<'a, V, T, R
             _ = grid.walk(grid.root(), beam, 0, &mut |ranks| {
                 for rank in ranks {
                     let other = self.index.neighbour(rank);
-                    if let Some(distance) = meet(beam, other.position.axes(), (self.radius)(other))
+                    if let Some(distance) =
+                        meet(beam, other.position.axes(), self.radii[rank as usize])
                         && (distance, rank) < best
                         && test(other)
                     {
@@ -187,10 +173,10 @@ fn meet(Beam { origin, direction, .. }: Beam, centre: [f32; 3], radius: f32) -> 
     let (along, square) = (dot(to, direction), f64::from(radius) * f64::from(radius));
     let across = [0, 1, 2].map(|axis| to[axis] - direction[axis] * along);
     let depth = square - dot(across, across);
-    if radius >= 0.0 && dot(to, to) <= square {
+    if dot(to, to) <= square {
         return Some(0.0);
     }
-    (radius >= 0.0 && depth >= 0.0 && along > 0.0).then(|| greater(along - depth.sqrt(), 0.0))
+    (depth >= 0.0 && along > 0.0).then(|| greater(along - depth.sqrt(), 0.0))
 }
 
-debug!([V, T: Copied, R] Spheres<'_, V, T, R>);
+debug!([V, T: Copied] Spheres<'_, V, T>);

@@ -90,12 +90,8 @@ impl<'a, S: Simd, V: Point> Turns<'a, S, V> {
         if S::LANES < 4 || lanes.count_ones() < 3 {
             return false;
         }
-        let len = (self.scanner.share)(
-            self.grid,
-            (self.balls, S::LANES),
-            lanes,
-            self.room.0.as_flattened_mut(),
-        );
+        let len =
+            (self.scanner.share)(self.grid, self.balls, lanes, self.room.0.as_flattened_mut());
         (self.is_shared, self.end) = (true, len.unwrap_or(0));
         len.is_some()
     }
@@ -188,13 +184,13 @@ impl<'a, S: Simd, V: Point> Turns<'a, S, V> {
         // SAFETY: the invariant.
         unsafe {
             let rest = self.room.0.as_flattened().get_unchecked(self.turn - 1..);
-            Some(if self.is_shared {
-                let ranks = Ranks::Same(rest.get_unchecked(0).assume_init());
-                let own = squares::<S, V>(self.centre, points::<S, V>(self.grid, ranks));
-                (lanes & own.le(self.limit), ranks)
-            } else {
-                (lanes & self.lens.ge(self.turn as i32), Ranks::Each(rest, ROOM))
-            })
+            let (ranks, listed) = match self.is_shared {
+                true => (Ranks::Same(rest.get_unchecked(0).assume_init()), lanes),
+                false => (Ranks::Each(rest, ROOM), lanes & self.lens.ge(self.turn as i32)),
+            };
+            // Only a shared list needs this test. As it is here for both, a body that wants the square reuses it.
+            let own = squares::<S, V>(points::<S, V>(self.grid, ranks), self.centre);
+            Some((listed & own.le(self.limit), ranks))
         }
     }
 }

@@ -68,6 +68,19 @@ pub(crate) use simd128::Simd128;
 /// The most lanes that any level has, and so the rows in a block of padding.
 pub const MAX_LANES: usize = 16;
 
+/// For each byte, the numbers of its set bits, and then zeros.
+pub(crate) static SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut index) = ([[0; 8]; 256], 0);
+    while index < 256 * 8 {
+        let (byte, bit) = (index / 8_usize, index % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u8;
+        }
+        index += 1;
+    }
+    table
+};
+
 /// Hides from the optimiser which comparison of floats gave `flag`.
 ///
 /// On AArch64, LLVM turns "compare with a constant, then select" into `fmaxnm` or `fminnm`. Those
@@ -117,8 +130,10 @@ pub trait Backend: Sized {
     fn i32_to_f64(a: Self::RegI32) -> Self::RegF64;
     fn f32_to_f64(a: Self::RegF32) -> Self::RegF64;
     fn f64_to_f32(a: Self::RegF64) -> Self::RegF32;
-    /// Rounds toward zero. A lane that doesn't fit an `i32` gets `i32::MIN` on x86, and any value elsewhere.
+    /// Rounds toward zero. A lane that doesn't fit an `i32` gets any value.
     fn truncate_f32(a: Self::RegF32) -> Self::RegI32;
+    /// Each lane `as i32`.
+    fn f32_to_i32(a: Self::RegF32) -> Self::RegI32;
     /// Rounds toward zero. A lane that doesn't fit an `i32` gets any value.
     fn truncate_f64(a: Self::RegF64) -> Self::RegI32;
     /// 64-bit lanes from their halves.

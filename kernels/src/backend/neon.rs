@@ -33,6 +33,7 @@ impl Backend for Neon {
         f32_to_f64(a: f32x4) -> Pair<f64x2> =
             Pair(cast(vcvt_f64_f32(vget_low_f32(cast(a)))), cast(vcvt_high_f64_f32(cast(a))));
         f64_to_f32(a: Pair<f64x2>) -> f32x4 = cast(vcvt_high_f32_f64(vcvt_f32_f64(cast(a.0)), cast(a.1)));
+        f32_to_i32(a: f32x4) -> u32x4 = Self::truncate_f32(a);
         truncate_f32(a: f32x4) -> u32x4 = cast(vcvtq_s32_f32(cast(a)));
         truncate_f64(a: Pair<f64x2>) -> u32x4 =
             cast(vmovn_high_s64(vmovn_s64(vcvtq_s64_f64(cast(a.0))), vcvtq_s64_f64(cast(a.1))));

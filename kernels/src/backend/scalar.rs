@@ -91,6 +91,7 @@ impl Backend for Scalar {
         i32_to_f64(a: u32) -> f64 = (a as i32).into();
         f32_to_f64(a: f32) -> f64 = a.into();
         f64_to_f32(a: f64) -> f32 = a as f32;
+        f32_to_i32(a: f32) -> u32 = Self::truncate_f32(a);
         truncate_f32(a: f32) -> u32 = a as i32 as u32;
         truncate_f64(a: f64) -> u32 = a as i32 as u32;
         join(low: u32, high: u32) -> u64 = u64::from(high) << 32 | u64::from(low);

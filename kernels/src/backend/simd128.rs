@@ -42,6 +42,7 @@ impl Backend for Simd128 {
         );
         f64_to_f32(a: Pair<f64x2>) -> f32x4 =
             cast(low_halves(wasm::f32x4_demote_f64x2_zero(cast(a.0)), wasm::f32x4_demote_f64x2_zero(cast(a.1))));
+        f32_to_i32(a: f32x4) -> u32x4 = Self::truncate_f32(a);
         truncate_f32(a: f32x4) -> u32x4 = cast(wasm::i32x4_trunc_sat_f32x4(cast(a)));
         truncate_f64(a: Pair<f64x2>) -> u32x4 =
             cast(low_halves(wasm::i32x4_trunc_sat_f64x2_zero(cast(a.0)), wasm::i32x4_trunc_sat_f64x2_zero(cast(a.1))));

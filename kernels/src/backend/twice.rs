@@ -108,7 +108,7 @@ impl<S: Simd> Backend for Twice<S> {
 
     halves!(S, Self::RegF32: i32_to_f32(a: Self::RegI32), f64_to_f32(a: Self::RegF64));
     halves!(S, Self::RegF64: i32_to_f64(a: Self::RegI32), f32_to_f64(a: Self::RegF32));
-    halves!(S, Self::RegI32: truncate_f32(a: Self::RegF32), truncate_f64(a: Self::RegF64));
+    halves!(S, Self::RegI32: f32_to_i32(a: Self::RegF32), truncate_f32(a: Self::RegF32), truncate_f64(a: Self::RegF64));
     halves!(S, Self::RegI64: join(low: Self::RegI32, high: Self::RegI32), mul_wide_signed(a: Self::RegI32, b: Self::RegI32));
     plain! {
         split(a: Self::RegI64) -> [Self::RegI32; 2] = joined(S::split(a.0), S::split(a.1));

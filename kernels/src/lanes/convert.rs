@@ -1,7 +1,6 @@
 //! Conversions between the number lanes. Each gives what `as` gives.
 
-use crate::Level;
-use crate::{Element, F32, I32, Number, Simd, U32, U64};
+use crate::{Element, F32, Number, Simd, U32, U64};
 
 macro_rules! targets {
     ($($name:ident -> $to:ident;)*) => {
@@ -51,15 +50,7 @@ conversions! {
     f32, |a|
     to_f32 -> f32 = a;
     to_f64 -> f64 = Number(S::f32_to_f64(a.0));
-    to_i32 -> i32 = {
-        let saturated: I32<S> = if matches!(S::LEVEL, Level::Sse2 | Level::Sse42 | Level::Avx2 | Level::Avx512) {
-            // There a lane that doesn't fit gets the least integer.
-            Number::<i32, S>(S::truncate_f32(a.0)) ^ a.ge(TWO_TO_31).select(-1, 0)
-        } else {
-            a.ge(TWO_TO_31).select(i32::MAX, Number(S::truncate_f32(a.greater(F32::splat(-TWO_TO_31)).0)))
-        };
-        a.eq(a).select(saturated, 0)
-    };
+    to_i32 -> i32 = Number(S::f32_to_i32(a.0));
     to_u32 -> u32 = {
         let large = a.ge(TWO_TO_31);
         let low: U32<S> = Number(S::truncate_f32(large.select(a - TWO_TO_31, a.greater(F32::splat(0.0))).0));

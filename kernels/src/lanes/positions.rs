@@ -1,22 +1,8 @@
 //! Lanes as places in a list that is being searched, for the spatial index of `harrow-ecs`.
 
-use crate::backend::{MAX_LANES, Reg};
+use crate::backend::{MAX_LANES, Reg, SET_BITS};
 use crate::field::{load_whole, store_whole};
 use crate::{F32, Lanes, Mask, Number, Simd, U32};
-
-/// For each byte, the numbers of its bits that are set, and then zeros.
-static SET_BITS: [[u8; 8]; 256] = {
-    let (mut table, mut byte) = ([[0; 8]; 256], 0_usize);
-    while byte < 256 {
-        let (mut left, mut count) = (byte, 0);
-        while left != 0 {
-            table[byte][count] = left.trailing_zeros() as u8;
-            (left, count) = (left & (left - 1), count + 1);
-        }
-        byte += 1;
-    }
-    table
-};
 
 /// 0, 1, 2 and so on.
 #[inline(always)]
@@ -80,4 +66,16 @@ pub fn store_block<S: Simd, T: Lanes>(values: &mut [T; MAX_LANES], first: usize,
 #[inline(always)]
 pub fn whole_up_to<S: Simd>(values: F32<S>, most: f32) -> U32<S> {
     Number(S::truncate_f32(values.greater(F32::splat(0.0)).lesser(F32::splat(most)).0))
+}
+
+/// The least of `lows` and the greatest of `highs` in some lanes, none of which is NaN.
+#[inline(always)]
+pub fn extremes<S: Simd>(lanes: Mask<S>, lows: F32<S>, highs: F32<S>) -> [f32; 2] {
+    // As integers in the order of their values, they are compared in registers.
+    let (lows, highs) = (lows.raw_bits(), highs.raw_bits());
+    let lows = lows ^ ((lows.to_i32() >> 31).to_u32() | 1 << 31);
+    let highs = highs ^ ((highs.to_i32() >> 31).to_u32() | 1 << 31);
+    let ends =
+        [least_lane(lanes.select(lows, u32::MAX)), !least_lane(lanes.select(!highs, u32::MAX))];
+    ends.map(|key| f32::from_bits(if key >> 31 == 1 { key ^ 1 << 31 } else { !key }))
 }

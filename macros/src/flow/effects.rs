@@ -196,7 +196,8 @@ impl Lowering {
                 variables.extend(quote!(#[allow(unused_variables)] let mut #name = &mut #(#stars)* *#targets.#index;));
             }
         }
-        self.has_effects = true;
+        // The closure takes lanes apart, so it needs the instructions of the level.
+        (self.has_effects, self.has_closures) = (true, true);
         self.spend(RISKY);
         let (log, running) = (log(), self.running());
         let tokens = quote_spanned!(span=> ({

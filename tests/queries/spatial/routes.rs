@@ -31,7 +31,7 @@ fn tally(me: Entity, at: [f32; 2], own: &mut Tally, #[uniform] near: &All) {
     own.visits += 1;
     for other in near.within(at, 1.0 + (me.index() % 3) as f32 * 0.25) {
         own.hash = own.hash.wrapping_mul(31).wrapping_add(other.entity.index());
-        if own.hash % 61 == 0 {
+        if own.hash.is_multiple_of(61) {
             break;
         }
     }

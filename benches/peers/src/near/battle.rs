@@ -182,7 +182,7 @@ impl<Id: Copy, I: Index<Member<Id>>> Front<Id, I> {
             army.each(|at, member| {
                 let mut sum = IVec2::ZERO;
                 army.within(at, rules::REACH, &mut self.room, |other, _| {
-                    sum += rules::shove(at - other)
+                    sum -= rules::shove(other - at)
                 });
                 self.pushes[member.row as usize] = sum;
             });

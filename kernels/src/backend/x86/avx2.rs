@@ -161,19 +161,6 @@ impl Quads for F32x8 {
     }
 }
 
-/// For each byte, the numbers of its set bits.
-static SET_BITS: [[u8; 8]; 256] = {
-    let (mut table, mut index) = ([[0; 8]; 256], 0);
-    while index < 256 * 8 {
-        let (byte, bit) = (index / 8_usize, index % 8);
-        if byte >> bit & 1 == 1 {
-            table[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u8;
-        }
-        index += 1;
-    }
-    table
-};
-
 impl Backend for Avx2 {
     type Doubled = crate::backend::twice::Twice<Self>;
     type RegMask = M32x8;
@@ -185,7 +172,7 @@ impl Backend for Avx2 {
 
     intrinsics! {
         compress(lanes: u32, a: I32x8) -> I32x8 = {
-            let order = _mm_cvtsi64_si128(i64::from_le_bytes(SET_BITS[lanes as usize % 256]));
+            let order = _mm_cvtsi64_si128(i64::from_le_bytes(crate::backend::SET_BITS[lanes as usize % 256]));
             I32x8(_mm256_permutevar8x32_epi32(a.0, _mm256_cvtepu8_epi32(order)))
         };
         i32_to_f32(a: I32x8) -> F32x8 = F32x8(_mm256_cvtepi32_ps(a.0));
@@ -196,6 +183,12 @@ impl Backend for Avx2 {
             F64x4(_mm256_cvtps_pd(_mm256_extractf128_ps::<1>(a.0))),
         );
         f64_to_f32(a: Pair<F64x4>) -> F32x8 = F32x8(_mm256_set_m128(_mm256_cvtpd_ps(a.1.0), _mm256_cvtpd_ps(a.0.0)));
+        // As with SSE.
+        f32_to_i32(a: F32x8) -> I32x8 = {
+            let large = _mm256_castps_si256(_mm256_cmp_ps::<_CMP_GE_OQ>(a.0, _mm256_set1_ps(-(i32::MIN as f32))));
+            let numbers = _mm256_castps_si256(_mm256_cmp_ps::<_CMP_ORD_Q>(a.0, a.0));
+            I32x8(_mm256_and_si256(_mm256_xor_si256(_mm256_cvttps_epi32(a.0), large), numbers))
+        };
         truncate_f32(a: F32x8) -> I32x8 = I32x8(_mm256_cvttps_epi32(a.0));
         truncate_f64(a: Pair<F64x4>) -> I32x8 =
             I32x8(_mm256_set_m128i(_mm256_cvttpd_epi32(a.1.0), _mm256_cvttpd_epi32(a.0.0)));

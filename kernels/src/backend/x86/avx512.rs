@@ -205,6 +205,11 @@ impl Backend for Avx512 {
         );
         f64_to_f32(a: Pair<F64x8>) -> F32x16 =
             F32x16(_mm512_insertf32x8::<1>(_mm512_castps256_ps512(_mm512_cvtpd_ps(a.0.0)), _mm512_cvtpd_ps(a.1.0)));
+        f32_to_i32(a: F32x16) -> I32x16 = {
+            let large = _mm512_cmp_ps_mask::<_CMP_GE_OQ>(a.0, _mm512_set1_ps(-(i32::MIN as f32)));
+            let whole = _mm512_maskz_cvttps_epi32(_mm512_cmp_ps_mask::<_CMP_ORD_Q>(a.0, a.0), a.0);
+            I32x16(_mm512_mask_set1_epi32(whole, large, i32::MAX))
+        };
         truncate_f32(a: F32x16) -> I32x16 = I32x16(_mm512_cvttps_epi32(a.0));
         truncate_f64(a: Pair<F64x8>) -> I32x16 = I32x16(_mm512_inserti64x4::<1>(
             _mm512_castsi256_si512(_mm512_cvttpd_epi32(a.0.0)),

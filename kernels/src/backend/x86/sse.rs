@@ -201,6 +201,11 @@ impl<const V4: bool> Backend for Sse<V4> {
         f32_to_f64(a: F32x4<V4>) -> Self::RegF64 =
             Pair(F64x2(_mm_cvtps_pd(a.0)), F64x2(_mm_cvtps_pd(_mm_movehl_ps(a.0, a.0))));
         f64_to_f32(a: Self::RegF64) -> F32x4<V4> = F32x4(_mm_movelh_ps(_mm_cvtpd_ps(a.0.0), _mm_cvtpd_ps(a.1.0)));
+        // A lane that doesn't fit is converted to the least integer, whose complement is the greatest.
+        f32_to_i32(a: F32x4<V4>) -> I32x4<V4> = {
+            let large = _mm_castps_si128(_mm_cmpge_ps(a.0, _mm_set1_ps(-(i32::MIN as f32))));
+            I32x4(_mm_and_si128(_mm_xor_si128(_mm_cvttps_epi32(a.0), large), _mm_castps_si128(_mm_cmpord_ps(a.0, a.0))))
+        };
         truncate_f32(a: F32x4<V4>) -> I32x4<V4> = I32x4(_mm_cvttps_epi32(a.0));
         truncate_f64(a: Self::RegF64) -> I32x4<V4> =
             I32x4(_mm_unpacklo_epi64(_mm_cvttpd_epi32(a.0.0), _mm_cvttpd_epi32(a.1.0)));
