@@ -61,7 +61,7 @@ pub mod prelude {
     #[cfg(feature = "glam")]
     pub use crate::relation::{Transform, WorldTransform};
     pub use crate::schedule::{Local, Phase, Res, ResMut, State, Time};
-    pub use crate::spatial::{Near, Place};
+    pub use crate::spatial::{Near, Neighbour, Place};
     pub use crate::{
         CommandBuffer, Commands, Component, Config, Entity, EventReader, EventWriter, Lookup, Mut,
         On, Query, Schedule, System, World, kernel,
@@ -73,7 +73,9 @@ pub mod prelude {
 pub mod __private {
     pub use crate::component::{Abilities, Lacking};
     pub use crate::id::{Field, Inside, NoEntities, ThroughLanes};
-    pub use crate::query::kernel::{Acting, Arena, Extracting, Log, Open, Out, Work, bind, drive};
+    pub use crate::query::kernel::{
+        Acting, Arena, Extracting, Log, NoRoutes, Open, Out, Uniform, Work, bind, drive,
+    };
 }
 
 /// Runs the code in the manual.

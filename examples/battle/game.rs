@@ -79,10 +79,8 @@ fn fly<Side: Component, Enemy: Component>(
 ) {
     position.0 += shot.velocity;
     shot.life -= 1;
-    let ignites = shot.ignites;
     for enemy in enemies.within(position.0, BLAST) {
-        let unit = enemy.entity;
-        hits.send(Hit { unit, ignites });
+        hits.send(Hit { unit: enemy.entity, ignites: shot.ignites });
         shot.life = 0;
     }
     if shot.life == 0 {
@@ -100,11 +98,8 @@ fn follow(target: &Target, aim: &mut Aim, positions: Lookup<&Position>) {
     }
 }
 
-fn launch(commands: &mut Commands, is_red: bool, (position, shot): (Position, Shot)) {
-    match is_red {
-        true => commands.spawn((position, shot, Red)),
-        false => commands.spawn((position, shot, Blue)),
-    };
+fn launch(commands: &mut Commands, is_red: bool, shot: (Position, Shot)) {
+    _ = if is_red { commands.spawn((shot, Red)) } else { commands.spawn((shot, Blue)) };
 }
 
 #[kernel]
@@ -147,16 +142,13 @@ fn burn(entity: Entity, burning: &mut Burning, health: &mut Health, mut commands
 }
 
 fn hurt(hits: EventReader<Hit>, mut units: Lookup<&mut Health>, mut commands: Commands) {
-    units.apply(
-        hits,
-        |hit| hit.unit,
-        |mut health, hit| {
-            health.0 -= BLOW;
-            if hit.ignites {
-                commands.insert(hit.unit, Burning(BURN_TICKS));
-            }
-        },
-    );
+    let victim = |hit: &&Hit| hit.unit;
+    units.apply(hits, victim, |mut health, hit| {
+        health.0 -= BLOW;
+        if hit.ignites {
+            commands.insert(hit.unit, Burning(BURN_TICKS));
+        }
+    });
 }
 
 fn enlist(commands: &mut Commands, field: Field, number: u32) {

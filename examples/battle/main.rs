@@ -1,9 +1,5 @@
 //! Two armies, with neighbours, targets, projectiles, events, status effects and turrets. A seed gives the same
-//! bits on any number of threads and at every level. Start reading at `game.rs`.
-//!
-//! ```sh
-//! cargo run --release --example battle
-//! ```
+//! bits on any number of threads and at every level. Run `cargo run --release --example battle`, and read `game.rs`.
 
 #![forbid(unsafe_code)]
 
@@ -56,11 +52,8 @@ fn fight(flags: &Flags) -> Result<(), Box<dyn Error>> {
     let config = flags.threads.map(usize::from).into_iter().fold(config, Config::threads);
     let mut world = game::world(config, flags.entities)?;
     let report = report::run(&mut world, flags.steps)?;
-    writeln!(
-        io::stdout(),
-        "{}",
-        if flags.json { report.to_string() } else { report::text(&report) }
-    )?;
+    let text = if flags.json { report.to_string() } else { report::text(&report) };
+    writeln!(io::stdout(), "{text}")?;
     let path = flags.png.display();
     picture::write(&flags.png, &world).map_err(|error| format!("can't write {path}: {error}"))?;
     eprintln!("the picture is in {path}");

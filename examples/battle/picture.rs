@@ -2,7 +2,6 @@
 
 use std::error::Error;
 use std::fs::{self, File};
-use std::io::BufWriter;
 use std::path::Path;
 
 use glam::{IVec2, Vec2, Vec3};
@@ -43,12 +42,10 @@ pub fn write(path: &Path, world: &World) -> Result<(), Box<dyn Error>> {
         }
     }
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut encoder =
-        png::Encoder::new(BufWriter::new(File::create(path)?), SIZE.x as u32, SIZE.y as u32);
+    let mut encoder = png::Encoder::new(File::create(path)?, SIZE.x as u32, SIZE.y as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&Vec::from_iter(
-        film.iter().flat_map(|it| it.to_array().map(|part| part as u8)),
-    ))?;
+    let bytes = film.iter().flat_map(|it| it.to_array().map(|part| part as u8));
+    writer.write_image_data(&Vec::from_iter(bytes))?;
     Ok(writer.finish()?)
 }

@@ -8,13 +8,13 @@ use serde_json::{Map, Value, json};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::game;
-use super::rules::{Health, Position};
+use super::rules::{Health, Position, Turret};
 
 /// The seed and the checksum are strings, because many readers of JSON round a 64-bit number.
 pub fn run(world: &mut World, steps: u32) -> Result<Value, Box<dyn Error>> {
     let mut schedule = game::systems().timing(true).build(world)?;
     // Everything has a position, or is a turret.
-    let mut gone = (world.removals::<Position>(), world.removals::<super::rules::Turret>());
+    let mut gone = (world.removals::<Position>(), world.removals::<Turret>());
     let (before, start, mut despawned) = (world.len(), Instant::now(), 0);
     for _ in 0..steps {
         schedule.run(world, Duration::ZERO);
@@ -37,10 +37,9 @@ fn checksum(world: &World) -> u64 {
     let mut hasher = Xxh3::new();
     for (entity, position, health) in world.query_ref::<(Entity, &Position, Option<&Health>)>() {
         let [x, y] = position.0.to_array().map(f32::to_bits);
+        let values = [x, y, health.map_or(0, |it| it.0 as u32)].map(u32::to_le_bytes);
         hasher.update(&entity.to_bits().to_le_bytes());
-        hasher.update(
-            [x, y, health.map_or(0, |it| it.0 as u32)].map(u32::to_le_bytes).as_flattened(),
-        );
+        hasher.update(values.as_flattened());
     }
     hasher.digest()
 }

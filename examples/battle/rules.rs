@@ -113,13 +113,11 @@ impl Field {
             ..0.92 => Kind::Archer,
             _ => Kind::Tank,
         };
-        let cooldown = (number / 2 % 48) as i32;
-        (
-            Position(Vec2::new((band + 1.5 * zigzag) * BAND, y)),
-            Unit { kind, mood: Mood::March, cooldown },
-            Health((full_health(kind) as f32 * (0.3 + 0.7 * wear)) as i32),
-            (kind == Kind::Tank).then_some(Turret { cooldown, is_red: number.is_multiple_of(2) }),
-        )
+        let (cooldown, is_red) = ((number / 2 % 48) as i32, number.is_multiple_of(2));
+        let position = Position(Vec2::new((band + 1.5 * zigzag) * BAND, y));
+        let health = Health((full_health(kind) as f32 * (0.3 + 0.7 * wear)) as i32);
+        let turret = (kind == Kind::Tank).then_some(Turret { cooldown, is_red });
+        (position, Unit { kind, mood: Mood::March, cooldown }, health, turret)
     }
 
     /// The number of the unit that comes when this one falls. It is on the same side.
@@ -194,8 +192,6 @@ pub fn reload(turret: &mut Turret, has_target: bool) -> bool {
 }
 
 pub fn shot(from: Vec2, to: Vec2, ignites: bool) -> (Position, Shot) {
-    (
-        Position(from),
-        Shot { velocity: (to - from).normalize_or_zero() * SHOT_SPEED, life: 60, ignites },
-    )
+    let velocity = (to - from).normalize_or_zero() * SHOT_SPEED;
+    (Position(from), Shot { velocity, life: 60, ignites })
 }

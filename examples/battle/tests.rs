@@ -16,7 +16,7 @@ fn the_checksum_is_the_same_on_any_threads_at_every_level() {
         let report = report::run(&mut world, 60).unwrap();
         assert!(report["despawned"].as_u64() > Some(50), "{report}");
         // The same on every architecture and system.
-        assert_eq!(report["checksum"], "0000000000000000", "{level:?}, {threads} threads");
+        assert_eq!(report["checksum"], "212f7ba207509e3c", "{level:?}, {threads} threads");
     }
 }
 

@@ -52,7 +52,7 @@ fn the_checksum_is_the_same_on_any_threads_at_every_level_and_with_or_without_fu
                 assert!(census.spawned > 5 && census.despawned > 5, "{census:?}");
                 // The same on every architecture and system.
                 assert_eq!(
-                    checksum, 0x95ea_dd3d_4b81_a129,
+                    checksum, 0x198f_b95e_903d_d690,
                     "{level:?}, {threads} threads, fusion {fusion}"
                 );
             }
@@ -87,11 +87,11 @@ fn the_default_flock_goes_to_several_threads() {
         seen.lock().unwrap().insert(thread::current().id());
     });
     let mut schedule = simulation::systems()
-        .add(Phase::SIMULATION, spy.after("look").before("separate"))
+        .add(Phase::SIMULATION, spy.after("separate").before("align"))
         .build(&mut world)
         .unwrap();
     let plan = schedule.explain();
-    assert!(plan.contains("look + spy") && !plan.contains("stays on one"), "{plan}");
+    assert!(plan.contains("separate + spy") && !plan.contains("stays on one"), "{plan}");
     // On a busy machine, one thread may take every task of a step.
     assert!((0..200).any(|_| {
         advance(&mut world, &mut schedule, 1);

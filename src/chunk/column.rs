@@ -25,7 +25,7 @@ pub struct RawColumn<T: Component>(pub(super) Ptrs<T>);
 /// A [`RawColumn`] to be written, which marks what it gives out as changed.
 ///
 /// # Safety
-/// As for a `RawColumn`, but nothing else may use the rows. Except for [`store`](Self::store), they must be in
+/// As for a `RawColumn`, but nothing else may use the rows. Except where a method says so, they must be in
 /// the same chunk as the first, since only that chunk is marked.
 pub struct RawColumnMut<T: Mutable> {
     values: Ptrs<T>,

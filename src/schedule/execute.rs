@@ -181,8 +181,9 @@ impl Unit {
             span!("system", Names(nodes));
             for piece in self.split.pieces(task) {
                 if is_fused {
-                    let turn = |node: usize, chunk: &Piece| run(&nodes[node], task, Some(chunk));
-                    self.turns.take(world, (*piece, &self.columns), nodes.len(), turn);
+                    for part in self.turns.parts(world, *piece, &self.columns) {
+                        nodes.iter().for_each(|node: &Node| run(node, task, Some(&part)));
+                    }
                 } else {
                     nodes.iter().for_each(|node: &Node| run(node, task, Some(piece)));
                 }

@@ -1,29 +1,18 @@
 //! How the systems of a fused group take turns on their rows. That changes no result.
 //!
-//! Each turn costs a start for each system, and saves loading its rows from further away. So the sizes go by the
-//! bytes that the group uses, in multiples of `Config::chunk_bytes`, however wide its tables are.
+//! Each turn costs a start for each system, and saves loading its rows from further away. So its size goes by the
+//! bytes that the group uses, however wide the tables are.
 
 #![forbid(unsafe_code)]
 
-use harrow_kernels::__private::MAX_LANES;
-
 use crate::World;
-use crate::chunk::Prefetch;
 use crate::query::condition::Name;
 use crate::query::tasks::Piece;
 use crate::table::{Table, TableId};
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-/// Fewer chunks' worth stay in the second-level cache from one system to the next anyway.
-static LEAST_FUSED: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| knob("K_LEAST", 32));
-/// More than these come from memory.
-static MOST_CACHED: std::sync::LazyLock<usize> =
-    std::sync::LazyLock::new(|| knob("K_CACHED", 1024));
-/// The chunks' worth in a turn that stays in the second-level cache.
-static LONG_TURN: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| knob("K_LONG", 16));
-static SHORT_TURN: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| knob("K_SHORT", 2));
+/// The most bytes of a turn, in multiples of `Config::chunk_bytes`. So many stay in the second-level cache, and each
+/// column's share is long enough for the hardware to prefetch.
+const TURN_CHUNKS: usize = 32;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Turns {
@@ -33,8 +22,6 @@ pub(super) enum Turns {
     Long,
     /// A chunk at a time, for a world that asks for all work to be cut up, however little it is.
     Chunk,
-    /// Meanwhile the rows of the next turn are prefetched, so that memory is never idle.
-    Short,
 }
 
 fn row_bytes(table: &Table, columns: &[Name]) -> usize {
@@ -49,44 +36,24 @@ impl Turns {
         let chunks = all.fold(0, usize::saturating_add) / world.store.config.chunk_bytes;
         if world.store.config.parallel_rows == 1 {
             Turns::Chunk
-        } else if chunks < (*LEAST_FUSED).max(tables.len()) {
+        } else if chunks < TURN_CHUNKS.max(tables.len()) {
             Turns::None
-        } else if chunks <= *MOST_CACHED {
-            Turns::Long
         } else {
-            Turns::Short
+            Turns::Long
         }
     }
 
-    /// Calls `turn` on each part of a piece, with each number below `systems`.
+    /// The rows of each turn on a piece.
     #[inline]
-    pub(super) fn take(
+    pub(super) fn parts(
         self,
         world: &World,
-        (piece, columns): (Piece, &[Name]),
-        systems: usize,
-        mut turn: impl FnMut(usize, &Piece),
-    ) {
+        piece: Piece,
+        columns: &[Name],
+    ) -> impl Iterator<Item = Piece> {
         let table = &world.store.tables[piece.table];
-        let chunks = match self {
-            Turns::Chunk => 0,
-            Turns::Short => *SHORT_TURN,
-            _ => *LONG_TURN,
-        };
+        let chunks = if self == Turns::Chunk { 0 } else { TURN_CHUNKS };
         let most = chunks * world.store.config.chunk_bytes / row_bytes(table, columns).max(1);
-        let rows = table.chunk_capacity().max(1 << most.max(1).ilog2());
-        let prefetch = (self == Turns::Short && piece.end - piece.start > rows)
-            .then(|| Prefetch::new(table, columns.iter().filter_map(|name| name.find(table))));
-        let share = rows.div_ceil(systems).next_multiple_of(MAX_LANES);
-        for part in piece.parts(rows) {
-            let next = (part.end < piece.end)
-                .then(|| table.rows_from(part.end..piece.end.min(part.end + rows)));
-            for number in 0..systems {
-                if let (Some(prefetch), Some(next)) = (&prefetch, next) {
-                    prefetch.rows(next, number * share..next.len().min((number + 1) * share));
-                }
-                turn(number, &part);
-            }
-        }
+        piece.parts(table.chunk_capacity().max(1 << most.max(1).ilog2()))
     }
 }

@@ -182,15 +182,21 @@ impl<V: Point, T: Copied> Index<V, T> {
 }
 
 impl<V: Point, T: CopiedLanes> Index<V, T> {
+    /// The neighbours of these ranks, after their points.
+    ///
     /// # Safety
     /// They are ranks of this index.
     #[inline(always)]
-    pub(super) unsafe fn neighbours<S: Simd>(&self, ranks: Ranks<'_>) -> NeighbourLanes<S, V, T> {
+    pub(super) unsafe fn neighbours<S: Simd>(
+        &self,
+        ranks: Ranks<'_>,
+    ) -> ([F32<S>; 3], NeighbourLanes<S, V, T>) {
         // SAFETY: by the invariant, each list has those ranks.
         unsafe {
-            let position = V::lanes_from(points::<S, V>(&self.grid, ranks));
-            let components = T::gather::<S>(&self.columns, ranks);
-            Neighbour { entity: self.ids.gather::<S>(ranks), position, components }
+            let point = points::<S, V>(&self.grid, ranks);
+            let (position, components) =
+                (V::lanes_from(point), T::gather::<S>(&self.columns, ranks));
+            (point, Neighbour { entity: self.ids.gather::<S>(ranks), position, components })
         }
     }
 }

@@ -38,6 +38,12 @@ pub struct Near<P: Place, T: Copied = (), F = ()> {
     filter: PhantomData<fn() -> F>,
 }
 
+impl<P: Place, T: Copied, F> Clone for Near<P, T, F> {
+    fn clone(&self) -> Self {
+        Near { index: Arc::clone(&self.index), filter: PhantomData }
+    }
+}
+
 impl World {
     /// The spatial index of that type, as the world is now.
     ///
@@ -158,7 +164,8 @@ impl<P: Place, T: Carried, F> Near<P, T, F> {
             (&*self.index, position.axes().map(F32::splat), Mask::splat(true));
         let balls = Balls::new::<Scalar, P::Point>(centre, F32::splat(radius), lane);
         let neighbour = |rank| index.neighbour(plain::<Scalar, _>(&rank, 0));
-        let (passed, rank) = nearest(index, balls, |_, rank, _| test(neighbour(rank)).into());
+        let (passed, rank) =
+            nearest(index, balls, |_| (), |_, rank, ()| test(neighbour(rank)).into());
         any(passed).then(|| neighbour(rank))
     }
 

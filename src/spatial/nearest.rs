@@ -10,7 +10,6 @@ use super::index::{Index, points};
 use super::place::Point;
 use super::ranks::Ranks;
 use super::search::widening;
-use super::sight::squares;
 use super::turns::{Room, Turns};
 use crate::base::ones;
 
@@ -27,12 +26,13 @@ enum Round {
 
 /// The lanes that have such a point, and its rank. The other lanes have rank 0.
 ///
-/// The test gets the lanes that ask, and twice a rank of the index for every lane.
+/// `read` gets a rank of the index for every lane. The test gets the lanes that ask, their ranks, and what was read.
 #[inline(always)]
-pub(super) fn nearest<S: Simd, V: Point, T: Copied>(
+pub(super) fn nearest<S: Simd, V: Point, T: Copied, R>(
     index: &Index<V, T>,
     mut balls: Balls,
-    mut test: impl FnMut(Mask<S>, U32<S>, Ranks<'_>) -> Mask<S>,
+    read: impl Fn(Ranks<'_>) -> R,
+    mut test: impl FnMut(Mask<S>, U32<S>, R) -> Mask<S>,
 ) -> (Mask<S>, U32<S>) {
     let (grid, mut room, mut limit) =
         (&index.grid, Room::new(), load_block::<S, f32>(&balls.limits, 0));
@@ -61,21 +61,23 @@ pub(super) fn nearest<S: Simd, V: Point, T: Copied>(
             Round::Closest => turns.start_closest(),
             Round::Beyond => turns.start(),
         }
-        let centre = turns.centre;
         loop {
             if turns.is_at_end() && round == Round::Beyond {
                 // The rest have higher ranks, so only one that is really nearer can win.
                 let nearer = F32::from_bits(lowest.to_bits() - 1);
                 store_block::<S, f32>(&mut turns.balls.limits, 0, passed.select(nearer, square));
             }
-            let Some((lanes, ranks)) = turns.next(open) else { break };
-            // SAFETY: they are ranks of the index, for this level.
-            let (point, own_ranks) = unsafe { (points::<S, V>(grid, ranks), ranks.lanes::<S>()) };
-            let own = squares::<S, V>(point, centre);
+            let next = turns.next(
+                open,
+                // SAFETY: they are ranks of the grid, for this level.
+                #[inline(always)]
+                |ranks| unsafe { (points::<S, V>(grid, ranks), (ranks.lanes::<S>(), read(ranks))) },
+            );
+            let Some((lanes, own, (own_ranks, value))) = next else { break };
             let asking = lanes & (!passed | own.lt(lowest));
             // With one lane, plain code may be asking, which knows nothing of masks.
             let wins = if S::LANES > 1 || any(asking) {
-                asking & test(asking, own_ranks, ranks)
+                asking & test(asking, own_ranks, value)
             } else {
                 asking
             };

@@ -5,13 +5,13 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::slice;
 
 use harrow_kernels::__private::{MAX_LANES, from_lanes, load_block, mask_from_bits, mask_to_bits};
 use harrow_kernels::{F32, I32, Mask, Simd};
 
 use super::balls::{BATCH, Balls, DONE, List, ROOM};
 use super::grid::{Grid, STEP};
-use super::index::points;
 use super::place::Point;
 use super::ranks::Ranks;
 use super::scanner::Scanner;
@@ -35,7 +35,7 @@ pub(super) struct Turns<'a, S: Simd, V> {
     scanner: &'a Scanner,
     pub(super) balls: &'a mut Balls,
     room: &'a mut Room,
-    pub(super) centre: [F32<S>; 3],
+    centre: [F32<S>; 3],
     limit: F32<S>,
     is_shared: bool,
     turn: usize,
@@ -162,16 +162,34 @@ impl<'a, S: Simd, V: Point> Turns<'a, S, V> {
         (self.turn, self.end) = (0, longest);
     }
 
+    /// All the turns that are left, if they are one list that is complete.
+    #[inline(always)]
+    pub(super) fn shared(&self) -> Option<SharedTurns<'_, S, V>> {
+        (self.is_shared && self.unfinished == 0).then(
+            #[inline(always)]
+            || SharedTurns {
+                ranks: self.room.0.as_flattened()[self.turn..self.end].iter(),
+                centre: self.centre,
+                limit: self.limit,
+                point: PhantomData,
+            },
+        )
+    }
+
     /// Whether the next turn needs new lists, which go by the limits that `balls` has then.
     #[inline(always)]
     pub(super) fn is_at_end(&self) -> bool {
         self.turn == self.end
     }
 
-    /// The next turn of the `lanes` that still search: those that have a neighbour in it, and a rank of the grid
-    /// for every lane.
+    /// The next turn of the `lanes` that still search: those that have a neighbour in it, its square, and what `read`
+    /// gives for it. That gets a rank of the grid for every lane, and gives their points too.
     #[inline(always)]
-    pub(super) fn next(&mut self, lanes: Mask<S>) -> Option<(Mask<S>, Ranks<'_>)> {
+    pub(super) fn next<T>(
+        &mut self,
+        lanes: Mask<S>,
+        read: impl Fn(Ranks<'_>) -> ([F32<S>; 3], T),
+    ) -> Option<(Mask<S>, F32<S>, T)> {
         while self.is_at_end() {
             let unfinished = self.unfinished & mask_to_bits(lanes);
             if unfinished == 0 {
@@ -182,15 +200,40 @@ impl<'a, S: Simd, V: Point> Turns<'a, S, V> {
         }
         self.turn += 1;
         // SAFETY: the invariant.
-        unsafe {
-            let rest = self.room.0.as_flattened().get_unchecked(self.turn - 1..);
-            let (ranks, listed) = match self.is_shared {
-                true => (Ranks::Same(rest.get_unchecked(0).assume_init()), lanes),
-                false => (Ranks::Each(rest, ROOM), lanes & self.lens.ge(self.turn as i32)),
-            };
-            // Only a shared list needs this test. As it is here for both, a body that wants the square reuses it.
-            let own = squares::<S, V>(points::<S, V>(self.grid, ranks), self.centre);
-            Some((listed & own.le(self.limit), ranks))
-        }
+        let rest = unsafe { self.room.0.as_flattened().get_unchecked(self.turn - 1..) };
+        // Each arm has its own call, so that a turn has only this one branch.
+        let (listed, (point, value)) = if self.is_shared {
+            // SAFETY: the invariant.
+            (lanes, read(Ranks::Same(unsafe { rest.get_unchecked(0).assume_init() })))
+        } else {
+            (lanes & self.lens.ge(self.turn as i32), read(Ranks::Each(rest, ROOM)))
+        };
+        // Only a shared list needs this test. As it is here for both, a body that wants the square reuses it.
+        let square = squares::<S, V>(point, self.centre);
+        Some((listed & square.le(self.limit), square, value))
+    }
+}
+
+/// Turns that need no call and no gather, so that a loop over them keeps its sums in registers.
+///
+/// Invariant: each is a rank of the grid.
+pub(super) struct SharedTurns<'a, S: Simd, V> {
+    ranks: slice::Iter<'a, MaybeUninit<u32>>,
+    centre: [F32<S>; 3],
+    limit: F32<S>,
+    point: PhantomData<V>,
+}
+
+impl<S: Simd, V: Point> SharedTurns<'_, S, V> {
+    /// As [`Turns::next`].
+    #[inline(always)]
+    pub(super) fn next<T>(
+        &mut self,
+        lanes: Mask<S>,
+        read: impl Fn(Ranks<'_>) -> ([F32<S>; 3], T),
+    ) -> Option<(Mask<S>, T)> {
+        // SAFETY: the invariant.
+        let (point, value) = read(Ranks::Same(unsafe { self.ranks.next()?.assume_init() }));
+        Some((lanes & squares::<S, V>(point, self.centre).le(self.limit), value))
     }
 }

@@ -77,8 +77,8 @@ pub(crate) struct Body {
     pub(crate) has_chain: bool,
     /// The members of components that it writes by name. It notes its writes in [`written`].
     pub(crate) members: Vec<String>,
-    /// The values of the parameters that it searches as spatial indexes, unless it has effects, which have an order.
-    pub(crate) indexes: Vec<Tokens>,
+    /// Whether it has effects or prints, so that the order of its entities can be seen.
+    pub(crate) is_ordered: bool,
 }
 
 /// What an expression is, other than its value.
@@ -145,8 +145,6 @@ struct Lowering {
     repeats_gathers: bool,
     has_chain: bool,
     members: Vec<String>,
-    /// The variables that are searched as spatial indexes.
-    indexes: Vec<Key>,
     /// Whether it prints, which has an order too.
     prints: bool,
     /// If the current statement is a loop: how many exits are outside it, and the variables that end with it.
@@ -188,7 +186,6 @@ impl Lowering {
             has_chain: false,
             scratch: None,
             members: Vec::new(),
-            indexes: Vec::new(),
             prints: false,
             repeated: BTreeSet::new(),
             helpers: BTreeSet::new(),
@@ -276,7 +273,7 @@ pub(crate) fn lower(
             };
             return Body {
                 tokens,
-                indexes: pass.searched(parameters),
+                is_ordered: pass.has_effects || pass.prints,
                 has_closures: pass.has_closures,
                 may_diverge: pass.calls_helpers || pass.repeats_gathers,
                 has_chain: pass.has_chain && !pass.repeats_gathers,

@@ -7,7 +7,10 @@ use syn::{Expr, ExprForLoop, ExprMethodCall, parse_quote_spanned};
 use super::loops::Turn;
 use super::regions::Region;
 use super::scope::Key;
-use super::{Dialect, Kind, Lowered, Lowering, Parameter, refuse, syntax};
+use super::{Dialect, Kind, Lowered, Lowering, names, refuse, syntax};
+
+/// Of a loop that is in lanes already.
+const MOST_REPEATED_TOKENS: u32 = 3000;
 
 impl Lowering {
     /// Whether a call is of a uniform value's method of this name, with so many arguments, and names lanes.
@@ -18,23 +21,6 @@ impl Lowering {
             && args.len() == arguments
             && !self.mentions_lanes(quote!(#receiver))
             && self.mentions_lanes(quote!(#args))
-    }
-
-    fn note_index(&mut self, call: &ExprMethodCall) {
-        let key = self.named(&call.receiver).map(|variable| variable.key.clone());
-        self.indexes.extend(key);
-    }
-
-    /// As `Body::indexes`.
-    pub(super) fn searched(&self, parameters: &[Parameter]) -> Vec<Tokens> {
-        let is_searched = |parameter: &&Parameter| {
-            let name = syntax::simple_binding(&parameter.pattern).map(|it| &it.ident);
-            name.is_some_and(|name| {
-                self.indexes.contains(&Key::new(&name.to_string(), name.span()))
-            })
-        };
-        let searched = parameters.iter().filter(is_searched).map(|it| it.value.clone());
-        if self.has_effects || self.prints { Vec::new() } else { searched.collect() }
     }
 
     /// `for other in near.within(position, radius)`, if the loop is that.
@@ -48,7 +34,6 @@ impl Lowering {
         }
         let (span, asked) = (for_token.span, Some(self.expr(expr)).filter(Lowered::varies)?);
         let [search, room, turns, present, other] = [(); 5].map(|()| self.temporary(span));
-        self.note_index(call);
         let running = self.running();
         self.facts.insert(Key::new("loop", span));
         self.enter_loop(label.as_ref(), span);
@@ -66,11 +51,16 @@ impl Lowering {
             };
             Turn { before, present: Some(quote!(#present)), ..Turn::default() }
         });
+        // A short body is compiled a second time, for lanes that share their list.
+        let is_short = !self.has_effects && syntax::size(tokens.clone()) <= MOST_REPEATED_TOKENS;
+        let shared = is_short.then(|| {
+            quote!(if let ::core::option::Option::Some(mut #turns) = #turns.shared() #tokens else)
+        });
         let tokens = quote_spanned!(span=> {
             let mut #search = #asked;
             let mut #room = #search.room();
             let mut #turns = #search.turns(&mut #room, #running);
-            #tokens
+            #shared #tokens
         });
         Some(self.finish_loop(tokens, true, span))
     }
@@ -80,7 +70,10 @@ impl Lowering {
         let span = call.method.span();
         let is_function = |test: &Expr| match self.named(test) {
             Some(variable) => variable.closure.is_some(),
-            None => matches!(test, Expr::Closure(_)),
+            None => match test {
+                Expr::Path(path) => names::last(&path.path).starts_with(char::is_lowercase),
+                other => matches!(other, Expr::Closure(_)),
+            },
         };
         if !self.searches(call, "nearest", 3) || !is_function(syntax::bare(&call.args[2])) {
             return None;
@@ -103,7 +96,6 @@ impl Lowering {
                 "this test may be asked about any neighbour any number of times, so it can't have effects; act on the result",
             ));
         }
-        self.note_index(call);
         let (helper, caller) = (self.helper_name(&call.method, 3, true), self.caller(span));
         let tokens =
             quote_spanned!(span=> #near.#helper(#caller, #(#arguments,)* #[inline(always)] #test));

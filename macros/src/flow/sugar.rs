@@ -127,6 +127,8 @@ impl Lowering {
     ) -> Option<Lowered> {
         let (span, name, method) = (call.method.span(), call.method.to_string(), &call.method);
         let is_known = matches!(receiver.kind, Kind::Found | Kind::Optional);
+        let is_search = receiver.kind == Kind::Lanes
+            && matches!(syntax::bare(&call.receiver), Expr::MethodCall(it) if it.method == "nearest");
         let lanes = self.lanes(receiver);
         match (&*name, &Vec::from_iter(&call.args)[..]) {
             ("ok" | "as_ref" | "as_mut" | "as_deref" | "as_deref_mut", []) if is_known => {
@@ -163,7 +165,7 @@ impl Lowering {
                     _ => None,
                 })))
             }
-            ("map", [function]) if is_known => {
+            ("map", [function]) if is_known || is_search => {
                 let name = self.temporary(span);
                 let ((pattern, value), receiver) = (unary(function, &name), &call.receiver);
                 Some(self.expr(&parse_quote_spanned!(span=> match #receiver { Some(#pattern) => Some(#value), None => None })))

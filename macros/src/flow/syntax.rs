@@ -155,3 +155,9 @@ pub(super) fn comparison(op: &BinOp) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// The number of tokens.
+pub(crate) fn size(tokens: Tokens) -> u32 {
+    let of = |token| if let TokenTree::Group(inner) = token { size(inner.stream()) } else { 1 };
+    tokens.into_iter().map(of).sum()
+}

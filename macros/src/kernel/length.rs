@@ -26,10 +26,3 @@ pub(super) fn weight(tokens: Tokens) -> usize {
     };
     tokens.iter().enumerate().map(of).sum()
 }
-
-pub(super) fn size(tokens: Tokens) -> u32 {
-    tokens
-        .into_iter()
-        .map(|token| if let TokenTree::Group(inner) = token { size(inner.stream()) } else { 1 })
-        .sum()
-}

@@ -14,9 +14,10 @@ use syn::spanned::Spanned;
 use syn::{Error, Generics, Ident, ItemFn, ReturnType, Token, Type, parse_quote};
 
 use crate::dispatch::marker;
+use crate::flow::syntax::size;
 use crate::flow::{self, Dialect, names};
 use crate::levels::{self, check_plain, generic_arguments, level_parameter};
-use length::{MOST_DOUBLED_TOKENS, MOST_SHORT_TOKENS, size, weight};
+use length::{MOST_DOUBLED_TOKENS, MOST_SHORT_TOKENS, weight};
 use parameters::{Parts, sort};
 
 /// `(a, (b, ()))`: a list that traits can walk at any length.
@@ -58,7 +59,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
 
     let statements: &[syn::Stmt] = &body.stmts;
 
-    let flow::Body { tokens: body, has_closures, may_diverge, has_chain, members, indexes } =
+    let flow::Body { tokens: body, has_closures, may_diverge, has_chain, members, is_ordered } =
         flow::lower(body, &parameters, Dialect::Kernel, &parse_quote!(S), kernels);
     let is_short = !may_diverge && weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
     // About how many instructions an entity takes when it runs alone.
@@ -114,7 +115,10 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
         .map(|unit| quote!(units::#unit::));
     let arguments: Vec<Ident> = generic_arguments(&sig.generics);
     let marker: Tokens = marker(&sig.generics);
-    let (searches, numbers) = (!indexes.is_empty(), 0..indexes.len());
+    let places = (0..uniform_names.len()).map(syn::Index::from);
+    let routes = nested(places.map(|place| quote!(#ecs::Uniform(&__uniforms.#place).routes())));
+    let routes = (!is_ordered && !uniform_names.is_empty())
+        .then(|| quote!(#[allow(unused_imports)] use #ecs::NoRoutes as _; #routes));
     let must_use: String = format!("a kernel does nothing until it is run: `world.run({name}(…))`");
     Ok(quote! {
         #(#attrs)*
@@ -140,11 +144,10 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
                 }
             }
 
-            #ecs::bind::<#query, #filters, #lookups, _, _, #cost, #searches>((#(#uniform_names,)*), #output_values, |cpu| {
+            #ecs::bind::<#query, #filters, #lookups, _, _, _, #cost>((#(#uniform_names,)*), #output_values, |cpu| {
                 #kernels::__private::#unit run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
-            }, |__uniforms, __number| {
-                #(if __number == #numbers { return ::core::option::Option::Some(#indexes.__route()); })*
-                ::core::option::Option::None
+            }, |__uniforms| {
+                #routes
             })
         }
     })

@@ -9,7 +9,7 @@ use super::drive::{Out, Work};
 use super::lookups::Lookups;
 use super::outputs::Outputs;
 use super::pace::paced;
-use super::route::Route;
+use super::route::{Route, Routes};
 use super::terms::KernelTerms;
 use crate::query::Filter;
 
@@ -95,7 +95,7 @@ pub type Entry<Q, L, U, R> = fn(&Work<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
 /// To copy more strips in and out than this takes longer than a route saves.
 const MOST_ASIDE: usize = 16;
 
-struct Bound<Q, F, L, G, H, U, R, const COST: u32, const SEARCHES: bool> {
+struct Bound<Q, F, L, G, H, U, R, const COST: u32> {
     find: G,
     routes: H,
     uniforms: U,
@@ -104,7 +104,7 @@ struct Bound<Q, F, L, G, H, U, R, const COST: u32, const SEARCHES: bool> {
 }
 
 /// Gives a body its arguments. `find` gives the body's code for a level. `COST` is as for `paced`, or 0 if the
-/// body is short. If it `SEARCHES` spatial indexes and has no effects, `routes` gives their routes.
+/// body is short. If it has no effects, `routes` gives those of its spatial indexes.
 #[inline(always)]
 pub fn bind<
     Q: KernelTerms,
@@ -112,36 +112,27 @@ pub fn bind<
     L: Lookups,
     U: Copy,
     R: Outputs,
+    W: Routes,
     const COST: u32,
-    const SEARCHES: bool,
 >(
     uniforms: U,
     outputs: R,
     find: impl Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
-    routes: impl Fn(&U, usize) -> Option<Arc<Route>> + Copy,
+    routes: impl Fn(&U) -> W + Copy,
 ) -> impl Kernel<Terms = Q, Filter = F> {
-    Bound::<Q, F, L, _, _, U, R, COST, SEARCHES> {
-        find,
-        routes,
-        uniforms,
-        outputs,
-        types: PhantomData,
-    }
+    Bound::<Q, F, L, _, _, U, R, COST> { find, routes, uniforms, outputs, types: PhantomData }
 }
 
-impl<Q, F, L, G, H, U, R, const COST: u32, const SEARCHES: bool> Sealed
-    for Bound<Q, F, L, G, H, U, R, COST, SEARCHES>
-{
-}
+impl<Q, F, L, G, H, U, R, const COST: u32> Sealed for Bound<Q, F, L, G, H, U, R, COST> {}
 
-impl<Q, F, L, G, H, U, R, const COST: u32, const SEARCHES: bool> Kernel
-    for Bound<Q, F, L, G, H, U, R, COST, SEARCHES>
+impl<Q, F, L, G, H, U, R, W, const COST: u32> Kernel for Bound<Q, F, L, G, H, U, R, COST>
 where
     Q: KernelTerms,
     F: Filter,
     L: Lookups,
     G: Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
-    H: Fn(&U, usize) -> Option<Arc<Route>> + Copy,
+    H: Fn(&U) -> W + Copy,
+    W: Routes,
     U: Copy,
     R: Outputs,
 {
@@ -150,10 +141,10 @@ where
     type Lookups = L;
     type Outputs = R;
     type Entry = Entry<Q, L, U, R>;
-    const ROUTED: bool = SEARCHES && R::ARE_NONE && Q::ASIDE <= MOST_ASIDE;
+    const ROUTED: bool = W::COUNT > 0 && R::ARE_NONE && Q::ASIDE <= MOST_ASIDE;
 
     fn route(&self, number: usize) -> Option<Arc<Route>> {
-        (self.routes)(&self.uniforms, number)
+        (self.routes)(&self.uniforms).get(number)
     }
 
     #[inline(always)]

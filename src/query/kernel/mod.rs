@@ -26,4 +26,4 @@ pub use log::{Arena, Log};
 pub use lookups::{LookupLanes, Lookups};
 pub use outputs::{Acting, Extracting};
 pub use params::{LazyLanes, OptionLanes};
-pub use route::Route;
+pub use route::{NoRoutes, Route, Uniform};

@@ -1,6 +1,7 @@
 //! The order of a spatial index, as a kernel's driver needs it.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -57,6 +58,49 @@ impl Route {
             }
         }
         Some(())
+    }
+}
+
+/// A uniform of a kernel. If it is a spatial index, it has a method `routes` of its own, which hides the trait's.
+pub struct Uniform<'a, T>(pub &'a T);
+
+/// For every other uniform.
+pub trait NoRoutes: Sized {
+    /// None.
+    #[inline(always)]
+    fn routes(self) {}
+}
+
+impl<T> NoRoutes for Uniform<'_, T> {}
+
+/// The routes of some uniforms.
+pub trait Routes {
+    const COUNT: usize;
+
+    fn get(self, number: usize) -> Option<Arc<Route>>;
+}
+
+impl Routes for () {
+    const COUNT: usize = 0;
+
+    fn get(self, _: usize) -> Option<Arc<Route>> {
+        None
+    }
+}
+
+impl Routes for Arc<Route> {
+    const COUNT: usize = 1;
+
+    fn get(self, number: usize) -> Option<Arc<Route>> {
+        (number == 0).then_some(self)
+    }
+}
+
+impl<A: Routes, B: Routes> Routes for (A, B) {
+    const COUNT: usize = A::COUNT + B::COUNT;
+
+    fn get(self, number: usize) -> Option<Arc<Route>> {
+        if number < A::COUNT { self.0.get(number) } else { self.1.get(number - A::COUNT) }
     }
 }
 

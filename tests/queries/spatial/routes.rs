@@ -40,11 +40,9 @@ fn tally(me: Entity, at: [f32; 2], own: &mut Tally, #[uniform] near: &All) {
 #[kernel(Without<Idle>)]
 fn look(me: Entity, at: &Position, own: &mut Tally, #[uniform] near: &All) {
     tally(me, at.0, own, near);
-    own.nearest = None;
-    if let Some(other) = near.nearest(at.0, 9.0, |other| other.entity.index() % 8 != me.index() % 8)
-    {
-        own.nearest = Some(other.entity);
-    }
+    own.nearest = near
+        .nearest(at.0, 9.0, |other| other.entity.index() % 8 != me.index() % 8)
+        .map(|other| other.entity);
 }
 
 fn world(config: Config, seed: u64) -> World {
@@ -86,9 +84,7 @@ fn each_row_is_run_once_with_the_results_and_the_marks_of_a_plain_loop() {
             plain.query::<(Entity, &Position, &mut Tally)>().filter::<Without<Idle>>()
         {
             tally(me, at.0, &mut own, &near);
-            let test = |other: harrow_ecs::spatial::Neighbour<_>| {
-                other.entity.index() % 8 != me.index() % 8
-            };
+            let test = |other: Neighbour<_>| other.entity.index() % 8 != me.index() % 8;
             own.nearest = near.nearest(at.0, 9.0, test).map(|other| other.entity);
         }
         let expected = tallies(&plain);
@@ -150,4 +146,34 @@ fn a_system_that_changes_its_index_between_pieces_is_refused() {
     let mut schedule = builder.build(&mut world).unwrap();
     let message = panic_of(|| schedule.run(&mut world, Duration::ZERO).len());
     assert!(message.contains("the same spatial index for all its rows"), "{message}");
+}
+
+#[helper]
+fn is_odd(other: Neighbour<[f32; 2]>) -> bool {
+    other.entity.index() % 2 == 1
+}
+
+#[helper]
+fn odd_one(at: [f32; 2], #[uniform] near: &All) -> Option<Entity> {
+    let other = near.nearest(at, 9.0, is_odd)?;
+    is_odd(other).then_some(other.entity)
+}
+
+#[kernel]
+fn look_by_helper(at: &Position, own: &mut Tally, #[uniform] near: &All) {
+    own.nearest = odd_one(at.0, near);
+}
+
+#[test]
+fn a_helper_can_search_and_be_the_test_and_its_kernel_still_takes_the_route() {
+    fn is_routed<K: Kernel>(_: &K) -> bool {
+        K::ROUTED
+    }
+    let mut world = world(Config::new(), 0);
+    let near: All = world.near();
+    assert!(is_routed(&look_by_helper(&near)));
+    world.run(look_by_helper(&near.clone()));
+    for (at, own) in world.query_ref::<(&Position, &Tally)>() {
+        assert_eq!(own.nearest, near.nearest(at.0, 9.0, is_odd).map(|other| other.entity));
+    }
 }
