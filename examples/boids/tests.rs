@@ -83,7 +83,7 @@ fn the_default_flock_goes_to_several_threads() {
     let mut world = simulation::world(simulation::config().threads(4), 10_000).unwrap();
     let threads = Arc::new(Mutex::new(HashSet::new()));
     let seen = Arc::clone(&threads);
-    let spy = System::for_each_chunk::<&Position, (), ()>("spy", move |_, ()| {
+    let spy = System::for_each_chunk::<&Velocity, (), ()>("spy", move |_, ()| {
         seen.lock().unwrap().insert(thread::current().id());
     });
     let mut schedule = simulation::systems()

@@ -6,6 +6,7 @@ use std::any::{TypeId, type_name};
 
 use super::ScheduleError;
 use super::mailbox::Inbox;
+use super::upkeep::Upkeep;
 use crate::World;
 use crate::query::access::Access;
 use crate::query::borrow::{Declared, Rival};
@@ -83,6 +84,7 @@ pub struct Setup<'a> {
     pub(super) needs_cursor: bool,
     /// Whether it is a kernel that may go in the order of a spatial index.
     pub(super) is_routed: bool,
+    pub(crate) indexes: Vec<Upkeep>,
     pub(super) tally: &'a mut Tally,
 }
 
@@ -116,6 +118,7 @@ impl<'a> Setup<'a> {
             records: None,
             needs_cursor: false,
             is_routed: false,
+            indexes: Vec::new(),
         }
     }
 

@@ -15,6 +15,7 @@ use super::fusion::Turns;
 use super::mailbox::Mailbox;
 use super::runnable::{Runnable, Test};
 use super::stopwatch::Stopwatch;
+use super::upkeep::Upkeeps;
 use crate::World;
 use crate::query::condition::Name;
 use crate::query::tasks::{Piece, Split};
@@ -49,6 +50,7 @@ pub(super) struct Gates {
     /// Each with whether it is a state's.
     pub(super) tests: Vec<(Box<dyn Test>, bool)>,
     pub(super) mailbox: Arc<Mailbox>,
+    pub(super) were_open: bool,
 }
 
 impl Gates {
@@ -58,7 +60,13 @@ impl Gates {
         self.tests.is_empty() || self.ask(world, count)
     }
 
+    /// A guess that asks none. States seldom change.
+    fn seem_open(&self) -> bool {
+        self.tests.iter().all(|(_, is_state)| *is_state && self.were_open)
+    }
+
     fn ask(&mut self, world: &mut World, count: u64) -> bool {
+        self.were_open = false;
         for (test, is_state) in &mut self.tests {
             if !test.holds(world, count) {
                 if *is_state {
@@ -69,6 +77,7 @@ impl Gates {
                 return false;
             }
         }
+        self.were_open = true;
         true
     }
 
@@ -243,6 +252,7 @@ impl std::fmt::Display for Names<'_> {
 #[derive(Default)]
 pub(super) struct Wave {
     pub(super) units: Vec<usize>,
+    pub(super) indexes: Upkeeps,
     /// Whether its last run was long enough.
     is_worth_threads: bool,
 }
@@ -265,7 +275,9 @@ impl Segment {
         count: u64,
         threads: usize,
     ) {
-        let has_choice: bool = threads > 1 && self.waves.len() < self.units.len();
+        let has_choice: bool = threads > 1
+            && (self.waves.len() < self.units.len()
+                || self.waves.iter().any(|wave| wave.indexes.are_several()));
         let stopwatch = has_choice.then(Stopwatch::start);
         if has_choice && (self.is_worth_threads || world.store.config.parallel_rows == 1) {
             for wave in &mut self.waves {
@@ -291,6 +303,13 @@ impl Wave {
         count: u64,
         threads: usize,
     ) {
+        if self.indexes.are_several() {
+            self.indexes.run(world, |node, update| {
+                if nodes[node].gates.seem_open() {
+                    blame(&nodes[node].name, update);
+                }
+            });
+        }
         let stopwatch = Stopwatch::start();
         if self.units.len() > 1 && (self.is_worth_threads || world.store.config.parallel_rows == 1)
         {

@@ -60,6 +60,7 @@ mod stopwatch;
 mod system;
 mod time;
 mod timing;
+pub(crate) mod upkeep;
 
 pub use builder::ScheduleBuilder;
 pub use error::ScheduleError;

@@ -17,6 +17,7 @@ use super::runnable::{Runnable, Test};
 use super::state::Stage;
 use super::system::{Declare, Gate, Work};
 use super::timing::{Meter, Timed};
+use super::upkeep::Upkeep;
 use super::{Label, Phase, ScheduleError, SyncPoint, System};
 use crate::World;
 
@@ -35,6 +36,7 @@ struct Facts {
     /// Those of its conditions too.
     uses: Vec<Use>,
     is_routed: bool,
+    indexes: Vec<Upkeep>,
 }
 
 pub(super) struct Planner<H> {
@@ -111,12 +113,13 @@ impl<H> Planner<H> {
         let mut setup: Setup<'_> = Setup::new(world, &name, &mut tally);
         let mut runnable: Box<dyn Runnable> = declare(&mut setup)?;
         if let Some(meter) = meter {
+            setup.indexes.iter_mut().for_each(|index| index.meter = Some(meter.clone()));
             runnable = Box::new(Timed(runnable, meter));
         }
-        let Setup { mut uses, serial, records, is_routed, .. }: Setup<'_> = setup;
+        let Setup { mut uses, serial, records, is_routed, indexes, .. }: Setup<'_> = setup;
         let gates: Gates = declare_gates(world, &name, gates, states, tally, &mut uses)?;
         self.nodes.push(Node { name, runnable, gates, has_rows, serial, is_running: false });
-        self.facts.push(Facts { entry, earlier: earlier.to_vec(), uses, is_routed });
+        self.facts.push(Facts { entry, earlier: earlier.to_vec(), uses, is_routed, indexes });
         self.place(world, phase);
         if records.is_some() || sync_point.is_some() {
             self.recorders.push((self.nodes.len() - 1, self.steps.len() - 1, sync_point));
@@ -285,7 +288,7 @@ fn declare_gates(
     if !mailbox.states.is_empty() && !mailbox.inboxes.is_empty() {
         roster::enlist(&mut world.resource_or_default::<Roster>().sleepers, &mailbox);
     }
-    Ok(Gates { tests: declared, mailbox })
+    Ok(Gates { tests: declared, mailbox, were_open: false })
 }
 
 /// Puts each unit in the wave after the last one that it conflicts with or was ordered after.
@@ -307,6 +310,9 @@ fn waves(units: &[Unit], facts: &[Facts]) -> Vec<Wave> {
         levels.push(level);
         waves.resize_with(waves.len().max(level + 1), Wave::default);
         waves[level].units.push(index);
+        for node in unit.nodes.clone() {
+            facts[node].indexes.iter().for_each(|it| waves[level].indexes.add(node, it));
+        }
     }
     waves
 }

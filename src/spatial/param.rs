@@ -9,6 +9,7 @@ use crate::query::Filter;
 use crate::schedule::ScheduleError;
 use crate::schedule::access::Setup;
 use crate::schedule::params::Provide;
+use crate::schedule::upkeep::Upkeep;
 
 impl<P: Place, T: Carried, F: Filter> Provide for &Near<P, T, F> {
     type Item<'a> = &'a Near<P, T, F>;
@@ -21,6 +22,7 @@ impl<P: Place, T: Carried, F: Filter> Provide for &Near<P, T, F> {
             return Err(ScheduleError::ChangesInIndex { system: setup.name().to_owned() });
         }
         setup.copies(&condition(&names::<P, T>(), F::condition()));
+        setup.indexes.push(Upkeep::new::<Near<P, T, F>>(|world| _ = world.near::<P, T, F>()));
         Ok(None)
     }
 

@@ -7,9 +7,12 @@ use std::sync::{Mutex, PoisonError};
 use crate::World;
 use crate::query::tasks::Split;
 
+/// A row's part in a sort is so much less work than in a kernel that searches.
+const LIGHTNESS: usize = 16;
+
 /// How many entities each task takes of `len`. It is never 0.
 pub(super) fn share(world: &World, len: usize) -> usize {
-    len.div_ceil(Split::wanted(world, len)).max(1)
+    len.div_ceil(Split::wanted(world, len / LIGHTNESS)).max(1)
 }
 
 /// Calls `work` on each part, in any order.

@@ -68,7 +68,7 @@ where
             .eq(placed.map(|it| (*it.0, it.1.to_bits())))
     );
     assert_eq!(near.len(), all.len());
-    let other = index(Config::new().threads(3).parallel_rows(16));
+    let other = index(Config::new().threads(3).parallel_rows(1));
     assert_eq!(ids(other.within([0.0; N], f32::INFINITY)), ids(all.clone()), "seed {seed}");
 
     for turn in 0..12 {

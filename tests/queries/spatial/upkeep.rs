@@ -218,3 +218,34 @@ fn a_filter_on_changes_is_refused() {
     let error = Schedule::builder().add(Phase::SIMULATION, system).build(&mut world).unwrap_err();
     assert_eq!(error, ScheduleError::ChangesInIndex { system: "look".into() });
 }
+
+#[test]
+fn threads_update_the_indexes_of_a_wave_but_not_that_of_a_system_that_is_off() {
+    #[derive(Component)]
+    struct Untouched;
+
+    impl Place for Untouched {
+        type Point = [f32; 2];
+
+        fn point(&self) -> [f32; 2] {
+            panic!("its system never runs")
+        }
+    }
+
+    let mut world = World::with_config(Config::new().threads(2).parallel_rows(1)).unwrap();
+    world.spawn(Untouched);
+    let count = |all: &Near<Position>, heavy: &Near<Position, Mass>, mut seen: ResMut<Vec<_>>| {
+        seen.push((all.len(), heavy.len()));
+    };
+    let off = System::new("off", |_: &Near<Untouched>| {}).run_if(|_: Res<Time>| false);
+    world.insert_resource(Vec::<(usize, usize)>::new());
+    let builder =
+        Schedule::builder().add_all(Phase::SIMULATION, [System::new("count", count), off]);
+    let mut schedule = builder.build(&mut world).unwrap();
+    for _ in 0..3 {
+        world.spawn(Position([0.0; 2]));
+        world.spawn((Position([1.0; 2]), Mass(1)));
+        schedule.run(&mut world, Duration::ZERO);
+    }
+    assert_eq!(*world.resource::<Vec<(usize, usize)>>().unwrap(), [(2, 1), (4, 2), (6, 3)]);
+}
