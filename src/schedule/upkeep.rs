@@ -1,5 +1,5 @@
 //! Brings the spatial indexes of a wave up to date side by side, before its systems ask for them one by one.
-//! That changes no result.
+//! An index has no state, so a wrong guess at which systems will run changes no result.
 
 #![forbid(unsafe_code)]
 

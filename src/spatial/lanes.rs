@@ -78,7 +78,7 @@ impl<S: Simd, V: Point, T: CopiedLanes> SharedWithin<'_, S, V, T> {
 
 impl<P: Place, T: Copied, F> Uniform<'_, &Near<P, T, F>> {
     /// Its own.
-    pub fn routes(self) -> Arc<Route> {
+    pub fn __routes(self) -> Arc<Route> {
         Arc::clone(&self.0.index.route)
     }
 }

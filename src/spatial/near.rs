@@ -38,12 +38,6 @@ pub struct Near<P: Place, T: Copied = (), F = ()> {
     filter: PhantomData<fn() -> F>,
 }
 
-impl<P: Place, T: Copied, F> Clone for Near<P, T, F> {
-    fn clone(&self) -> Self {
-        Near { index: Arc::clone(&self.index), filter: PhantomData }
-    }
-}
-
 impl World {
     /// The spatial index of that type, as the world is now.
     ///

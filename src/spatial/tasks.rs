@@ -12,7 +12,8 @@ const LIGHTNESS: usize = 16;
 
 /// How many entities each task takes of `len`. It is never 0.
 pub(super) fn share(world: &World, len: usize) -> usize {
-    len.div_ceil(Split::wanted(world, len / LIGHTNESS)).max(1)
+    let work = if world.store.config.parallel_rows == 1 { len } else { len / LIGHTNESS };
+    len.div_ceil(Split::wanted(world, work)).max(1)
 }
 
 /// Calls `work` on each part, in any order.

@@ -52,7 +52,9 @@ impl Lowering {
             Turn { before, present: Some(quote!(#present)), ..Turn::default() }
         });
         // A short body is compiled a second time, for lanes that share their list.
-        let is_short = !self.has_effects && syntax::size(tokens.clone()) <= MOST_REPEATED_TOKENS;
+        let has_items = body.stmts.iter().any(|it| matches!(it, syn::Stmt::Item(_)));
+        let is_short =
+            !self.has_effects && !has_items && syntax::size(tokens.clone()) <= MOST_REPEATED_TOKENS;
         let shared = is_short.then(|| {
             quote!(if let ::core::option::Option::Some(mut #turns) = #turns.shared() #tokens else)
         });
@@ -65,9 +67,7 @@ impl Lowering {
         Some(self.finish_loop(tokens, true, span))
     }
 
-    /// `near.nearest(position, radius, test)`, if the call is that. The test is told the lanes that ask.
-    pub(super) fn nearest(&mut self, call: &ExprMethodCall) -> Option<Lowered> {
-        let span = call.method.span();
+    pub(super) fn is_nearest(&self, call: &ExprMethodCall) -> bool {
         let is_function = |test: &Expr| match self.named(test) {
             Some(variable) => variable.closure.is_some(),
             None => match test {
@@ -75,7 +75,13 @@ impl Lowering {
                 other => matches!(other, Expr::Closure(_)),
             },
         };
-        if !self.searches(call, "nearest", 3) || !is_function(syntax::bare(&call.args[2])) {
+        self.searches(call, "nearest", 3) && is_function(syntax::bare(&call.args[2]))
+    }
+
+    /// `near.nearest(position, radius, test)`, if the call is that. The test is told the lanes that ask.
+    pub(super) fn nearest(&mut self, call: &ExprMethodCall) -> Option<Lowered> {
+        let span = call.method.span();
+        if !self.is_nearest(call) {
             return None;
         } else if call.args.iter().any(syntax::may_leave) {
             let mut call = call.clone();

@@ -127,8 +127,8 @@ impl Lowering {
     ) -> Option<Lowered> {
         let (span, name, method) = (call.method.span(), call.method.to_string(), &call.method);
         let is_known = matches!(receiver.kind, Kind::Found | Kind::Optional);
-        let is_search = receiver.kind == Kind::Lanes
-            && matches!(syntax::bare(&call.receiver), Expr::MethodCall(it) if it.method == "nearest");
+        let is_search =
+            matches!(syntax::bare(&call.receiver), Expr::MethodCall(it) if self.is_nearest(it));
         let lanes = self.lanes(receiver);
         match (&*name, &Vec::from_iter(&call.args)[..]) {
             ("ok" | "as_ref" | "as_mut" | "as_deref" | "as_deref_mut", []) if is_known => {

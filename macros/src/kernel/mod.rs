@@ -116,7 +116,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     let arguments: Vec<Ident> = generic_arguments(&sig.generics);
     let marker: Tokens = marker(&sig.generics);
     let places = (0..uniform_names.len()).map(syn::Index::from);
-    let routes = nested(places.map(|place| quote!(#ecs::Uniform(&__uniforms.#place).routes())));
+    let routes = nested(places.map(|place| quote!(#ecs::Uniform(&__uniforms.#place).__routes())));
     let routes = (!is_ordered && !uniform_names.is_empty())
         .then(|| quote!(#[allow(unused_imports)] use #ecs::NoRoutes as _; #routes));
     let must_use: String = format!("a kernel does nothing until it is run: `world.run({name}(…))`");

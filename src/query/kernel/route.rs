@@ -61,14 +61,14 @@ impl Route {
     }
 }
 
-/// A uniform of a kernel. If it is a spatial index, it has a method `routes` of its own, which hides the trait's.
+/// A uniform of a kernel. If it is a spatial index, it has a method `__routes` of its own, which hides the trait's.
 pub struct Uniform<'a, T>(pub &'a T);
 
 /// For every other uniform.
 pub trait NoRoutes: Sized {
     /// None.
     #[inline(always)]
-    fn routes(self) {}
+    fn __routes(self) {}
 }
 
 impl<T> NoRoutes for Uniform<'_, T> {}

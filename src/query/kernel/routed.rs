@@ -2,7 +2,7 @@
 //! in common.
 //!
 //! A batch of rows is copied aside in that order, the kernel runs there, and what it may have written is copied back.
-//! Only a kernel without effects, sums or extractors goes this way, so only a panic can show that. Nor does it matter if the
+//! Only a kernel without effects, sums or extractors goes this way, so no result can tell. Nor does it matter if the
 //! index is out of date, or is another world's: any order that has each row once will do.
 
 use std::ops::Range;

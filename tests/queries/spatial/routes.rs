@@ -172,7 +172,7 @@ fn a_helper_can_search_and_be_the_test_and_its_kernel_still_takes_the_route() {
     let mut world = world(Config::new(), 0);
     let near: All = world.near();
     assert!(is_routed(&look_by_helper(&near)));
-    world.run(look_by_helper(&near.clone()));
+    world.run(look_by_helper(&near));
     for (at, own) in world.query_ref::<(&Position, &Tally)>() {
         assert_eq!(own.nearest, near.nearest(at.0, 9.0, is_odd).map(|other| other.entity));
     }
