@@ -2,6 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 const WORTH_THREADS: Duration = Duration::from_micros(100);
@@ -24,5 +27,21 @@ impl Stopwatch {
     /// Without a clock, all work is.
     pub(super) fn is_worth_threads(&self) -> bool {
         self.0.is_none_or(|start| start.elapsed() >= WORTH_THREADS)
+    }
+}
+
+/// The nanoseconds of one system.
+#[derive(Clone, Default)]
+pub(super) struct Meter(Arc<AtomicU64>);
+
+impl Meter {
+    pub(super) fn time(&self, work: impl FnOnce()) {
+        let stopwatch = Stopwatch::start();
+        work();
+        self.0.fetch_add(stopwatch.elapsed().as_nanos() as u64, Relaxed);
+    }
+
+    pub(super) fn total(&self) -> Duration {
+        Duration::from_nanos(self.0.load(Relaxed))
     }
 }

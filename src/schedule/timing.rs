@@ -1,32 +1,11 @@
 //! Adds up the time that each system takes, in a schedule that asks for it.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
-
 use super::runnable::Runnable;
-use super::stopwatch::Stopwatch;
+use super::stopwatch::Meter;
 use crate::command::Skipped;
 use crate::query::tasks::Piece;
 use crate::table::TableId;
 use crate::{CommandBuffer, World};
-
-/// The nanoseconds of one system.
-#[derive(Clone, Default)]
-pub(super) struct Meter(Arc<AtomicU64>);
-
-impl Meter {
-    pub(super) fn time(&self, work: impl FnOnce()) {
-        let stopwatch = Stopwatch::start();
-        work();
-        self.0.fetch_add(stopwatch.elapsed().as_nanos() as u64, Relaxed);
-    }
-
-    pub(super) fn total(&self) -> Duration {
-        Duration::from_nanos(self.0.load(Relaxed))
-    }
-}
 
 /// A system whose work goes on a meter.
 pub(super) struct Timed(pub(super) Box<dyn Runnable>, pub(super) Meter);

@@ -5,8 +5,7 @@
 
 use std::any::TypeId;
 
-use super::stopwatch::Stopwatch;
-use super::timing::Meter;
+use super::stopwatch::{Meter, Stopwatch};
 use crate::World;
 
 /// An index that a system takes.
