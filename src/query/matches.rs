@@ -56,6 +56,7 @@ impl Matches {
     }
 
     /// Whether it knows of all the tables that have come and gone.
+    #[inline(always)]
     pub(crate) fn is_fresh(&self, store: &Store) -> bool {
         self.epoch == store.tables.epoch()
     }

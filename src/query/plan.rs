@@ -62,7 +62,7 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
 
     #[inline]
     pub(crate) fn refresh(&mut self, store: &Store) {
-        if self.matches.epoch != store.tables.epoch() {
+        if !self.matches.is_fresh(store) {
             self.catch_up(&store.tables);
         }
     }
@@ -101,7 +101,7 @@ impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
             Entry::Vacant(entry) => entry.insert(Arc::new(new(&world.store))),
         };
         let tables = &world.store.tables;
-        if entry.downcast_ref::<Self>().is_some_and(|plan| plan.matches.epoch != tables.epoch())
+        if entry.downcast_ref::<Self>().is_some_and(|plan| !plan.matches.is_fresh(&world.store))
             && let Some(plan) =
                 Arc::get_mut(entry).and_then(<dyn Any + Send + Sync>::downcast_mut::<Self>)
         {

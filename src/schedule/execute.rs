@@ -2,7 +2,7 @@
 //!
 //! It needs `unsafe` because systems that run at once share the world. What makes that sound is the
 //! plan: the units of a wave have no use in conflict, those of a fused unit conflict only over the
-//! chunk that they take turns on, and the tasks of a unit have no chunk in common.
+//! rows that they take turns on, and the tasks of a unit have no chunk in common.
 
 use std::any::Any;
 use std::ops::Range;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::Label;
 use super::apart::Apart;
-use super::fusion::Turns;
+use super::fusion;
 use super::mailbox::Mailbox;
 use super::runnable::{Runnable, Test};
 use super::stopwatch::Stopwatch;
@@ -123,7 +123,7 @@ pub(super) struct Unit {
     pub(super) columns: Vec<Name>,
     tables: Vec<TableId>,
     split: Split,
-    turns: Turns,
+    takes_turns: bool,
     /// For how many more runs it takes its systems for too small to fuse, without a look at their tables.
     unfused_runs: u8,
 }
@@ -136,7 +136,7 @@ impl Unit {
             columns: Vec::new(),
             tables: Vec::new(),
             split: Split::default(),
-            turns: Turns::None,
+            takes_turns: false,
             unfused_runs: 0,
         }
     }
@@ -158,8 +158,8 @@ impl Unit {
         if nodes.len() > 1 {
             self.tables.sort_unstable_by_key(|table: &TableId| world.store.tables.stamp(*table));
             self.tables.dedup();
-            self.turns = Turns::of(world, &self.tables, &self.columns);
-            self.unfused_runs = if self.turns == Turns::None { 63 } else { 0 };
+            self.takes_turns = fusion::takes_turns(world, &self.tables, &self.columns);
+            self.unfused_runs = if self.takes_turns { 0 } else { 63 };
         }
         self.split.cut(world, self.tables.iter().copied(), parallel);
         let tasks: usize = self.split.tasks().max(1);
@@ -180,7 +180,7 @@ impl Unit {
         };
         let is_fused: bool = match nodes.iter().filter(|node: &&Node| node.is_running).count() {
             0 => return,
-            due => due > 1 && self.turns != Turns::None,
+            due => due > 1 && self.takes_turns,
         };
         if !is_fused && self.split.tasks() <= 1 {
             span!("system", Names(nodes));
@@ -190,7 +190,7 @@ impl Unit {
             span!("system", Names(nodes));
             for piece in self.split.pieces(task) {
                 if is_fused {
-                    for part in self.turns.parts(world, *piece, &self.columns) {
+                    for part in fusion::turns(world, *piece, &self.columns) {
                         nodes.iter().for_each(|node: &Node| run(node, task, Some(&part)));
                     }
                 } else {

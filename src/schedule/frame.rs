@@ -17,7 +17,7 @@ use super::leftovers::Leftovers;
 use super::params::Awaited;
 use super::roster::pass_sleepers;
 use super::state::Stage;
-use super::stopwatch::Meter;
+use super::stopwatch::{Meter, metered};
 use super::system::Exclusive;
 use super::{Label, Phase, Producer, ScheduleError, SyncPoint, Time};
 use crate::command::{Failure, Skipped};
@@ -286,10 +286,7 @@ impl<H> Schedule<H> {
                         span!("system", name);
                         self.leftovers.end(&mut self.nodes);
                         context.check_floats(world);
-                        match meter {
-                            Some(meter) => meter.time(|| function(world, context.host)),
-                            None => function(world, context.host),
-                        }
+                        metered(meter.as_ref(), || function(world, context.host));
                         context.floats.renew();
                         // Every system's plans and pointers are for the one world.
                         assert!(

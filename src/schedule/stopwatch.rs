@@ -45,3 +45,12 @@ impl Meter {
         Duration::from_nanos(self.0.load(Relaxed))
     }
 }
+
+/// Calls `work`, on the meter if there is one.
+#[inline]
+pub(super) fn metered(meter: Option<&Meter>, work: impl FnOnce()) {
+    match meter {
+        Some(meter) => meter.time(work),
+        None => work(),
+    }
+}

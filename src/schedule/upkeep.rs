@@ -5,7 +5,7 @@
 
 use std::any::TypeId;
 
-use super::stopwatch::{Meter, Stopwatch};
+use super::stopwatch::{Meter, Stopwatch, metered};
 use crate::World;
 
 /// An index that a system takes.
@@ -46,10 +46,7 @@ impl Upkeeps {
     pub(super) fn run(&mut self, world: &World, call: impl Fn(usize, &dyn Fn()) + Sync) {
         let update = |number: usize| {
             let (node, Upkeep { update, meter, .. }) = &self.all[number];
-            call(*node, &|| match meter {
-                Some(meter) => meter.time(|| update(world)),
-                None => update(world),
-            });
+            call(*node, &|| metered(meter.as_ref(), || update(world)));
         };
         let stopwatch = Stopwatch::start();
         if self.is_worth_threads || world.store.config.parallel_rows == 1 {
