@@ -35,7 +35,7 @@ pub use glam;
 pub use harrow_kernels::pulp;
 #[cfg(feature = "rand_core")]
 pub use harrow_kernels::rand_core;
-pub use harrow_macros::{Component, MapEntities, kernel};
+pub use harrow_macros::{Bundle, Component, MapEntities, Params, Terms, kernel};
 pub use memory::{PageKind, Pages, Scratch, ScratchList};
 pub use query::{Kernel, Lookup, PreparedQuery, Query};
 pub use schedule::{Schedule, System};
@@ -43,7 +43,10 @@ pub use storage::{
     Bundle, Component, ComponentId, Config, Entity, EntityLanes, Error, MapEntities, Mut, Mutable,
     Ref, Refused, StableId,
 };
-pub use world::{Cursor, On, PageReport, Report, TableReport, Unspawned, World};
+pub use world::{
+    Cursor, EntityHandle, EntityMut, EntityRef, Name, On, PageReport, Report, TableReport,
+    Unspawned, World,
+};
 
 /// Levels, lanes, maths and random numbers: all of `harrow-kernels`.
 pub mod kernels {
@@ -56,26 +59,43 @@ pub mod kernels {
 pub mod prelude {
     pub use crate::kernels::random::Stream;
     pub use crate::kernels::{Active, F32, F64, I32, I64, Lanes, Mask, Simd, U32, U64, helper};
-    pub use crate::query::{Added, AnyOf, Changed, Disabled, Enabled, Or, With, Without};
-    pub use crate::relation::{ChildOf, OfParent, Relations, WithTarget, WithoutTarget};
+    pub use crate::query::{Added, AnyOf, ByValue, Changed, Disabled, Enabled, Or, With, Without};
+    pub use crate::relation::{ChildOf, Family, OfParent, Relations, WithTarget, WithoutTarget};
     #[cfg(feature = "glam")]
     pub use crate::relation::{Transform, WorldTransform};
-    pub use crate::schedule::{Local, Phase, Res, ResMut, State, Time};
+    pub use crate::schedule::{
+        Blend, DespawnOnExit, Fallible, IntoSystem, Local, Phase, Plugin, Previous, Res, ResMut,
+        ScheduleBuilder, State, SystemSet, Time, Timer, Where,
+    };
     pub use crate::spatial::{Near, Neighbour, Place};
     pub use crate::{
-        CommandBuffer, Commands, Component, Config, Entity, EventReader, EventWriter, Lookup, Mut,
-        On, Query, Schedule, System, World, kernel,
+        Bundle, CommandBuffer, Commands, Component, Config, Entity, EventReader, EventWriter,
+        Lookup, Mut, Name, On, Params, Query, Schedule, System, Terms, World, kernel,
     };
 }
 
 /// What the macros need. It is not part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::component::{Abilities, Lacking};
-    pub use crate::id::{Field, Inside, NoEntities, ThroughLanes};
+    pub use crate::base::{Error, Unwind};
+    pub use crate::chunk::{Index, RawChunk};
+    pub use crate::component::{
+        Abilities, ComponentInfo, Components, Lacking, Requirements, Row, SharedValue,
+        SharedValues, Turn,
+    };
+    pub use crate::edit::{Part, Parts, Store};
+    pub use crate::entity::Address;
+    pub use crate::id::{Entity, Field, Inside, NoEntities, ThroughLanes};
+    pub use crate::query::access::Access;
+    pub use crate::query::condition::Condition;
     pub use crate::query::kernel::{
         Acting, Arena, Extracting, Log, NoRoutes, Open, Out, Uniform, Work, bind, drive,
     };
+    pub use crate::query::terms::{Fetch, NeverWrites, Visit};
+    pub use crate::schedule::access::Setup;
+    pub use crate::schedule::arguments::{Argument, OfEntity};
+    pub use crate::schedule::params::{Moment, Provide};
+    pub use crate::table::Table;
 }
 
 /// Runs the code in the manual.

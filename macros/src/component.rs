@@ -3,10 +3,12 @@
 use proc_macro2::TokenStream as Tokens;
 use quote::quote;
 use syn::meta::ParseNestedMeta;
-use syn::{DeriveInput, Generics, Ident, parse_quote};
+use syn::parse::Parse;
+use syn::{DeriveInput, Generics, Ident, Token, Type, parse_quote};
 
 pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
     let [mut split, mut shared, mut row_versions]: [bool; 3] = [false; 3];
+    let mut required: Vec<Type> = Vec::new();
     for attribute in &input.attrs {
         if attribute.path().is_ident("harrow") {
             attribute.parse_nested_meta(|option: ParseNestedMeta<'_>| {
@@ -14,9 +16,14 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
                     Some("split") => split = true,
                     Some("shared") => shared = true,
                     Some("row_versions") => row_versions = true,
+                    Some("requires") if option.input.peek(syn::token::Paren) => {
+                        let list;
+                        syn::parenthesized!(list in option.input);
+                        required.extend(list.parse_terminated(Type::parse, Token![,])?);
+                    }
                     _ => {
                         return Err(option.error(
-                            "unknown option; they are `split`, `shared` and `row_versions`",
+                            "unknown option; they are `split`, `shared`, `row_versions` and `requires(A, B)`",
                         ));
                     }
                 }
@@ -48,10 +55,20 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
     }
     let (parameters, arguments, bounds): (_, _, _) = generics.split_for_impl();
     let map_fields: Tokens = crate::entities::map_fields(&input, &ecs);
+    let requires = (!required.is_empty()).then(|| {
+        quote! {
+            const REQUIRES: bool = true;
+
+            fn require(list: &mut impl #ecs::__private::Requirements) {
+                #(list.add::<#required>();)*
+            }
+        }
+    });
     Ok(quote! {
         impl #parameters #ecs::Component for #name #arguments #bounds {
             type Layout = #ecs::storage::#layout;
             const ROW_VERSIONS: bool = #row_versions;
+            #requires
 
             fn abilities() -> #ecs::__private::Abilities<Self> {
                 #ecs::__abilities!()

@@ -14,6 +14,7 @@ mod helper;
 mod kernel;
 mod lanes;
 mod levels;
+mod named;
 mod paths;
 mod place;
 
@@ -47,6 +48,31 @@ fn attribute<T: Parse>(
 #[proc_macro_derive(Component, attributes(harrow))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)
+}
+
+/// Makes a struct of components and other bundles a bundle. The trait of the same name has an example.
+#[proc_macro_derive(Bundle)]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    expand(input, named::bundle)
+}
+
+/// Lets a query fetch a struct `Foo` of terms. It makes `FooItem<'w>` for one entity and `FooColumns<'w>` for one
+/// chunk, with the same fields. The page on queries in the manual has an example.
+#[proc_macro_derive(Terms)]
+pub fn derive_terms(input: TokenStream) -> TokenStream {
+    expand(input, named::terms)
+}
+
+/// Lets a system take a struct of parameters. The page on systems in the manual has an example.
+#[proc_macro_derive(Params)]
+pub fn derive_params(input: TokenStream) -> TokenStream {
+    expand(input, named::params)
+}
+
+/// Blends a struct field by field, for drawing between two ticks.
+#[proc_macro_derive(Blend)]
+pub fn derive_blend(input: TokenStream) -> TokenStream {
+    expand(input, named::blend)
 }
 
 /// Implements `MapEntities` through each field whose type has it.

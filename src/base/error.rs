@@ -104,6 +104,11 @@ pub enum Error {
         short_name(relation)
     )]
     LinkToSelf { entity: Entity, relation: Cow<'static, str> },
+    /// No transform keeps an entity where it is.
+    #[error(
+        "no transform keeps {child} in place, since its old or its new parent has a scale of zero, or a transform is not finite; use `set_parent`"
+    )]
+    Flattened { child: Entity },
     /// A place among some children is past their end.
     #[error(
         "{parent} has {len} other children, so there is no place {index}; give one from 0 to {len}"

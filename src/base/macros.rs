@@ -1,7 +1,9 @@
-//! Two kinds of impl that would otherwise be written out many times.
+//! Kinds of impl that would otherwise be written out many times.
 
 /// Defines inline `unsafe` functions of a trait whose contract covers all that their bodies do.
-macro_rules! forward {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __forward {
     ($(
         fn $name:ident $(<$($life:lifetime)? $(,)? $($param:ident: $bound:ident),*>)? ($($arg:tt: $ty:ty),*)
         $(-> $output:ty)? $(where $bounded:ident: $needs:ident)? = $body:expr;
@@ -14,7 +16,7 @@ macro_rules! forward {
         }
     )*};
 }
-pub(crate) use forward;
+pub(crate) use __forward as forward;
 
 /// Implements `Debug` for a handle: the short name of its type, and some facts about it.
 macro_rules! debug {
@@ -30,3 +32,19 @@ macro_rules! debug {
     };
 }
 pub(crate) use debug;
+
+/// Makes a wrapper of a derive `Copy`, whatever its type's parameters are.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __copy {
+    ($name:ident [$($generics:tt)*] [$($arguments:tt)*] [$($bounds:tt)*]) => {
+        impl<$($generics)*> ::std::marker::Copy for $name<$($arguments)*> where $($bounds)* {}
+
+        impl<$($generics)*> ::std::clone::Clone for $name<$($arguments)*> where $($bounds)* {
+            #[inline(always)]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+    };
+}

@@ -8,6 +8,8 @@ use super::Skipped;
 use crate::base::Set;
 use crate::{Error, World};
 
+pub(crate) type AnyError = Box<dyn std::error::Error + Send + Sync>;
+
 /// An error that no call could return, for the [error handler](World::set_error_handler).
 #[derive(Debug)]
 #[non_exhaustive]
@@ -19,6 +21,8 @@ pub struct Failure {
     pub command: Option<&'static str>,
     /// What went wrong. Harrow's own errors downcast to [`Error`].
     pub error: Box<dyn std::error::Error + Send + Sync>,
+    /// The names of the entities in the error, for people.
+    names: String,
 }
 
 impl fmt::Display for Failure {
@@ -29,7 +33,7 @@ impl fmt::Display for Failure {
         if let Some(command) = self.command {
             write!(f, "the command `{command}` was skipped: ")?;
         }
-        self.error.fmt(f)
+        write!(f, "{}{}", self.error, self.names)
     }
 }
 
@@ -55,7 +59,7 @@ fn cause(message: &str) -> String {
 
 impl World {
     /// Sets the function that gets each error that no call can return: that of a command, whoever
-    /// recorded it, and that of a system that fell too far behind its events. A command whose subject
+    /// recorded it, and that of a system, which returned it or fell too far behind its events. A command whose subject
     /// has died is no failure, but one that would tie a live entity to a dead one is.
     ///
     /// The default prints to the standard error, once for each system and cause.
@@ -78,7 +82,9 @@ impl World {
     }
 
     #[cold]
-    pub(crate) fn fail(&mut self, failure: Failure) {
+    pub(crate) fn fail(&mut self, source: &str, command: Option<&'static str>, error: AnyError) {
+        let names = self.names_in(&error.to_string());
+        let failure = Failure { source: source.to_owned(), command, error, names };
         (self.resource_or_default::<ErrorHandler>().0)(failure);
     }
 
@@ -89,11 +95,7 @@ impl World {
             match error {
                 Error::NoSuchEntity(_) if !has_subject => {}
                 Error::NoSuchInstance { id, .. } if !self.contains(*id) => {}
-                _ => self.fail(Failure {
-                    source: source.to_string(),
-                    command: Some(command),
-                    error: Box::new(error.clone()),
-                }),
+                _ => self.fail(source, Some(command), Box::new(error.clone())),
             }
         }
     }

@@ -22,6 +22,7 @@
 
 mod buffer;
 mod commands;
+mod entity;
 mod events;
 pub(crate) mod failure;
 pub(crate) mod list;
@@ -36,6 +37,7 @@ pub(crate) mod unread;
 
 pub use buffer::{CommandBuffer, Replay};
 pub use commands::Commands;
+pub use entity::EntityCommands;
 pub use events::{EventCursor, EventReader, EventWriter};
 pub use failure::Failure;
 pub use observers::ObserverId;

@@ -13,10 +13,14 @@ pub(super) struct Functions<T> {
     pub(super) default: OnceLock<fn() -> T>,
 }
 
-/// Each unsafe function needs the rows that it reads to be live in one slab, in a column of the type.
+/// Each unsafe function needs its rows to be in one slab, in a column of the type, and those that it reads to
+/// be live.
 pub(crate) trait Erased: Any + Send + Sync {
     fn can_clone(&self) -> bool;
     fn defaults(&self, count: usize) -> Option<Staged>;
+    /// Makes a default, calls `then`, and writes the default to a cell that holds no value. The type has one,
+    /// and is not shared.
+    unsafe fn write_default(&self, to: Cell, then: &dyn Fn());
     /// Clones of `count` rows that are `step` apart. The type can be cloned.
     unsafe fn clones(&self, from: Cell, step: usize, count: usize) -> Staged;
     /// A clone of what `clones` gave.
@@ -33,6 +37,13 @@ impl<T: Component> Erased for Functions<T> {
     fn defaults(&self, count: usize) -> Option<Staged> {
         let default = self.default.get()?;
         Some(Staged::new((0..count).map(|_| default()).collect()))
+    }
+
+    unsafe fn write_default(&self, to: Cell, then: &dyn Fn()) {
+        let value = self.default.get().expect("it has a default")();
+        then();
+        // SAFETY: the caller's promise.
+        unsafe { T::Layout::write(to.ptrs::<T>(), 0, value) }
     }
 
     unsafe fn clones(&self, from: Cell, step: usize, count: usize) -> Staged {

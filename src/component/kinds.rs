@@ -15,6 +15,7 @@ use crate::id::{Entity, map_any, map_members};
 /// | `split` | A column for each scalar field. It needs `Lanes`. |
 /// | `shared` | One value for each table, so that entities are grouped by it. It needs `Clone`, `Eq` and `Hash`, and of equal values any one may be kept. |
 /// | `row_versions` | `Changed` is exact, for 8 more bytes in each row. |
+/// | `requires(A, B)` | A spawn or an insert also adds the default of each of those that is missing, and of all that they require. |
 ///
 /// The derive notices whether the type is `Clone`, `Default` and `bytemuck::Pod`, for the calls that
 /// take a [`ComponentId`](crate::ComponentId) or clone an entity.
@@ -45,11 +46,17 @@ pub trait Component: Sized + Send + Sync + 'static {
     /// Whether each row has versions of its own.
     #[doc(hidden)]
     const ROW_VERSIONS: bool = false;
+    /// Whether `require` is to be called.
+    #[doc(hidden)]
+    const REQUIRES: bool = false;
 
     #[doc(hidden)]
     fn abilities() -> Abilities<Self> {
         Abilities::none()
     }
+
+    #[doc(hidden)]
+    fn require(_list: &mut impl Requirements) {}
 
     /// Replaces the entity ids in it. [`MapEntities`](crate::MapEntities) says which the derive finds.
     /// Returns whether the program's own code did that.
@@ -59,6 +66,22 @@ pub trait Component: Sized + Send + Sync + 'static {
         false
     }
 }
+
+/// Collects the components that one requires.
+pub trait Requirements {
+    /// Adds one to the end.
+    fn add<T: Component + Required>(&mut self);
+}
+
+/// `Default`, under a name that explains its lack.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is required, but has no default to be added",
+    note = "add `#[derive(Default)]` to it, or `impl Default`"
+)]
+pub trait Required: Default {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> Required for T {}
 
 /// A component that can be written in place: any that is not shared.
 #[diagnostic::on_unimplemented(

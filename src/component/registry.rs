@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Filler;
 use super::erased::Functions;
-use super::{Abilities, Component, Erased, RawLayout, Staged};
+use super::{Abilities, Component, Erased, RawLayout, Required, Requirements, Staged};
 use crate::base::{DropFn, Error, Map, Set, debug, drop_values};
 use crate::entity::{Stamps, Version};
 use crate::id::ComponentId;
@@ -38,6 +38,8 @@ pub struct ComponentInfo {
     /// Only a whole component can have one.
     pub(crate) drop: Option<DropFn>,
     pub(crate) erased: Option<Box<dyn Erased>>,
+    /// The components that it names as required, if it names any. Each has a default.
+    requires: OnceLock<Box<[ComponentId]>>,
     // These are never taken back.
     watched: AtomicU8,
     /// The time from which it is watched for being disabled.
@@ -202,6 +204,7 @@ impl ComponentInfo {
             strips: Box::new([Strip { element: layout, offset: 0, fill: Filler::ZEROS }]),
             drop: None,
             erased: None,
+            requires: OnceLock::new(),
             watched: AtomicU8::new(0),
             copy: AtomicBool::new(false),
             disables_from: AtomicU64::new(0),
@@ -247,6 +250,7 @@ impl ComponentInfo {
     }
 }
 
+/// A world's components.
 #[derive(Default)]
 pub struct Components {
     infos: Vec<Arc<ComponentInfo>>,
@@ -261,9 +265,34 @@ impl Components {
     pub(crate) fn register<T: Component>(&mut self) -> &Arc<ComponentInfo> {
         let id: ComponentId = match self.ids.get(&TypeId::of::<T>()) {
             Some(id) => *id,
-            None => self.add(ComponentInfo::of::<T>(self.next_id())),
+            None => {
+                let id = self.add(ComponentInfo::of::<T>(self.next_id()));
+                if T::REQUIRES {
+                    // It is known by now, so a cycle ends here.
+                    let mut list = (&mut *self, Vec::new());
+                    T::require(&mut list);
+                    let required = list.1.into();
+                    self.infos[id.0 as usize].requires.get_or_init(|| required);
+                }
+                id
+            }
         };
         &self.infos[id.0 as usize]
+    }
+
+    /// All that some registered components require, however indirectly, but for those themselves. The nearest
+    /// come first.
+    pub(crate) fn required_by(&self, mut ids: Vec<ComponentId>) -> Vec<&Arc<ComponentInfo>> {
+        let (given, mut next) = (ids.len(), 0);
+        while let Some(id) = ids.get(next) {
+            for required in self.infos[id.0 as usize].requires.get().into_iter().flatten() {
+                if !ids.contains(required) {
+                    ids.push(*required);
+                }
+            }
+            next += 1;
+        }
+        ids[given..].iter().map(|id| &self.infos[id.0 as usize]).collect()
     }
 
     /// Registers `T`, and adds to what it can do.
@@ -343,5 +372,11 @@ impl Components {
 
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &ComponentInfo> {
         self.infos.iter().map(Arc::as_ref)
+    }
+}
+
+impl Requirements for (&mut Components, Vec<ComponentId>) {
+    fn add<T: Component + Required>(&mut self) {
+        self.1.push(self.0.teach(Abilities::<T>::none().with_default()).id);
     }
 }

@@ -50,6 +50,7 @@ impl<T: Send + Sync + 'static> AnySet for Set<T> {
     }
 }
 
+/// A world's copies.
 #[derive(Default)]
 pub struct SharedValues {
     sets: Map<TypeId, Box<dyn AnySet>>,

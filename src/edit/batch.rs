@@ -3,6 +3,7 @@
 use std::collections::TryReserveError;
 use std::mem::ManuallyDrop;
 
+use super::required::Defaults;
 use super::{Bundle, Bundles, Change, Columns, Parts, Store};
 use crate::base::{Error, Refused, Unwind, or_refuse};
 use crate::component::{Row, SharedValue, SharedValues};
@@ -165,11 +166,14 @@ impl Store {
         &mut self,
         bundles: &mut impl Iterator<Item = B>,
     ) -> Result<Vec<Entity>, Refused<Unfinished<B>>> {
-        if B::SHARES {
-            return self.spawn_shared(bundles);
+        if B::SHARES || B::DISABLES {
+            return self.spawn_collected(bundles);
         }
         let edge: usize =
             or_refuse!(self.edge::<B>(Change::Spawn, Entity::DANGLING), Default::default());
+        if B::REQUIRES && !self.edges.all[edge].missing.is_empty() {
+            return self.spawn_collected(bundles);
+        }
         let target: TableId = self.edges.all[edge].target;
         let mut ids: Vec<Entity> = or_refuse!(
             self.prepare_batch(vec![(target, bundles.size_hint().0)]),
@@ -181,7 +185,7 @@ impl Store {
         }
     }
 
-    /// `edge` is that of spawning a `B`, which has no shared component.
+    /// `edge` is that of spawning a `B`, which has no shared component and lacks no required one.
     #[inline]
     fn fill_from<B: Bundle>(
         &mut self,
@@ -207,8 +211,8 @@ impl Store {
         Ok(())
     }
 
-    /// Only the bundles can say which tables need room, so all are taken first.
-    fn spawn_shared<B: Bundle>(
+    /// Takes all the bundles first, since only they can say which tables need room, or how many defaults.
+    fn spawn_collected<B: Bundle>(
         &mut self,
         bundles: &mut impl Iterator<Item = B>,
     ) -> Result<Vec<Entity>, Refused<Unfinished<B>>> {
@@ -252,25 +256,35 @@ impl Store {
         let need = |&(edge, count): &(usize, usize)| (self.edges.all[edge].target, count);
         let needs: Vec<(TableId, usize)> = stretches.iter().map(need).collect();
         let mut ids: Vec<Entity> = or_refuse!(self.prepare_batch(needs), columns);
+        let mut defaults = Vec::new();
+        if C::Row::REQUIRES {
+            let of =
+                |&(edge, rows): &(usize, _)| Defaults::new(&self.edges.all[edge].missing, rows);
+            defaults.extend(stretches.iter().map(of));
+        }
         // From here the values belong to the tables, whatever happens.
         let columns: ManuallyDrop<C> = ManuallyDrop::new(columns);
         let mut unwind: Unwind = Unwind::default();
-        for (edge, count) in stretches {
+        for (stretch, (edge, count)) in stretches.into_iter().enumerate() {
             let (target, end): (TableId, usize) = (self.edges.all[edge].target, ids.len() + count);
             while ids.len() < end {
                 let done: usize = ids.len();
                 let fill: Fill<'_> =
                     Fill::new(self, target, &mut ids).expect("there is room for the whole batch");
                 let count: usize = fill.room.min(end - done);
-                // SAFETY: every column has a value for each row, each is moved once, and the rows
-                // have room in the table of the edge.
+                // SAFETY: every column has a value or a default for each row, each is moved once, and the
+                // rows have room in the table of the edge.
                 unsafe {
+                    if C::Row::REQUIRES {
+                        defaults[stretch].move_next(fill.start, count);
+                    }
                     columns.move_to(done, count, fill.ptrs::<C::Row>(edge), &mut unwind);
                     fill.finish(count);
                 }
             }
         }
         ManuallyDrop::into_inner(columns).forget();
+        self.disable::<C::Row>(&ids);
         self.finish(unwind);
         Ok(ids)
     }

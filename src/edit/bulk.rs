@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::required::Defaults;
 use super::{Bundle, Change, Edge, Store};
 use crate::base::{Error, Refused, Unwind, or_refuse};
 use crate::chunk::RawChunk;
@@ -99,18 +100,28 @@ impl Store {
         let moves = or_refuse!(self.insert_edges(list, &bundles), bundles);
         let leaving = or_refuse!(self.prepare_moves(&moves), bundles);
         let (mut bundles, mut unwind) = (bundles.into_iter(), Unwind::default());
-        for (rows, edge) in moves {
+        let (mut defaults, mut written) = (Vec::new(), Vec::new());
+        for (rows, edge) in moves.iter().filter(|_| B::REQUIRES) {
+            defaults.push(Defaults::new(&self.edges.all[*edge].missing, rows.range.len()));
+        }
+        for (stretch, (rows, edge)) in moves.into_iter().enumerate() {
             let mut write = |store: &mut Store, rows: &Rows| {
                 let (rows, parts) = (store.tables.rows_of(rows), &store.edges.all[edge].parts);
                 // SAFETY: the rows are in the target of this edge, with every old value, as the parts
-                // expect. `insert_edges` counted a bundle for each.
+                // expect. `insert_edges` counted a bundle for each, and each has its defaults.
                 unsafe {
+                    if B::REQUIRES {
+                        defaults[stretch].move_next(rows.first(), rows.len);
+                    }
                     let ptrs = B::ptrs(rows.first(), &mut parts.iter());
                     for (row, bundle) in (0..rows.len).zip(&mut bundles) {
                         bundle.replace(ptrs, row, &mut parts.iter(), &mut unwind);
                     }
                 }
                 store.history.written((rows.table, parts), rows.start, rows.entities(), true);
+                if B::DISABLES {
+                    written.extend_from_slice(rows.entities());
+                }
             };
             if self.edges.all[edge].target == rows.table {
                 write(self, &rows);
@@ -121,6 +132,7 @@ impl Store {
         }
         // SAFETY: their values have moved.
         unsafe { self.close_gaps(&leaving) };
+        self.disable::<B>(&written);
         self.finish(unwind);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Change, Move, Store};
+use super::{Change, Move, Put, Store};
 use crate::base::{Error, Unwind};
 use crate::chunk::{RawChunk, Switches};
 use crate::component::{Cell, Staged};
@@ -47,7 +47,7 @@ impl Store {
         entity: Entity,
         id: ComponentId,
         bytes: &[u8],
-        enable: bool,
+        put: Put,
     ) -> Result<(), Error> {
         let info = Arc::clone(self.components.get(id)?);
         info.check_pod()?;
@@ -61,7 +61,7 @@ impl Store {
         let member = Member { info: Arc::clone(&info), shared: None };
         // SAFETY: any bytes of its size are a value, and each strip gets its part of them.
         unsafe {
-            self.insert_member(entity, member, enable, |to, _| {
+            self.insert_member(entity, member, put, |to, _| {
                 for (index, strip) in (to.strip..).zip(&info.strips) {
                     let size = strip.element.size();
                     to.row
@@ -72,9 +72,14 @@ impl Store {
         }
     }
 
-    pub(crate) fn insert_default(&mut self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+    pub(crate) fn insert_default(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+        put: Put,
+    ) -> Result<(), Error> {
         let value = self.components.get(id)?.defaults(1)?;
-        self.insert_staged(entity, id, value, true)
+        self.insert_staged(entity, id, value, put)
     }
 
     pub(super) fn insert_staged(
@@ -82,14 +87,14 @@ impl Store {
         entity: Entity,
         id: ComponentId,
         mut value: Staged,
-        enable: bool,
+        put: Put,
     ) -> Result<(), Error> {
         let info = Arc::clone(self.components.get(id)?);
         assert!(info.fits(&value, 1));
         let member = Member { shared: value.share(0, &mut self.shared), info };
         // SAFETY: the value fits the column.
         unsafe {
-            self.insert_member(entity, member, enable, |to, unwind| {
+            self.insert_member(entity, member, put, |to, unwind| {
                 value.move_next(to, 1);
                 unwind.discard(value);
             })
@@ -102,15 +107,18 @@ impl Store {
         &mut self,
         entity: Entity,
         member: Member,
-        enable: bool,
+        put: Put,
         write: impl FnOnce(Cell, &mut Unwind),
     ) -> Result<(), Error> {
         let (id, mut unwind) = (member.info.id(), Unwind::default());
         let prepared = self.prepare_move(entity, |store, from| {
-            store.router().member(member, Change::Insert(from), entity)
+            store.router().member(member, put.change(from), entity)
         })?;
-        // SAFETY: the move was prepared, and the one column that may be missing is written here.
-        let row = unsafe { self.move_row(prepared, enable) };
+        // SAFETY: the move was prepared, and the one column that the defaults may leave is written here.
+        let row = unsafe {
+            self.write_missing(prepared);
+            self.move_row(prepared, put != Put::Set)
+        };
         let edge = &self.edges.all[prepared.edge];
         if edge.parts[0].occupied {
             // SAFETY: the row has that value, which is replaced below.

@@ -30,6 +30,7 @@ impl Store {
             members.push(Member { shared, info });
         }
         refuse_duplicates(&members)?;
+        members.extend(self.router().required(&members, None));
         let table = self.tables.find_or_add(members, &self.config);
         self.spawn_erased(table, count, None)
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::required::write_defaults;
 use super::{Bundle, Change, Edges, Location, Store};
 use crate::base::{Error, Refused, Unwind, or_refuse};
 use crate::component::ComponentInfo;
@@ -31,8 +32,12 @@ impl Store {
             or_refuse!(self.space.open(table), bundle);
         }
         let ((row, address), mut unwind) = (table.next_row(), Unwind::default());
+        if B::REQUIRES {
+            // SAFETY: the table is open, so that row is free.
+            unsafe { write_defaults(&edge.missing, row) };
+        }
         let entity = self.entities.allocate(address);
-        // SAFETY: the table is open. The id, the bundle and the marks are all of its strips.
+        // SAFETY: the table is open. The id, the bundle, the defaults and the marks are all of its strips.
         unsafe {
             row.id().write(entity);
             bundle.write(B::ptrs(row, &mut edge.parts.iter()), 0, &mut unwind);
@@ -44,6 +49,7 @@ impl Store {
         if row.index == 0 {
             self.tables.resized(edge.target);
         }
+        self.disable::<B>(&[entity]);
         complete(self, entity);
         self.finish(unwind);
         Ok(entity)

@@ -1,5 +1,6 @@
 //! Moves one entity to another table, for an insert or a removal.
 
+use super::required::write_defaults;
 use super::{Bundle, Change, Edge, Location, Part, Store};
 use crate::base::{Error, Refused, Unwind, copy_bits, or_refuse};
 use crate::change::History;
@@ -14,6 +15,24 @@ pub(crate) struct Move {
     pub(super) from: Location,
     /// It leaves the entity's table, and its target is open or the same.
     pub(super) edge: usize,
+}
+
+/// How values are put on an entity.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Put {
+    /// They are enabled, and bring what they require.
+    Insert,
+    /// They are enabled, and come alone.
+    Alone,
+    /// They come alone, and keep the enable bits of those that they replace.
+    Set,
+}
+
+impl Put {
+    #[inline(always)]
+    pub(super) fn change(self, from: TableId) -> Change {
+        if self == Put::Insert { Change::Insert(from) } else { Change::Write(from) }
+    }
 }
 
 impl History {
@@ -91,21 +110,38 @@ impl Store {
         Ok(Move { entity, from, edge })
     }
 
-    /// A value that it replaces keeps its enable bit, unless `enable`.
+    /// Writes what an edge's bundle lacks where its next row will be.
+    ///
+    /// # Safety
+    /// The move still holds, and is made next.
+    #[inline]
+    pub(super) unsafe fn write_missing(&mut self, prepared: Move) {
+        let Edge { missing, target, .. } = &self.edges.all[prepared.edge];
+        if !missing.is_empty() {
+            // SAFETY: the source lacks those, so the target is another table, which is open.
+            unsafe { write_defaults(missing, self.tables[*target].next_row().0) }
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn insert<B: Bundle>(
         &mut self,
         entity: Entity,
         bundle: B,
-        enable: bool,
+        put: Put,
     ) -> Result<(), Refused<B>> {
+        // Where the ways are alike, they share an edge.
+        let way = if B::REQUIRES { put } else { Put::Insert };
         let prepared =
-            self.prepare_move(entity, |store, from| store.edge_for(&bundle, Change::Insert(from)));
+            self.prepare_move(entity, |store, from| store.edge_for(&bundle, way.change(from)));
         let (prepared, mut unwind) = (or_refuse!(prepared, bundle), Unwind::default());
         // SAFETY: the move was prepared. It brings every old value along, as the parts expect, and
-        // nothing looks at the row before the bundle has filled the rest.
+        // nothing looks at the row before the defaults and the bundle have filled the rest.
         unsafe {
-            let row = self.move_row(prepared, enable);
+            if B::REQUIRES {
+                self.write_missing(prepared);
+            }
+            let row = self.move_row(prepared, put != Put::Set);
             let edge = self.edges.all.get_unchecked(prepared.edge);
             bundle.replace(
                 B::ptrs(row, &mut edge.parts.iter()),
@@ -114,6 +150,7 @@ impl Store {
                 &mut unwind,
             );
         }
+        self.disable::<B>(&[entity]);
         self.finish(unwind);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Replaces the ids inside a component. It marks nothing, unless that is shared.
 
-use super::Store;
+use super::{Put, Store};
 use crate::base::Error;
 use crate::component::Component;
 use crate::component::RawLayout;
@@ -20,7 +20,7 @@ pub(crate) fn edit_ids<T: Component>(
     let cell = row.cell(row.table.require::<T>(entity)?);
     // SAFETY: the row is live in a column of `T`, and the store is borrowed mutably.
     let other = unsafe { T::Layout::edit(cell.ptrs::<T>(), edit) };
-    other.map_or(Ok(()), |value| Ok(store.insert(entity, value, false)?))
+    other.map_or(Ok(()), |value| Ok(store.insert(entity, value, Put::Set)?))
 }
 
 impl Store {
@@ -35,6 +35,6 @@ impl Store {
         let erased = row.table.info(column).erased.as_ref();
         // SAFETY: the row is live in that column, and the store is borrowed mutably.
         let other = erased.and_then(|erased| unsafe { erased.remap(row.cell(column), map) });
-        other.map_or(Ok(()), |value| self.insert_staged(entity, id, value, false))
+        other.map_or(Ok(()), |value| self.insert_staged(entity, id, value, Put::Set))
     }
 }

@@ -16,6 +16,7 @@ use crate::id::Entity;
 use crate::memory::Arena;
 use crate::table::{Directory, Space, Table, TableId, Tables};
 
+/// All of a world's storage.
 pub struct Store {
     pub(crate) config: Config,
     pub(crate) components: Components,

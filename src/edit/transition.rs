@@ -5,6 +5,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
+use super::required::Missing;
 use super::{Bundle, Part, Parts};
 use crate::base::{Config, Error, Map};
 use crate::change::Carried;
@@ -17,6 +18,8 @@ use crate::table::{Member, Pair, RowCopy, Table, TableId, Tables, Track, hash_of
 pub(crate) enum Change {
     Spawn,
     Insert(TableId),
+    /// Inserts them without what they require.
+    Write(TableId),
     /// The table must have them all.
     Remove(TableId),
     /// Removes those that the table has.
@@ -25,8 +28,10 @@ pub(crate) enum Change {
 
 pub(crate) struct Edge {
     pub(crate) target: TableId,
-    /// The components' places in the target or, for a removal, in the source.
+    /// The components' places in the target or, for a removal, in the source. Those of the required ones that
+    /// it adds come last.
     pub(crate) parts: Box<[Part]>,
+    pub(crate) missing: Box<[Missing]>,
     /// The strips that both tables have, row versions too, and those that only the source has, if any.
     pub(crate) kept: RowCopy,
     pub(crate) lost: Option<RowCopy>,
@@ -57,6 +62,7 @@ impl Recent {
         let (kind, table): (u64, TableId) = match change {
             Change::Spawn => (0, 0),
             Change::Insert(table) => (16, table),
+            Change::Write(table) => (24, table),
             Change::Remove(table) => (32, table),
             Change::Discard(table) => (48, table),
         };
@@ -176,11 +182,16 @@ impl Router<'_> {
         {
             return Err(Error::MissingComponent { entity, component: lacking.info.label() });
         }
-        let (source, mut members) = match change {
-            Change::Spawn => (None, bundle.to_vec()),
-            Change::Insert(source) => (Some(source), bundle.to_vec()),
-            Change::Remove(source) | Change::Discard(source) => (Some(source), Vec::new()),
+        let (source, required) = match change {
+            Change::Spawn => (None, self.required(bundle, None)),
+            Change::Insert(source) => (Some(source), self.required(bundle, Some(source))),
+            Change::Write(source) | Change::Remove(source) | Change::Discard(source) => {
+                (Some(source), Vec::new())
+            }
         };
+        let bundle = &[bundle, &required].concat();
+        let is_removal = matches!(change, Change::Remove(_) | Change::Discard(_));
+        let mut members = if is_removal { Vec::new() } else { bundle.clone() };
         members.extend(
             source
                 .iter()
@@ -188,12 +199,20 @@ impl Router<'_> {
                 .filter(|old| !holds(bundle, old)),
         );
         let target = self.tables.find_or_add(members, self.config);
-        self.edges.all.push(Edge::new(
-            source.map(|id| &self.tables[id]),
-            &self.tables[target],
-            bundle,
-        ));
+        let (from, to) = (source.map(|id| &self.tables[id]), &self.tables[target]);
+        self.edges.all.push(Edge::new(from, to, bundle, required));
         Ok(self.edges.all.len() - 1)
+    }
+
+    /// All that the bundle requires, and that neither it nor the source has.
+    pub(super) fn required(&mut self, bundle: &[Member], source: Option<TableId>) -> Vec<Member> {
+        let mut all = self.components.required_by(bundle.iter().map(|it| it.info.id()).collect());
+        all.retain(|info| source.and_then(|id| self.tables[id].column_by_id(info.id())).is_none());
+        let member = |info: &Arc<ComponentInfo>| {
+            let value = info.is_shared().then(|| info.defaults(1).expect("it has a default"));
+            Member { shared: value.and_then(|it| it.share(0, self.shared)), info: Arc::clone(info) }
+        };
+        all.into_iter().map(member).collect()
     }
 }
 
@@ -213,7 +232,12 @@ fn holds(bundle: &[Member], member: &Member) -> bool {
 }
 
 impl Edge {
-    fn new(from: Option<&Table>, to: &Table, bundle: &[Member]) -> Edge {
+    /// The bundle ends in those that are `required`.
+    fn new(from: Option<&Table>, to: &Table, bundle: &[Member], required: Vec<Member>) -> Edge {
+        let missing = |Member { info, shared }| {
+            let strip = to.column_by_id(info.id())?.strip;
+            shared.is_none().then_some(Missing { info, strip })
+        };
         let part = |member: &Member| {
             let old = from.and_then(|from| from.column_by_id(member.info.id()));
             Some(Part {
@@ -250,6 +274,7 @@ impl Edge {
         Edge {
             target: to.id,
             parts,
+            missing: required.into_iter().filter_map(missing).collect(),
             written,
             kept: RowCopy::new(kept.into_iter()),
             lost,

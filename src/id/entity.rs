@@ -88,6 +88,15 @@ impl Entity {
 }
 
 /// `3v1` is generation 1 of slot 3.
+impl Entity {
+    /// The id that `Display` writes so, as `3v1`.
+    pub fn parse(text: &str) -> Option<Entity> {
+        let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+'));
+        let (index, generation) = text.split_once('v')?;
+        Entity::from_bits(u64::from(number(generation)?) << 32 | u64::from(number(index)?))
+    }
+}
+
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}v{}", self.index(), self.generation())

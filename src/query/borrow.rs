@@ -14,8 +14,8 @@ use crate::table::TableId;
 /// `&World` or `&mut World`.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
-    message = "a system's query can't run a kernel or take a cursor",
-    note = "make the kernel a system of its own, with `System::kernel`; changes count from the system's last run"
+    message = "a system's query can't take a cursor, or run a kernel after a filter by value",
+    note = "changes count from the system's last run"
 )]
 pub trait Whole {}
 
@@ -59,7 +59,7 @@ borrow!(&'w World, &'w mut World);
 
 /// How a system's [`Query`](crate::Query) holds the world: only for its own terms and filter.
 ///
-/// So it can't run a kernel, take a cursor or change the structure, and a filter that is added to it may ask only
+/// So it can't take a cursor or change the structure, and a filter that is added to it may ask only
 /// what its own already does. `skip_chunks` needs an `OfChunk` term.
 #[derive(Clone, Copy)]
 pub struct Granted<'w> {

@@ -105,6 +105,7 @@ pub(crate) enum Check {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Condition<Leaf = Fact> {
     Always(bool),
     Is(Leaf),

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use super::condition::{Condition, Fact, Name};
 use crate::Component;
+use crate::edit::Disabled;
 use crate::id::for_tuples;
 
 /// One of these, or a tuple of filters that must all hold. To each, a disabled component is absent.
@@ -77,13 +78,19 @@ macro_rules! filters {
     )*};
 }
 
+impl<T: Component> Filter for Disabled<T> {}
+
+impl<T: Component> Asks for Disabled<T> {
+    fn condition() -> Condition {
+        Condition::disabled(Name::of::<T>())
+    }
+}
+
 filters! {
     /// Only entities that have a `T`.
     With<T: Component> = Condition::with(Name::of::<T>());
     /// Only entities that have no `T`, or a disabled one.
     Without<T: Component> = Condition::without(Name::of::<T>());
-    /// Only entities that have a disabled `T`.
-    Disabled<T: Component> = Condition::disabled(Name::of::<T>());
     /// Only entities that have at least one of a tuple of components.
     AnyOf<T: ComponentList> = Condition::Any(T::conditions());
     /// Only entities that have exactly one of a tuple of components.

@@ -25,12 +25,11 @@ impl<'w, Q: Terms, F: Filter> Query<'w, Q, F> {
         Query { world, plan: Some(plan), reader, tests: (), filter: PhantomData }
     }
 
-    /// The same query for a while, so that a system can use it more than once. Each use sees the same
+    /// The same query for a while, to pass on, or for a method that would use it up. Each use sees the same
     /// changes.
     #[inline]
     pub fn reborrow(&mut self) -> Query<'_, Q, F> {
-        let reader: Reader<'_> = self.reader.lend();
-        Query { world: self.world, plan: self.plan, reader, tests: (), filter: PhantomData }
+        Query { ..*self }
     }
 }
 

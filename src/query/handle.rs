@@ -21,8 +21,9 @@ use crate::{Cursor, World};
 /// `W` is `&mut World`, `&World` or, as a system's parameter, [`Granted`],
 /// and `P` holds any filters by value.
 ///
-/// They come in the order of [`World::tables`], and then of rows. Using the query consumes it, and
-/// making another is cheap: the world remembers which tables match.
+/// They come in the order of [`World::tables`], and then of rows. Using a world's query consumes it, and
+/// making another is cheap: the world remembers which tables match. A system's query lasts: it is `Copy` if it
+/// only reads, and otherwise lends itself with `for item in &mut query` and [`iter_mut`](Self::iter_mut).
 ///
 /// # Panics
 /// Using it panics, naming the type, if `Q` writes a component and has another term for it, or if `F`
@@ -166,10 +167,10 @@ impl<'w, Q: Terms, F: Filter, P: Narrowing> Query<'w, Q, F, &'w mut World, P> {
         first: impl FnOnce(Grant<'_, Q, P>) -> T,
         then: impl FnOnce(&'w mut World, T) -> Result<R, E>,
     ) -> Result<R, E> {
-        let Query { world, plan, mut reader, tests, filter }: Self = self;
-        let before: Option<Cursor> = reader.cursor().map(|cursor: &mut Cursor| cursor.clone());
+        let Query { world, plan, reader, tests, filter }: Self = self;
+        let before: Option<Cursor> = reader.cursor().cloned();
         let lent: Query<'_, Q, F, &mut World, P> =
-            Query { world: &mut *world, plan, reader: reader.lend(), tests, filter };
+            Query { world: &mut *world, plan, reader, tests, filter };
         let found: T = first(lent.grant());
         Moved(reader.cursor().zip(before)).unless_failed(then(world, found))
     }

@@ -6,7 +6,7 @@ use super::borrow::Borrow;
 use super::seeker::Seeker;
 use super::{Filter, Item, Narrowing, Query, ReadOnly, Terms};
 use crate::base::debug;
-use crate::{Entity, Error};
+use crate::{Entity, EntityMut, Error};
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The item of one entity. For many, a [`lookup`](Self::lookup) is faster.
@@ -137,3 +137,25 @@ impl<Q: Terms, F: Filter, P: Narrowing> Lookup<'_, Q, F, P> {
 }
 
 debug!([Q: Terms, F: Filter, P] Lookup<'_, Q, F, P>);
+
+impl EntityMut<'_> {
+    /// Several of the entity's components at once, as a query for `Q` gives them.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let ball = world.spawn((1.0_f32, 2_u8));
+    /// let mut ball = world.entity_mut(ball)?;
+    /// let (mut place, speed) = ball.fetch::<(&mut f32, &u8)>()?;
+    /// *place += f32::from(*speed);
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity doesn't match.
+    #[track_caller]
+    pub fn fetch<Q: Terms>(&mut self) -> Result<Item<'_, Q>, Error> {
+        let id = self.id();
+        self.values().query::<Q>().get(id)
+    }
+}

@@ -35,6 +35,7 @@
 pub(crate) mod access;
 pub(crate) mod borrow;
 mod bulk;
+mod by_value;
 mod chunk_components;
 mod chunks;
 pub(crate) mod condition;
@@ -46,11 +47,13 @@ mod granted;
 mod handle;
 mod iter;
 pub(crate) mod kernel;
+mod lasting;
 mod lookup;
 mod mask;
 pub(crate) mod matches;
 mod narrow;
 mod narrowing;
+mod orders;
 mod parallel;
 pub(crate) mod plan;
 mod prepared;
@@ -68,9 +71,10 @@ pub(crate) mod terms;
 pub(crate) mod writer;
 
 pub use borrow::Granted;
+pub use by_value::{ByValue, Key};
 pub use extract::{ExtractLanes, Extractor};
 pub use filter::{
-    Added, AnyOf, Changed, Disabled, Filter, NewlyDisabled, OneOf, Or, RowsChanged, With, Without,
+    Added, AnyOf, Changed, Filter, NewlyDisabled, OneOf, Or, RowsChanged, With, Without,
 };
 pub use handle::Query;
 pub use iter::Iter;
@@ -84,3 +88,5 @@ pub use terms::{
     ChunkItem, Enabled, IncludeDisabled, Item, Lazy, LazyColumn, OfChunk, ReadOnly, Terms,
 };
 pub use writer::{ParallelWriter, Writer};
+
+pub use crate::edit::Disabled;

@@ -32,12 +32,18 @@ pub(crate) fn condition_of<Q: Fetch, F: Filter>() -> Condition {
 impl<Key: Copy + Send + Sync + 'static> Plan<Key> {
     #[track_caller]
     pub(crate) fn of<Q: Terms<Key = Key>, F: Filter>(store: &Store) -> Self {
+        Plan::on::<Q>(condition_of::<Q, F>(), store)
+    }
+
+    /// The condition includes that of the terms.
+    #[track_caller]
+    pub(crate) fn on<Q: Terms<Key = Key>>(condition: Condition, store: &Store) -> Self {
         let accesses = Q::all_accesses();
         Access::refuse_aliasing(&accesses);
         Plan {
             remote: accesses.iter().any(|access| access.remote),
             ..Plan::new(
-                condition_of::<Q, F>(),
+                condition,
                 accesses.iter().map(|access| access.name).collect(),
                 Q::key,
                 store,

@@ -60,7 +60,7 @@ impl<Key: Copy + Send + Sync + 'static> Kept<Key> {
             "the query `{name}` was prepared for another world; prepare one for each"
         );
         self.plan.refresh(&world.world().store);
-        let reader = Reader::Own(&mut self.cursor);
+        let reader = Reader::Own(&self.cursor);
         Query { world, plan: Some(&self.plan), reader, tests: (), filter: PhantomData }
     }
 }

@@ -14,32 +14,25 @@ pub struct Window {
     pub(crate) now: Version,
 }
 
+/// A cursor here was lent mutably.
+#[derive(Clone, Copy)]
 pub(super) enum Reader<'w> {
     Nowhere,
     /// A system's, which the schedule has moved.
     Fixed(Window),
-    Given(&'w mut Cursor),
+    Given(&'w Cursor),
     /// One that no other query uses, which moves only if the filter needs it.
-    Own(&'w mut Cursor),
+    Own(&'w Cursor),
 }
 
 /// A cursor that has moved, and where it was.
-pub(super) struct Moved<'w>(pub(super) Option<(&'w mut Cursor, Cursor)>);
+pub(super) struct Moved<'w>(pub(super) Option<(&'w Cursor, Cursor)>);
 
 impl<'w> Reader<'w> {
-    pub(super) fn cursor(&mut self) -> Option<&mut Cursor> {
+    pub(super) fn cursor(self) -> Option<&'w Cursor> {
         match self {
             Reader::Nowhere | Reader::Fixed(_) => None,
             Reader::Given(cursor) | Reader::Own(cursor) => Some(cursor),
-        }
-    }
-
-    pub(super) fn lend(&mut self) -> Reader<'_> {
-        match self {
-            Reader::Nowhere => Reader::Nowhere,
-            Reader::Fixed(window) => Reader::Fixed(*window),
-            Reader::Given(cursor) => Reader::Given(cursor),
-            Reader::Own(cursor) => Reader::Own(cursor),
         }
     }
 
@@ -66,7 +59,7 @@ impl<'w> Reader<'w> {
             }
         };
         let before = cursor.clone();
-        let since = if is_given { cursor.advance(world) } else { cursor.advance_own(world) };
+        let since = if is_given { cursor.advance_lent(world) } else { cursor.advance_own(world) };
         Some((Window { since, now: cursor.seen() }, Moved(Some((cursor, before)))))
     }
 }
@@ -75,7 +68,7 @@ impl Moved<'_> {
     #[inline]
     pub(super) fn undo(self) {
         if let Some((cursor, before)) = self.0 {
-            *cursor = before;
+            cursor.go_back(before);
         }
     }
 

@@ -23,16 +23,21 @@
 
 mod commands;
 mod edit;
+mod family;
 mod filters;
+mod handle;
 mod instances;
 mod kind;
 #[cfg(feature = "glam")]
 mod propagate;
+#[cfg(feature = "glam")]
+mod reparent;
 mod terms;
 #[cfg(feature = "glam")]
 mod transform;
 mod walk;
 
+pub use family::{Family, WithChildren};
 pub use filters::{WithSource, WithTarget, WithoutSource, WithoutTarget};
 pub(crate) use kind::kind;
 pub use kind::{ChildOf, Link, OnTargetDespawn, OwnedBy, Relation, shape};

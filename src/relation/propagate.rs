@@ -25,6 +25,7 @@ use crate::query::{Filter, IncludeDisabled, Lazy, Lookup, Or, Without};
 use crate::change::Removals;
 use crate::chunk::RawChunk;
 use crate::graph::{Graph, Side};
+use crate::schedule::IntoSystem;
 use crate::{Cursor, Entity, Mut, Ref, System, World, kernel};
 
 /// The kernel looks at every row, so it is used if one in this many is stale.
@@ -376,8 +377,6 @@ impl<H> System<H> {
     /// and sees the commands of the sync points before it.
     #[inline]
     pub fn propagate_transforms() -> Self {
-        System::exclusive("propagate_transforms", |world: &mut World, _: &mut H| {
-            world.propagate_transforms()
-        })
+        World::propagate_transforms.into_system()
     }
 }

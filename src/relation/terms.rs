@@ -124,9 +124,11 @@ impl<T> fmt::Debug for TargetColumn<'_, T> {
 }
 
 impl<R: Relation<Shape: Single>, T: Component> Terms for OfTarget<R, T> {}
-impl<R, T> NeverWrites for OfTarget<R, T> {}
+// SAFETY: it only reads.
+unsafe impl<R, T> NeverWrites for OfTarget<R, T> {}
 
-impl<R: Relation<Shape: Single>, T: Component> Fetch for OfTarget<R, T> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<R: Relation<Shape: Single>, T: Component> Fetch for OfTarget<R, T> {
     type Static = Self;
     type Item<'w> = Option<Borrowed<'w, T>>;
     type Columns<'w> = TargetColumn<'w, T>;

@@ -4,8 +4,9 @@
 
 use glam::{Affine3, Mat3, Quat, Vec3, Vec3A};
 
-use crate::Component;
 use crate::kernels::Lanes;
+use crate::schedule::Blend;
+use crate::{Component, World};
 
 /// Where an entity is within its parent: scaled, then rotated, then translated.
 ///
@@ -13,7 +14,7 @@ use crate::kernels::Lanes;
 /// [`WorldTransform`]s. An entity that has none, or a disabled one, is where its parent is.
 #[derive(Component, Lanes, Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[harrow(split, row_versions)]
+#[harrow(split, row_versions, requires(WorldTransform))]
 pub struct Transform {
     /// The offset from the parent.
     pub translation: Vec3,
@@ -66,9 +67,47 @@ impl Default for Transform {
 /// Where an entity is in the world: the product of the [`Transform`]s from its root down to it. Being a
 /// full affine, it holds the shear that a non-uniform scale above a rotation gives.
 ///
-/// Give one to each entity whose place you need. Propagation replaces whatever you write to it, and
+/// A [`Transform`] brings one with it. Propagation replaces whatever you write to it, and
 /// `Changed<WorldTransform>` gives just the entities that it recomputed.
 #[derive(Component, Lanes, Clone, Copy, Debug, Default, PartialEq)]
 #[harrow(row_versions)]
 #[repr(transparent)]
 pub struct WorldTransform(pub Affine3);
+
+impl Blend for Transform {
+    #[inline]
+    fn blend(&self, other: &Self, fraction: f32) -> Self {
+        Transform {
+            translation: self.translation.blend(&other.translation, fraction),
+            rotation: self.rotation.blend(&other.rotation, fraction),
+            scale: self.scale.blend(&other.scale, fraction),
+        }
+    }
+}
+
+/// It turns from one to the other. If either has a scale of zero, it goes axis by axis.
+impl Blend for WorldTransform {
+    #[inline]
+    fn blend(&self, other: &Self, fraction: f32) -> Self {
+        let ends = [self.0, other.0];
+        let [from, to] = ends.map(|end| {
+            let is_flat = end.matrix3.determinant() == 0.0;
+            if is_flat { None } else { Some(end.to_scale_rotation_translation().1.normalize()) }
+        });
+        let [from, to] = from.zip(to).map_or([Quat::IDENTITY; 2], Into::into);
+        // What is left without the rotation holds the scale and the shear.
+        let [first, last] = [(from, self), (to, other)]
+            .map(|(turn, end)| Mat3::from_quat(turn.inverse()) * end.0.matrix3);
+        let matrix3 =
+            Mat3::from_quat(from.blend(&to, fraction)) * (first + (last - first) * fraction);
+        WorldTransform(Affine3 {
+            matrix3,
+            translation: self.0.translation.blend(&other.0.translation, fraction),
+        })
+    }
+
+    #[inline]
+    fn settle(world: &mut World) {
+        world.propagate_transforms();
+    }
+}

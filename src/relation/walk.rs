@@ -306,7 +306,8 @@ impl<Q: Terms, F: Filter, P: Narrowing> Lookup<'_, Q, F, P> {
 }
 
 /// Edges change only at sync points and in exclusive systems, so this conflicts with nothing.
-impl<R: Relation> Provide for Relations<'_, R> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<R: Relation> Provide for Relations<'_, R> {
     type Item<'a> = Relations<'a, R>;
     type State = ();
     type Task = ();

@@ -1,6 +1,7 @@
 //! Makes a tick's changes in a viewer's world, as one [`Update`].
 
 use super::delta::{Delta, Edges};
+use super::synced::Synced;
 use crate::save::maps::Set;
 use crate::transfer::{Graph, Side, Unwind, Update};
 use crate::{Entity, Error, StableId, World};
@@ -11,6 +12,7 @@ pub(super) fn apply(
     world: &mut World,
     Delta { new, gone, removed, written, edges, resources }: Delta,
     is_replicated: &dyn Fn(StableId) -> bool,
+    synced: &Synced,
 ) -> Result<(), Error> {
     for (entity, id) in world.spawn_n(new.len(), |_| ())?.into_iter().zip(new) {
         world.set_stable_id(entity, id)?;
@@ -33,7 +35,11 @@ pub(super) fn apply(
         for (entity, id, enabled, value) in written {
             // The viewer may have despawned the entity with one of its own, or removed the component.
             if let Some(give) = value.filter(|_| update.world().contains(entity)) {
+                let is_new = update.world().is_enabled_by_id(entity, id).is_err();
                 give(update, entity)?;
+                for required in synced.unsent.get(&id).into_iter().flatten().filter(|_| is_new) {
+                    update.fill(entity, *required)?;
+                }
             } else if update.world().is_enabled_by_id(entity, id).is_err() {
                 continue;
             }

@@ -32,6 +32,8 @@ pub(super) struct Synced {
     /// With the names of their types.
     pub(super) parts: Vec<(String, Part)>,
     pub(super) keys: Map<ComponentId, Key>,
+    /// The components that each one requires, and that no host sends.
+    pub(super) unsent: Map<ComponentId, Vec<ComponentId>>,
     /// What the two sides must agree on about each type.
     pub(super) outline: BTreeMap<String, String>,
 }
@@ -43,6 +45,7 @@ impl Synced {
             schema: schema.clone(),
             parts: Vec::new(),
             keys: Map::default(),
+            unsent: Map::default(),
             outline: BTreeMap::new(),
         };
         let rules: Option<&String> = schema
@@ -83,6 +86,11 @@ impl Synced {
             }
             this.outline
                 .insert(name.clone(), format!("a {} of version {version}{detail}", role.word()));
+        }
+        for id in this.keys.keys() {
+            let required = world.required_by(*id).expect("it is registered").into_iter();
+            let unsent = required.map(|info| info.id()).filter(|id| !this.keys.contains_key(id));
+            this.unsent.insert(*id, unsent.collect());
         }
         this
     }

@@ -302,8 +302,13 @@ impl<R> Viewer<R> {
                     .collect();
                 // They count as the host's until they are gone, so that joining again can finish the work.
                 self.replica.entities.extend(gone.iter().map(|id: &StableId| (*id, Vec::new())));
-                apply(world, delta, &|id: StableId| self.replica.entities.contains_key(&id))
-                    .map_err(|error: Error| NetError::Failed(error.to_string()))?;
+                apply(
+                    world,
+                    delta,
+                    &|id: StableId| self.replica.entities.contains_key(&id),
+                    &self.synced,
+                )
+                .map_err(|error: Error| NetError::Failed(error.to_string()))?;
                 gone.iter().for_each(|id: &StableId| _ = self.replica.entities.remove(id));
                 (link.is_applying, link.has_world, self.tick) = (false, true, tick);
                 return Ok(is_first.then(|| ViewerEvent::Joined { viewer: name.clone() }));

@@ -13,6 +13,7 @@ use super::schema::{Entry, Role};
 use super::source::Source;
 use super::value::{Node, Reading};
 use super::{SaveError, Schema};
+use crate::storage::ComponentInfo;
 use crate::transfer::{self, BadEdge, Import};
 use crate::{ComponentId, Entity, World};
 
@@ -159,7 +160,29 @@ impl<'a> Decoder<'a> {
             })?;
             imports.push(transfer::Column { component, values, disabled });
         }
+        for given in 0..imports.len() {
+            for info in world.required_by(imports[given].component)? {
+                if imports.iter().all(|it| it.component != info.id()) && !self.knows(info) {
+                    let values = transfer::Values::defaults(info, entities.len())?;
+                    imports.push(transfer::Column {
+                        component: info.id(),
+                        values,
+                        disabled: Vec::new(),
+                    });
+                }
+            }
+        }
         Ok(imports)
+    }
+
+    /// Whether the file is a whole world that says just which entities have this component.
+    fn knows(&self, info: &ComponentInfo) -> bool {
+        let entry = self.schema.index_of_component(info).map(|index| &self.schema.entries()[index]);
+        let is_listed = |entry: &Entry| {
+            let mut listed = self.versions.keys().filter_map(|name| self.schema.named(name));
+            entry.saved && listed.any(|other| other.name == entry.name)
+        };
+        matches!(self.numbering, Numbering::Kept) && entry.is_some_and(is_listed)
     }
 
     pub(super) fn resources(

@@ -7,7 +7,7 @@ use harrow_kernels::__private::StandardFloats;
 use super::error::join_path;
 use super::outline::Outline;
 use super::value::{Node, Value};
-use super::{Difference, Place, SaveError, Snapshot, ids};
+use super::{Difference, Place, SaveError, Snapshot};
 use crate::{Entity, World};
 
 /// What each of two objects has under each key. `rank` orders the keys.
@@ -80,8 +80,8 @@ fn first_difference(ours: &Node, theirs: &Node) -> Option<Difference> {
         return Some(inside(None, if part == "resources" { "" } else { &part }, values));
     }
     let (id, values): (String, [Option<&Node>; 2]) =
-        pair_up(values, |id: &str| ids::parse(id).map(Entity::index)).next()?;
-    let entity: Option<Entity> = ids::parse(&id);
+        pair_up(values, |id: &str| Entity::parse(id).map(Entity::index)).next()?;
+    let entity: Option<Entity> = Entity::parse(&id);
     Some(match pair_up(values, |_: &str| ()).next() {
         Some((part, inner)) if values.iter().all(Option::is_some) => {
             inside(entity, if part == "components" { "" } else { &part }, inner)

@@ -15,7 +15,7 @@ pub enum SaveError {
     /// The world refused something, such as cloning a component or taking more memory.
     #[error(transparent)]
     World(#[from] Error),
-    /// The world holds a type that its schema says nothing about.
+    /// The world holds types that its schema says nothing about. The name lists them all.
     #[error("the world's schema says nothing about `{name}`; {advice}")]
     Undeclared { name: String, advice: &'static str },
     /// A name of a schema can't be used.

@@ -65,15 +65,6 @@ fn replaced(entity: Entity) -> Entity {
     if entity.is_placeholder() { Entity::DANGLING } else { entity }
 }
 
-/// The inverse of `Display`.
-pub(super) fn parse(text: &str) -> Option<Entity> {
-    let number = |digits: &str| {
-        digits.parse::<u32>().ok().filter(|_: &u32| !digits.starts_with('+')).map(u64::from)
-    };
-    let (index, generation): (&str, &str) = text.split_once('v')?;
-    Entity::from_bits(number(generation)? << 32 | number(index)?)
-}
-
 /// For people it is `"3v1"`, or `"dead"` for [`Entity::DANGLING`]; otherwise it is its index and
 /// its generation.
 impl Serialize for Entity {
@@ -110,7 +101,7 @@ impl<'de> Deserialize<'de> for Entity {
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Entity, E> {
                 let entity: Option<Entity> =
-                    if text == "dead" { Some(Entity::DANGLING) } else { parse(text) };
+                    if text == "dead" { Some(Entity::DANGLING) } else { Entity::parse(text) };
                 entity.ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
             }
         }

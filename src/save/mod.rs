@@ -53,6 +53,7 @@ mod rollback;
 pub(crate) mod schema;
 mod snapshot;
 pub(crate) mod source;
+mod undeclared;
 pub(crate) mod value;
 pub(crate) mod wire;
 

@@ -9,9 +9,9 @@ use super::plain::Shape;
 use super::progress::{self, REMOVALS, SCHEDULES};
 use super::schema::{Entry, Role};
 use super::value::Node;
-use super::{SaveError, Schema};
+use super::{SaveError, Schema, undeclared};
 use crate::schedule::saved;
-use crate::storage::Table;
+use crate::storage::{ComponentInfo, Table};
 use crate::transfer::{Graph, Side};
 use crate::{ComponentId, Entity, World};
 
@@ -19,7 +19,8 @@ use crate::{ComponentId, Entity, World};
 pub(super) struct Outline<'w> {
     pub(super) world: &'w World,
     pub(super) purpose: Purpose,
-    /// Those that it has, and every saved resource, so that a reader can tell one that has been removed.
+    /// Those that it has, those that they require and every saved resource, so that a reader can tell what has
+    /// been removed.
     pub(super) types: Vec<&'w Entry>,
     pub(super) clock: Clock,
     /// In the order of iteration.
@@ -69,17 +70,24 @@ pub(super) fn unusual_sources(graph: Graph<'_>, target: Entity) -> Option<Vec<En
 impl<'w> Outline<'w> {
     pub(super) fn of(world: &'w World, purpose: Purpose) -> Result<Outline<'w>, SaveError> {
         let schema: &Schema = world.schema();
-        let tables = world.tables().map(|table: &'w Table| Ok((table, columns(schema, table)?)));
-        let tables: Vec<(&Table, Vec<Saved<'w>>)> = tables.collect::<Result<_, SaveError>>()?;
-        let relations: Vec<(&Entry, Graph<'_>)> = relations(world, schema)?;
+        world.check_loans()?;
+        undeclared::check_for_file(world)?;
+        let tables = Vec::from_iter(world.tables().map(|table| (table, columns(schema, table))));
+        let relations: Vec<(&Entry, Graph<'_>)> = relations(world, schema);
         let columns = tables
             .iter()
             .flat_map(|(_, columns): &(&Table, Vec<Saved<'w>>)| columns)
             .map(|column: &Saved<'w>| column.entry);
-        let used: BTreeSet<&str> = columns
+        let mut used: BTreeSet<&str> = columns
             .chain(relations.iter().map(|(entry, _): &(&'w Entry, Graph<'_>)| *entry))
             .map(|entry: &'w Entry| &*entry.name)
             .collect();
+        for column in tables.iter().flat_map(|(_, columns)| columns) {
+            let required = world.required_by(column.id)?.into_iter();
+            let entries =
+                required.filter_map(|it| Some(&schema.entries()[schema.index_of_component(it)?]));
+            used.extend(entries.filter(|entry| entry.saved).map(|entry| &*entry.name));
+        }
         let resources = resources(world, schema, purpose)?;
         let is_listed = |entry: &&Entry| match entry.role {
             _ if is_progress(entry) => resources.iter().any(|(other, _)| other.name == entry.name),
@@ -103,43 +111,26 @@ impl<'w> Outline<'w> {
     }
 }
 
-fn columns<'w>(schema: &'w Schema, table: &Table) -> Result<Vec<Saved<'w>>, SaveError> {
-    let mut columns: Vec<Saved<'w>> = Vec::new();
-    for info in table.components() {
-        match schema.index_of_component(info).map(|index: usize| &schema.entries()[index]) {
-            Some(entry @ Entry { role: Role::Component(codec), saved: true, .. }) => {
-                columns.push(Saved { entry, codec: &**codec, id: info.id() })
-            }
-            None if !schema.is_unsaved(info.rust_type()) => {
-                let advice: &str =
-                    "declare this component with `Type::component`, `Type::derived` or `unsaved`";
-                return Err(SaveError::Undeclared { name: info.name().to_owned(), advice });
-            }
-            _ => {}
+fn columns<'w>(schema: &'w Schema, table: &Table) -> Vec<Saved<'w>> {
+    let saved = |info: &ComponentInfo| match &schema.entries()[schema.index_of_component(info)?] {
+        entry @ Entry { role: Role::Component(codec), saved: true, .. } => {
+            Some(Saved { entry, codec: &**codec, id: info.id() })
         }
-    }
-    columns.sort_unstable_by_key(|column: &Saved<'w>| &column.entry.name);
-    Ok(columns)
+        _ => None,
+    };
+    let mut columns = Vec::from_iter(table.components().filter_map(saved));
+    columns.sort_unstable_by_key(|column| &column.entry.name);
+    columns
 }
 
-fn relations<'w>(
-    world: &'w World,
-    schema: &'w Schema,
-) -> Result<Vec<(&'w Entry, Graph<'w>)>, SaveError> {
-    let mut relations: Vec<(&Entry, Graph<'_>)> = Vec::new();
-    for graph in Graph::all(world) {
-        let kind = graph.kind().id();
-        match schema.index_of(kind, "relation").map(|index: usize| &schema.entries()[index]) {
-            Some(entry) if entry.saved => relations.push((entry, graph)),
-            None if !schema.is_unsaved(Some(kind)) => {
-                let advice: &str = "declare this relation with `Type::relation` or `unsaved`";
-                return Err(SaveError::Undeclared { name: graph.kind().name().to_owned(), advice });
-            }
-            _ => {}
-        }
-    }
-    relations.sort_unstable_by_key(|(entry, _): &(&'w Entry, Graph<'_>)| &entry.name);
-    Ok(relations)
+fn relations<'w>(world: &'w World, schema: &'w Schema) -> Vec<(&'w Entry, Graph<'w>)> {
+    let saved = |graph: Graph<'w>| {
+        let entry = &schema.entries()[schema.index_of(graph.kind().id(), "relation")?];
+        entry.saved.then_some((entry, graph))
+    };
+    let mut relations = Vec::from_iter(Graph::all(world).filter_map(saved));
+    relations.sort_unstable_by_key(|(entry, _)| &entry.name);
+    relations
 }
 
 /// Only files have these, since peers that agree on every tick may run other schedules and systems.
@@ -152,7 +143,6 @@ fn resources<'w>(
     schema: &'w Schema,
     purpose: Purpose,
 ) -> Result<Vec<(&'w Entry, Node)>, SaveError> {
-    world.check_resources()?;
     saved::pass_sleepers(world);
     let is_file = purpose != Purpose::NoFile;
     if is_file {

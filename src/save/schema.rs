@@ -18,8 +18,8 @@ use super::rollback::Rollback;
 use super::source::Migration;
 use super::value::{Node, Reading, Value};
 use crate::relation::{ChildOf, Link, OwnedBy, Relation};
-use crate::schedule::Time;
 use crate::schedule::saved::{Clocks, Roster, Schedules};
+use crate::schedule::{ScheduleBuilder, Time, Timer};
 use crate::storage::ComponentInfo;
 use crate::transfer::Kind;
 use crate::{Component, Mutable, World};
@@ -282,6 +282,8 @@ static STOCK: LazyLock<Schema> = LazyLock::new(|| {
         .with(Type::<ChildOf>::relation("harrow.child_of").synced(true))
         .with(Type::<Link>::relation("harrow.link").synced(true))
         .with(Type::<OwnedBy>::relation("harrow.owned_by").synced(true))
+        .with(Type::<crate::Name>::component("harrow.name").synced(true))
+        .with(Type::<Timer>::component("harrow.timer").synced(true))
         .unsaved_resource::<Time>()
         .with(Type::<Clocks>::new(
             SCHEDULES,
@@ -466,6 +468,24 @@ impl Default for Schema {
 impl fmt::Debug for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.entries.iter().map(|entry: &Entry| &entry.name)).finish()
+    }
+}
+
+impl<H> ScheduleBuilder<H> {
+    /// Adds declarations to the world's schema, as a [setup](Self::add_setup), so that each plugin can declare its
+    /// own types. A later [`World::set_schema`] replaces them all.
+    ///
+    /// ```
+    /// # use harrow_ecs::{prelude::*, save::Type};
+    /// let mut world = World::new();
+    /// Schedule::builder().add_schema(|all| all.with(Type::<u32>::component("health"))).build(&mut world)?;
+    /// world.spawn(7_u32);
+    /// assert!(world.to_json()?.contains("health"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[track_caller]
+    pub fn add_schema(self, declare: impl FnOnce(Schema) -> Schema + Send + 'static) -> Self {
+        self.add_setup(|world| world.set_schema(&declare(world.schema().clone())))
     }
 }
 

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::codec::Change;
 use super::rollback::{Kept, Rollback};
-use super::{SaveError, Schema};
+use super::{SaveError, Schema, undeclared};
 
 use crate::schedule::saved;
 use crate::storage::ComponentInfo;
-use crate::transfer::{EventType, Image, ResourceType, Unwind};
+use crate::transfer::{Image, ResourceType, Unwind};
 use crate::{Error, World};
 
 /// All of one world that its next tick depends on, but for the locals of systems. It is cheap to clone.
@@ -51,33 +51,6 @@ impl World {
         }
     }
 
-    /// The same, and that the schema speaks of each resource.
-    pub(super) fn check_resources(&self) -> Result<(), SaveError> {
-        self.check_loans()?;
-        let advice = "declare this resource with `Type::resource`, `unsaved_resource` or `local`";
-        self.check_declared(ResourceType::all(self).map(|it| (it.id, it.name)), "resource", advice)
-    }
-
-    /// The same, and of each type of event.
-    fn check_resources_and_events(&self) -> Result<(), SaveError> {
-        self.check_resources()?;
-        let advice = "declare these events with `Type::event`, `events` or `local`";
-        self.check_declared(EventType::all(self).map(|it| (it.id(), it.name())), "event", advice)
-    }
-
-    fn check_declared(
-        &self,
-        mut types: impl Iterator<Item = (TypeId, &'static str)>,
-        role: &'static str,
-        advice: &'static str,
-    ) -> Result<(), SaveError> {
-        let schema = self.schema();
-        match types.find(|(id, _)| schema.rollback(*id, role).is_none()) {
-            Some((_, name)) => Err(SaveError::Undeclared { name: name.to_owned(), advice }),
-            None => Ok(()),
-        }
-    }
-
     /// Copies the world, between two ticks. While the last snapshot that was taken or restored still exists,
     /// the new one shares with it each column of each chunk that hasn't changed. A write through interior
     /// mutability is not seen as a change.
@@ -88,7 +61,8 @@ impl World {
     pub fn snapshot(&mut self) -> Result<Snapshot, SaveError> {
         let schema: Schema = self.schema().clone();
         self.check_commands()?;
-        self.check_resources_and_events()?;
+        self.check_loans()?;
+        undeclared::check_for_snapshot(self)?;
         let keep = |(_, rollback): (TypeId, &Rollback)| match rollback {
             Rollback::Kept(keep) => Some(keep(self)),
             _ => None,
@@ -120,7 +94,8 @@ impl World {
         if snapshot.world != self.id() {
             return Err(SaveError::ForeignSnapshot);
         }
-        self.check_resources_and_events()?;
+        self.check_loans()?;
+        undeclared::check_for_snapshot(self)?;
         let changes: Vec<Change> = snapshot
             .kept
             .iter()

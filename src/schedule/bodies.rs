@@ -8,6 +8,7 @@ use harrow_kernels::{Cpu, Level};
 use super::ScheduleError;
 use super::access::Setup;
 use super::function::{Call, CallMut};
+use super::outcome::Outcome;
 use super::params::{Alone, Moment, Param, Provide, QueryState};
 use crate::query::access::Access;
 use crate::query::condition::Condition;
@@ -46,19 +47,46 @@ pub(super) trait Body<P: Param>: Send + Sync + 'static {
     );
 }
 
-/// A plain function, with the result of its last run.
-pub(super) struct Plain<G, Out>(pub(super) Alone<(G, Out)>);
+/// A plain function.
+pub(super) struct Plain<G, Out>(Alone<G>, PhantomData<fn() -> Out>);
 
-impl<P: Param, G, Out> Body<P> for Plain<G, Out>
+impl<G, Out> Plain<G, Out> {
+    pub(super) fn new(function: G) -> Self {
+        Plain(Alone::new(function), PhantomData)
+    }
+}
+
+impl<P: Param, G, Out: Outcome> Body<(P, Out::Errors)> for Plain<G, Out>
 where
     G: for<'a> CallMut<P::Item<'a>, Output = Out> + Send + 'static,
-    Out: Send + 'static,
+{
+    #[inline(always)]
+    unsafe fn run(
+        &self,
+        state: &<(P, Out::Errors) as Provide>::State,
+        task: &mut <(P, Out::Errors) as Provide>::Task,
+        world: &World,
+        _: Option<&Piece>,
+    ) {
+        // SAFETY: the caller's promise.
+        let (function, (params, errors)) =
+            unsafe { (self.0.get(), <(P, Out::Errors)>::item(state, task, world)) };
+        function.call_with_mut(params).report(errors);
+    }
+}
+
+/// A condition, with its last answer.
+pub(super) struct Question<G>(pub(super) Alone<(G, bool)>);
+
+impl<P: Param, G> Body<P> for Question<G>
+where
+    G: for<'a> CallMut<P::Item<'a>, Output = bool> + Send + 'static,
 {
     #[inline(always)]
     unsafe fn run(&self, state: &P::State, task: &mut P::Task, world: &World, _: Option<&Piece>) {
         // SAFETY: the caller's promise.
         unsafe {
-            let (function, result): &mut (G, Out) = self.0.get();
+            let (function, result): &mut (G, bool) = self.0.get();
             *result = function.call_with_mut(P::item(state, task, world));
         }
     }

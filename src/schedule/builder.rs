@@ -4,14 +4,19 @@
 
 use std::any::TypeId;
 use std::fmt;
+use std::panic::Location;
 use std::time::Duration;
 
 use super::frame::Schedule;
+use super::groups::{Part, lay_out};
 use super::identity::Signature;
-use super::order::{Entry, Order, order};
-use super::plan::{Part, Planner};
+use super::order::{Order, order};
+use super::phase::{Home, Houses};
+use super::plan::Planner;
+use super::preparations::Plugins;
 use super::state::{self, Stage};
-use super::{Phase, ScheduleError, State, SyncPoint, System, Time};
+use super::system::Work;
+use super::{IntoSystem, Phase, ScheduleError, State, SyncPoint, System, Time};
 use crate::World;
 
 /// Parts that all come before those of the next.
@@ -26,7 +31,8 @@ struct StateType {
 /// The parts of a [`Schedule`], in the order in which they are added.
 #[must_use]
 pub struct ScheduleBuilder<H = ()> {
-    parts: Vec<(Phase, Part<H>)>,
+    pub(super) parts: Vec<(Home, Part<H>)>,
+    pub(super) plugins: Plugins,
     /// Each with the phase that it follows.
     phases: Vec<(Phase, Phase)>,
     states: Vec<StateType>,
@@ -46,6 +52,7 @@ impl<H> Default for ScheduleBuilder<H> {
     fn default() -> Self {
         ScheduleBuilder {
             parts: Vec::new(),
+            plugins: Plugins::default(),
             phases: Vec::new(),
             states: Vec::new(),
             step: None,
@@ -56,21 +63,25 @@ impl<H> Default for ScheduleBuilder<H> {
 }
 
 impl<H> ScheduleBuilder<H> {
-    /// Adds a system to the end of a phase. One that must come before an earlier one, by `before` or
-    /// `after`, is brought forward to just before that.
-    pub fn add(mut self, phase: Phase, system: System<H>) -> Self {
-        self.parts.push((phase, Part::System(system)));
+    /// Adds a system, or a [tuple of them](IntoSystem), to the end of a phase or of a [set](super::SystemSet). One that
+    /// must come before an earlier one, by `before` or `after`, is brought forward to just before that.
+    #[track_caller]
+    pub fn add<M>(mut self, to: impl Houses, system: impl IntoSystem<H, M>) -> Self {
+        let mut system = system.into_system();
+        system.adopt(self.plugins.current, Location::caller());
+        self.parts.push((to.home(), Part::System(system)));
         self
     }
 
-    /// Adds several systems, in order.
-    pub fn add_all(self, phase: Phase, systems: impl IntoIterator<Item = System<H>>) -> Self {
-        systems.into_iter().fold(self, |all: Self, system: System<H>| all.add(phase, system))
+    /// Adds the systems of a list, in order.
+    #[track_caller]
+    pub fn add_all(self, to: impl Houses, systems: impl IntoIterator<Item = System<H>>) -> Self {
+        self.add(to, System::of(None, Work::Group(Vec::from_iter(systems))))
     }
 
     /// Adds a sync point to the end of a phase, so between the systems before and after this call.
     pub fn add_sync_point(mut self, phase: Phase, point: SyncPoint) -> Self {
-        self.parts.push((phase, Part::Sync(point.into())));
+        self.parts.push((Home::Phase(phase), Part::Sync(point.into())));
         self
     }
 
@@ -98,26 +109,32 @@ impl<H> ScheduleBuilder<H> {
     }
 
     /// Adds a system that runs when the [`State`] takes this value.
-    pub fn on_enter<S: Clone + PartialEq + Send + Sync + 'static>(
+    #[track_caller]
+    pub fn on_enter<S: Clone + PartialEq + Send + Sync + 'static, M>(
         self,
         value: S,
-        system: System<H>,
+        system: impl IntoSystem<H, M>,
     ) -> Self {
         self.add(
             Phase::ENTER,
-            system.when_state(move |state: &State<S>| state.entering() == Some(&value)),
+            system
+                .into_system()
+                .when_state(false, move |state: &State<S>| state.entering() == Some(&value)),
         )
     }
 
     /// Adds a system that runs when the [`State`] is about to leave this value.
-    pub fn on_exit<S: Clone + PartialEq + Send + Sync + 'static>(
+    #[track_caller]
+    pub fn on_exit<S: Clone + PartialEq + Send + Sync + 'static, M>(
         self,
         value: S,
-        system: System<H>,
+        system: impl IntoSystem<H, M>,
     ) -> Self {
         self.add(
             Phase::EXIT,
-            system.when_state(move |state: &State<S>| state.exiting() == Some(&value)),
+            system
+                .into_system()
+                .when_state(false, move |state: &State<S>| state.exiting() == Some(&value)),
         )
     }
 
@@ -141,31 +158,27 @@ impl<H> ScheduleBuilder<H> {
         ScheduleBuilder { timing, ..self }
     }
 
-    /// Makes the schedule, for `world` alone, and gives that a [`Time`] and its states. A schedule that is
+    /// Makes the schedule, for `world` alone, and gives that a [`Time`], its states and its resources. A schedule that is
     /// built again, mid-game or for a loaded world, goes on with the time, the unread events and the
     /// waiting commands of the old.
     ///
     /// # Errors
-    /// If a system's parameters conflict, the orderings form a cycle, or a name is unknown or used twice.
+    /// If a system's parameters conflict, the orderings form a cycle, or a name is missing, unknown or used
+    /// twice, or a [setup](Self::add_setup) fails.
     pub fn build(mut self, world: &mut World) -> Result<Schedule<H>, ScheduleError> {
         if self.step.is_some_and(|(step, most): (Duration, u32)| step.is_zero() || most == 0) {
             return Err(ScheduleError::EmptyStep);
         }
-        self.check_states()?;
-        let signature = self.signature();
-        let sections: Vec<Section<H>> = self.sections()?;
-        let mut entries: Vec<Entry<'_>> = Vec::new();
+        self.plugins.check()?;
+        let parts = lay_out(std::mem::take(&mut self.parts))?;
+        self.check_states(&parts)?;
+        let signature = self.signature(&parts);
+        let sections = self.sections(parts)?;
+        let mut entries = Vec::new();
         for (section, (_, parts)) in sections.iter().enumerate() {
-            entries.extend(parts.iter().map(|part: &Part<H>| match part {
-                Part::System(System { name, before, after, .. }) => {
-                    Entry { name, section, before, after }
-                }
-                Part::Sync(name) | Part::States(name, _) => {
-                    Entry { name, section, before: &[], after: &[] }
-                }
-            }));
+            entries.extend(parts.iter().map(|part| part.entry(section)));
         }
-        let Order { sequence, earlier }: Order = order(&entries)?;
+        let Order { sequence, earlier, mut reasons } = order(&entries)?;
 
         let all = sections.into_iter().flat_map(|(phase, parts): Section<H>| {
             parts.into_iter().map(move |part: Part<H>| Some((phase, part)))
@@ -175,37 +188,39 @@ impl<H> ScheduleBuilder<H> {
         for index in sequence {
             let (phase, part): (Phase, Part<H>) =
                 parts[index].take().expect("each is in the order once");
-            planner.add(world, phase, part, index, &earlier[index])?;
+            planner.add(
+                world,
+                phase,
+                part,
+                index,
+                (&earlier[index], std::mem::take(&mut reasons[index])),
+            )?;
         }
+        planner.find_sync_points()?;
         let advances: Vec<fn(&mut World, Stage)> =
             self.states.iter().map(|state: &StateType| state.advance).collect();
-        let schedule: Schedule<H> = planner.finish(world, advances, self.step)?;
         self.states.into_iter().for_each(|state: StateType| (state.insert)(world));
         if world.resource::<Time>().is_err() {
             world.insert_resource(Time::default());
         }
-        Ok(schedule)
+        self.plugins.prepare(world)?;
+        Ok(planner.finish(world, advances, self.step))
     }
 
-    fn signature(&self) -> Signature {
-        let names = self.parts.iter().filter_map(|(_, part)| match part {
-            Part::System(system) => Some(system.name.to_string()),
-            _ => None,
-        });
-        let mut systems: Vec<String> = names.collect();
+    fn signature(&self, parts: &[(Phase, Part<H>)]) -> Signature {
+        let systems = parts.iter().filter(|(_, part)| matches!(part, Part::System(_)));
+        let mut systems = Vec::from_iter(systems.map(|(_, part)| part.name().to_owned()));
         systems.sort_unstable();
         Signature { step: self.step.map(|(step, _)| step), systems }
     }
 
-    fn check_states(&self) -> Result<(), ScheduleError> {
-        for (_, part) in &self.parts {
-            let Part::System(system) = part else { continue };
-            for (type_id, state) in
-                system.gates.iter().filter_map(|gate: &super::system::Gate| gate.state)
-            {
+    fn check_states(&self, parts: &[(Phase, Part<H>)]) -> Result<(), ScheduleError> {
+        for (_, part) in parts {
+            let (Part::System(system) | Part::Open(system)) = part else { continue };
+            for (type_id, state) in system.states.iter().map(|gate| gate.state) {
                 if !self.states.iter().any(|known: &StateType| known.type_id == type_id) {
                     return Err(ScheduleError::MissingState {
-                        system: system.name.to_string(),
+                        system: part.name().to_owned(),
                         state,
                     });
                 }
@@ -232,12 +247,11 @@ impl<H> ScheduleBuilder<H> {
     }
 
     /// The user's parts of each phase, with the fixed ones around them, each of those alone.
-    fn sections(&mut self) -> Result<Vec<Section<H>>, ScheduleError> {
+    fn sections(&self, mut parts: Vec<(Phase, Part<H>)>) -> Result<Vec<Section<H>>, ScheduleError> {
         let (phases, has_states): (Vec<Phase>, bool) =
             (self.phase_order()?, !self.states.is_empty());
         let mut take = |phase: Phase| -> Section<H> {
-            let own =
-                self.parts.extract_if(.., |(other, _): &mut (Phase, Part<H>)| *other == phase);
+            let own = parts.extract_if(.., |(other, _): &mut (Phase, Part<H>)| *other == phase);
             (phase, own.map(|(_, part): (Phase, Part<H>)| part).collect())
         };
         let sync = |phase: Phase, point: SyncPoint| (phase, vec![Part::Sync(point.into())]);
@@ -271,13 +285,11 @@ impl<H> ScheduleBuilder<H> {
             sections.push(take(phase));
             sections.extend(end.map(|point: SyncPoint| sync(phase, point)));
         }
-        match self.parts.first() {
-            Some((
-                phase,
-                Part::System(System { name, .. }) | Part::Sync(name) | Part::States(name, _),
-            )) => {
-                Err(ScheduleError::UnknownName { by: name.to_string(), name: phase.0.to_owned() })
-            }
+        match parts.first() {
+            Some((phase, part)) => Err(ScheduleError::UnknownName {
+                by: part.name().to_owned(),
+                name: phase.0.to_owned(),
+            }),
             None => Ok(sections),
         }
     }

@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+use std::panic::Location;
+
 /// Why a schedule can't be built.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -26,9 +28,29 @@ pub enum ScheduleError {
         "each of these must come before the next, and the last before the first: {systems:?}; drop a `before` or an `after`"
     )]
     Cycle { systems: Vec<String> },
-    /// Two systems, sync points or phases have one name.
-    #[error("the name `{0}` is used twice; each system, sync point and phase needs its own")]
+    /// Two systems, sets, sync points or phases have one name.
+    #[error(
+        "the name `{0}` is used twice; each system, set, sync point and phase needs its own, so add it once, or give one of the two systems `.named(..)`"
+    )]
     DuplicateName(String),
+    /// A closure or a function pointer has been given no name.
+    #[error(
+        "the closure that is added at {added_at} has no name; write `(|..| ..).named(\"a name\")`, or make it a function"
+    )]
+    Unnamed { added_at: &'static Location<'static> },
+    /// A set has systems, but is in no phase.
+    #[error(
+        "`{system}` is added to the set `{set}`, which is in no phase; place the set, as in `.add(Phase::SIMULATION, set)`"
+    )]
+    UnplacedSet { set: &'static str, system: String },
+    /// A plugin that has settings is added twice.
+    #[error(
+        "the plugin `{plugin}` is added again at {added_at}, and only one of its two values could count; add it once"
+    )]
+    DuplicatePlugin { plugin: &'static str, added_at: &'static Location<'static> },
+    /// A step that prepares the world has failed. Those before it have run.
+    #[error("the step that is added at {added_at} failed: {cause}")]
+    Setup { added_at: &'static Location<'static>, cause: String },
     /// Something names a system, a sync point or a phase that the schedule lacks.
     #[error("`{by}` refers to `{name}`, which is not in the schedule")]
     UnknownName { by: String, name: String },

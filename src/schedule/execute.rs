@@ -114,11 +114,19 @@ impl Node {
     }
 }
 
+/// The system that keeps a unit out of an earlier wave.
+pub(super) struct Wait {
+    pub(super) node: usize,
+    /// What they can't use at once. Otherwise it was said to come first.
+    pub(super) over: Option<&'static str>,
+}
+
 /// One system, or several neighbours that are fused.
 pub(super) struct Unit {
     pub(super) nodes: Range<usize>,
     /// Why it is not part of the unit before.
     pub(super) apart: Apart,
+    pub(super) wait: Option<Wait>,
     /// What its systems fetch from their own rows.
     pub(super) columns: Vec<Name>,
     tables: Vec<TableId>,
@@ -133,6 +141,7 @@ impl Unit {
         Unit {
             nodes: node..node + 1,
             apart,
+            wait: None,
             columns: Vec::new(),
             tables: Vec::new(),
             split: Split::default(),

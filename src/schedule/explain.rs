@@ -3,12 +3,13 @@
 #![forbid(unsafe_code)]
 
 use super::apart::Apart;
-use super::execute::{Node, Segment, Unit, Wave};
+use super::execute::{Node, Segment, Unit, Wait, Wave};
 use super::frame::{Playing, Step};
 use super::{Phase, Schedule};
+use crate::base::short_name;
 
 impl<H> Schedule<H> {
-    /// The plan of a frame: what runs in which order, what can run at once, what is fused, and why two
+    /// The plan of a frame: what runs in which order, why each system is where it is, what can run at once, what is fused, and why two
     /// neighbours are not. The wording may change between releases.
     ///
     /// Each line of systems starts with its wave. Those of one wave between two barriers can run at
@@ -27,7 +28,10 @@ impl<H> Schedule<H> {
             }
             match step {
                 Step::Systems(segment) => self.explain_segment(segment, &mut lines),
-                Step::Exclusive { name, .. } => lines.push(format!("  exclusive: {name}")),
+                Step::Exclusive { name, .. } => {
+                    lines.push(format!("  exclusive: {name}"));
+                    lines.push(self.reason(name));
+                }
                 Step::Sync(Playing { name, nodes, .. }) if nodes.is_empty() => {
                     lines.push(format!("  sync point {name}"))
                 }
@@ -42,8 +46,12 @@ impl<H> Schedule<H> {
         lines.join("\n")
     }
 
+    fn reason(&self, name: &str) -> String {
+        format!("    `{name}` was {}", self.reasons[name])
+    }
+
     fn explain_segment(&self, segment: &Segment, lines: &mut Vec<String>) {
-        for (index, Unit { nodes, apart, .. }) in segment.units.iter().enumerate() {
+        for (index, Unit { nodes, apart, wait, .. }) in segment.units.iter().enumerate() {
             let members: &[Node] = &self.nodes[nodes.clone()];
             let wave: usize = segment
                 .waves
@@ -53,6 +61,14 @@ impl<H> Schedule<H> {
                 + 1;
             let names: Vec<&str> = members.iter().map(|node: &Node| &*node.name).collect();
             lines.push(format!("  wave {wave}: {}", names.join(" + ")));
+            lines.extend(names.iter().map(|name| self.reason(name)));
+            if let Some(Wait { node, over }) = wait {
+                let why = match over {
+                    Some(what) => format!("one of them writes `{}`", short_name(what)),
+                    None => "that must come first".to_owned(),
+                };
+                lines.push(format!("    waits for `{}`: {why}", self.nodes[*node].name));
+            }
             if !matches!(apart, Apart::First) {
                 lines.push(format!(
                     "    not fused with `{}`: {apart}",

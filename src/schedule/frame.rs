@@ -20,7 +20,8 @@ use super::state::Stage;
 use super::stopwatch::{Meter, metered};
 use super::system::Exclusive;
 use super::{Label, Phase, Producer, ScheduleError, SyncPoint, Time};
-use crate::command::{Failure, Skipped};
+use crate::base::Map;
+use crate::command::Skipped;
 use crate::{Error, World};
 
 pub(super) enum Step<H> {
@@ -58,6 +59,8 @@ pub struct Schedule<H = ()> {
     pub(super) skipped: Vec<Skipped>,
     pub(super) leftovers: Leftovers,
     pub(super) meters: Vec<(Label, Meter)>,
+    /// Why each system is where it is, for people.
+    pub(super) reasons: Map<Label, String>,
 }
 
 impl Schedule {
@@ -85,8 +88,7 @@ impl<H> Context<'_, H> {
     /// Reading the mode before each system would take as long as an empty system does.
     fn check_floats(&mut self, world: &mut World) {
         if self.floats.renew() {
-            let error = Box::new(Error::FloatModeChanged);
-            world.fail(Failure { source: String::new(), command: None, error });
+            world.fail("", None, Box::new(Error::FloatModeChanged));
         }
     }
 }
@@ -198,7 +200,10 @@ impl<H> Schedule<H> {
                     gates.recover(false);
                 }
             }
-            panic::resume_unwind(payload)
+            match payload.downcast_ref::<String>().map(|text| (text, world.names_in(text))) {
+                Some((text, names)) if !names.is_empty() => panic!("{text}{names}"),
+                _ => panic::resume_unwind(payload),
+            }
         });
         &self.skipped
     }
@@ -286,7 +291,8 @@ impl<H> Schedule<H> {
                         span!("system", name);
                         self.leftovers.end(&mut self.nodes);
                         context.check_floats(world);
-                        metered(meter.as_ref(), || function(world, context.host));
+                        let mut error = None;
+                        metered(meter.as_ref(), || error = function(world, context.host));
                         context.floats.renew();
                         // Every system's plans and pointers are for the one world.
                         assert!(
@@ -296,6 +302,7 @@ impl<H> Schedule<H> {
                         self.leftovers.begin(&mut self.nodes);
                         // It may have restored or loaded the time of another schedule.
                         self.identity.show(world);
+                        error.into_iter().for_each(|error| world.fail(name, None, error));
                     }
                 }),
                 Step::Sync(Playing { name, nodes, producers }) => {

@@ -2,7 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-use crate::command::Failure;
+use std::sync::Arc;
+
 use crate::command::queue::MOST_BACKLOG;
 use crate::{Error, World};
 
@@ -16,7 +17,7 @@ pub(super) trait Inbox: Send + Sync {
 }
 
 /// Whether a state has the value that a system is tied to.
-pub(super) type StateTest = Box<dyn Fn(&World) -> bool + Send + Sync>;
+pub(super) type StateTest = Arc<dyn Fn(&World) -> bool + Send + Sync>;
 
 /// The readers of one system and of its conditions.
 pub(super) struct Mailbox {
@@ -48,8 +49,7 @@ impl Mailbox {
                     limit: MOST_BACKLOG,
                     lost: unread - kept,
                 };
-                let source = self.system.clone();
-                world.fail(Failure { source, command: None, error: Box::new(error) });
+                world.fail(&self.system, None, Box::new(error));
             }
         }
     }

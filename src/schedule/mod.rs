@@ -24,10 +24,7 @@
 //! let mut world = World::new();
 //! world.insert_resource(Bangs(0));
 //! world.spawn_batch([Fuse(0.5), Fuse(9.0)])?;
-//! let mut schedule = Schedule::builder()
-//!     .add(Phase::SIMULATION, System::kernel("burn", burn))
-//!     .add(Phase::SIMULATION, System::new("explode", explode))
-//!     .build(&mut world)?;
+//! let mut schedule = Schedule::builder().add(Phase::SIMULATION, (burn, explode)).build(&mut world)?;
 //! schedule.run(&mut world, Duration::from_secs(1));
 //! assert_eq!((world.resource::<Bangs>()?.0, world.len()), (1, 1));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -35,22 +32,30 @@
 
 pub(crate) mod access;
 mod apart;
+pub(crate) mod arguments;
+mod blend;
 mod bodies;
 mod builder;
 mod clocks;
+mod convert;
 mod error;
 mod execute;
 mod explain;
 mod frame;
 mod function;
 mod fusion;
+mod groups;
 mod identity;
 mod leftovers;
 mod mailbox;
+mod naming;
 mod order;
+mod outcome;
 pub(crate) mod params;
 mod phase;
 mod plan;
+mod plugin;
+mod preparations;
 mod roster;
 mod runnable;
 #[cfg(feature = "save")]
@@ -59,15 +64,23 @@ mod state;
 mod stopwatch;
 mod system;
 mod time;
+mod timer;
 mod timing;
 pub(crate) mod upkeep;
 
+pub use arguments::Where;
+pub use blend::{Blend, Previous};
 pub use builder::ScheduleBuilder;
+pub use convert::IntoSystem;
 pub use error::ScheduleError;
 pub use frame::Schedule;
+pub use harrow_macros::Blend;
+pub use outcome::Fallible;
 pub use params::{Local, Param, Producer, Producers, Res, ResMut};
 use phase::Label;
-pub use phase::{Phase, SyncPoint};
-pub use state::State;
+pub use phase::{Phase, SyncPoint, SystemSet};
+pub use plugin::Plugin;
+pub use state::{DespawnOnExit, State};
 pub use system::System;
 pub use time::Time;
+pub use timer::{Timer, TimerLanes};

@@ -2,16 +2,29 @@
 
 #![forbid(unsafe_code)]
 
-use super::{Label, ScheduleError};
+use std::any::TypeId;
+use std::fmt::Write;
+
+use super::ScheduleError;
+use super::naming::Other;
+use super::system::Head;
 use crate::base::Map;
 
-/// What the order needs to know of a system or a sync point.
+/// What the order needs to know of a system, a sync point or one end of a group.
 pub(super) struct Entry<'a> {
-    pub(super) name: &'a Label,
+    pub(super) name: &'a str,
     /// All of one section come before all of the next. The entries are sorted by it.
     pub(super) section: usize,
-    pub(super) before: &'a [Label],
-    pub(super) after: &'a [Label],
+    pub(super) head: Option<&'a Head>,
+    pub(super) role: Role,
+}
+
+/// A group's members are listed between its two ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Single,
+    Opens,
+    Closes,
 }
 
 pub(super) struct Order {
@@ -19,63 +32,135 @@ pub(super) struct Order {
     pub(super) sequence: Vec<usize>,
     /// For each entry, those that were said to come before it.
     pub(super) earlier: Vec<Vec<usize>>,
+    /// For each entry, why it is where it is, for people.
+    pub(super) reasons: Vec<String>,
+}
+
+/// How the entries refer to one another.
+struct Directory<'a> {
+    entries: &'a [Entry<'a>],
+    by_name: Map<&'a str, usize>,
+    by_function: Map<TypeId, Vec<usize>>,
+    /// For each entry, the start of the group that it is in, or that it closes.
+    group: Vec<Option<usize>>,
+    /// For each entry, the end of the group that it opens, or else itself.
+    last: Vec<usize>,
+}
+
+impl<'a> Directory<'a> {
+    fn new(entries: &'a [Entry<'a>]) -> Result<Self, ScheduleError> {
+        let (by_name, by_function, last) =
+            (Map::default(), Map::default(), (0..entries.len()).collect());
+        let (mut this, mut open) =
+            (Directory { entries, by_name, by_function, group: Vec::new(), last }, Vec::new());
+        for (index, entry) in entries.iter().enumerate() {
+            this.group.push(open.last().copied());
+            if entry.role == Role::Closes {
+                this.last[open.pop().expect("it was opened")] = index;
+                continue;
+            }
+            open.extend((entry.role == Role::Opens).then_some(index));
+            if this.by_name.insert(entry.name, index).is_some() {
+                return Err(ScheduleError::DuplicateName(entry.name.to_owned()));
+            }
+            if let Some(function) = entry.head.and_then(|head| head.function) {
+                this.by_function.entry(function).or_default().push(index);
+            }
+        }
+        Ok(this)
+    }
+
+    fn find(&self, by: &Entry<'_>, other: &Other) -> Result<&[usize], ScheduleError> {
+        let found = match other {
+            Other::Function(function, _) => self.by_function.get(function).map(Vec::as_slice),
+            Other::Named(name) => {
+                let own = by
+                    .head
+                    .and_then(|head| self.by_name.get(&*format!("{}::{name}", head.plugin?)));
+                own.or_else(|| self.by_name.get(&**name)).map(std::slice::from_ref)
+            }
+        };
+        found.ok_or_else(|| ScheduleError::UnknownName {
+            by: by.name.to_owned(),
+            name: other.to_string(),
+        })
+    }
+
+    fn earlier(&self) -> Result<Vec<Vec<usize>>, ScheduleError> {
+        let mut earlier = vec![Vec::new(); self.entries.len()];
+        for (index, entry) in self.entries.iter().enumerate() {
+            if let Some(group) = self.group[index] {
+                earlier[index].push(group);
+                earlier[self.last[group]]
+                    .extend((entry.role != Role::Closes).then_some(self.last[index]));
+            }
+            let Some(head) = entry.head else { continue };
+            for other in &head.after {
+                earlier[index].extend(self.find(entry, other)?.iter().map(|it| self.last[*it]));
+            }
+            for other in &head.before {
+                self.find(entry, other)?.iter().for_each(|it| earlier[*it].push(self.last[index]));
+            }
+        }
+        earlier.iter_mut().for_each(|list| list.sort_unstable());
+        Ok(earlier)
+    }
+
+    /// The end of a group goes by the group's name.
+    fn name(&self, index: usize) -> &'a str {
+        let start = self.group[index].filter(|_| self.entries[index].role == Role::Closes);
+        self.entries[start.unwrap_or(index)].name
+    }
+
+    /// Each of the path must come after the next.
+    fn cycle(&self, path: &[usize]) -> ScheduleError {
+        let mut systems =
+            Vec::from_iter(path.iter().rev().map(|index| self.name(*index).to_owned()));
+        systems.dedup();
+        ScheduleError::Cycle { systems }
+    }
+
+    /// `waiting` are the entries that it is placed for.
+    fn reason(&self, index: usize, waiting: &[usize]) -> String {
+        let Some(at) = self.entries[index].head.and_then(|head| head.added_at) else {
+            return String::new();
+        };
+        let mut reason = format!("added at {}:{}", at.file(), at.line());
+        for group in std::iter::successors(self.group[index], |it| self.group[*it]) {
+            _ = write!(reason, ", in `{}`", self.name(group));
+        }
+        if let Some(later) = waiting.iter().rfind(|it| self.entries[**it].role != Role::Closes) {
+            _ = write!(reason, ", and brought forward to come before `{}`", self.name(*later));
+        }
+        reason
+    }
 }
 
 /// An entry that must come before another is brought forward to just before that one.
 pub(super) fn order(entries: &[Entry<'_>]) -> Result<Order, ScheduleError> {
-    let mut indices: Map<&str, usize> = Map::default();
-    for (index, entry) in entries.iter().enumerate() {
-        if indices.insert(entry.name, index).is_some() {
-            return Err(ScheduleError::DuplicateName(entry.name.to_string()));
-        }
-    }
-    let mut earlier: Vec<Vec<usize>> = vec![Vec::new(); entries.len()];
-    for (index, entry) in entries.iter().enumerate() {
-        let find = |name: &Label| -> Result<usize, ScheduleError> {
-            let unknown = || ScheduleError::UnknownName {
-                by: entry.name.to_string(),
-                name: name.to_string(),
-            };
-            indices.get(&**name).copied().ok_or_else(unknown)
-        };
-        for name in entry.after {
-            earlier[index].push(find(name)?);
-        }
-        for name in entry.before {
-            earlier[find(name)?].push(index);
-        }
-    }
-    earlier.iter_mut().for_each(|list: &mut Vec<usize>| list.sort_unstable());
-
-    let cycle = |path: &[usize]| -> ScheduleError {
-        ScheduleError::Cycle {
-            systems: path
-                .iter()
-                .rev()
-                .map(|index: &usize| entries[*index].name.to_string())
-                .collect(),
-        }
-    };
-    let (mut sequence, mut placed): (Vec<usize>, Vec<bool>) =
-        (Vec::new(), vec![false; entries.len()]);
+    let directory = Directory::new(entries)?;
+    let earlier = directory.earlier()?;
+    let (mut sequence, mut placed) = (Vec::new(), vec![false; entries.len()]);
+    let mut reasons = vec![String::new(); entries.len()];
     for start in 0..entries.len() {
         // Each must come after the next.
-        let mut path: Vec<usize> = vec![start];
-        while let Some(&last) = path.last().filter(|_: &&usize| !placed[start]) {
-            match earlier[last].iter().find(|other: &&usize| !placed[**other]) {
+        let mut path = vec![start];
+        while let Some(&last) = path.last().filter(|_| !placed[start]) {
+            match earlier[last].iter().find(|other| !placed[**other]) {
                 None => {
                     placed[last] = true;
                     sequence.extend(path.pop());
+                    reasons[last] = directory.reason(last, &path);
                 }
                 Some(&other) if entries[other].section > entries[last].section => {
-                    return Err(cycle(&[last, other]));
+                    return Err(directory.cycle(&[last, other]));
                 }
-                Some(other) => match path.iter().position(|index: &usize| index == other) {
-                    Some(first) => return Err(cycle(&path[first..])),
+                Some(other) => match path.iter().position(|index| index == other) {
+                    Some(first) => return Err(directory.cycle(&path[first..])),
                     None => path.push(*other),
                 },
             }
         }
     }
-    Ok(Order { sequence, earlier })
+    Ok(Order { sequence, earlier, reasons })
 }

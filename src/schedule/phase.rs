@@ -55,3 +55,67 @@ impl From<SyncPoint> for Label {
         Label::Borrowed(point.0)
     }
 }
+
+/// A group of systems that has one place in a frame, and one set of conditions. Add the set to a phase, or to
+/// another set, and then add systems to it, from any plugin and in any order.
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// const INPUT: SystemSet = SystemSet::new("input");
+/// const PHYSICS: SystemSet = SystemSet::new("physics");
+/// # fn fall() {}
+/// # fn bounce() {}
+/// # fn steer() {}
+/// # fn is_running() -> bool { true }
+///
+/// let builder = Schedule::builder()
+///     .add(Phase::SIMULATION, (INPUT, PHYSICS.run_if(is_running)))
+///     .add(PHYSICS, (fall, bounce))
+///     .add(INPUT, steer); // it runs first
+/// # builder.build(&mut World::new()).unwrap();
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SystemSet(pub(super) &'static str);
+
+impl SystemSet {
+    /// The set of that name.
+    pub const fn new(name: &'static str) -> SystemSet {
+        SystemSet(name)
+    }
+}
+
+/// So that a system can be ordered before or after one.
+impl From<SystemSet> for Label {
+    fn from(set: SystemSet) -> Label {
+        Label::Borrowed(set.0)
+    }
+}
+
+/// Where a system is added.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    Phase(Phase),
+    Set(SystemSet),
+}
+
+/// A phase or a set.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "systems can't be added to `{Self}`",
+    note = "give a `Phase` or a `SystemSet` first, and then the systems"
+)]
+pub trait Houses {
+    fn home(self) -> Home;
+}
+
+impl Houses for Phase {
+    fn home(self) -> Home {
+        Home::Phase(self)
+    }
+}
+
+impl Houses for SystemSet {
+    fn home(self) -> Home {
+        Home::Set(self)
+    }
+}

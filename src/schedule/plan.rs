@@ -7,32 +7,28 @@ use std::time::Duration;
 
 use super::access::{Setup, Tally, Use};
 use super::apart::Apart;
-use super::execute::{Gates, Node, Segment, Unit, Wave};
+use super::execute::{Gates, Node, Segment, Unit, Wait, Wave};
 use super::frame::{Playing, Schedule, Step};
+use super::groups::Part;
 use super::identity::{Identity, Signature};
 use super::leftovers::Leftovers;
-use super::mailbox::{Mailbox, StateTest};
+use super::mailbox::Mailbox;
 use super::roster::{self, Roster};
 use super::runnable::{Runnable, Test};
 use super::state::Stage;
 use super::stopwatch::Meter;
-use super::system::{Declare, Gate, Work};
+use super::system::{Declare, StateGate, Work};
 use super::timing::Timed;
 use super::upkeep::Upkeep;
 use super::{Label, Phase, ScheduleError, SyncPoint, System};
 use crate::World;
-
-pub(super) enum Part<H> {
-    System(System<H>),
-    Sync(Label),
-    /// A step of every state. Its name is only for the order.
-    States(Label, Stage),
-}
+use crate::base::Map;
 
 /// What is known of a system that takes parameters, beside its node.
 struct Facts {
     /// Its index in the order's entries.
     entry: usize,
+    /// Sorted.
     earlier: Vec<usize>,
     /// Those of its conditions too.
     uses: Vec<Use>,
@@ -48,6 +44,9 @@ pub(super) struct Planner<H> {
     lineage: usize,
     nodes: Vec<Node>,
     facts: Vec<Facts>,
+    /// For each end of a group that is no system, the entries that were said to come before it.
+    passed: Map<usize, Vec<usize>>,
+    reasons: Map<Label, String>,
     steps: Vec<(Phase, Step<H>)>,
     /// Each system that records, with the step that it is in and the sync point that it asked for.
     recorders: Vec<(usize, usize, Option<SyncPoint>)>,
@@ -63,6 +62,8 @@ impl<H> Planner<H> {
             signature,
             nodes: Vec::new(),
             facts: Vec::new(),
+            passed: Map::default(),
+            reasons: Map::default(),
             steps: Vec::new(),
             recorders: Vec::new(),
         }
@@ -75,9 +76,21 @@ impl<H> Planner<H> {
         phase: Phase,
         part: Part<H>,
         entry: usize,
-        earlier: &[usize],
+        (earlier, mut reason): (&[usize], String),
     ) -> Result<(), ScheduleError> {
-        let System { name, work, gates, states, sync_point, .. }: System<H> = match part {
+        let through = |it| self.passed.get(it).map_or(std::slice::from_ref(it), Vec::as_slice);
+        let mut earlier = Vec::from_iter(earlier.iter().flat_map(through).copied());
+        earlier.sort_unstable();
+        earlier.dedup();
+        let System { head, work, conditions, states, sync_point }: System<H> = match part {
+            Part::Open(System { work: Work::Set, .. }) | Part::Close => {
+                self.passed.insert(entry, earlier);
+                return Ok(());
+            }
+            Part::Open(system) => {
+                reason += "; it asks the conditions of its systems";
+                system
+            }
             Part::System(system) => system,
             Part::Sync(name) => {
                 self.steps.push((phase, Step::Sync(Playing { name, ..Playing::default() })));
@@ -88,6 +101,8 @@ impl<H> Planner<H> {
                 return Ok(());
             }
         };
+        let name = head.name.expect("it has been laid out");
+        self.reasons.insert(name.clone(), reason);
         let meter = self.meters.as_mut().map(|meters| {
             meters.push((name.clone(), Meter::default()));
             meters[meters.len() - 1].1.clone()
@@ -95,11 +110,12 @@ impl<H> Planner<H> {
         let (declare, has_rows): (Declare<dyn Runnable>, bool) = match work {
             Work::Function(declare) => (declare, false),
             Work::Rows(declare) => (declare, true),
+            Work::Group(_) | Work::Set => unreachable!("it has been laid out"),
             Work::Exclusive(function) => {
                 let gates: Gates = declare_gates(
                     world,
                     &name,
-                    gates,
+                    conditions,
                     states,
                     Tally::new(self.lineage),
                     &mut Vec::new(),
@@ -118,9 +134,9 @@ impl<H> Planner<H> {
             runnable = Box::new(Timed(runnable, meter));
         }
         let Setup { mut uses, serial, records, is_routed, indexes, .. }: Setup<'_> = setup;
-        let gates: Gates = declare_gates(world, &name, gates, states, tally, &mut uses)?;
+        let gates: Gates = declare_gates(world, &name, conditions, states, tally, &mut uses)?;
         self.nodes.push(Node { name, runnable, gates, has_rows, serial, is_running: false });
-        self.facts.push(Facts { entry, earlier: earlier.to_vec(), uses, is_routed, indexes });
+        self.facts.push(Facts { entry, earlier, uses, is_routed, indexes });
         self.place(world, phase);
         if records.is_some() || sync_point.is_some() {
             self.recorders.push((self.nodes.len() - 1, self.steps.len() - 1, sync_point));
@@ -200,13 +216,9 @@ impl<H> Planner<H> {
         }
     }
 
-    pub(super) fn finish(
-        mut self,
-        world: &mut World,
-        states: Vec<fn(&mut World, Stage)>,
-        step: Option<(Duration, u32)>,
-    ) -> Result<Schedule<H>, ScheduleError> {
-        for (node, own_step, wanted) in self.recorders {
+    /// Gives each system that records its sync point, once all parts have been added.
+    pub(super) fn find_sync_points(&mut self) -> Result<(), ScheduleError> {
+        for &(node, own_step, wanted) in &self.recorders {
             let (before, after): (&mut [_], &mut [_]) = self.steps.split_at_mut(own_step);
             let mut points =
                 after.iter_mut().chain(before).filter_map(|(_, step): &mut (Phase, Step<H>)| {
@@ -228,16 +240,25 @@ impl<H> Planner<H> {
             };
             playing.nodes.push(node);
         }
+        Ok(())
+    }
+
+    pub(super) fn finish(
+        mut self,
+        world: &mut World,
+        states: Vec<fn(&mut World, Stage)>,
+        step: Option<(Duration, u32)>,
+    ) -> Schedule<H> {
         for (_, step) in &mut self.steps {
             if let Step::Systems(segment) = step {
-                segment.waves = waves(&segment.units, &self.facts);
+                segment.waves = waves(&mut segment.units, &self.facts);
             }
         }
         let played = self.steps.iter().flat_map(|(_, step): &(Phase, Step<H>)| match step {
             Step::Sync(playing) => &playing.nodes[..],
             _ => &[],
         });
-        Ok(Schedule {
+        Schedule {
             identity: Identity::new(world, self.signature, self.lineage),
             change: steps_of(&self.steps, &[Phase::EXIT, Phase::ENTER]),
             simulation: steps_of(&self.steps, &[Phase::SIMULATION]),
@@ -249,7 +270,8 @@ impl<H> Planner<H> {
             step,
             skipped: Vec::new(),
             meters: self.meters.unwrap_or_default(),
-        })
+            reasons: self.reasons,
+        }
     }
 }
 
@@ -268,15 +290,17 @@ fn pairs<'a>(first: &'a [Use], second: &'a [Use]) -> impl Iterator<Item = (&'a U
 fn declare_gates(
     world: &mut World,
     name: &str,
-    gates: Vec<Gate>,
-    states: Vec<StateTest>,
+    conditions: Vec<Declare<dyn Test>>,
+    states: Vec<StateGate>,
     mut tally: Tally,
     uses: &mut Vec<Use>,
 ) -> Result<Gates, ScheduleError> {
     let mut declared: Vec<(Box<dyn Test>, bool)> = Vec::new();
-    for Gate { test, state } in gates {
+    // States come first, so that no other condition hides one that is off.
+    let gates = states.iter().map(|it| ((it.test)(), true));
+    for (test, is_state) in gates.chain(conditions.into_iter().map(|it| (it, false))) {
         let mut setup: Setup<'_> = Setup::new(world, name, &mut tally);
-        declared.push((test(&mut setup)?, state.is_some()));
+        declared.push((test(&mut setup)?, is_state));
         if let Some(what) = setup.first_effect() {
             return Err(ScheduleError::ConditionWrites {
                 system: name.to_owned(),
@@ -285,6 +309,7 @@ fn declare_gates(
         }
         uses.append(&mut setup.uses);
     }
+    let states = states.into_iter().filter_map(|it| it.is_awake).collect();
     let mailbox = Arc::new(Mailbox { system: name.to_owned(), states, inboxes: tally.inboxes });
     if !mailbox.states.is_empty() && !mailbox.inboxes.is_empty() {
         roster::enlist(&mut world.resource_or_default::<Roster>().sleepers, &mailbox);
@@ -293,25 +318,27 @@ fn declare_gates(
 }
 
 /// Puts each unit in the wave after the last one that it conflicts with or was ordered after.
-fn waves(units: &[Unit], facts: &[Facts]) -> Vec<Wave> {
-    let follows = |later: &Facts, earlier: &Facts| -> bool {
-        later.earlier.contains(&earlier.entry)
-            || pairs(&earlier.uses, &later.uses).any(|(a, b): (&Use, &Use)| a.conflict(b).is_some())
+fn waves(units: &mut [Unit], facts: &[Facts]) -> Vec<Wave> {
+    let wait = |own: &Facts, node: usize| {
+        let over = pairs(&facts[node].uses, &own.uses).find_map(|(a, b)| a.conflict(b));
+        let is_said = own.earlier.binary_search(&facts[node].entry).is_ok();
+        (over.is_some() || is_said).then_some(Wait { node, over })
     };
     let (mut waves, mut levels): (Vec<Wave>, Vec<usize>) = (Vec::new(), Vec::new());
-    for (index, unit) in units.iter().enumerate() {
-        let waits_for = |other: &usize| -> bool {
-            let others: &[Facts] = &facts[units[*other].nodes.clone()];
-            facts[unit.nodes.clone()]
-                .iter()
-                .any(|own: &Facts| others.iter().any(|other: &Facts| follows(own, other)))
-        };
-        let level: usize =
-            (0..index).filter(waits_for).map(|other: usize| levels[other] + 1).max().unwrap_or(0);
+    for index in 0..units.len() {
+        let (nodes, mut level) = (units[index].nodes.clone(), 0);
+        for other in (0..index).rev() {
+            let mut others = units[other].nodes.clone().filter(|_| levels[other] >= level);
+            if let Some(found) =
+                others.find_map(|it| facts[nodes.clone()].iter().find_map(|own| wait(own, it)))
+            {
+                (level, units[index].wait) = (levels[other] + 1, Some(found));
+            }
+        }
         levels.push(level);
         waves.resize_with(waves.len().max(level + 1), Wave::default);
         waves[level].units.push(index);
-        for node in unit.nodes.clone() {
+        for node in nodes {
             facts[node].indexes.iter().for_each(|it| waves[level].indexes.add(node, it));
         }
     }

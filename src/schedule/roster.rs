@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+use std::any::TypeId;
 use std::sync::{Arc, Weak};
 
 use super::identity::{Identity, Signature};
@@ -19,6 +20,8 @@ pub struct Roster {
     pub(super) schedules: Vec<Weak<Identity>>,
     /// Those of the systems that a state switches off.
     pub(super) sleepers: Vec<Weak<Mailbox>>,
+    /// The plugin and the type of each setup that has run.
+    pub(super) setups: Vec<(Option<&'static str>, TypeId)>,
     /// Each lineage with its latest signature, in the order in which those were built. A schedule that is
     /// built again keeps its lineage.
     lineages: Vec<(usize, Arc<Signature>)>,

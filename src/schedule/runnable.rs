@@ -2,7 +2,7 @@
 
 use super::ScheduleError;
 use super::access::Setup;
-use super::bodies::{Body, Plain};
+use super::bodies::{Body, Question};
 use super::params::{Alone, Moment, Param};
 use crate::change::Bookmark;
 use crate::command::Skipped;
@@ -144,9 +144,9 @@ impl<P: Param, B: Body<P>> Runnable for Bound<P, B> {
     }
 }
 
-impl<P: Param, G: Send + 'static> Test for Bound<P, Plain<G, bool>>
+impl<P: Param, G: Send + 'static> Test for Bound<P, Question<G>>
 where
-    Plain<G, bool>: Body<P>,
+    Question<G>: Body<P>,
 {
     fn holds(&mut self, world: &mut World, count: u64) -> bool {
         self.run_alone(world, count);

@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use crate::World;
+use crate::{Component, Entity, World};
 
 /// The resource that holds a schedule's current state of the type `S`.
 ///
@@ -45,6 +45,21 @@ pub struct State<S> {
     is_held: bool,
     change: Change<S>,
 }
+
+/// A component whose entity is despawned when its [`State`] leaves this value, after the exit systems and before
+/// the enter systems of the next. To save such entities, declare `Type::<DespawnOnExit<S>>::component`.
+///
+/// ```
+/// # use harrow_ecs::prelude::*;
+/// # #[derive(Clone, PartialEq)]
+/// # enum Screen { Menu }
+/// fn open_menu(mut commands: Commands) {
+///     commands.spawn(("start button", DespawnOnExit(Screen::Menu)));
+/// }
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+pub struct DespawnOnExit<S: Clone>(pub S);
 
 /// How far a change of state has come.
 #[derive(Clone, Debug)]
@@ -136,10 +151,20 @@ pub(super) enum Stage {
 }
 
 /// Takes the state of the type `S` through one step. It writes only if there is a change.
-pub(super) fn advance<S: PartialEq + Send + Sync + 'static>(world: &mut World, stage: Stage) {
+pub(super) fn advance<S: Clone + PartialEq + Send + Sync + 'static>(
+    world: &mut World,
+    stage: Stage,
+) {
     let is_due = |state: &State<S>| state.next.is_some() || !matches!(state.change, Change::None);
     if !world.resource::<State<S>>().is_ok_and(is_due) {
         return;
+    }
+    if let (Stage::BeforeEnter, Some(old)) =
+        (stage, world.resource::<State<S>>().ok().and_then(State::exiting))
+    {
+        let scoped = world.query_ref::<(Entity, &DespawnOnExit<S>)>().iter();
+        let doomed = Vec::from_iter(scoped.filter(|(_, scope)| scope.0 == *old).map(|it| it.0));
+        world.despawn_batch(&doomed).expect("they are alive");
     }
     let Ok(state) = world.resource_mut::<State<S>>() else { return };
     match stage {

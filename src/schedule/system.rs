@@ -2,52 +2,81 @@
 
 #![forbid(unsafe_code)]
 
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
 
 use super::access::Setup;
-use super::bodies::{Body, ByChunk, ByEntity, Pass, Plain, kernel_pass};
+use super::bodies::{Body, ByChunk, ByEntity, Pass, Plain, Question, kernel_pass};
 use super::function::{Call, CallMut, Takes};
 use super::mailbox::StateTest;
+use super::naming::{Other, Refers, name_of};
+use super::outcome::Outcome;
 use super::params::{Alone, Param, Res};
 use super::runnable::{Bound, Runnable, Test};
 use super::{Label, ScheduleError, State, SyncPoint};
+use crate::command::failure::AnyError;
 use crate::query::{Filter, Item, QueryChunk, Terms};
 use crate::{Kernel, World};
 
 /// Makes something once there is a world to declare it in.
 pub(super) type Declare<T> =
     Box<dyn FnOnce(&mut Setup<'_>) -> Result<Box<T>, ScheduleError> + Send>;
-pub(super) type Exclusive<H> = Box<dyn FnMut(&mut World, &mut H) + Send>;
+pub(super) type Exclusive<H> = Box<dyn FnMut(&mut World, &mut H) -> Option<AnyError> + Send>;
 
 pub(super) enum Work<H> {
     Function(Declare<dyn Runnable>),
     /// It goes by entity, by chunk or by kernel.
     Rows(Declare<dyn Runnable>),
     Exclusive(Exclusive<H>),
+    Group(Vec<System<H>>),
+    /// The systems are those that were added to it by its name.
+    Set,
 }
 
-pub(super) struct Gate {
-    pub(super) test: Declare<dyn Test>,
-    /// The type of state that it tests, if it does.
-    pub(super) state: Option<(TypeId, &'static str)>,
+/// A test of a state, which a group hands down to each of its systems.
+#[derive(Clone)]
+pub(super) struct StateGate {
+    pub(super) state: (TypeId, &'static str),
+    pub(super) test: Arc<dyn Fn() -> Declare<dyn Test> + Send + Sync>,
+    /// The same, if events pass a system by while it is false.
+    pub(super) is_awake: Option<StateTest>,
 }
 
-/// One piece of a frame's work, for [`ScheduleBuilder::add`](super::ScheduleBuilder::add). `H` is the
-/// type of the context that exclusive systems borrow.
+/// What the order goes by.
+#[derive(Default)]
+pub(super) struct Head {
+    /// Once it is in a builder, that is with its plugin's.
+    pub(super) name: Option<Label>,
+    pub(super) function: Option<TypeId>,
+    pub(super) plugin: Option<&'static str>,
+    pub(super) added_at: Option<&'static Location<'static>>,
+    pub(super) before: Vec<Other>,
+    pub(super) after: Vec<Other>,
+}
+
+/// One piece of a frame's work, or a group of them, with its order and conditions. A function
+/// [becomes one](super::IntoSystem) by itself. `H` is the type of the context that exclusive systems borrow.
 ///
 /// Its name orders it, appears in errors and plans, and picks its random stream. So its random
 /// numbers stay the same between builds, and when other systems come or go.
 #[must_use = "a system does nothing until it is added to a schedule"]
 pub struct System<H = ()> {
-    pub(super) name: Label,
+    pub(super) head: Head,
     pub(super) work: Work<H>,
-    pub(super) before: Vec<Label>,
-    pub(super) after: Vec<Label>,
-    pub(super) gates: Vec<Gate>,
-    /// Those of `in_state`, which are among the gates too.
-    pub(super) states: Vec<StateTest>,
+    pub(super) states: Vec<StateGate>,
+    pub(super) conditions: Vec<Declare<dyn Test>>,
     pub(super) sync_point: Option<SyncPoint>,
+}
+
+pub(super) fn condition<P: Param, G>(function: G) -> Declare<dyn Test>
+where
+    G: for<'a> CallMut<P::Item<'a>, Output = bool> + Send + 'static,
+{
+    Box::new(|setup| {
+        Ok(Box::new(Bound::<P, _>::new(setup, Question(Alone::new((function, false))))?))
+    })
 }
 
 fn bind<P: Param, B: Body<P>>(
@@ -58,27 +87,41 @@ fn bind<P: Param, B: Body<P>>(
 }
 
 impl<H> System<H> {
-    fn of(name: Label, work: Work<H>) -> Self {
-        System {
-            name,
-            work,
-            before: Vec::new(),
-            after: Vec::new(),
-            gates: Vec::new(),
-            states: Vec::new(),
-            sync_point: None,
-        }
+    pub(super) fn of(name: Option<Label>, work: Work<H>) -> Self {
+        let head = Head { name, ..Head::default() };
+        System { head, work, states: Vec::new(), conditions: Vec::new(), sync_point: None }
     }
 
-    /// A plain function of any [parameters](Param). It owns its loops, so it is never fused. The
-    /// [`schedule`](super) module has an example.
+    /// One that other systems can refer to by the function `G`.
+    fn calling<G: 'static>(name: Label, work: Work<H>) -> Self {
+        let mut system = System::of(Some(name), work);
+        system.head.function = Some(TypeId::of::<G>());
+        system
+    }
+
+    /// Gives it the name of that function too.
+    pub(super) fn with_name_of<G: 'static>(mut self) -> Self {
+        (self.head.name, self.head.function) =
+            (name_of::<G>().map(Label::from), Some(TypeId::of::<G>()));
+        self
+    }
+
+    /// A plain function of any [parameters](Param). It owns its loops, so it is never fused. This is
+    /// `function.named(name)`.
     pub fn new<P: Param, G>(name: impl Into<Label>, function: G) -> Self
     where
-        G: Takes<P> + for<'a> CallMut<P::Item<'a>, Output = ()> + Send + 'static,
+        G: Takes<P, Gives: Outcome>
+            + for<'a> CallMut<P::Item<'a>, Output = G::Gives>
+            + Send
+            + 'static,
     {
-        let declare =
-            |setup: &mut Setup<'_>| bind::<P, _>(setup, Plain(Alone::new((function, ()))));
-        System::of(name.into(), Work::Function(Box::new(declare)))
+        let declare = |setup: &mut Setup<'_>| {
+            bind::<(P, <G::Gives as Outcome>::Errors), _>(
+                setup,
+                Plain::<G, G::Gives>::new(function),
+            )
+        };
+        System::calling::<G>(name.into(), Work::Function(Box::new(declare)))
     }
 
     /// Calls `function` for each entity of the query `Q`, `F`, with the [parameters](Param) `P`.
@@ -103,7 +146,7 @@ impl<H> System<H> {
             let body: Pass<ByEntity<Q>, Q::Key, _> = Pass::new::<Q, F>(setup, function)?;
             bind::<P, _>(setup, body)
         };
-        System::of(name.into(), Work::Rows(Box::new(declare)))
+        System::of(Some(name.into()), Work::Rows(Box::new(declare)))
     }
 
     /// Calls `function` for each run of matching rows that [`chunks`](crate::Query::chunks) gives for the
@@ -119,7 +162,7 @@ impl<H> System<H> {
             let body: Pass<ByChunk<Q>, Q::Key, _> = Pass::new::<Q, F>(setup, function)?;
             bind::<P, _>(setup, body)
         };
-        System::of(name.into(), Work::Rows(Box::new(declare)))
+        System::of(Some(name.into()), Work::Rows(Box::new(declare)))
     }
 
     /// Runs the kernel that `make` gives. That is a `#[kernel]` function whose own parameters are all
@@ -149,27 +192,35 @@ impl<H> System<H> {
             let body = kernel_pass::<P, G>(setup, make)?;
             bind::<P, _>(setup, body)
         };
-        System::of(name.into(), Work::Rows(Box::new(declare)))
+        System::calling::<G>(name.into(), Work::Rows(Box::new(declare)))
     }
 
     /// A function that has the whole world and the context to itself, on the thread that runs the
     /// schedule. [`Schedule::run_with`](super::Schedule::run_with) has an example.
     pub fn exclusive(
         name: impl Into<Label>,
-        function: impl FnMut(&mut World, &mut H) + Send + 'static,
+        mut function: impl FnMut(&mut World, &mut H) + Send + 'static,
     ) -> Self {
-        System::of(name.into(), Work::Exclusive(Box::new(function)))
+        let id = Any::type_id(&function);
+        let call = move |world: &mut World, host: &mut H| {
+            function(world, host);
+            None
+        };
+        let mut system = System::of(Some(name.into()), Work::Exclusive(Box::new(call)));
+        system.head.function = Some(id);
+        system
     }
 
-    /// Runs it before the system or sync point of that name.
-    pub fn before(mut self, name: impl Into<Label>) -> Self {
-        self.before.push(name.into());
+    /// Runs it before a set, a sync point or another system. Give that system's function or its name. Within a
+    /// plugin, a name is first looked for among that plugin's systems.
+    pub fn before<M>(mut self, other: impl Refers<M>) -> Self {
+        self.head.before.push(other.other());
         self
     }
 
-    /// Runs it after the system or sync point of that name.
-    pub fn after(mut self, name: impl Into<Label>) -> Self {
-        self.after.push(name.into());
+    /// Runs it after one of those.
+    pub fn after<M>(mut self, other: impl Refers<M>) -> Self {
+        self.head.after.push(other.other());
         self
     }
 
@@ -183,50 +234,46 @@ impl<H> System<H> {
     /// Conditions are asked in order, until one is false. Changes, events and removals wait for its next
     /// run. Once over 1,048,576 events or removals of one type wait, all but the newest 524,288 are
     /// dropped, and the [error handler](World::set_error_handler) is told.
-    pub fn run_if<P: Param, G>(self, condition: G) -> Self
+    ///
+    /// The conditions of a tuple or a set are asked once, before its first system, and hold for all.
+    pub fn run_if<P: Param, G>(mut self, condition: G) -> Self
     where
         G: Takes<P> + for<'a> CallMut<P::Item<'a>, Output = bool> + Send + 'static,
     {
-        self.gated::<P, G>(condition, None)
+        self.conditions.push(self::condition::<P, G>(condition));
+        self
     }
 
     /// Runs it only while the [`State`] has this value. It never gets the events that are sent, or the
     /// removals that are made, while the state has another.
-    pub fn in_state<S: Clone + PartialEq + Send + Sync + 'static>(mut self, value: S) -> Self {
-        let wanted = value.clone();
-        self.states.push(Box::new(move |world| {
-            world.resource::<State<S>>().is_ok_and(|state| *state.get() == wanted)
-        }));
-        self.when_state(move |state: &State<S>| *state.get() == value)
+    pub fn in_state<S: Clone + PartialEq + Send + Sync + 'static>(self, value: S) -> Self {
+        self.when_state(true, move |state: &State<S>| *state.get() == value)
     }
 
+    /// If it `sleeps`, events pass it by in any schedule while the test is false.
     pub(super) fn when_state<S: Send + Sync + 'static>(
-        self,
-        test: impl Fn(&State<S>) -> bool + Send + 'static,
+        mut self,
+        sleeps: bool,
+        test: impl Fn(&State<S>) -> bool + Clone + Send + Sync + 'static,
     ) -> Self {
-        let state: (TypeId, &'static str) = (TypeId::of::<S>(), type_name::<S>());
-        self.gated::<(Res<'static, State<S>>,), _>(
-            move |state: Res<'_, State<S>>| test(&state),
-            Some(state),
-        )
-    }
-
-    fn gated<P: Param, G>(mut self, condition: G, state: Option<(TypeId, &'static str)>) -> Self
-    where
-        G: for<'a> CallMut<P::Item<'a>, Output = bool> + Send + 'static,
-    {
-        let declare = |setup: &mut Setup<'_>| -> Result<Box<dyn Test>, ScheduleError> {
-            Ok(Box::new(Bound::<P, _>::new(setup, Plain(Alone::new((condition, false))))?))
+        let own = test.clone();
+        let is_awake: StateTest = Arc::new(move |world| world.resource().is_ok_and(&own));
+        let declare = move || {
+            let test = test.clone();
+            condition::<(Res<'static, State<S>>,), _>(move |state: Res<'_, State<S>>| test(&state))
         };
-        // States come first, so that no other condition hides one that is off.
-        let place: usize = if state.is_some() { 0 } else { self.gates.len() };
-        self.gates.insert(place, Gate { test: Box::new(declare), state });
+        let state = (TypeId::of::<S>(), type_name::<S>());
+        self.states.push(StateGate {
+            state,
+            test: Arc::new(declare),
+            is_awake: sleeps.then_some(is_awake),
+        });
         self
     }
 }
 
 impl<H> fmt::Debug for System<H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("System").field(&self.name).finish()
+        f.debug_tuple("System").field(&self.head.name.as_deref().unwrap_or_default()).finish()
     }
 }

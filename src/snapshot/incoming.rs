@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 
+use crate::base::Error;
 use crate::component::{
     Cell, Component, ComponentInfo, RawLayout, SharedValue, SharedValues, Staged,
 };
@@ -57,6 +58,14 @@ impl<'a> Values<'a> {
     /// Those of a runtime component of this size, end to end.
     pub fn bytes(all: Vec<u8>, size: usize) -> Self {
         Values(Source::Staged(Staged::bytes(all, size)))
+    }
+
+    /// That many defaults of a component.
+    ///
+    /// # Errors
+    /// If it has no default.
+    pub fn defaults(component: &ComponentInfo, count: usize) -> Result<Self, Error> {
+        Ok(Values(Source::Staged(component.defaults(count)?)))
     }
 
     /// Values that `read` makes on their way into their rows, each from as many bytes as a `T` has. That

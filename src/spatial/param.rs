@@ -11,7 +11,8 @@ use crate::schedule::access::Setup;
 use crate::schedule::params::Provide;
 use crate::schedule::upkeep::Upkeep;
 
-impl<P: Place, T: Carried, F: Filter> Provide for &Near<P, T, F> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<P: Place, T: Carried, F: Filter> Provide for &Near<P, T, F> {
     type Item<'a> = &'a Near<P, T, F>;
     /// It is held only for a run, so that the next can be made in its memory.
     type State = Option<Near<P, T, F>>;

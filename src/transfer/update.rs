@@ -5,10 +5,15 @@ use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::base::Set;
+use crate::edit::Put;
 use crate::graph::{Kind, Side};
 use crate::{Component, ComponentId, Entity, Error, On, World};
 
 type Edge = (TypeId, (Entity, Entity));
+
+fn put(is_new: bool) -> Put {
+    if is_new { Put::Alone } else { Put::Set }
+}
 
 /// Changes that belong together, such as a tick from a host. Observers hear of each thing that goes just
 /// before it goes, and of all that comes once all is there. What they record is played after that. An error
@@ -50,13 +55,14 @@ impl Update<'_> {
         self.world
     }
 
-    /// [Sets](World::set) the entity's `T`, or inserts it if the entity has none.
+    /// [Sets](World::set) the entity's `T`, or inserts it if the entity has none. What `T`
+    /// [requires](World::required_by) is not added.
     ///
     /// # Errors
     /// If the entity is dead, or memory runs out.
     pub fn write<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         let is_new = !self.world.has::<T>(entity);
-        self.world.store.insert(entity, value, is_new)?;
+        self.world.store.insert(entity, value, put(is_new))?;
         if self.world.is_observed() {
             self.components.push((entity, self.world.register::<T>(), is_new));
         }
@@ -75,8 +81,20 @@ impl Update<'_> {
         bytes: &[u8],
     ) -> Result<(), Error> {
         let is_new = self.world.store.table_of(entity)?.column_by_id(component).is_none();
-        self.world.store.insert_bytes(entity, component, bytes, is_new)?;
+        self.world.store.insert_bytes(entity, component, bytes, put(is_new))?;
         self.components.extend(self.world.is_observed().then_some((entity, component, is_new)));
+        Ok(())
+    }
+
+    /// Gives the entity the default of a component, unless it has that component.
+    ///
+    /// # Errors
+    /// As for [`World::insert_default`].
+    pub fn fill(&mut self, entity: Entity, component: ComponentId) -> Result<(), Error> {
+        if self.world.store.table_of(entity)?.column_by_id(component).is_none() {
+            self.world.store.insert_default(entity, component, Put::Alone)?;
+            self.components.extend(self.world.is_observed().then_some((entity, component, true)));
+        }
         Ok(())
     }
 

@@ -1,5 +1,8 @@
 //! A reader's place in a world's history of changes.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::World;
 use crate::change::Need;
 use crate::entity::Version;
@@ -12,10 +15,27 @@ use crate::entity::Version;
 ///
 /// Once one has moved, the world keeps the time of each spawn and insert: 8 bytes for each slot, and 8 more for
 /// each inserted type. A [`PreparedQuery`](crate::PreparedQuery) or a system pays only for what it asks about.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub struct Cursor {
-    world: Option<u64>,
-    seen: Version,
+    // Only a holder of `&mut Cursor` writes these. As atomics they let a query that has none be `Copy`.
+    /// The id of its world plus one, or 0 before its first use.
+    world: AtomicU64,
+    seen: AtomicU64,
+}
+
+impl Clone for Cursor {
+    #[inline]
+    fn clone(&self) -> Cursor {
+        Cursor { world: self.world.load(Relaxed).into(), seen: self.seen().0.into() }
+    }
+}
+
+impl Eq for Cursor {}
+
+impl PartialEq for Cursor {
+    fn eq(&self, other: &Cursor) -> bool {
+        (self.world.load(Relaxed), self.seen()) == (other.world.load(Relaxed), other.seen())
+    }
 }
 
 impl Cursor {
@@ -45,6 +65,12 @@ impl Cursor {
     #[inline]
     #[track_caller]
     pub fn advance(&mut self, world: &World) -> Version {
+        self.advance_lent(world)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn advance_lent(&self, world: &World) -> Version {
         // Nothing says what it will be asked about.
         [Need::Births, Need::AllGains]
             .into_iter()
@@ -55,17 +81,26 @@ impl Cursor {
     /// The same, for one that is used only with queries that were made before it first moved.
     #[inline]
     #[track_caller]
-    pub(crate) fn advance_own(&mut self, world: &World) -> Version {
+    pub(crate) fn advance_own(&self, world: &World) -> Version {
         assert!(
-            *self.world.get_or_insert(world.id) == world.id,
+            [0, world.id + 1].contains(&self.world.load(Relaxed)),
             "this cursor belongs to another world; keep one for each"
         );
-        std::mem::replace(&mut self.seen, world.store.history.clock.tick())
+        let before = self.seen();
+        self.world.store(world.id + 1, Relaxed);
+        self.seen.store(world.store.history.clock.tick().0, Relaxed);
+        before
+    }
+
+    #[inline]
+    pub(crate) fn go_back(&self, before: Cursor) {
+        self.world.store(before.world.into_inner(), Relaxed);
+        self.seen.store(before.seen.into_inner(), Relaxed);
     }
 
     /// The time that its reader's own writes take, so that it doesn't see them.
     #[inline]
     pub(crate) fn seen(&self) -> Version {
-        self.seen
+        Version(self.seen.load(Relaxed))
     }
 }

@@ -2,7 +2,9 @@
 
 mod cursor;
 mod edges;
+mod handle;
 pub(crate) mod hooks;
+mod name;
 mod notify;
 mod report;
 mod resource_access;
@@ -14,7 +16,9 @@ mod threads;
 pub(crate) mod whole;
 
 pub use cursor::Cursor;
+pub use handle::{EntityHandle, EntityMut, EntityRef};
 pub use hooks::On;
+pub use name::Name;
 pub use report::{PageReport, Report, TableReport};
 pub use structure::Unspawned;
 pub use whole::World;

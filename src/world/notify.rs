@@ -124,10 +124,11 @@ impl World {
     /// The entity was in the table `before`, and the `chosen` components have been written.
     #[cold]
     pub(crate) fn tell_inserted(&mut self, entity: Entity, before: TableId, chosen: Chosen<'_>) {
-        self.notify(entity, On::Add, |world: &World, info: &ComponentInfo| {
+        let is_new = |world: &World, info: &ComponentInfo| {
             world.store.tables[before].column_by_id(info.id()).is_none()
-        });
-        self.notify(entity, On::Set, |_: &World, info: &ComponentInfo| chosen(info));
+        };
+        self.notify(entity, On::Add, is_new);
+        self.notify(entity, On::Set, |world, info| chosen(info) || is_new(world, info));
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use crate::base::short_name;
 use crate::component::ComponentInfo;
 use crate::graph::Graph;
 use crate::table::Table;
-use crate::{PageKind, World};
+use crate::{Name, PageKind, World};
 
 /// A world's tables and memory. Print it to read it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ pub struct PageReport {
 pub struct TableReport {
     /// The full names of its components.
     pub components: Vec<String>,
+    /// The [`Name`]s of its first three entities, if they have that component.
+    pub names: Vec<Name>,
     /// The number of entities.
     pub rows: usize,
     /// The rows that its slabs have room for.
@@ -80,6 +82,12 @@ impl World {
                     .components()
                     .map(ComponentInfo::name)
                     .map(str::to_owned)
+                    .collect(),
+                names: table
+                    .entities()
+                    .take(3)
+                    .flat_map(|it| self.get::<Name>(it))
+                    .cloned()
                     .collect(),
                 rows: table.len(),
                 capacity: table.capacity(),
@@ -137,7 +145,8 @@ impl fmt::Display for Report {
                 "rows", "capacity", "full", "chunks", "bytes"
             )?;
         }
-        for TableReport { components, rows, capacity, chunks, bytes } in &self.tables {
+        for TableReport { components, names: called, rows, capacity, chunks, bytes } in &self.tables
+        {
             let full: f64 = 100.0 * *rows as f64 / *capacity as f64;
             let names: Vec<String> =
                 components.iter().map(|name: &String| short_name(name)).collect();
@@ -148,6 +157,12 @@ impl fmt::Display for Report {
                 "\n{rows:>10} {capacity:>10} {full:>4.0}% {chunks:>7} {:>10}  {names}",
                 size(*bytes)
             )?;
+            for (index, name) in called.iter().enumerate() {
+                write!(f, "{} {:?}", if index == 0 { ":" } else { "," }, name.as_str())?;
+            }
+            if (1..*rows).contains(&called.len()) {
+                write!(f, ", …")?;
+            }
         }
         Ok(())
     }

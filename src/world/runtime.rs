@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytemuck::Pod;
 
 use crate::component::{Abilities, ComponentInfo};
-use crate::edit::Store;
+use crate::edit::{Put, Store};
 use crate::table::Table;
 use crate::{Component, ComponentId, Entity, Error, World};
 
@@ -72,6 +72,15 @@ impl World {
         self.store.table_of(entity).map(Table::components)
     }
 
+    /// All the other components that one [requires](Component), however indirectly.
+    ///
+    /// # Errors
+    /// If this world has no such component.
+    pub fn required_by(&self, component: ComponentId) -> Result<Vec<&ComponentInfo>, Error> {
+        let all = self.store.components.required_by(vec![self.component_info(component)?.id()]);
+        Ok(all.into_iter().map(|info| &**info).collect())
+    }
+
     /// Makes `count` entities that have the default of each component, and returns their ids. If a
     /// `Default` panics, some of them may stay, each whole.
     ///
@@ -109,7 +118,7 @@ impl World {
         bytes: &[u8],
     ) -> Result<(), Error> {
         self.inserting(entity, &only(component), |store: &mut Store| {
-            store.insert_bytes(entity, component, bytes, true)
+            store.insert_bytes(entity, component, bytes, Put::Insert)
         })
     }
 
@@ -125,7 +134,7 @@ impl World {
     ) -> Result<(), Error> {
         self.store.require(entity, component)?;
         self.inserting(entity, &only(component), |store: &mut Store| {
-            store.insert_bytes(entity, component, bytes, false)
+            store.insert_bytes(entity, component, bytes, Put::Set)
         })
     }
 
@@ -134,8 +143,8 @@ impl World {
     /// # Errors
     /// If the entity is dead, the component has no default, or memory runs out.
     pub fn insert_default(&mut self, entity: Entity, component: ComponentId) -> Result<(), Error> {
-        self.inserting(entity, &only(component), |store| store.insert_default(entity, component))
-            .map(|()| self.store.sweep())
+        let insert = |store: &mut Store| store.insert_default(entity, component, Put::Insert);
+        self.inserting(entity, &only(component), insert).map(|()| self.store.sweep())
     }
 
     /// Removes any component, and drops its value.

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::vec;
 
 use crate::base::{debug, or_refuse};
-use crate::edit::{Columns, Store};
+use crate::edit::{Columns, Put, Store};
 use crate::graph::Members;
 use crate::table::Table;
 use crate::{Bundle, Entity, Error, Refused, World};
@@ -40,7 +40,7 @@ debug!([I: Iterator] Unspawned<I>, |it| spawned: it.spawned.len());
 /// If a component's `Drop` panics in one of these, the change is still made whole, every other value
 /// is dropped, and then the panic goes on.
 impl World {
-    /// Makes an entity from one component or a tuple of them.
+    /// Makes an entity from a [`Bundle`], and from what that [requires](crate::Component).
     ///
     /// # Panics
     /// Where [`try_spawn`](Self::try_spawn) gives an error.
@@ -66,7 +66,8 @@ impl World {
     }
 
     /// Makes an entity from each bundle, and returns their ids. If the iterator panics, the entities
-    /// made so far stay. Bundles with a shared component are all taken before the first is spawned.
+    /// made so far stay. Bundles that have a shared or a disabled component, or lack a required one, are
+    /// all taken before the first is spawned.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
@@ -164,14 +165,15 @@ impl World {
         Ok(made)
     }
 
-    /// Adds components to an entity, replacing those that it has already. All of them are then enabled.
+    /// Adds components to an entity, replacing those that it has already. All of them are then enabled. It
+    /// also gains the default of each [required](crate::Component) component that it lacks.
     ///
     /// # Errors
     /// If the entity is dead, the bundle has one type twice, or memory runs out. The bundle is given
     /// back.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Refused<B>> {
-        self.inserting(entity, &B::holds, |store| store.insert(entity, bundle, true))
+        self.inserting(entity, &B::holds, |store| store.insert(entity, bundle, Put::Insert))
             .map(|()| self.sweep_after::<B>())
     }
 
@@ -181,8 +183,8 @@ impl World {
     /// As for [`insert`](Self::insert), or if the entity lacks any of them. Then none is replaced.
     #[inline]
     pub fn set<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Refused<B>> {
-        or_refuse!(self.store.table_of(entity).and_then(|table| B::require(table, entity)), bundle);
-        self.inserting(entity, &B::holds, |store| store.insert(entity, bundle, false))
+        or_refuse!(self.store.table_of(entity).and_then(|table| B::check(table, entity)), bundle);
+        self.inserting(entity, &B::holds, |store| store.insert(entity, bundle, Put::Set))
             .map(|()| self.sweep_after::<B>())
     }
 

@@ -15,6 +15,7 @@ mod helpers;
 mod parts;
 mod paths;
 mod read_back;
+mod required;
 mod sample;
 mod scenes;
 mod values;

@@ -2,11 +2,6 @@ use std::rc::Rc;
 
 use harrow_ecs::prelude::*;
 
-#[kernel]
-fn double(n: &mut u32) {
-    *n *= 2;
-}
-
 fn takes_what_is_no_parameter() -> [System; 4] {
     [
         System::new("number", |_: u32| {}), //~ is not something that a system can take
@@ -19,8 +14,6 @@ fn takes_what_is_no_parameter() -> [System; 4] {
 fn goes_beyond_its_query(mut query: Query<&mut u32>) {
     query.reborrow().despawn(); //~ no method named `despawn`
     query.reborrow().insert(1_u8); //~ no method named `insert`
-    query.reborrow().run(double()); //~ `run`
-    query.reborrow().par_run(double()); //~ `par_run`
 }
 
 fn main() {}

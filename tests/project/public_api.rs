@@ -34,7 +34,10 @@ fn copy(source: &Path, part: &Path, to: &Path) {
         return write(&to.join(part), &text);
     }
     // Exported macros stay at the root.
-    text = text.replace("crate::", "crate::inner::").replace("inner::__abilities", "__abilities");
+    text = text
+        .replace("crate::", "crate::inner::")
+        .replace("inner::__", "__")
+        .replace("crate::__private", "crate::inner::__private");
     if !OPEN.iter().any(|open| part == Path::new(open)) {
         text = text.replace("pub(crate)", "pub(in crate::inner)");
     }

@@ -1,6 +1,7 @@
 //! Queries and kernels over a world: what they match, what they mark, and on which threads.
 
 mod allocations;
+mod by_value;
 mod changes;
 mod chunk_components;
 #[path = "../common/mod.rs"]
@@ -11,6 +12,7 @@ mod filters;
 mod kernel_terms;
 mod kernels;
 mod lookups;
+mod named_terms;
 mod own_layer;
 mod own_simd;
 mod plain_kernels;

@@ -4,6 +4,7 @@ mod cloning;
 #[path = "../common/mod.rs"]
 mod common;
 mod filters;
+mod handles;
 mod instances;
 mod kind_order;
 mod kinds;

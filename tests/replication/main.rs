@@ -19,6 +19,7 @@ mod naive;
 mod pair;
 mod relay;
 mod requests;
+mod required;
 mod room;
 mod scenarios;
 mod tcp;

@@ -1,6 +1,7 @@
 //! Entities, components and resources in a world: their memory, their failures and their panics.
 
 mod bulk_failures;
+mod bundles;
 #[path = "../common/mod.rs"]
 mod common;
 mod layouts;
@@ -10,6 +11,7 @@ mod nested_ids;
 mod panics;
 mod refusals;
 mod replacing;
+mod required;
 mod resources;
 mod runtime_components;
 mod scratch;

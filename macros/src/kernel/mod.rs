@@ -21,7 +21,7 @@ use length::{MOST_DOUBLED_TOKENS, MOST_SHORT_TOKENS, weight};
 use parameters::{Parts, sort};
 
 /// `(a, (b, ()))`: a list that traits can walk at any length.
-fn nested<T: ToTokens>(items: impl DoubleEndedIterator<Item = T>) -> Tokens {
+pub(crate) fn nested<T: ToTokens>(items: impl DoubleEndedIterator<Item = T>) -> Tokens {
     items.rev().fold(quote!(()), |rest: Tokens, item: T| quote!((#item, #rest)))
 }
 

@@ -7,6 +7,7 @@ mod ahead;
 mod bound;
 pub(crate) mod compare;
 mod drive;
+mod granted;
 mod log;
 mod lookups;
 pub(crate) mod mismatch;

@@ -91,55 +91,12 @@ impl<'w, Q: KernelTerms, F: Filter, W: Borrow<'w> + Whole, P: Narrowing> Query<'
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
     #[track_caller]
-    pub fn par_run<K: Kernel<Terms = Q> + Sync>(self, mut kernel: K)
+    pub fn par_run<K: Kernel<Terms = Q> + Sync>(self, kernel: K)
     where
         P: Sync,
     {
-        type Part<K> = <<K as Kernel>::Outputs as Outputs>::Part;
-
-        let _floats = self.world.standard_floats();
-        let grant: Grant<'w, Q, P> = self.grant_for::<K>();
-        let world: &World = grant.world;
-        let mut split: Split = Split::default();
-        // A store rewrites the disabled rows of its block, which a lookup may be reading.
-        let may_race: bool =
-            grant.plan.matches.residuals > 0 && K::Lookups::reads_any(&Q::all_accesses());
-        if K::Outputs::SPLITS && !may_race && world.threads() > 1 {
-            split.cut_at(
-                world,
-                grant.plan.matches.tables(),
-                true,
-                if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { 1 },
-            );
-        }
-        kernel.outputs().end_block();
-        if split.tasks() <= 1 {
-            return grant.run_kernel::<K, (F, K::Filter)>(None, world.cpu(), &mut kernel);
-        }
-        let parts: Vec<Mutex<Vec<Part<K>>>> =
-            (0..split.tasks()).map(|_: usize| Mutex::default()).collect();
-        let agreement = Agreement::default();
-        world.threads.run(split.tasks(), &|task: usize| {
-            let (mut own, step) =
-                (Vec::new(), if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { usize::MAX / 2 });
-            // The pieces don't overlap, and each is used once.
-            for piece in split.pieces(task).iter().flat_map(|piece| piece.parts(step)) {
-                let mut part = Part::<K>::default();
-                // SAFETY: the outputs split, and the fork is gone before the part moves.
-                grant.run_kernel::<K, (F, K::Filter)>(
-                    Some((&piece, &agreement)),
-                    world.cpu(),
-                    &mut kernel.fork(unsafe { K::Outputs::fork(&mut part) }),
-                );
-                own.push(part);
-            }
-            *parts[task].lock().unwrap_or_else(PoisonError::into_inner) = own;
-        });
-        for parts in parts {
-            for part in parts.into_inner().unwrap_or_else(PoisonError::into_inner) {
-                kernel.outputs().join(part);
-            }
-        }
+        let (cpu, _floats) = (self.world.world().cpu(), self.world.standard_floats());
+        self.grant_for::<K>().par_run_kernel::<K, (F, K::Filter)>(cpu, kernel);
     }
 
     #[inline]
@@ -190,6 +147,59 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
                 &Work { first: Run { ptrs, len, off: &[] }, rest, start: 0 },
                 &lookups,
             );
+        }
+    }
+
+    /// As `run_kernel` on everything, on the world's threads.
+    pub(super) fn par_run_kernel<K: Kernel<Terms = Q> + Sync, F: Filter>(
+        &self,
+        cpu: Cpu,
+        mut kernel: K,
+    ) where
+        P: Sync,
+    {
+        type Part<K> = <<K as Kernel>::Outputs as Outputs>::Part;
+
+        let world: &World = self.world;
+        let mut split: Split = Split::default();
+        // A store rewrites the disabled rows of its block, which a lookup may be reading.
+        let may_race: bool =
+            self.plan.matches.residuals > 0 && K::Lookups::reads_any(&Q::all_accesses());
+        if K::Outputs::SPLITS && !may_race && world.threads() > 1 {
+            split.cut_at(
+                world,
+                self.plan.matches.tables(),
+                true,
+                if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { 1 },
+            );
+        }
+        kernel.outputs().end_block();
+        if split.tasks() <= 1 {
+            return self.run_kernel::<K, F>(None, cpu, &mut kernel);
+        }
+        let parts: Vec<Mutex<Vec<Part<K>>>> =
+            (0..split.tasks()).map(|_: usize| Mutex::default()).collect();
+        let agreement = Agreement::default();
+        world.threads.run(split.tasks(), &|task: usize| {
+            let (mut own, step) =
+                (Vec::new(), if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { usize::MAX / 2 });
+            // The pieces don't overlap, and each is used once.
+            for piece in split.pieces(task).iter().flat_map(|piece| piece.parts(step)) {
+                let mut part = Part::<K>::default();
+                // SAFETY: the outputs split, and the fork is gone before the part moves.
+                self.run_kernel::<K, F>(
+                    Some((&piece, &agreement)),
+                    cpu,
+                    &mut kernel.fork(unsafe { K::Outputs::fork(&mut part) }),
+                );
+                own.push(part);
+            }
+            *parts[task].lock().unwrap_or_else(PoisonError::into_inner) = own;
+        });
+        for parts in parts {
+            for part in parts.into_inner().unwrap_or_else(PoisonError::into_inner) {
+                kernel.outputs().join(part);
+            }
         }
     }
 

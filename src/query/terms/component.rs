@@ -87,13 +87,15 @@ macro_rules! items_of {
 pub(super) use items_of;
 
 impl<T: Component> Terms for &T {}
-impl<T: Component> NeverWrites for &T {}
+// SAFETY: it only reads.
+unsafe impl<T: Component> NeverWrites for &T {}
 
 impl<T: Component> Reference for &T {
     type Component = T;
 }
 
-impl<T: Component> Fetch for &T {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<T: Component> Fetch for &T {
     type Static = &'static T;
     type Item<'w> = Borrowed<'w, T>;
     type Columns<'w> = Slices<'w, T>;
@@ -127,7 +129,8 @@ impl<T: Component> Fetch for &T {
     }
 }
 
-impl<T: Component<Layout: Pads<T>>> Padded for &T {
+// SAFETY: it lists what it pads.
+unsafe impl<T: Component<Layout: Pads<T>>> Padded for &T {
     #[inline(always)]
     fn listed(column: ColumnId) -> impl Iterator<Item = (ColumnId, bool)> + Clone {
         [(column, false)].into_iter()
@@ -144,7 +147,8 @@ impl<T: Mutable> Reference for &mut T {
     type Component = T;
 }
 
-impl<T: Mutable> Fetch for &mut T {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<T: Mutable> Fetch for &mut T {
     type Static = &'static mut T;
     type Item<'w> = Mut<'w, T>;
     type Columns<'w> = SlicesMut<'w, T>;
@@ -179,7 +183,8 @@ impl<T: Mutable> Fetch for &mut T {
     }
 }
 
-impl<T: Mutable<Layout: Pads<T>>> Padded for &mut T {
+// SAFETY: it lists what it pads.
+unsafe impl<T: Mutable<Layout: Pads<T>>> Padded for &mut T {
     #[inline(always)]
     fn listed(column: ColumnId) -> impl Iterator<Item = (ColumnId, bool)> + Clone {
         [(column, true)].into_iter()
@@ -205,9 +210,11 @@ impl<T: Mutable<Layout: Pads<T>>> Padded for &mut T {
 pub struct IncludeDisabled<Q>(PhantomData<Q>);
 
 impl<Q: Reference> Terms for IncludeDisabled<Q> {}
-impl<Q: NeverWrites> NeverWrites for IncludeDisabled<Q> {}
+// SAFETY: it only reads.
+unsafe impl<Q: NeverWrites> NeverWrites for IncludeDisabled<Q> {}
 
-impl<Q: Reference> Fetch for IncludeDisabled<Q> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<Q: Reference> Fetch for IncludeDisabled<Q> {
     type Static = IncludeDisabled<Q::Static>;
     type Columns<'w> = Q::Columns<'w>;
 

@@ -68,9 +68,11 @@ macro_rules! switch {
 }
 
 impl<T: Component> Terms for &Enabled<T> {}
-impl<T: Component> NeverWrites for &Enabled<T> {}
+// SAFETY: it only reads.
+unsafe impl<T: Component> NeverWrites for &Enabled<T> {}
 
-impl<T: Component> Fetch for &Enabled<T> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<T: Component> Fetch for &Enabled<T> {
     type Static = &'static Enabled<T>;
     type Item<'w> = bool;
     type Columns<'w> = Bits<'w>;
@@ -85,7 +87,8 @@ impl<T: Component> Fetch for &Enabled<T> {
 
 impl<T: Component> Terms for &mut Enabled<T> {}
 
-impl<T: Component> Fetch for &mut Enabled<T> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<T: Component> Fetch for &mut Enabled<T> {
     type Static = &'static mut Enabled<T>;
     type Item<'w> = Switch<'w>;
     type Columns<'w> = BitsMut<'w>;

@@ -13,7 +13,8 @@ use crate::query::access::Access;
 use crate::query::condition::Condition;
 use crate::table::{ColumnId, Table};
 
-/// What a query fetches: one of these, or a tuple of up to 16 terms.
+/// What a query fetches: one of these, a tuple of up to 16 terms, or a struct of terms that
+/// [derives](macro@crate::Terms) this.
 ///
 /// | term | for an entity | for a chunk |
 /// |---|---|---|
@@ -29,7 +30,7 @@ use crate::table::{ColumnId, Table};
 /// | [`OfParent<T>`](crate::relation::OfParent), [`OfTarget<R, T>`](crate::relation::OfTarget) | An `Option` of what `&T` gives | A [`TargetColumn`](crate::relation::TargetColumn) |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can fetch",
-    note = "use `&T`, `&mut T`, `Option<&T>`, `Entity` or a tuple of those; `With` and `Without` go in `.filter::<…>()`"
+    note = "use `&T`, `&mut T`, `Option<&T>`, `Entity`, a tuple of those or a struct with `#[derive(Terms)]`; `With` and `Without` go in `.filter::<…>()`"
 )]
 pub trait Terms: Fetch {}
 
@@ -45,13 +46,16 @@ pub type Item<'w, Q> = <Q as Fetch>::Item<'w>;
 /// What the terms `Q` give for one chunk.
 pub type ChunkItem<'w, Q> = <Q as Fetch>::Columns<'w>;
 
-/// Seals [`ReadOnly`], on which soundness depends.
+/// Seals [`ReadOnly`].
+///
+/// # Safety
+/// No item or column of the terms can write.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` writes, so it needs `&mut World`",
     note = "use `query` or `run` in place of `query_ref` or `run_ref`"
 )]
-pub trait NeverWrites {}
+pub unsafe trait NeverWrites {}
 
 impl<Q: Terms + NeverWrites> ReadOnly for Q {}
 
@@ -68,8 +72,11 @@ pub struct Visit<'w> {
 /// Each unsafe function needs `key` to come from the chunk's table, and the rows to be the chunk's, and in the
 /// same chunk as its first if `BY_CHUNK`. The caller has prepared the world, and holds the accesses for as long
 /// as the result lives, with no other user of a row that is written.
+///
+/// # Safety
+/// `accesses` lists all that it fetches, and two terms with one `Static` match and fetch the same.
 #[doc(hidden)]
-pub trait Fetch {
+pub unsafe trait Fetch {
     /// The same terms with `'static` references, which name the query in a cache.
     type Static: 'static;
     type Item<'w>;
@@ -187,12 +194,15 @@ pub trait Fetch {
 }
 
 /// Terms whose slices can be [padded](crate::query::QueryChunk::with_padded), with the contract of `Fetch`.
+///
+/// # Safety
+/// `listed` gives each column that `padded` reaches.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no padded slices",
     note = "use `&T` and `&mut T`, of components that are split, or that are `Copy` and `bytemuck::Zeroable`"
 )]
-pub trait Padded: Terms {
+pub unsafe trait Padded: Terms {
     /// Each column, with whether it is written.
     fn listed(key: Self::Key) -> impl Iterator<Item = (ColumnId, bool)> + Clone;
     /// As `columns`, with the padding up to `padded`.

@@ -40,9 +40,11 @@ use crate::{Component, Mutable};
 pub struct Lazy<Q>(PhantomData<Q>);
 
 impl<T: Component> Terms for Lazy<&T> {}
-impl<T: Component> NeverWrites for Lazy<&T> {}
+// SAFETY: it only reads.
+unsafe impl<T: Component> NeverWrites for Lazy<&T> {}
 
-impl<'a, T: Component> Fetch for Lazy<&'a T> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<'a, T: Component> Fetch for Lazy<&'a T> {
     type Static = Lazy<&'static T>;
     type Columns<'w> = Slices<'w, T>;
 
@@ -56,7 +58,8 @@ impl<'a, T: Component> Fetch for Lazy<&'a T> {
 
 impl<T: Mutable> Terms for Lazy<&mut T> {}
 
-impl<'a, T: Mutable> Fetch for Lazy<&'a mut T> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<'a, T: Mutable> Fetch for Lazy<&'a mut T> {
     type Static = Lazy<&'static mut T>;
     type Columns<'w> = LazyColumn<'w, T>;
 

@@ -4,6 +4,7 @@ mod component;
 mod enabled;
 mod fetch;
 mod lazy;
+mod named;
 mod of_chunk;
 mod optional;
 mod tuples;

@@ -14,9 +14,11 @@ use crate::table::Table;
 pub struct OfChunk<C>(PhantomData<C>);
 
 impl<C: Send + Sync + 'static> Terms for OfChunk<C> {}
-impl<C> NeverWrites for OfChunk<C> {}
+// SAFETY: it only reads.
+unsafe impl<C> NeverWrites for OfChunk<C> {}
 
-impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<C: Send + Sync + 'static> Fetch for OfChunk<C> {
     type Static = Self;
     type Item<'w> = Option<&'w C>;
     type Columns<'w> = Option<&'w C>;

@@ -9,7 +9,8 @@ use crate::query::access::Access;
 use crate::table::Table;
 
 impl<Q: Terms> Terms for Option<Q> {}
-impl<Q: NeverWrites> NeverWrites for Option<Q> {}
+// SAFETY: it only reads.
+unsafe impl<Q: NeverWrites> NeverWrites for Option<Q> {}
 
 /// The pointers of `Q` in a chunk whose table has its columns. They are used only while that is borrowed.
 #[derive(Clone, Copy)]
@@ -28,7 +29,8 @@ impl<Ptrs, Key> OptionalPtrs<Ptrs, Key> {
     }
 }
 
-impl<Q: Terms> Fetch for Option<Q> {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl<Q: Terms> Fetch for Option<Q> {
     type Static = Option<Q::Static>;
     type Item<'w> = Option<Q::Item<'w>>;
     type Columns<'w> = Option<Q::Columns<'w>>;

@@ -16,10 +16,12 @@ use crate::query::condition::Condition;
 use crate::table::{ColumnId, Table};
 use crate::{Entity, World};
 
-impl NeverWrites for Entity {}
+// SAFETY: it only reads.
+unsafe impl NeverWrites for Entity {}
 impl Terms for Entity {}
 
-impl Fetch for Entity {
+// SAFETY: it fetches only what `accesses` lists.
+unsafe impl Fetch for Entity {
     type Static = Entity;
     type Item<'w> = Entity;
     type Columns<'w> = &'w [Entity];
@@ -52,10 +54,12 @@ impl Fetch for Entity {
 macro_rules! tuple {
     ($($name:ident $index:tt)*) => {
         impl<$($name: Terms),*> Terms for ($($name,)*) {}
-        impl<$($name: NeverWrites),*> NeverWrites for ($($name,)*) {}
+        // SAFETY: it only reads.
+        unsafe impl<$($name: NeverWrites),*> NeverWrites for ($($name,)*) {}
 
         #[allow(unused_variables, clippy::unused_unit)]
-        impl<$($name: Terms),*> Fetch for ($($name,)*) {
+        // SAFETY: it fetches only what `accesses` lists.
+        unsafe impl<$($name: Terms),*> Fetch for ($($name,)*) {
             type Static = ($($name::Static,)*);
             type Item<'w> = ($($name::Item<'w>,)*);
             type Columns<'w> = ($($name::Columns<'w>,)*);
@@ -139,7 +143,8 @@ macro_rules! tuple {
         }
 
         #[allow(unused_variables, clippy::unused_unit)]
-        impl<$($name: Padded),*> Padded for ($($name,)*) {
+        // SAFETY: it lists what it pads.
+        unsafe impl<$($name: Padded),*> Padded for ($($name,)*) {
             #[inline(always)]
             fn listed(key: Self::Key) -> impl Iterator<Item = (ColumnId, bool)> + Clone {
                 std::iter::empty() $(.chain($name::listed(key.$index)))*

@@ -8,9 +8,9 @@ mod probe;
 
 use serde::de::DeserializeOwned;
 
-use super::ids;
 use super::plain::MOST_PARTS;
 use super::value::{MOST_DEPTH, Node, Value};
+use crate::Entity;
 use probe::{Found, Names, Part, probe};
 
 #[derive(Clone)]
@@ -118,7 +118,7 @@ impl Form {
             (Part::Scalar("bool"), Value::Bool(_))
             | (Part::Scalar("f64"), Value::F64(_))
             | (Part::Unit | Part::Option, Value::Null) => true,
-            (Part::Entity, Value::Text(text)) => text == "dead" || ids::parse(text).is_some(),
+            (Part::Entity, Value::Text(text)) => text == "dead" || Entity::parse(text).is_some(),
             (Part::Option, Value::Some(inner)) => members[0].admits(inner),
             (Part::Option | Part::Newtype, _) => members[0].admits(node),
             (Part::List, Value::List(nodes)) => nodes.iter().all(|node| members[0].admits(node)),

@@ -8,7 +8,6 @@ use crate::Entity;
 use crate::save::binary::unknown_format;
 use crate::save::document::{Column, Data, Document, Edges, FORMAT};
 use crate::save::error::{Place, Problem};
-use crate::save::ids;
 use crate::save::value::{Node, Reading, Value};
 
 fn expected(what: &str, node: &Node) -> Problem {
@@ -59,7 +58,7 @@ fn unknown_key(known: &str) -> Result<(), Problem> {
 
 fn id(node: &Node) -> Result<Entity, Problem> {
     let Value::Text(text) = &node.value else { return Err(expected(AN_ID, node)) };
-    ids::parse(text).ok_or_else(|| expected(AN_ID, node))
+    Entity::parse(text).ok_or_else(|| expected(AN_ID, node))
 }
 
 const AN_ID: &str = "an id such as \"3v1\"";
@@ -68,7 +67,7 @@ const AN_ID: &str = "an id such as \"3v1\"";
 fn find_entity(place: &mut Place) {
     let Some(path) = place.field.strip_prefix("entities.") else { return };
     let (id, rest): (&str, &str) = path.split_once('.').unwrap_or((path, ""));
-    if let Some(entity) = ids::parse(id) {
+    if let Some(entity) = Entity::parse(id) {
         place.field = rest.strip_prefix("components.").unwrap_or(rest).to_owned();
         place.entity = Some(entity);
     }

@@ -8,7 +8,6 @@ use serde::forward_to_deserialize_any;
 use super::misfit::Misfit;
 use super::rows::{MOST_PARTS, fill};
 use crate::Entity;
-use crate::save::ids;
 use crate::save::value::{MOST_DEPTH, Node, Value};
 use crate::save::wire::Input;
 
@@ -101,7 +100,7 @@ impl Source for Tracer {
             (Holder::Unit, Value::Null) => Vec::new(),
             (Holder::Newtype, value) => vec![value.into()],
             (Holder::Entity, Value::Text(text)) => {
-                let id = ids::parse(&text).unwrap_or(Entity::DANGLING);
+                let id = Entity::parse(&text).unwrap_or(Entity::DANGLING);
                 vec![number(id.index()), number(id.generation())]
             }
             (Holder::Entity, Value::List(members)) if members.len() == 2 => members,

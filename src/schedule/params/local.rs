@@ -61,7 +61,8 @@ impl<T> Alone<T> {
     }
 }
 
-impl<T: Default + Send + 'static> Provide for Local<'_, T> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<T: Default + Send + 'static> Provide for Local<'_, T> {
     type Item<'a> = Local<'a, T>;
     type State = Alone<T>;
     type Task = ();
@@ -78,7 +79,8 @@ impl<T: Default + Send + 'static> Provide for Local<'_, T> {
     }
 }
 
-impl Provide for &mut Scratch {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl Provide for &mut Scratch {
     type Item<'a> = &'a mut Scratch;
     type State = ();
     type Task = Scratch;
@@ -100,7 +102,8 @@ fn stream_number(name: &str) -> u64 {
     })
 }
 
-impl Provide for Stream {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl Provide for Stream {
     type Item<'a> = Stream;
     type State = (u64, Stream);
     type Task = ();
@@ -126,7 +129,8 @@ impl Provide for Stream {
     }
 }
 
-impl<T: Component> Provide for &mut Removals<T> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<T: Component> Provide for &mut Removals<T> {
     type Item<'a> = &'a mut Removals<T>;
     type State = Alone<Removals<T>>;
     type Task = ();

@@ -1,6 +1,8 @@
 //! What a system can take as a parameter.
 
+mod by_value;
 mod local;
+mod named;
 mod producers;
 mod provide;
 mod query;
@@ -15,6 +17,6 @@ pub(super) use producers::Awaited;
 pub use producers::{Producer, Producers};
 use provide::Lent;
 pub use provide::Param;
-pub(crate) use provide::{Moment, Provide};
+pub use provide::{Moment, Provide};
 pub(super) use query::QueryState;
 pub use resource::{Res, ResMut};

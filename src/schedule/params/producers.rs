@@ -121,7 +121,8 @@ impl fmt::Debug for Producers<'_> {
     }
 }
 
-impl Provide for Producers<'_> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl Provide for Producers<'_> {
     type Item<'a> = Producers<'a>;
     /// With how many of them are from runs that came to their end.
     type State = (Alone<Awaited>, usize);

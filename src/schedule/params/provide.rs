@@ -7,13 +7,15 @@ use crate::schedule::ScheduleError;
 use crate::schedule::access::Setup;
 use crate::{CommandBuffer, World};
 
-/// What a system can take: one of these, or a tuple of up to 16 parameters.
+/// What a system can take: one of these, a tuple of up to 16 parameters, or a struct that derives
+/// [`Params`](crate::Params).
 ///
 /// | parameter | gives | in parallel |
 /// |---|---|---|
 /// | [`Query<Q, F>`](crate::Query), [`Lookup<Q, F>`](crate::query::Lookup) | Entities, with changes counted from the system's last run | If it only reads |
 /// | [`Relations<R>`](crate::relation::Relations) | The edges of a relation | Yes |
 /// | [`&Near<P, T, F>`](crate::spatial::Near) | A spatial index, as the world was before the system ran | Yes |
+/// | [`&ByValue<T>`](crate::query::ByValue) | The entities by their `T`, likewise | Yes |
 /// | [`Res<T>`](super::Res), [`ResMut<T>`](super::ResMut) | A resource. The system panics if there is none, unless it takes an `Option`. | Only `Res` |
 /// | [`Commands`](crate::Commands) | The system's buffer, played at its sync point | Yes |
 /// | [`EventWriter<E>`](crate::EventWriter), [`EventReader<E>`](crate::command::EventReader) | Events | Yes |
@@ -43,12 +45,15 @@ pub struct Moment {
 
 /// The workings of a [`Param`], which also seal it. A run is `begin`, any number of `item`s for each
 /// task, and then `gather` for each task in order.
+///
+/// # Safety
+/// An item uses nothing of the world but what `declare` has declared.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a system can take",
     note = "use `Query`, `Res`, `ResMut`, `Commands`, `Local` or another `Param`; for `&mut World`, use `System::exclusive`"
 )]
-pub trait Provide {
+pub unsafe trait Provide {
     type Item<'a>;
     /// What the system keeps.
     type State: Send + Sync + 'static;
@@ -101,7 +106,8 @@ pub trait Provide {
 macro_rules! tuple {
     ($($name:ident $index:tt)*) => {
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
-        impl<$($name: Provide),*> Provide for ($($name,)*) {
+        // SAFETY: `item` uses only what `declare` says.
+        unsafe impl<$($name: Provide),*> Provide for ($($name,)*) {
             type Item<'a> = ($($name::Item<'a>,)*);
             type State = ($($name::State,)*);
             type Task = Tuple<($($name::Task,)*)>;

@@ -56,7 +56,8 @@ impl<Key: Copy + Send + Sync + 'static> QueryState<Key> {
 
 macro_rules! query {
     ($($name:ident: |$query:ident| $item:expr;)*) => {$(
-        impl<Q: Terms + 'static, F: Filter> Provide for $name<'_, Q, F> {
+        // SAFETY: `item` uses only what `declare` says.
+        unsafe impl<Q: Terms, F: Filter> Provide for $name<'_, Q, F> {
             type Item<'a> = $name<'a, Q, F>;
             type State = QueryState<Q::Key>;
             type Task = ();

@@ -11,7 +11,8 @@ use crate::command::{EventCursor, EventReader, Skipped};
 use crate::schedule::mailbox::Inbox;
 use crate::{CommandBuffer, Commands, EventWriter, World};
 
-impl Provide for Commands<'_> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl Provide for Commands<'_> {
     type Item<'a> = Commands<'a>;
     type State = CommandBuffer;
     type Task = List;
@@ -48,7 +49,8 @@ impl Provide for Commands<'_> {
     }
 }
 
-impl<E: Send + Sync + 'static> Provide for EventWriter<'_, E> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<E: Send + Sync + 'static> Provide for EventWriter<'_, E> {
     type Item<'a> = EventWriter<'a, E>;
     type State = ();
     type Task = Vec<E>;
@@ -70,7 +72,8 @@ impl<E: Send + Sync + 'static> Provide for EventWriter<'_, E> {
     }
 }
 
-impl<E: Send + Sync + 'static> Provide for EventReader<'_, E> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<E: Send + Sync + 'static> Provide for EventReader<'_, E> {
     type Item<'a> = EventReader<'a, E>;
     type State = (EventCursor<E>, Lent<[E]>);
     type Task = ();

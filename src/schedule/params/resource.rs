@@ -80,7 +80,8 @@ impl<T: fmt::Debug> fmt::Debug for ResMut<'_, T> {
     }
 }
 
-impl<T: Send + Sync + 'static> Provide for Option<Res<'_, T>> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<T: Send + Sync + 'static> Provide for Option<Res<'_, T>> {
     type Item<'a> = Option<Res<'a, T>>;
     type State = Lent<T>;
     type Task = ();
@@ -101,7 +102,8 @@ impl<T: Send + Sync + 'static> Provide for Option<Res<'_, T>> {
     }
 }
 
-impl<T: Send + Sync + 'static> Provide for Option<ResMut<'_, T>> {
+// SAFETY: `item` uses only what `declare` says.
+unsafe impl<T: Send + Sync + 'static> Provide for Option<ResMut<'_, T>> {
     type Item<'a> = Option<ResMut<'a, T>>;
     type State = (Lent<Stored<T>>, Version);
     type Task = ();
@@ -129,7 +131,8 @@ impl<T: Send + Sync + 'static> Provide for Option<ResMut<'_, T>> {
 
 macro_rules! required {
     ($($name:ident),*) => {$(
-        impl<'r, T: Send + Sync + 'static> Provide for $name<'r, T> {
+        // SAFETY: `item` uses only what `declare` says.
+        unsafe impl<'r, T: Send + Sync + 'static> Provide for $name<'r, T> {
             type Item<'a> = $name<'a, T>;
             type State = <Option<Self> as Provide>::State;
             type Task = ();

@@ -1,0 +1,120 @@
+//! Drawing between the last two ticks.
+
+#![forbid(unsafe_code)]
+
+use std::any::{TypeId, type_name};
+use std::panic::Location;
+
+use super::groups::Part;
+use super::phase::Home;
+use super::{Phase, ScheduleBuilder, System, Time};
+use crate::base::short_name;
+use crate::query::IncludeDisabled;
+use crate::{Component, World};
+
+/// A value that can be drawn part of the way to another. Floats, glam's vectors, `Quat` and both transforms have it,
+/// and a struct of those can derive it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be blended between two ticks",
+    note = "add `#[derive(Clone, Blend)]` to a struct of floats, vectors and quaternions, or write `impl Blend`"
+)]
+pub trait Blend: Clone + Send + Sync + 'static {
+    /// The value at `fraction` of the way from this one, at 0, to `other`, at 1.
+    fn blend(&self, other: &Self, fraction: f32) -> Self;
+
+    /// Brings the values up to date, if they are worked out from others.
+    #[doc(hidden)]
+    fn settle(_world: &mut World) {}
+}
+
+macro_rules! linear {
+    ($scalar:ty: $($ty:ty),*) => {$(
+        impl Blend for $ty {
+            #[inline]
+            fn blend(&self, other: &Self, fraction: f32) -> Self {
+                *self + (*other - *self) * <$scalar>::from(fraction)
+            }
+        }
+    )*};
+}
+
+linear!(f32: f32);
+linear!(f64: f64);
+#[cfg(feature = "glam")]
+linear!(f32: glam::Vec2, glam::Vec3, glam::Vec3A, glam::Vec4);
+#[cfg(feature = "glam")]
+linear!(f64: glam::DVec2, glam::DVec3, glam::DVec4);
+
+/// It turns the shorter way.
+#[cfg(feature = "glam")]
+impl Blend for glam::Quat {
+    #[inline]
+    fn blend(&self, other: &Self, fraction: f32) -> Self {
+        self.slerp(*other, fraction)
+    }
+}
+
+/// The entity's `T` as it was before the last tick, which [`ScheduleBuilder::interpolate`] keeps. With it, a game
+/// that has a fixed step moves smoothly at any frame rate.
+///
+/// The default holds nothing, so a new entity is drawn where it is. After a jump, write the default again.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use harrow_ecs::prelude::*;
+/// #[derive(Component, Blend, Clone)]
+/// #[harrow(requires(Previous<Height>))]
+/// struct Height(f32);
+///
+/// fn rise(height: &mut Height) {
+///     height.0 += 1.0;
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn(Height(0.0));
+/// let builder = Schedule::builder().fixed_step(Duration::from_millis(10), 5).interpolate::<Height>();
+/// builder.add(Phase::SIMULATION, rise).build(&mut world)?.run(&mut world, Duration::from_millis(25));
+///
+/// let (before, now) = world.query_ref::<(&Previous<Height>, &Height)>().single()?;
+/// assert_eq!(before.toward(now, world.resource()?).0, 1.5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Component, Clone, Debug)]
+pub struct Previous<T: Blend>(Option<T>);
+
+impl<T: Blend> Default for Previous<T> {
+    fn default() -> Self {
+        Previous(None)
+    }
+}
+
+impl<T: Blend> Previous<T> {
+    /// What to draw just now: the value between this and `now`. Without a fixed step, that is `now`.
+    #[inline]
+    pub fn toward(&self, now: &T, time: &Time) -> T {
+        match (&self.0, time.step) {
+            (Some(before), Some(_)) => before.blend(now, time.overstep_fraction()),
+            _ => now.clone(),
+        }
+    }
+}
+
+impl<H> ScheduleBuilder<H> {
+    /// Copies each `T` to the entity's [`Previous<T>`], if it has one, before all the systems of each tick.
+    #[track_caller]
+    pub fn interpolate<T: Component + Blend>(mut self) -> Self {
+        if self.plugins.added.contains(&TypeId::of::<Previous<T>>()) {
+            return self;
+        }
+        self.plugins.added.push(TypeId::of::<Previous<T>>());
+        let name = short_name(type_name::<Previous<T>>());
+        let mut system = System::exclusive(name, |world, _| {
+            T::settle(world);
+            let rows = world.query::<(&mut Previous<T>, IncludeDisabled<&T>)>();
+            rows.par_for_each(|(mut before, now)| before.0 = Some(T::clone(&now)));
+        });
+        system.adopt(None, Location::caller());
+        self.parts.insert(0, (Home::Phase(Phase::SIMULATION), Part::System(system)));
+        self
+    }
+}
