@@ -64,8 +64,8 @@ pub mod prelude {
     #[cfg(feature = "glam")]
     pub use crate::relation::{Transform, WorldTransform};
     pub use crate::schedule::{
-        Blend, DespawnOnExit, Fallible, IntoSystem, Local, Phase, Plugin, Previous, Res, ResMut,
-        ScheduleBuilder, State, SystemSet, Time, Timer, Where,
+        Blend, Configure, DespawnOnExit, Fallible, IntoSystem, Local, Phase, Plugin, Previous, Res,
+        ResMut, ScheduleBuilder, State, SystemSet, Time, Timer, Where,
     };
     pub use crate::spatial::{Near, Neighbour, Place};
     pub use crate::{

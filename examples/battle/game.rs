@@ -1,9 +1,7 @@
 //! The systems of a tick.
 
 use glam::{IVec2, Vec2};
-use harrow_ecs::prelude::*;
-use harrow_ecs::query::Extractor;
-use harrow_ecs::schedule::ScheduleBuilder;
+use harrow_ecs::{Error, prelude::*, query::Extractor};
 
 use super::rules::*;
 
@@ -15,9 +13,6 @@ pub struct Blue;
 
 /// The index of one side's units. Shots have no number, so they are not in it.
 pub type Army<Side> = Near<Position, Number, With<Side>>;
-
-#[derive(Component, Lanes, Clone, Copy)]
-pub struct Target(pub Option<Entity>);
 
 struct Hit {
     unit: Entity,
@@ -142,25 +137,22 @@ fn burn(entity: Entity, burning: &mut Burning, health: &mut Health, mut commands
 }
 
 fn hurt(hits: EventReader<Hit>, mut units: Lookup<&mut Health>, mut commands: Commands) {
-    let victim = |hit: &&Hit| hit.unit;
-    units.apply(hits, victim, |mut health, hit| {
+    for hit in hits {
+        let Ok(mut health) = units.get_mut(hit.unit) else { continue };
         health.0 -= BLOW;
         if hit.ignites {
             commands.insert(hit.unit, Burning(BURN_TICKS));
         }
-    });
+    }
 }
 
 fn enlist(commands: &mut Commands, field: Field, number: u32) {
     let (position, unit, health, turret) = field.recruit(number);
-    let parts =
-        (position, unit, health, Number(number), Target(None), Aim::default(), Push(IVec2::ZERO));
-    let unit =
-        if number & 1 == 0 { commands.spawn((parts, Red)) } else { commands.spawn((parts, Blue)) };
-    if let Some(turret) = turret {
-        let turret = commands.spawn(turret);
-        commands.set_parent(turret, unit);
-    }
+    let parts = (position, unit, health, Number(number));
+    _ = match number & 1 {
+        0 => commands.spawn_family((parts, Red).with_children(turret)),
+        _ => commands.spawn_family((parts, Blue).with_children(turret)),
+    };
 }
 
 /// A fresh unit comes for each that falls. A turret goes with its tank.
@@ -186,46 +178,43 @@ fn watch(position: &Position, number: &Number, #[extract] sprites: &mut Extracto
     }
 }
 
-fn camera(world: &mut World, (): &mut ()) {
-    let look = |world: &mut World, camera: &mut Camera| {
+fn camera(world: &mut World) -> Result<(), Error> {
+    world.with_resource(|world, camera: &mut Camera| {
         camera.buffer.resize(camera.buffer.len().max(world.len()), Sprite::default());
         let mut sprites = Extractor::new(&mut camera.buffer);
         world.run_ref(watch(&mut sprites));
-        camera.seen = sprites.finish().expect("there is room for all").len();
-    };
-    world.with_resource(look).expect("there is a camera");
+        sprites.finish().map(|seen| camera.seen = seen.len())
+    })?
 }
 
-pub fn systems() -> ScheduleBuilder {
-    let tick = [
-        // The first system that takes an index updates it. This one is only there to show how long that takes.
-        System::new("locate", |_: &Army<Red>, _: &Army<Blue>| {}),
-        System::kernel("seek red", seek::<Red, Blue>),
-        System::kernel("seek blue", seek::<Blue, Red>),
-        System::kernel("spread red", spread::<Red>),
-        System::kernel("spread blue", spread::<Blue>),
-        System::kernel("fly red", fly::<Red, Blue>),
-        System::kernel("fly blue", fly::<Blue, Red>),
-        System::kernel("follow", follow),
-        System::kernel("think", think),
-        System::kernel("fire", fire),
-        System::kernel("burn", burn),
-        System::new("hurt", hurt),
-        System::kernel("reap", reap),
-    ];
-    let builder = Schedule::builder().add_all(Phase::SIMULATION, tick);
-    builder.add(Phase::PRESENTATION, System::exclusive("camera", camera))
+/// The first system that takes an index updates it. This one is only there to show how long that takes.
+fn locate(_: &Army<Red>, _: &Army<Blue>) {}
+
+/// The number of units.
+pub struct Battle(pub u32);
+
+impl Plugin for Battle {
+    const NAME: &str = "battle";
+
+    fn build(self, game: ScheduleBuilder) -> ScheduleBuilder {
+        let look = (seek::<Red, Blue>, seek::<Blue, Red>, spread::<Red>, spread::<Blue>);
+        let act = (fly::<Red, Blue>, fly::<Blue, Red>, follow, think, fire, burn, hurt, reap);
+        let game =
+            game.add(Phase::SIMULATION, (locate, look, act)).add(Phase::PRESENTATION, camera);
+        game.add_resource(Camera::default()).add_setup(move |world| {
+            let (field, mut buffer) =
+                (Field { seed: world.seed(), units: self.0 }, CommandBuffer::new());
+            world.insert_resource(field);
+            let mut commands = buffer.record()?;
+            (0..field.units).for_each(|number| enlist(&mut commands, field, number));
+            buffer.play(world).map(drop)
+        })
+    }
 }
 
-/// A world with both armies in it.
-pub fn world(config: Config, units: u32) -> Result<World, harrow_ecs::Error> {
-    // A search for neighbours is slow enough for a second thread to pay on fewer rows than usual.
+/// A search for neighbours is slow enough for a second thread to pay on fewer rows than usual.
+pub fn start(config: Config, units: u32) -> Result<(World, Schedule), Box<dyn std::error::Error>> {
     let mut world = World::with_config(config.parallel_rows(4096))?;
-    let (field, mut buffer) = (Field { seed: world.seed(), units }, CommandBuffer::new());
-    let mut commands = buffer.record()?;
-    (0..units).for_each(|number| enlist(&mut commands, field, number));
-    buffer.play(&mut world)?;
-    world.insert_resource(field);
-    world.insert_resource(Camera::default());
-    Ok(world)
+    let schedule = Schedule::builder().timing(true).add_plugin(Battle(units)).build(&mut world)?;
+    Ok((world, schedule))
 }

@@ -50,8 +50,8 @@ fn main() -> ExitCode {
 fn fight(flags: &Flags) -> Result<(), Box<dyn Error>> {
     let config = flags.seed.into_iter().fold(Config::new(), Config::seed);
     let config = flags.threads.map(usize::from).into_iter().fold(config, Config::threads);
-    let mut world = game::world(config, flags.entities)?;
-    let report = report::run(&mut world, flags.steps)?;
+    let (mut world, schedule) = game::start(config, flags.entities)?;
+    let report = report::run(&mut world, schedule, flags.steps);
     let text = if flags.json { report.to_string() } else { report::text(&report) };
     writeln!(io::stdout(), "{text}")?;
     let path = flags.png.display();

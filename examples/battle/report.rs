@@ -1,18 +1,15 @@
 //! Runs a battle, and says how it went.
 
-use std::error::Error;
 use std::time::{Duration, Instant};
 
 use harrow_ecs::prelude::*;
 use serde_json::{Map, Value, json};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::game;
 use super::rules::{Health, Position, Turret};
 
 /// The seed and the checksum are strings, because many readers of JSON round a 64-bit number.
-pub fn run(world: &mut World, steps: u32) -> Result<Value, Box<dyn Error>> {
-    let mut schedule = game::systems().timing(true).build(world)?;
+pub fn run(world: &mut World, mut schedule: Schedule, steps: u32) -> Value {
     // Everything has a position, or is a turret.
     let mut gone = (world.removals::<Position>(), world.removals::<Turret>());
     let (before, start, mut despawned) = (world.len(), Instant::now(), 0);
@@ -21,7 +18,7 @@ pub fn run(world: &mut World, steps: u32) -> Result<Value, Box<dyn Error>> {
         despawned += gone.0.read().len() + gone.1.read().len();
     }
     let each = |time: Duration| json!(time.as_secs_f64() * 1e3 / f64::from(steps.max(1)));
-    Ok(json!({
+    json!({
         "ms_per_frame": each(start.elapsed()),
         "systems": Map::from_iter(schedule.times().map(|(name, time)| (name.into(), each(time)))),
         "seed": world.seed().to_string(),
@@ -30,7 +27,7 @@ pub fn run(world: &mut World, steps: u32) -> Result<Value, Box<dyn Error>> {
         "spawned": world.len() + despawned - before,
         "despawned": despawned,
         "checksum": format!("{:016x}", checksum(world)),
-    }))
+    })
 }
 
 fn checksum(world: &World) -> u64 {
@@ -48,9 +45,9 @@ fn checksum(world: &World) -> u64 {
 pub fn text(report: &Value) -> String {
     let all = [report, &report["systems"]].into_iter().filter_map(Value::as_object).flatten();
     let lines = all.filter_map(|(name, value)| match value {
-        Value::String(text) => Some(format!("{name:<14}{text}")),
-        Value::Number(ms) if ms.is_f64() => Some(format!("{name:<14}{:.3} ms", ms.as_f64()?)),
-        Value::Number(count) => Some(format!("{name:<14}{count}")),
+        Value::String(text) => Some(format!("{name:<26}{text}")),
+        Value::Number(ms) if ms.is_f64() => Some(format!("{name:<26}{:.3} ms", ms.as_f64()?)),
+        Value::Number(count) => Some(format!("{name:<26}{count}")),
         _ => None,
     });
     Vec::from_iter(lines).join("\n")

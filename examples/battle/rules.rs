@@ -43,7 +43,7 @@ pub enum Mood {
 }
 
 #[derive(Component, Lanes, Clone, Copy)]
-#[harrow(split)]
+#[harrow(split, requires(Target, Aim, Push))]
 pub struct Unit {
     pub kind: Kind,
     pub mood: Mood,
@@ -54,8 +54,11 @@ pub struct Unit {
 pub struct Health(pub i32);
 
 /// The sum of the shoves of its friends. It is in integers, so that any other library can add in its own order.
-#[derive(Component, Lanes, Clone, Copy)]
+#[derive(Component, Lanes, Clone, Copy, Default)]
 pub struct Push(pub IVec2);
+
+#[derive(Component, Lanes, Clone, Copy, Default)]
+pub struct Target(pub Option<Entity>);
 
 /// Where its target is, if it has one.
 #[derive(Component, Lanes, Clone, Copy, Default)]

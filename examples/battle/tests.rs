@@ -11,9 +11,9 @@ use super::{Flags, report};
 #[test]
 fn the_checksum_is_the_same_on_any_threads_at_every_level() {
     for (level, threads) in Cpu::all().map(Cpu::level).zip([1, 2, 8].into_iter().cycle()) {
-        let mut world =
-            game::world(Config::new().seed(7).level(level).threads(threads), 301).unwrap();
-        let report = report::run(&mut world, 60).unwrap();
+        let (mut world, schedule) =
+            game::start(Config::new().seed(7).level(level).threads(threads), 301).unwrap();
+        let report = report::run(&mut world, schedule, 60);
         assert!(report["despawned"].as_u64() > Some(50), "{report}");
         // The same on every architecture and system.
         assert_eq!(report["checksum"], "212f7ba207509e3c", "{level:?}, {threads} threads");
@@ -22,13 +22,14 @@ fn the_checksum_is_the_same_on_any_threads_at_every_level() {
 
 #[test]
 fn the_fallen_are_replaced_and_the_load_is_the_stated_one() {
-    let mut world = game::world(Config::new().seed(1), 1000).unwrap();
+    let (mut world, schedule) = game::start(Config::new().seed(1), 1000).unwrap();
     let before = world.len() as u64;
-    let report = report::run(&mut world, 150).unwrap();
+    let report = report::run(&mut world, schedule, 150);
     let [spawned, despawned] = ["spawned", "despawned"].map(|key| report[key].as_u64().unwrap());
     assert_eq!(before + spawned - despawned, world.len() as u64);
     assert!(
-        report["systems"]["think"].as_f64() > Some(0.0) && report::text(&report).contains("think")
+        report["systems"]["battle::think"].as_f64() > Some(0.0)
+            && report::text(&report).contains("think")
     );
 
     let numbers = Vec::from_iter(world.query_ref::<&Number>().iter().map(|number| number.0));
@@ -51,8 +52,8 @@ fn the_fallen_are_replaced_and_the_load_is_the_stated_one() {
 #[test]
 fn no_units_a_few_units_and_no_steps_all_work() {
     for (units, steps) in [(0, 0), (0, 5), (1, 50), (2, 200), (17, 0)] {
-        let mut world = game::world(Config::new().seed(1), units).unwrap();
-        assert!(report::run(&mut world, steps).unwrap()["ms_per_frame"].is_f64());
+        let (mut world, schedule) = game::start(Config::new().seed(1), units).unwrap();
+        assert!(report::run(&mut world, schedule, steps)["ms_per_frame"].is_f64());
         assert_eq!(world.query_ref::<&Number>().count(), units as usize);
     }
 }

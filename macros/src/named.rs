@@ -58,7 +58,10 @@ impl<'a> Shape<'a> {
                 bounds.extend(quote_spanned!(field.ty.span()=> #ty: #needed,));
             }
         }
-        let names = (0..fields.len()).map(|index| format_ident!("__field_{index}")).collect();
+        let name = |(index, field): (usize, &Field)| {
+            format_ident!("__field_{index}", span = Span::call_site().located_at(field.ty.span()))
+        };
+        let names = fields.iter().enumerate().map(name).collect();
         let members = fields.members().collect();
         Ok(Shape { input, fields, members, names, types, generics, arguments, bounds })
     }

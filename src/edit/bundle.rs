@@ -35,7 +35,7 @@ use crate::table::{ColumnId, Table};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a tuple of components",
-    note = "add `#[derive(Component)]` to each type, or `#[derive(Bundle)]` to a struct of components"
+    note = "add `#[derive(Component)]` to each type, or `#[derive(Bundle)]` to a struct of components; one with children goes to `spawn_family`"
 )]
 pub trait Bundle: Parts {}
 
@@ -56,7 +56,7 @@ pub struct Part {
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a tuple of components",
-    note = "add `#[derive(Component)]` to each type, or `#[derive(Bundle)]` to a struct of components"
+    note = "add `#[derive(Component)]` to each type, or `#[derive(Bundle)]` to a struct of components; one with children goes to `spawn_family`"
 )]
 pub unsafe trait Parts: Sized + Send + Sync + 'static {
     type Ptrs: Copy;

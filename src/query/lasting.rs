@@ -56,18 +56,7 @@ impl<Q: Terms, F: Filter> Query<'_, Q, F> {
     }
 }
 
-/// [`ReadOnly`], under a name that explains its lack in a loop.
-#[doc(hidden)]
-#[diagnostic::on_unimplemented(
-    message = "a query for `{Self}` writes, so a loop must borrow it mutably",
-    note = "write `for item in &mut query`, and `mut query` among the parameters"
-)]
-pub trait Shareable: ReadOnly {}
-
-#[diagnostic::do_not_recommend]
-impl<Q: ReadOnly> Shareable for Q {}
-
-impl<'w, Q: Terms + Shareable, F: Filter> IntoIterator for &Query<'w, Q, F> {
+impl<'w, Q: ReadOnly, F: Filter> IntoIterator for &Query<'w, Q, F> {
     type Item = Item<'w, Q>;
     type IntoIter = Iter<'w, Q>;
 

@@ -54,6 +54,7 @@ pub(super) struct Decoder<'a> {
     pub(super) schema: &'a Schema,
     pub(super) versions: &'a BTreeMap<String, u32>,
     pub(super) numbering: &'a Numbering,
+    pub(super) is_scene: bool,
     pub(super) reading: Reading,
     /// The references that have been made dead since the last column or resource.
     pub(super) absent: Rc<RefCell<BTreeSet<Entity>>>,
@@ -182,7 +183,7 @@ impl<'a> Decoder<'a> {
             let mut listed = self.versions.keys().filter_map(|name| self.schema.named(name));
             entry.saved && listed.any(|other| other.name == entry.name)
         };
-        matches!(self.numbering, Numbering::Kept) && entry.is_some_and(is_listed)
+        !self.is_scene && entry.is_some_and(is_listed)
     }
 
     pub(super) fn resources(

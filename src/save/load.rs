@@ -33,7 +33,8 @@ impl Load {
     ///
     /// The file's unread events replace the world's, readers of removals hear of the entities that were
     /// there, waiting commands are dropped, and no observer is called. A saved resource is
-    /// removed if the file lacks it, unless the file is from before it was declared.
+    /// removed if the file lacks it, unless the file is from before it was declared. Likewise an entity gets the
+    /// default of a [required](crate::Component) component only if the file knows nothing of that type.
     pub const fn world() -> Load {
         Load { scene: false, skip_unknown: false }
     }
@@ -42,7 +43,8 @@ impl Load {
     ///
     /// A reference to one of them becomes its new id. Any other is dead, and [listed](Loaded::left_out).
     /// Each keeps its stable id if that is free, and otherwise gets a new one; a `StableId` inside a
-    /// component stays as it is. Observers are called once all of them are in place.
+    /// component stays as it is. Each gets the [required](crate::Component) components that it lacks. Observers are
+    /// called once all of them are in place.
     pub const fn scene() -> Load {
         Load { scene: true, skip_unknown: false }
     }
@@ -187,6 +189,7 @@ impl World {
             schema: &schema,
             versions: &versions,
             numbering: &numbering,
+            is_scene: how.scene,
             reading,
             absent: Rc::clone(&absent),
             left_out: BTreeSet::new(),

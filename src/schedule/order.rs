@@ -117,6 +117,9 @@ impl<'a> Directory<'a> {
         let mut systems =
             Vec::from_iter(path.iter().rev().map(|index| self.name(*index).to_owned()));
         systems.dedup();
+        if systems.len() > 1 && systems.first() == systems.last() {
+            systems.pop();
+        }
         ScheduleError::Cycle { systems }
     }
 

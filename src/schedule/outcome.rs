@@ -47,6 +47,8 @@ impl<T> Diverges for fn() -> T {
     type Never = T;
 }
 
+pub(super) type Never = <fn() -> ! as Diverges>::Never;
+
 macro_rules! infallible {
     ($($ty:ty),*) => {$(
         impl Outcome for $ty {
@@ -61,7 +63,7 @@ macro_rules! infallible {
         }
     )*};
 }
-infallible!((), <fn() -> ! as Diverges>::Never);
+infallible!((), Never);
 
 #[diagnostic::do_not_recommend]
 impl<E: Into<AnyError> + 'static> Outcome for Result<(), E> {

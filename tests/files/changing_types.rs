@@ -354,8 +354,8 @@ fn only_harrows_own_types_have_its_prefix() {
     let own = Type::<u32>::component;
     let moved = Schema::new().unsaved::<ChildOf>();
     for schema in [
-        Schema::new().with(own("harrow.name")),
-        Schema::new().with(own("name").renamed_from("harrow.name")),
+        Schema::new().with(own("harrow.title")),
+        Schema::new().with(own("name").renamed_from("harrow.title")),
         moved.with(own("harrow.child_of")),
     ] {
         assert_says(&World::new().set_schema(&schema).unwrap_err(), "kept for Harrow's own");

@@ -14,7 +14,7 @@ enum Loaded { One(f32) } //~ keep the fields beside it
 struct Empty;
 
 #[derive(Component)]
-#[harrow(splat)] //~ they are `split`, `shared` and `row_versions`
+#[harrow(splat)] //~ they are `split`, `shared`, `row_versions` and
 struct Misspelt;
 
 #[kernel]

@@ -44,7 +44,7 @@ fn adds(tick: Phase) {
     new().add(tick, borrowed_commands); //~ are taken by value
     new().add(tick, terms_for_item); //~ `FooItem` for the terms `Foo`
     new().add(tick, world_and_more); //~ `&mut World` comes first
-    new().add(tick, other_context); //~ the schedule's context
+    new().add(tick, other_context); //~ expected function signature
     new().add(tick, condition); //~ a condition goes in `run_if`
     new().add(tick, unsendable); //~ `Fallible`
     new().add(tick, advance); //~ `f32` is not something that a system can take
@@ -61,7 +61,7 @@ fn adds(tick: Phase) {
 }
 
 fn loops(all: Query<&mut Health>) {
-    for _ in &all {} //~ write `for item in &mut query`
+    for _ in &all {} //~ `IntoIterator` is implemented for `&mut
 }
 
 fn main() {}

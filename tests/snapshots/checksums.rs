@@ -123,7 +123,7 @@ fn run_a_frame(world: &mut World, millis: u64) {
 /// Peers on other architectures and releases compare theirs with it.
 #[test]
 fn a_fixed_world_has_the_same_checksum_everywhere() {
-    assert_eq!(fixed(1).0.checksum(), Ok(9_485_181_168_816_435_736));
+    assert_eq!(fixed(1).0.checksum(), Ok(564_356_172_352_835_594));
 }
 
 #[test]

@@ -19,8 +19,11 @@ fn writes<T: harrow_ecs::Mutable, P: Param>(name: &'static str) -> System {
     System::for_each::<&mut T, (), P>(name, |_, _| {})
 }
 
+/// Without the reasons for each system's place.
 fn plan(builder: ScheduleBuilder, threads: usize) -> String {
-    builder.build(&mut new_world(threads)).unwrap().explain()
+    let plan = builder.build(&mut new_world(threads)).unwrap().explain();
+    let is_reason = |line: &str| line.contains("was added") || line.contains("waits for");
+    Vec::from_iter(plan.lines().filter(|line| !is_reason(line))).join("\n")
 }
 
 #[kernel]

@@ -10,6 +10,7 @@ mod clock;
 mod components;
 mod contenders;
 mod flat;
+mod large_game;
 mod logic;
 mod near;
 mod programs;

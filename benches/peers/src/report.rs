@@ -29,7 +29,7 @@ pub fn table(rows: &[Row], level: Level) -> String {
     let rule = |width: usize| -> String { format!("{:->width$}", ":") };
 
     let mut lines: Vec<String> = vec![
-        format!("ns per entity (per system for `schedule`), with Harrow at {level}\n"),
+        format!("ns per entity (per system for the rows of `schedule`), with Harrow at {level}\n"),
         line("workload", &|contender: &Contender| contender.name.to_owned(), "best peer / harrow"),
         line(&"-".repeat(21), &|_: &Contender| rule(7), &rule(18)),
     ];

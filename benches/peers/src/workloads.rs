@@ -2,6 +2,7 @@
 
 use crate::churn::Churn;
 use crate::contenders::{self, Contender};
+use crate::large_game::LargeGame;
 use crate::near::battle::Battle;
 use crate::near::swarm::Swarm;
 use crate::programs::{Scouts, Units};
@@ -85,6 +86,8 @@ pub const ALL: &[Workload] = &[
     workload!("frame/100k", wide_frame, Drops::new(100_000), ROUNDS),
     workload!("frame/4m", frame, Drops::new(4_000_000), FEWEST_ROUNDS),
     workload!("schedule", schedule, SmallSystems::new(100, 4), FEW_ROUNDS),
+    workload!("schedule/300", large_game, LargeGame { times_build: false }, FEWEST_ROUNDS),
+    workload!("schedule/build", large_game, LargeGame { times_build: true }, FEW_ROUNDS),
     workload!("set_parent", set_parent, Tree::new(NODES, FAN_OUT), ROUNDS),
     workload!("walk", walk, Tree::new(NODES, FAN_OUT), ROUNDS),
     workload!("propagate", propagate, Tree::new(NODES, FAN_OUT), ROUNDS),

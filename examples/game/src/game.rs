@@ -5,7 +5,7 @@ use std::{error::Error, path::Path, time::Duration};
 use harrow_ecs::prelude::*;
 use harrow_ecs::save::Load;
 
-use crate::state::{self, Input, Progress};
+use crate::state::{self, Input};
 use crate::{combat, motion, spawning};
 
 const STEP: Duration = Duration::from_millis(10);
@@ -18,25 +18,13 @@ pub struct Game {
 
 impl Game {
     pub fn new(config: Config) -> Result<Self, Box<dyn Error>> {
-        let mut world: World = World::with_config(config)?;
-        world.set_schema(&state::schema())?;
-        world.insert_resource(Progress { score: 0, lives: 3, wave: 0 });
-        spawning::ship(&mut world)?;
-
-        let tick: Phase = Phase::SIMULATION;
-        let schedule: Schedule = Schedule::builder()
+        let mut world = World::with_config(config)?;
+        let schedule = Schedule::builder()
             .fixed_step(STEP, MOST_TICKS_PER_FRAME)
-            .add(tick, System::new("steer", motion::steer))
-            .add(tick, System::kernel("drift", motion::drift))
-            .add(tick, System::new("place ship", motion::place_ship))
-            .add(tick, System::new("spin", motion::spin))
-            .add(tick, System::propagate_transforms())
-            .add(tick, System::new("fire", spawning::fire))
-            .add(tick, System::new("wave", spawning::next_wave).run_if(spawning::field_is_clear))
-            .add(tick, System::new("orbs", spawning::renew_orbs).run_if(spawning::field_is_clear))
-            .add(tick, System::new("break rocks", combat::break_rocks))
-            .add(tick, System::new("crash", combat::crash))
-            .add(tick, System::new("expire", combat::expire))
+            .add_schema(state::declare)
+            .add_plugin(motion::Motion)
+            .add_plugin(spawning::Spawning)
+            .add_plugin(combat::Combat)
             .build(&mut world)?;
         Ok(Self { world, schedule })
     }
@@ -67,7 +55,7 @@ mod tests {
     use harrow_ecs::glam::Vec2;
 
     use super::*;
-    use crate::state::{Body, FIELD, Rock};
+    use crate::state::{Body, FIELD, Progress, Rock};
 
     fn play(game: &mut Game, input: Input, frames: u32) {
         (0..frames).for_each(|_| game.advance(input, Duration::from_millis(16)));

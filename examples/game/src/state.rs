@@ -17,6 +17,7 @@ pub struct Body {
 }
 
 #[derive(Component, Clone, Serialize, Deserialize)]
+#[harrow(requires(Transform))]
 pub struct Ship {
     pub heading: f32,
     /// Seconds until it can fire.
@@ -27,6 +28,7 @@ pub struct Ship {
 
 /// A child of the ship that spins, and so carries its own children, the orbs, around.
 #[derive(Component, Clone, Serialize, Deserialize)]
+#[harrow(requires(Transform))]
 pub struct Rotor {
     pub angle: f32,
 }
@@ -60,8 +62,8 @@ pub struct Input {
     pub fire: bool,
 }
 
-pub fn schema() -> Schema {
-    Schema::new()
+pub fn declare(schema: Schema) -> Schema {
+    schema
         .with(Type::<Body>::component("body"))
         .with(Type::<Ship>::component("ship"))
         .with(Type::<Rotor>::component("rotor"))

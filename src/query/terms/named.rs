@@ -52,7 +52,7 @@ macro_rules! __terms {
             }
 
             fn key(table: &$crate::__private::Table) -> ::std::option::Option<Self::Key> {
-                <$inner as $crate::__private::Fetch>::key(table).map(__Key)
+                <$inner as $crate::__private::Fetch>::key(table).map(|it| __Key(it))
             }
 
             fn is_switchable<__All: $crate::__private::Fetch>(key: Self::Key, table: &$crate::__private::Table) -> bool {
@@ -90,7 +90,7 @@ macro_rules! __terms {
             }
 
             $crate::__forward! {
-                fn indexed(indexes: &mut ::std::slice::Iter<'_, $crate::__private::Index<'_>>, address: $crate::__private::Address) -> ::std::option::Option<Self::Ptrs> = <$inner as $crate::__private::Fetch>::indexed(indexes, address).map(__Ptrs);
+                fn indexed(indexes: &mut ::std::slice::Iter<'_, $crate::__private::Index<'_>>, address: $crate::__private::Address) -> ::std::option::Option<Self::Ptrs> = <$inner as $crate::__private::Fetch>::indexed(indexes, address).map(|it| __Ptrs(it));
                 fn ptrs(key: Self::Key, rows: $crate::__private::RawChunk<'_>, visit: $crate::__private::Visit<'_>) -> Self::Ptrs = __Ptrs(<$inner as $crate::__private::Fetch>::ptrs(key.0, rows, visit));
                 fn item<'__a>(ptrs: Self::Ptrs, row: usize) -> Self::Item<'__a> = match <$inner as $crate::__private::Fetch>::item(ptrs.0, row) { $nested => $item { $($member: $field),* } };
                 fn next_item<'__a>(ptrs: &mut Self::Ptrs, turn: $crate::__private::Turn) -> Self::Item<'__a> = match <$inner as $crate::__private::Fetch>::next_item(&mut ptrs.0, turn) { $nested => $item { $($member: $field),* } };

@@ -26,7 +26,7 @@ macro_rules! __params {
             type Task = __Task<$($arguments)*>;
 
             fn declare(setup: &mut $crate::__private::Setup<'_>) -> ::std::result::Result<Self::State, $crate::schedule::ScheduleError> {
-                <$inner as $crate::__private::Provide>::declare(setup).map(__State)
+                <$inner as $crate::__private::Provide>::declare(setup).map(|it| __State(it))
             }
 
             fn finish(state: &mut Self::State, setup: &$crate::__private::Setup<'_>) {

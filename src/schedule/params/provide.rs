@@ -29,7 +29,9 @@ use crate::{CommandBuffer, World};
 /// spread over threads.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a system can take",
-    note = "use `Query`, `Res`, `ResMut`, `Commands`, `Local` or another `Param`; for `&mut World`, use `System::exclusive`"
+    note = "for a resource use `Res<T>` or `ResMut<T>`; `Query`, `Commands`, `EventWriter` and a struct with `#[derive(Params)]` are taken by value",
+    note = "a function of one entity takes `Entity`, `&T` and `&mut T` of a type with `#[derive(Component)]`, `FooItem` for the terms `Foo`, and filters as `_: Where<With<T>>`",
+    note = "`&mut World` comes first, and alone or before the context; give such a function to `add`, or use `System::exclusive`"
 )]
 pub trait Param: Provide + 'static {}
 
@@ -51,7 +53,9 @@ pub struct Moment {
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a system can take",
-    note = "use `Query`, `Res`, `ResMut`, `Commands`, `Local` or another `Param`; for `&mut World`, use `System::exclusive`"
+    note = "for a resource use `Res<T>` or `ResMut<T>`; `Query`, `Commands`, `EventWriter` and a struct with `#[derive(Params)]` are taken by value",
+    note = "a function of one entity takes `Entity`, `&T` and `&mut T` of a type with `#[derive(Component)]`, `FooItem` for the terms `Foo`, and filters as `_: Where<With<T>>`",
+    note = "`&mut World` comes first, and alone or before the context; give such a function to `add`, or use `System::exclusive`"
 )]
 pub unsafe trait Provide {
     type Item<'a>;

@@ -15,6 +15,7 @@ mod kiddo;
 use crate::checksum::Checksum;
 use crate::churn::Churn;
 use crate::clock::Clock;
+use crate::large_game::LargeGame;
 use crate::near::battle::Battle;
 use crate::near::swarm::Swarm;
 use crate::programs::{Scouts, Units};
@@ -99,6 +100,8 @@ pub struct Contender {
     pub wide_frame: &'static [Way<Drops>],
     /// Runs many systems on one thread, each of which moves the same few bodies.
     pub schedule: &'static [Way<SmallSystems>],
+    /// Builds or runs the schedule of a game that has many systems, types and tables.
+    pub large_game: &'static [Way<LargeGame>],
     /// Gives each node its parent, one call at a time. The nodes are already spawned.
     pub set_parent: &'static [Way<Tree>],
     /// Sums the ids of all descendants of the root, in any order.
@@ -171,6 +174,7 @@ impl Contender {
         frame: &[],
         wide_frame: &[],
         schedule: &[],
+        large_game: &[],
         set_parent: &[],
         walk: &[],
         propagate: &[],

@@ -4,6 +4,7 @@
 
 mod churn;
 mod hierarchy;
+mod large_game;
 mod lookups;
 mod near;
 mod programs;
@@ -90,6 +91,7 @@ pub const CONTENDER: Contender = Contender {
         Way("for_each", systems::frame_each::<true>),
         Way("contiguous slices", systems::frame_slices::<true>),
     ],
+    large_game: &[Way("`Changed`", large_game::run)],
     schedule: &[
         Way("for_each", systems::schedule_each),
         Way("contiguous slices", systems::schedule_slices),

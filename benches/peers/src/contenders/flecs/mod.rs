@@ -80,6 +80,7 @@ pub const CONTENDER: Contender = Contender {
         Way("each", systems::frame_each::<true>),
         Way("field slices", systems::frame_slices::<true>),
     ],
+    large_game: &[],
     schedule: &[Way("each", systems::schedule_each), Way("field slices", systems::schedule_slices)],
     set_parent: &[
         Way("child_of", hierarchy::set_parent::<false>),

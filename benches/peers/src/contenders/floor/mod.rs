@@ -59,6 +59,7 @@ pub const CONTENDER: Contender = Contender {
     command_insert: &[Way("a list of pairs, then an array of options", structure::command_insert)],
     frame: &[Way("one loop, an array for each field", systems::frame)],
     wide_frame: &[],
+    large_game: &[],
     schedule: &[Way("function pointers", systems::schedule)],
     set_parent: &[Way("an array of links", hierarchy::set_parent)],
     walk: &[Way("recursion over ranges of one array", hierarchy::walk)],

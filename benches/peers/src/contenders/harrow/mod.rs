@@ -2,6 +2,7 @@
 
 mod churn;
 mod hierarchy;
+mod large_game;
 mod lookups;
 mod near;
 mod programs;
@@ -69,6 +70,7 @@ pub const CONTENDER: Contender = Contender {
     command_insert: &[Way("CommandBuffer", structure::command_insert)],
     frame: &[Way("five kernels, fused", systems::frame::<false>)],
     wide_frame: &[Way("seven kernels, fused", systems::frame::<true>)],
+    large_game: &[Way("`Changed`", large_game::run)],
     schedule: &[Way("plain functions", systems::schedule)],
     set_parent: &[Way("set_parent", hierarchy::set_parent)],
     walk: &[

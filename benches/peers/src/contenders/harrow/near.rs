@@ -12,13 +12,13 @@ use crate::near::{game, rules};
 
 pub fn battle(Battle(field): &Battle, clock: &mut Clock) -> Checksum {
     let config = Config::new().seed(field.seed).threads(1);
-    let mut world = game::world(config, field.units).expect("the units fit in memory");
-    let mut schedule = game::systems().timing(true).build(&mut world).expect("they are valid");
+    let (mut world, mut schedule) =
+        game::start(config, field.units).expect("the units fit in memory");
     (0..WARM_UP_TICKS).for_each(|_| _ = schedule.run(&mut world, Duration::ZERO));
     let before = Vec::from_iter(schedule.times().map(|(_, time)| time));
     clock.repeat(|_| _ = schedule.run(&mut world, Duration::ZERO));
     // The two sides of a system count as one.
-    let first_word = |name: &str| name.split(' ').take(1).collect();
+    let first_word = |name: &str| name.split([':', '<']).skip(2).take(1).collect();
     clock.note_systems(
         schedule
             .times()

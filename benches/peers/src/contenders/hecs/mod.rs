@@ -99,6 +99,7 @@ pub const CONTENDER: Contender = Contender {
         Way("for_each", systems::frame_each::<true>),
         Way("archetype slices", systems::frame_slices::<true>),
     ],
+    large_game: &[],
     schedule: &[],
     set_parent: &[],
     walk: &[],
