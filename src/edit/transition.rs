@@ -246,7 +246,7 @@ impl Edge {
             })
         };
         let (mut kept, mut carried) = (Vec::<Pair>::new(), Vec::new());
-        let mut tracks = vec![Track(u32::MAX), Track::GAINS];
+        let mut tracks = vec![Track::NONE, Track::GAINS];
         for old in from.iter().flat_map(|from| &from.columns) {
             let new = to.column_by_id(old.info().id());
             tracks.push(new.map_or(Track::ROWS, Track::of));

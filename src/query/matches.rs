@@ -5,11 +5,13 @@
 
 use super::condition::{Check, Condition, Fact, Name};
 use crate::edit::Store;
-use crate::table::{Table, TableId, Tables};
+use crate::table::{Table, TableId, Tables, Track};
 
 pub(crate) struct Matched {
     /// `GONE` once the table has been empty.
     pub(crate) table: TableId,
+    /// A version that must be after the cursor for a row to match, or `Track::NONE`.
+    pub(super) gate: Track,
     stamp: u64,
     /// `None` if every row matches.
     pub(crate) residual: Option<Box<Condition<Check>>>,
@@ -22,6 +24,8 @@ pub(crate) struct Matches {
     pub(crate) condition: Condition,
     /// Every component that its query fetches, and then every other that it asks about.
     pub(crate) names: Vec<Name>,
+    /// Those that every match has. Most tables are ruled out by these alone.
+    needed: Vec<Name>,
     pub(crate) needs_cursor: bool,
     list: Vec<Matched>,
     /// How many of those are gone: in all, and before the first that isn't.
@@ -42,7 +46,11 @@ impl Matches {
             names.extend(fact.name().filter(|name| !names.contains(name)));
         }
         let needs_cursor = facts.into_iter().any(Fact::needs_cursor);
+        let is_needed = |name: &Name| {
+            condition.constant(&|fact| (fact.name() == Some(*name)).then_some(false)) == Some(false)
+        };
         Matches {
+            needed: names.iter().copied().filter(is_needed).collect(),
             condition,
             names,
             needs_cursor,
@@ -108,6 +116,9 @@ impl Matches {
         }
         self.first += self.list().iter().take_while(|matched| matched.table == GONE).count();
         for id in tables.since(self.epoch) {
+            if self.needed.iter().any(|name| name.find(&tables[id]).is_none()) {
+                continue;
+            }
             let in_table = |fact: Fact| fact.in_table(&tables[id]);
             let residual = match self.condition.constant(&|fact| in_table(fact).constant(&|_| None))
             {
@@ -119,7 +130,8 @@ impl Matches {
             self.residuals += usize::from(residual.is_some());
             self.places.resize(self.places.len().max(id as usize + 1), u32::MAX);
             self.places[id as usize] = self.list.len() as u32;
-            self.list.push(Matched { table: id, stamp: tables.stamp(id), residual });
+            let gate = residual.as_ref().and_then(|it| it.gate()).unwrap_or(Track::NONE);
+            self.list.push(Matched { table: id, gate, stamp: tables.stamp(id), residual });
         }
         self.epoch = tables.epoch();
         true

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{mem, slice};
 
 use super::condition::{Check, Condition};
@@ -15,7 +16,7 @@ use crate::base::{low_bits, next_range};
 use crate::chunk::{Bits, RawChunk};
 use crate::edit::Store;
 use crate::entity::Version;
-use crate::table::{MOST_CHUNK_ROWS, Table, TableId};
+use crate::table::{MOST_CHUNK_ROWS, Table, TableId, Versions};
 
 /// Where a run must end. It stays the same for a whole walk.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,6 +146,7 @@ impl<'w> Runs<'w> {
         if self.rows.start >= self.sifted.0.end as usize {
             let asks_versions = !residual.all_leaves(&|check| check.track().is_none());
             if asks_versions && !self.seek(table, residual) {
+                self.pass_quiet_tables();
                 return None;
             }
             let by_chunk = asks_versions
@@ -179,6 +181,21 @@ impl<'w> Runs<'w> {
             self.mask.words = (start - first) / 64..(self.rows.start - first).div_ceil(64);
         }
         (chunks > 0).then(|| table.rows_from(start..self.rows.start))
+    }
+
+    /// Passes over the next tables that are one unchanged chunk. A large game has thousands, and in this short loop
+    /// their cache misses overlap.
+    fn pass_quiet_tables(&mut self) {
+        let is_quiet = |matched: &&Matched| {
+            self.store.tables.all.get(matched.table as usize).is_some_and(|table| {
+                let Versions { tracks, values } = &table.versions;
+                let version =
+                    values.get(matched.gate.0 as usize).filter(|_| values.len() == *tracks);
+                version.is_some_and(|it| it.load(Relaxed) <= self.since.0)
+            })
+        };
+        let quiet = self.later.clone().take_while(is_quiet).count();
+        self.later = self.later.as_slice()[quiet..].iter();
     }
 
     /// Passes over the chunks that their versions rule out, and returns whether one is left.

@@ -82,6 +82,15 @@ fn keep(off: &mut [AtomicU64], len: usize, passes: impl Fn(usize) -> bool) {
 }
 
 impl Condition<Check> {
+    /// A version without whose change no row passes.
+    pub(super) fn gate(&self) -> Option<Track> {
+        match self {
+            Is(check) => check.track(),
+            All(members) => members.iter().find_map(Condition::gate),
+            _ => None,
+        }
+    }
+
     /// A bit for each of the 64 chunks from `first`, which is clear if its versions rule it out.
     pub(super) fn candidates(&self, table: &Table, first: usize, since: Version) -> u64 {
         let of = |member: &Self| member.candidates(table, first, since);

@@ -16,6 +16,8 @@ use crate::entity::Version;
 pub(crate) struct Track(pub(crate) u32);
 
 impl Track {
+    /// No chunk has this.
+    pub(crate) const NONE: Track = Track(u32::MAX);
     /// An entity came, went or moved.
     pub(crate) const ROWS: Track = Track(0);
     /// An entity gained some component.
