@@ -109,6 +109,8 @@ pub mod __private {
 #[doc = include_str!("../docs/neighbours.md")]
 #[doc = include_str!("../docs/skipping.md")]
 #[doc = include_str!("../docs/commands.md")]
+#[doc = include_str!("../docs/entities.md")]
+#[doc = include_str!("../docs/systems.md")]
 #[doc = include_str!("../docs/schedule.md")]
 #[doc = include_str!("../docs/relations.md")]
 #[cfg_attr(feature = "save", doc = include_str!("../docs/saves.md"))]

@@ -349,7 +349,7 @@ impl World {
     /// let mut world = World::new();
     /// let mirror = Transform { scale: Vec3::new(-2.0, 1.0, 1.0), ..Transform::from_translation(Vec3::Y) };
     /// let arm = world.spawn(mirror);
-    /// let hand = world.spawn((Transform::from_translation(Vec3::X), WorldTransform::default()));
+    /// let hand = world.spawn(Transform::from_translation(Vec3::X));
     /// world.set_parent(hand, arm)?;
     /// world.propagate_transforms();
     /// assert_eq!(world.get::<WorldTransform>(hand)?.0.translation, Vec3::new(-2.0, 1.0, 0.0));

@@ -58,6 +58,14 @@ impl Use {
     }
 }
 
+/// The name of something that the two can't use at once. Few uses write, so it starts from those.
+pub(super) fn first_conflict(first: &[Use], second: &[Use]) -> Option<&'static str> {
+    [(first, second), (second, first)].into_iter().find_map(|(own, others)| {
+        let mut writes = own.iter().filter(|it| it.writes);
+        writes.find_map(|write| others.iter().find_map(|other| write.conflict(other)))
+    })
+}
+
 /// One query of a system.
 struct QueryUse {
     accesses: Vec<Access>,
@@ -283,13 +291,10 @@ impl<'a> Setup<'a> {
         second: usize,
         switched: &[Name],
     ) -> Result<(), ScheduleError> {
-        let conflict = |a: &[Use], b: &[Use]| -> Option<&'static str> {
-            a.iter().find_map(|one: &Use| b.iter().find_map(|other: &Use| one.conflict(other)))
-        };
         let (a, b): (&QueryUse, &QueryUse) = (&self.queries[first], &self.queries[second]);
-        let seen: Option<&'static str> = conflict(&a.uses, &b.uses);
+        let seen: Option<&'static str> = first_conflict(&a.uses, &b.uses);
         let can_ask = |one: &QueryUse, other: &QueryUse| {
-            one.borrows && conflict(&one.named, &other.uses).is_some()
+            one.borrows && first_conflict(&one.named, &other.uses).is_some()
         };
         if seen.is_none() && !can_ask(a, b) && !can_ask(b, a) {
             return Ok(());

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::access::{Setup, Tally, Use};
+use super::access::{Setup, Tally, Use, first_conflict};
 use super::apart::Apart;
 use super::execute::{Gates, Node, Segment, Unit, Wait, Wave};
 use super::frame::{Playing, Schedule, Step};
@@ -320,7 +320,7 @@ fn declare_gates(
 /// Puts each unit in the wave after the last one that it conflicts with or was ordered after.
 fn waves(units: &mut [Unit], facts: &[Facts]) -> Vec<Wave> {
     let wait = |own: &Facts, node: usize| {
-        let over = pairs(&facts[node].uses, &own.uses).find_map(|(a, b)| a.conflict(b));
+        let over = first_conflict(&facts[node].uses, &own.uses);
         let is_said = own.earlier.binary_search(&facts[node].entry).is_ok();
         (over.is_some() || is_said).then_some(Wait { node, over })
     };
