@@ -6,7 +6,7 @@ use harrow_ecs::prelude::*;
 use crate::common::{Mixed, Tag, panic_of, worlds};
 
 fn frame<M>(world: &mut World, system: impl IntoSystem<(), M>) {
-    let builder = Schedule::builder().add(Phase::SIMULATION, system.named("system"));
+    let builder = Schedule::builder().add(Phase::SIMULATION, system.into_system().named("system"));
     builder.build(world).unwrap().run(world, Default::default());
 }
 
