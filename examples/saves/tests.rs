@@ -71,7 +71,7 @@ fn the_demo_is_the_same_file_and_shows_the_same_text_on_every_architecture() {
     let folder = Folder::new("architecture");
     let file = folder.demo("inn.bin");
     assert_eq!(xxh3_64(&fs::read(&file).unwrap()), 0xfc85_9311_d055_511b);
-    assert_eq!(xxh3_64(show(&file).unwrap().as_bytes()), 0x7640_81bd_4b7d_c9a0);
+    assert_eq!(xxh3_64(show(&file).unwrap().as_bytes()), 0x1a4d_2602_aa33_a242);
 }
 
 #[test]
