@@ -9,6 +9,8 @@ pub mod command;
 mod component;
 mod edit;
 mod entity;
+#[cfg(all(feature = "explorer", not(target_family = "wasm")))]
+pub mod explorer;
 mod graph;
 mod id;
 mod memory;
@@ -115,5 +117,6 @@ pub mod __private {
 #[doc = include_str!("../docs/relations.md")]
 #[cfg_attr(feature = "save", doc = include_str!("../docs/saves.md"))]
 #[cfg_attr(feature = "replicate", doc = include_str!("../docs/replication.md"))]
+#[cfg_attr(feature = "explorer", doc = include_str!("../docs/explorer.md"))]
 #[doc = include_str!("../docs/storage.md")]
 struct Manual;

@@ -5,16 +5,17 @@ use harrow_ecs::{Error, prelude::*, query::Extractor};
 
 use super::rules::*;
 
-#[derive(Component)]
+#[derive(Component, Clone)]
 pub struct Red;
 
-#[derive(Component)]
+#[derive(Component, Clone)]
 pub struct Blue;
 
 /// The index of one side's units. Shots have no number, so they are not in it.
 pub type Army<Side> = Near<Position, Number, With<Side>>;
 
-struct Hit {
+#[derive(Clone)]
+pub struct Hit {
     unit: Entity,
     ignites: bool,
 }

@@ -3,6 +3,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "explorer")]
+mod explore;
 mod game;
 mod picture;
 mod report;
@@ -40,6 +42,12 @@ struct Flags {
     /// Print JSON in place of the summary
     #[arg(long)]
     json: bool,
+    /// Run until stopped, with a page that shows the battle. It needs `--features explorer`.
+    #[arg(long)]
+    explore: bool,
+    /// The port of that page [default: 0, which takes a free one]
+    #[arg(long, value_name = "N")]
+    explore_port: Option<u16>,
 }
 
 fn main() -> ExitCode {
@@ -51,6 +59,12 @@ fn fight(flags: &Flags) -> Result<(), Box<dyn Error>> {
     let config = flags.seed.into_iter().fold(Config::new(), Config::seed);
     let config = flags.threads.map(usize::from).into_iter().fold(config, Config::threads);
     let (mut world, schedule) = game::start(config, flags.entities)?;
+    if flags.explore || flags.explore_port.is_some() {
+        #[cfg(feature = "explorer")]
+        return explore::run(world, schedule, flags.explore_port.unwrap_or(0));
+        #[cfg(not(feature = "explorer"))]
+        return Err("`--explore` needs a build with `--features explorer`".into());
+    }
     let report = report::run(&mut world, schedule, flags.steps);
     let text = if flags.json { report.to_string() } else { report::text(&report) };
     writeln!(io::stdout(), "{text}")?;

@@ -3,8 +3,19 @@
 use proc_macro2::TokenStream as Tokens;
 use quote::quote;
 use syn::meta::ParseNestedMeta;
-use syn::parse::Parse;
+use syn::parse::ParseStream;
 use syn::{DeriveInput, Generics, Ident, Token, Type, parse_quote};
+
+fn requirement(input: ParseStream<'_>) -> syn::Result<Type> {
+    let ty = input.parse()?;
+    match input.is_empty() || input.peek(Token![,]) {
+        true => Ok(ty),
+        false => {
+            Err(input
+                .error("`requires` takes types alone; give the type that value as its `Default`"))
+        }
+    }
+}
 
 pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
     let [mut split, mut shared, mut row_versions]: [bool; 3] = [false; 3];
@@ -19,7 +30,7 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<Tokens> {
                     Some("requires") if option.input.peek(syn::token::Paren) => {
                         let list;
                         syn::parenthesized!(list in option.input);
-                        required.extend(list.parse_terminated(Type::parse, Token![,])?);
+                        required.extend(list.parse_terminated(requirement, Token![,])?);
                     }
                     _ => {
                         return Err(option.error(

@@ -170,12 +170,19 @@ pub(crate) fn params(input: DeriveInput) -> syn::Result<Tokens> {
     let ecs = crate::paths::ecs();
     let shape = Shape::new(&input, "Params", &quote!(#ecs::schedule::Param))?;
     let (name, item, lists) = (shape.with(&quote!('_)), shape.with(&quote!('__a)), shape.lists());
-    let Shape { members, names, types, .. } = &shape;
+    let Shape { members, names, generics, arguments, bounds, .. } = &shape;
     let lived = shape.fields.iter().map(|field| living(&input, field.ty.to_token_stream(), "__a"));
-    let (inner, lived) = (nested(types.iter()), nested(Vec::from_iter(lived).iter()));
-    let (pattern, ident) = (nested(names.iter()), &input.ident);
+    let (fields, pattern, ident) =
+        (nested(Vec::from_iter(lived).iter()), nested(names.iter()), &input.ident);
     Ok(hidden(quote! {
-        #ecs::__params!(#name, #lists #inner, '__a #item, #lived, #pattern, #ident { #(#members: #names),* });
+        // They are written once, so that no macro among them can be two types.
+        #[allow(type_alias_bounds)]
+        type __Fields<'__a, #generics> where #bounds = #fields;
+
+        #ecs::__params!(
+            #name, #lists __Fields<'static, #arguments>, '__a #item, __Fields<'__a, #arguments>,
+            #pattern, #ident { #(#members: #names),* }
+        );
     }))
 }
 

@@ -73,6 +73,14 @@ pub enum Error {
         "`{component}` can't be used as bytes; it must not be shared, and must derive `bytemuck::Pod` or, if it is generic, be given to `World::register_pod`"
     )]
     NotPod { component: Cow<'static, str> },
+    /// A component has no scalar field with this path.
+    #[error(
+        "`{component}` has no field `{field}`; `ComponentInfo::fields` lists those of a component with lanes"
+    )]
+    NoSuchField { component: Cow<'static, str>, field: String },
+    /// Some text is not a value of a field, which is given after its component's name.
+    #[error("`{field}` must be {wanted}")]
+    BadField { field: String, wanted: String },
     /// A runtime query names one component twice.
     #[error("the query fetches `{component}` twice; keep one term for it")]
     DuplicateTerm { component: Cow<'static, str> },

@@ -13,7 +13,7 @@ pub(crate) use bits::*;
 pub(crate) use collections::*;
 pub use config::*;
 pub use error::*;
-pub(crate) use hint::seldom;
+pub(crate) use hint::{HAS_CLOCK, seldom};
 pub(crate) use macros::{debug, forward};
 pub(crate) use names::short_name;
 pub use unwind::*;

@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::Skipped;
 use crate::base::Set;
-use crate::{Error, World};
+use crate::{Entity, Error, World};
 
 pub(crate) type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -19,6 +19,8 @@ pub struct Failure {
     pub source: String,
     /// If a command failed, the name of the method that recorded it.
     pub command: Option<&'static str>,
+    /// If a function of one entity returned it, that entity.
+    pub entity: Option<Entity>,
     /// What went wrong. Harrow's own errors downcast to [`Error`].
     pub error: Box<dyn std::error::Error + Send + Sync>,
     /// The names of the entities in the error, for people.
@@ -29,6 +31,9 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.source.is_empty() {
             write!(f, "in `{}`, ", self.source)?;
+        }
+        if let Some(entity) = self.entity {
+            write!(f, "for entity {entity}, ")?;
         }
         if let Some(command) = self.command {
             write!(f, "the command `{command}` was skipped: ")?;
@@ -83,8 +88,20 @@ impl World {
 
     #[cold]
     pub(crate) fn fail(&mut self, source: &str, command: Option<&'static str>, error: AnyError) {
-        let names = self.names_in(&error.to_string());
-        let failure = Failure { source: source.to_owned(), command, error, names };
+        self.fail_for(None, source, command, error);
+    }
+
+    #[cold]
+    pub(crate) fn fail_for(
+        &mut self,
+        entity: Option<Entity>,
+        source: &str,
+        command: Option<&'static str>,
+        error: AnyError,
+    ) {
+        let mut failure =
+            Failure { source: source.to_owned(), command, entity, error, names: String::new() };
+        failure.names = self.names_in(&failure.to_string());
         (self.resource_or_default::<ErrorHandler>().0)(failure);
     }
 

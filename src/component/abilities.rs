@@ -1,8 +1,10 @@
-//! Finds out whether a type is `Clone`, `Copy`, `Default` and `Pod`, where its `Component` impl is written.
+//! Finds out whether a type is `Clone`, `Copy`, `Default`, `Pod` and `Lanes`, where its `Component` impl is written.
 
 #![forbid(unsafe_code)]
 
 use bytemuck::Pod;
+use harrow_kernels::__private::{FieldInfo, describe};
+use harrow_kernels::Lanes;
 
 /// What `T` is known to have. An inherent method wins over one of [`Lacking`], but only if its bound holds
 /// where it is called.
@@ -11,14 +13,18 @@ pub struct Abilities<T> {
     pub(crate) default: Option<fn() -> T>,
     pub(crate) pod: bool,
     pub(crate) copy: bool,
+    pub(crate) fields: Option<fn() -> Vec<FieldInfo>>,
 }
 
 impl<T> Abilities<T> {
     /// None yet.
     pub fn none() -> Self {
-        Self { clone: None, default: None, pod: false, copy: false }
+        Self { clone: None, default: None, pod: false, copy: false, fields: None }
     }
 }
+
+/// Otherwise no program compiles the code that lists them.
+const LISTS_FIELDS: bool = cfg!(feature = "inspect");
 
 macro_rules! probes {
     ($($bound:ident: $method:ident, $field:ident = $value:expr;)*) => {
@@ -46,6 +52,7 @@ probes! {
     Copy: with_copy, copy = true;
     Default: with_default, default = Some(T::default);
     Pod: with_pod, pod = true;
+    Lanes: with_lanes, fields = if const { LISTS_FIELDS && size_of::<T>() <= 1024 } { Some(describe::<T>) } else { None };
 }
 
 impl<T> Lacking for Abilities<T> {}
@@ -62,5 +69,6 @@ macro_rules! __abilities {
             .with_copy()
             .with_default()
             .with_pod()
+            .with_lanes()
     }};
 }

@@ -8,6 +8,8 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use harrow_kernels::__private::FieldInfo;
+
 use super::Filler;
 use super::erased::Functions;
 use super::{Abilities, Component, Erased, RawLayout, Required, Requirements, Staged};
@@ -40,6 +42,8 @@ pub struct ComponentInfo {
     pub(crate) erased: Option<Box<dyn Erased>>,
     /// The components that it names as required, if it names any. Each has a default.
     requires: OnceLock<Box<[ComponentId]>>,
+    /// Its scalar fields, if it is known to have lanes.
+    pub(crate) fields: OnceLock<Box<[FieldInfo]>>,
     // These are never taken back.
     watched: AtomicU8,
     /// The time from which it is watched for being disabled.
@@ -80,6 +84,11 @@ impl ComponentInfo {
     /// The name that it was registered with, or else that of its type, for people.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The same without the paths of modules.
+    pub fn short_name(&self) -> String {
+        crate::base::short_name(&self.name)
     }
 
     /// The size of one whole value.
@@ -205,6 +214,7 @@ impl ComponentInfo {
             drop: None,
             erased: None,
             requires: OnceLock::new(),
+            fields: OnceLock::new(),
             watched: AtomicU8::new(0),
             copy: AtomicBool::new(false),
             disables_from: AtomicU64::new(0),
@@ -225,6 +235,9 @@ impl ComponentInfo {
             ..ComponentInfo::plain(id, type_name::<T>().into(), alloc::Layout::new::<T>())
         };
         if let Some(fields) = T::Layout::fields() {
+            if cfg!(feature = "inspect") {
+                info.fields = OnceLock::from(Box::from(&fields[..]));
+            }
             let strips = fields.into_iter().map(|field| Strip {
                 element: alloc::Layout::from_size_align(field.size, field.size)
                     .expect("it is a power of two"),
@@ -245,6 +258,7 @@ impl ComponentInfo {
     fn learn<T: Component>(&self, abilities: Abilities<T>) {
         abilities.clone.map(|clone| self.functions().clone.set(clone));
         abilities.default.map(|default| self.functions().default.set(default));
+        abilities.fields.map(|list| self.fields.get_or_init(|| list().into()));
         self.copy.fetch_or(abilities.copy || abilities.pod, Ordering::Relaxed);
         self.pod.fetch_or(abilities.pod && !self.shared, Ordering::Relaxed);
     }

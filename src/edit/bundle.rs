@@ -261,6 +261,12 @@ macro_rules! __bundle {
         pub struct __Clones<$($generics)*>($(<$ty as $crate::__private::Parts>::Clones,)*) where $($bounds)*;
         $crate::__copy!(__Ptrs [$($generics)*] [$($arguments)*] [$($bounds)*]);
 
+        // With `Copy` fields its `Drop` would run in the middle of a change.
+        trait ABundleCannotImplementDrop {}
+        #[allow(drop_bounds)]
+        impl<__T: ::std::ops::Drop> ABundleCannotImplementDrop for __T {}
+        impl<$($generics)*> ABundleCannotImplementDrop for $name where $($bounds)* {}
+
         // SAFETY: each item goes through the fields in order.
         unsafe impl<$($generics)*> $crate::__private::Parts for $name where $($bounds)* {
             type Ptrs = __Ptrs<$($arguments)*>;

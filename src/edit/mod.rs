@@ -11,6 +11,8 @@ mod by_id;
 mod check;
 mod copies;
 mod disabled;
+#[cfg(feature = "inspect")]
+mod fields;
 mod lives;
 mod moves;
 mod prefab;

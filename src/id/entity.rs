@@ -205,6 +205,14 @@ unsafe impl Field for Entity {
     fn show(value: Entity) -> String {
         format!("{value:?}")
     }
+
+    fn parse(text: &str) -> Result<Entity, String> {
+        Entity::parse(text).ok_or_else(|| "an id such as `3v1`".to_owned())
+    }
+
+    fn number(value: Entity) -> f64 {
+        value.index().into()
+    }
 }
 
 /// Whether a field can be read as an `Option<Entity>`.

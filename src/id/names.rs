@@ -34,3 +34,10 @@ impl fmt::Debug for StableId {
 /// A component's number in one world. They count up in the order of registration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ComponentId(pub(crate) u32);
+
+impl ComponentId {
+    /// Its place among the [components](crate::World::components) of its world.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

@@ -122,8 +122,17 @@ impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P>
     /// Gives up the borrow for the right to its rows.
     #[inline]
     #[track_caller]
+    #[allow(clippy::let_and_return)]
     pub(super) fn grant(self) -> Grant<'w, Q, P> {
-        self.try_grant().0
+        let grant = self.try_grant().0;
+        #[cfg(feature = "inspect")]
+        super::tally::note_rows(
+            &grant.world.store,
+            &grant.plan.matches,
+            grant.window.since,
+            grant.tests.erased(),
+        );
+        grant
     }
 
     /// The same, leaving the cursor where it is.

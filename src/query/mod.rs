@@ -66,6 +66,8 @@ mod runtime;
 mod seeker;
 pub(crate) mod selection;
 mod sieve;
+#[cfg(feature = "inspect")]
+pub(crate) mod tally;
 pub(crate) mod tasks;
 pub(crate) mod terms;
 pub(crate) mod writer;

@@ -6,7 +6,8 @@ use glam::{Affine3, Vec3};
 use harrow_kernels::__private::StandardFloats;
 
 use super::Transform;
-use crate::{Commands, Entity, Error, World};
+use crate::command::EntityCommands;
+use crate::{Commands, Entity, EntityMut, Error, World};
 
 impl World {
     /// As [`set_parent`](Self::set_parent) or, with `None`, [`clear_parent`](Self::clear_parent). It also gives
@@ -80,5 +81,19 @@ impl Commands<'_> {
                 world.reparent_in_place(ids.real(*child), parent.map(|it| ids.real(it)))
             },
         );
+    }
+}
+
+impl EntityMut<'_> {
+    /// As [`World::reparent_in_place`].
+    pub fn reparent_in_place(&mut self, parent: Option<Entity>) -> Result<&mut Self, Error> {
+        self.then(|world, id| world.reparent_in_place(id, parent))
+    }
+}
+
+impl EntityCommands<'_> {
+    /// As [`Commands::reparent_in_place`].
+    pub fn reparent_in_place(&mut self, parent: Option<Entity>) -> &mut Self {
+        self.then(|commands, id| commands.reparent_in_place(id, parent))
     }
 }

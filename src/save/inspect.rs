@@ -10,7 +10,7 @@ use super::source::Source;
 use super::value::{Node, Reading};
 use crate::storage::ComponentInfo;
 use crate::transfer::Update;
-use crate::{Entity, Error, World};
+use crate::{ComponentId, Entity, Error, World};
 
 impl World {
     /// The names of those of an entity's components that the [`Schema`](super::Schema) has one for, sorted.
@@ -29,12 +29,16 @@ impl World {
     /// # Errors
     /// If the entity is dead.
     pub fn names_of(&self, entity: Entity) -> Result<Vec<&str>, Error> {
-        let name = |info: &ComponentInfo| {
-            Some(self.schema().entries()[self.schema().index_of_component(info)?].name.as_str())
-        };
+        let name = |info: &ComponentInfo| self.schema_name(info.id());
         let mut names: Vec<&str> = self.components_of(entity)?.filter_map(name).collect();
         names.sort_unstable();
         Ok(names)
+    }
+
+    /// The name that the schema has for a component, if any.
+    pub fn schema_name(&self, component: ComponentId) -> Option<&str> {
+        let index = self.schema().index_of_component(self.component_info(component).ok()?)?;
+        Some(&self.schema().entries()[index].name)
     }
 
     /// One component of an entity, as a file has it.

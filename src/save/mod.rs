@@ -47,6 +47,7 @@ pub(crate) mod maps;
 mod numbering;
 mod outline;
 mod plain;
+mod plugins;
 mod progress;
 mod ring;
 mod rollback;

@@ -19,7 +19,7 @@ use super::source::Migration;
 use super::value::{Node, Reading, Value};
 use crate::relation::{ChildOf, Link, OwnedBy, Relation};
 use crate::schedule::saved::{Clocks, Roster, Schedules};
-use crate::schedule::{ScheduleBuilder, Time, Timer};
+use crate::schedule::{Time, Timer};
 use crate::storage::ComponentInfo;
 use crate::transfer::Kind;
 use crate::{Component, Mutable, World};
@@ -296,6 +296,7 @@ static STOCK: LazyLock<Schema> = LazyLock::new(|| {
             Some(Rollback::Local),
         ))
         .local::<Schema>()
+        .local::<Added>()
         .local::<Schedules>();
     #[cfg(feature = "glam")]
     let schema: Schema = schema
@@ -378,6 +379,25 @@ impl Schema {
         self.amend(&[key], |all: &mut Declarations| all.rollbacks.push((key, rollback)))
     }
 
+    /// Adds what `other` says of the types that this says nothing about.
+    fn or(self, other: &Schema) -> Schema {
+        let own = Arc::clone(&self.0);
+        let is_new = |key: &Key| {
+            !own.places.contains_key(key)
+                && own.rollbacks.iter().all(|it| it.0 != *key)
+                && !own.unsaved.contains(&key.0)
+        };
+        let is_added = |entry: &&Entry| match entry.key() {
+            Some(key) => is_new(&key),
+            None => own.entries.iter().all(|it| it.name != entry.name),
+        };
+        self.amend(&[], |all| {
+            all.entries.extend(other.0.entries.iter().filter(is_added).cloned());
+            all.rollbacks.extend(other.0.rollbacks.iter().filter(|it| is_new(&it.0)).cloned());
+            all.unsaved.extend(other.0.unsaved.iter().filter(|id| is_new(&(**id, "component"))));
+        })
+    }
+
     /// Whether one is a clone of the other.
     #[cfg(feature = "replicate")]
     pub(crate) fn is_same(&self, other: &Schema) -> bool {
@@ -456,6 +476,9 @@ impl Schema {
     }
 }
 
+/// The resource that holds the world's schema as it was after the last `add_schema`.
+pub(super) struct Added(pub(super) Schema);
+
 /// The most bytes of a name.
 pub(super) const MOST_NAME: usize = 255;
 
@@ -471,31 +494,16 @@ impl fmt::Debug for Schema {
     }
 }
 
-impl<H> ScheduleBuilder<H> {
-    /// Adds declarations to the world's schema, as a [setup](Self::add_setup), so that each plugin can declare its
-    /// own types. A later [`World::set_schema`] replaces them all.
-    ///
-    /// ```
-    /// # use harrow_ecs::{prelude::*, save::Type};
-    /// let mut world = World::new();
-    /// Schedule::builder().add_schema(|all| all.with(Type::<u32>::component("health"))).build(&mut world)?;
-    /// world.spawn(7_u32);
-    /// assert!(world.to_json()?.contains("health"));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    #[track_caller]
-    pub fn add_schema(self, declare: impl FnOnce(Schema) -> Schema + Send + 'static) -> Self {
-        self.add_setup(|world| world.set_schema(&declare(world.schema().clone())))
-    }
-}
-
 impl World {
     /// Says what becomes of the world's types in files and snapshots, and registers its components. Until
-    /// then a world has [`Schema::new`].
+    /// then a world has [`Schema::new`]. What [plugins have declared](crate::schedule::ScheduleBuilder::add_schema) stays,
+    /// unless this says otherwise.
     ///
     /// # Errors
     /// If a name is empty, too long, used twice or starts `harrow.`, or a runtime component can't be registered.
     pub fn set_schema(&mut self, schema: &Schema) -> Result<(), SaveError> {
+        let schema =
+            &self.resource::<Added>().map_or(schema.clone(), |added| schema.clone().or(&added.0));
         schema.check_names()?;
         for entry in schema.entries() {
             if let Role::Component(codec) = &entry.role {

@@ -6,6 +6,7 @@ use std::any::{TypeId, type_name};
 
 use super::ScheduleError;
 use super::mailbox::Inbox;
+use super::tray::Tray;
 use super::upkeep::Upkeep;
 use crate::World;
 use crate::query::access::Access;
@@ -93,6 +94,8 @@ pub struct Setup<'a> {
     /// Whether it is a kernel that may go in the order of a spatial index.
     pub(super) is_routed: bool,
     pub(crate) indexes: Vec<Upkeep>,
+    /// Where its errors go, if it returns any.
+    pub(super) tray: Option<Tray>,
     pub(super) tally: &'a mut Tally,
 }
 
@@ -127,6 +130,7 @@ impl<'a> Setup<'a> {
             needs_cursor: false,
             is_routed: false,
             indexes: Vec::new(),
+            tray: None,
         }
     }
 

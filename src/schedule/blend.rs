@@ -2,15 +2,14 @@
 
 #![forbid(unsafe_code)]
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 use std::panic::Location;
 
 use super::groups::Part;
 use super::phase::Home;
-use super::{Phase, ScheduleBuilder, System, Time};
-use crate::base::short_name;
-use crate::query::IncludeDisabled;
-use crate::{Component, World};
+use super::{IntoSystem, Phase, ScheduleBuilder, Time};
+use crate::query::{IncludeDisabled, Without};
+use crate::{Component, Error, World};
 
 /// A value that can be drawn part of the way to another. Floats, glam's vectors, `Quat` and both transforms have it,
 /// and a struct of those can derive it.
@@ -63,7 +62,6 @@ impl Blend for glam::Quat {
 /// # use std::time::Duration;
 /// # use harrow_ecs::prelude::*;
 /// #[derive(Component, Blend, Clone)]
-/// #[harrow(requires(Previous<Height>))]
 /// struct Height(f32);
 ///
 /// fn rise(height: &mut Height) {
@@ -100,21 +98,34 @@ impl<T: Blend> Previous<T> {
 }
 
 impl<H> ScheduleBuilder<H> {
-    /// Copies each `T` to the entity's [`Previous<T>`], if it has one, before all the systems of each tick.
+    /// Gives each entity that has a `T` a [`Previous<T>`], and copies the `T` to that before all the systems of each
+    /// tick. If `T` requires its `Previous`, that spares each new entity a move.
     #[track_caller]
     pub fn interpolate<T: Component + Blend>(mut self) -> Self {
         if self.plugins.added.contains(&TypeId::of::<Previous<T>>()) {
             return self;
         }
         self.plugins.added.push(TypeId::of::<Previous<T>>());
-        let name = short_name(type_name::<Previous<T>>());
-        let mut system = System::exclusive(name, |world, _| {
-            T::settle(world);
-            let rows = world.query::<(&mut Previous<T>, IncludeDisabled<&T>)>();
-            rows.par_for_each(|(mut before, now)| before.0 = Some(T::clone(&now)));
-        });
-        system.adopt(None, Location::caller());
-        self.parts.insert(0, (Home::Phase(Phase::SIMULATION), Part::System(system)));
+        for (phase, mut system) in [
+            (Phase::SIMULATION, remember::<T>.into_system()),
+            (Phase::PRESENTATION, add_previous::<T>.into_system()),
+        ] {
+            system.adopt(Some("harrow"), Location::caller());
+            self.parts.insert(0, (Home::Phase(phase), Part::System(system)));
+        }
         self
     }
+}
+
+fn add_previous<T: Component + Blend>(world: &mut World) -> Result<(), Error> {
+    let bare = world.query::<IncludeDisabled<&T>>().filter::<Without<Previous<T>>>();
+    Ok(bare.insert(Previous::<T>(None)).map(drop)?)
+}
+
+fn remember<T: Component + Blend>(world: &mut World) -> Result<(), Error> {
+    add_previous::<T>(world)?;
+    T::settle(world);
+    let rows = world.query::<(&mut Previous<T>, IncludeDisabled<&T>)>();
+    rows.par_for_each(|(mut before, now)| before.0 = Some(T::clone(&now)));
+    Ok(())
 }

@@ -71,7 +71,7 @@ where
         // SAFETY: the caller's promise.
         let (function, (params, errors)) =
             unsafe { (self.0.get(), <(P, Out::Errors)>::item(state, task, world)) };
-        function.call_with_mut(params).report(errors);
+        function.call_with_mut(params).report(None, errors);
     }
 }
 
@@ -122,6 +122,13 @@ macro_rules! pass {
     (whole_blocks = $whole_blocks:literal) => {
         fn begin(&mut self, world: &World, moment: Moment) {
             self.query.begin(world, moment);
+            #[cfg(feature = "inspect")]
+            crate::query::tally::note_rows(
+                &world.store,
+                &self.query.plan.matches,
+                moment.window.since,
+                None,
+            );
             if $whole_blocks {
                 self.agreement = Agreement::default();
                 self.shares_chunks =

@@ -15,7 +15,6 @@ use super::phase::{Home, Houses};
 use super::plan::Planner;
 use super::preparations::Plugins;
 use super::state::{self, Stage};
-use super::system::Work;
 use super::{IntoSystem, Phase, ScheduleError, State, SyncPoint, System, Time};
 use crate::World;
 
@@ -24,7 +23,6 @@ type Section<H> = (Phase, Vec<Part<H>>);
 
 struct StateType {
     type_id: TypeId,
-    insert: Box<dyn FnOnce(&mut World) + Send>,
     advance: fn(&mut World, Stage),
 }
 
@@ -64,19 +62,27 @@ impl<H> Default for ScheduleBuilder<H> {
 
 impl<H> ScheduleBuilder<H> {
     /// Adds a system, or a [tuple of them](IntoSystem), to the end of a phase or of a [set](super::SystemSet). One that
-    /// must come before an earlier one, by `before` or `after`, is brought forward to just before that.
+    /// must come before an earlier one, by `before` or `after`, is brought forward to just before that. It brings along
+    /// what comes before it in its tuple or its set, and a set the sets before it, unless they were told otherwise.
     #[track_caller]
     pub fn add<M>(mut self, to: impl Houses, system: impl IntoSystem<H, M>) -> Self {
         let mut system = system.into_system();
-        system.adopt(self.plugins.current, Location::caller());
+        system.adopt(self.plugins.current(), Location::caller());
         self.parts.push((to.home(), Part::System(system)));
         self
     }
 
     /// Adds the systems of a list, in order.
     #[track_caller]
-    pub fn add_all(self, to: impl Houses, systems: impl IntoIterator<Item = System<H>>) -> Self {
-        self.add(to, System::of(None, Work::Group(Vec::from_iter(systems))))
+    pub fn add_all(
+        mut self,
+        to: impl Houses,
+        systems: impl IntoIterator<Item = System<H>>,
+    ) -> Self {
+        for system in systems {
+            self = self.add(to, system);
+        }
+        self
     }
 
     /// Adds a sync point to the end of a phase, so between the systems before and after this call.
@@ -92,19 +98,12 @@ impl<H> ScheduleBuilder<H> {
         self
     }
 
-    /// Adds a type of [`State`], with its first value. A world that has that state keeps its own.
+    /// Adds a type of [`State`], with its first value. That counts as a [resource](Self::add_resource)
+    /// does, so a world that has that state keeps its own.
     pub fn add_state<S: Clone + PartialEq + Send + Sync + 'static>(mut self, first: S) -> Self {
-        let insert = |world: &mut World| {
-            if world.resource::<State<S>>().is_err() {
-                world.insert_resource(State::new(first));
-            }
-        };
+        self.plugins.offer(State::new(first));
         self.states.retain(|state: &StateType| state.type_id != TypeId::of::<S>());
-        self.states.push(StateType {
-            type_id: TypeId::of::<S>(),
-            insert: Box::new(insert),
-            advance: state::advance::<S>,
-        });
+        self.states.push(StateType { type_id: TypeId::of::<S>(), advance: state::advance::<S> });
         self
     }
 
@@ -199,7 +198,6 @@ impl<H> ScheduleBuilder<H> {
         planner.find_sync_points()?;
         let advances: Vec<fn(&mut World, Stage)> =
             self.states.iter().map(|state: &StateType| state.advance).collect();
-        self.states.into_iter().for_each(|state: StateType| (state.insert)(world));
         if world.resource::<Time>().is_err() {
             world.insert_resource(Time::default());
         }

@@ -25,7 +25,7 @@ pub enum ScheduleError {
     /// The orderings can't all hold. Each of these must come before the next, and the last before the
     /// first.
     #[error(
-        "each of these must come before the next, and the last before the first: {systems:?}; drop a `before` or an `after`"
+        "each of these must come before the next, and the last before the first: {systems:?}; drop a `before` or an `after`, or check that it doesn't go against their phases"
     )]
     Cycle { systems: Vec<String> },
     /// Two systems, sets, sync points or phases have one name.
@@ -52,7 +52,9 @@ pub enum ScheduleError {
     #[error("the step that is added at {added_at} failed: {cause}")]
     Setup { added_at: &'static Location<'static>, cause: String },
     /// Something names a system, a sync point or a phase that the schedule lacks.
-    #[error("`{by}` refers to `{name}`, which is not in the schedule")]
+    #[error(
+        "`{by}` refers to `{name}`, which is not in the schedule; add it, or give a plugin's system as its function or as `plugin::name`"
+    )]
     UnknownName { by: String, name: String },
     /// A system depends on a type of state that the schedule lacks.
     #[error(

@@ -15,6 +15,7 @@ use super::fusion;
 use super::mailbox::Mailbox;
 use super::runnable::{Runnable, Test};
 use super::stopwatch::Stopwatch;
+use super::tray::Tray;
 use super::upkeep::Upkeeps;
 use crate::World;
 use crate::query::condition::Name;
@@ -95,6 +96,8 @@ pub(super) struct Node {
     pub(super) runnable: Box<dyn Runnable>,
     pub(super) gates: Gates,
     pub(super) has_rows: bool,
+    /// What it fetches from its own rows.
+    pub(super) columns: Box<[Name]>,
     /// The parameter that keeps it on one thread.
     pub(super) serial: Option<&'static str>,
     /// Whether it has begun and not ended.
@@ -272,6 +275,8 @@ pub(super) struct Segment {
     /// In the declared order.
     pub(super) units: Vec<Unit>,
     pub(super) waves: Vec<Wave>,
+    /// That of each node which may return an error.
+    pub(super) trays: Vec<(usize, Tray)>,
     /// Whether its last run was long enough.
     is_worth_threads: bool,
 }
@@ -300,6 +305,7 @@ impl Segment {
         if let Some(stopwatch) = stopwatch {
             self.is_worth_threads = stopwatch.is_worth_threads();
         }
+        self.trays.iter().for_each(|(node, tray)| tray.deliver(&nodes[*node].name, world));
     }
 }
 

@@ -14,6 +14,7 @@ use harrow_kernels::__private::StandardFloats;
 use super::execute::{Gates, Node, Segment, blame, span};
 use super::identity::Identity;
 use super::leftovers::Leftovers;
+use super::pace::Pace;
 use super::params::Awaited;
 use super::roster::pass_sleepers;
 use super::state::Stage;
@@ -61,7 +62,13 @@ pub struct Schedule<H = ()> {
     pub(super) meters: Vec<(Label, Meter)>,
     /// Why each system is where it is, for people.
     pub(super) reasons: Map<Label, String>,
+    pub(super) pace: Pace,
+    pub(super) before_frame: Vec<Tool<H>>,
+    #[cfg(feature = "inspect")]
+    pub(super) history: super::profile::history::History,
 }
+
+type Tool<H> = Box<dyn FnMut(&mut Schedule<H>, &mut World) + Send>;
 
 impl Schedule {
     /// Runs one frame, in which `elapsed` has passed. It returns the commands that were skipped. Those
@@ -126,12 +133,63 @@ impl<H> Schedule<H> {
         context: &mut H,
         elapsed: Duration,
     ) -> &[Skipped] {
+        if !self.before_frame.is_empty() {
+            self.call_tools(world);
+        }
         self.guarded(world, |this: &mut Self, world: &mut World| {
+            #[cfg(feature = "inspect")]
+            let start = this.history.begin(&this.meters);
             let mut context = Context { host: context, floats: StandardFloats::enter() };
             this.leftovers.play_inherited(world, &mut this.skipped);
             this.frame(world, &mut context, elapsed);
             context.check_floats(world);
+            #[cfg(feature = "inspect")]
+            this.history.end(start.filter(|_| !this.pace.stood_still), &this.meters);
         })
+    }
+
+    /// Calls `tool` at the start of each `run`, when no system is running. It is for an editor or a debugger.
+    pub fn before_frame(
+        &mut self,
+        tool: impl FnMut(&mut Schedule<H>, &mut World) + Send + 'static,
+    ) {
+        self.before_frame.push(Box::new(tool));
+    }
+
+    #[cold]
+    fn call_tools(&mut self, world: &mut World) {
+        let mut tools = std::mem::take(&mut self.before_frame);
+        let call = || tools.iter_mut().for_each(|tool| tool(self, world));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(call));
+        self.before_frame.splice(..0, tools);
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+    }
+
+    /// Stops the ticks, or lets them go on. While it is paused, a frame runs every phase but the simulation, and its
+    /// time is not made up for later.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let mut schedule = Schedule::builder().build(&mut world)?;
+    /// schedule.set_paused(true);
+    /// schedule.step();
+    /// (0..5).for_each(|_| _ = schedule.run(&mut world, Default::default()));
+    /// assert_eq!(world.resource::<Time>()?.tick(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn set_paused(&mut self, paused: bool) {
+        self.pace.is_paused = paused;
+    }
+
+    /// Whether it is paused.
+    pub fn is_paused(&self) -> bool {
+        self.pace.is_paused
+    }
+
+    /// Gives the next frame one tick, if that is paused.
+    pub fn step(&mut self) {
+        self.pace.steps = true;
     }
 
     /// Plays the systems' commands that wait for a sync point of the next frame, as those from the
@@ -169,7 +227,7 @@ impl<H> Schedule<H> {
     /// # Ok::<(), harrow_ecs::schedule::ScheduleError>(())
     /// ```
     pub fn times(&self) -> impl Iterator<Item = (&str, Duration)> {
-        self.meters.iter().map(|(name, meter)| (&**name, meter.total()))
+        self.meters.iter().filter_map(|(name, meter)| Some((&**name, meter.total()?)))
     }
 
     #[track_caller]
@@ -229,9 +287,11 @@ impl<H> Schedule<H> {
         (now.frame, now.delta) = (now.frame + 1, elapsed);
         now.step = self.step.map(|(step, _): (Duration, u32)| step);
         let frame: u64 = now.frame;
-        let (ticks, length): (u32, Duration) = match self.step {
-            None => (1, elapsed),
-            Some((step, most)) => {
+        let has_ticked = self.step.is_none() && !self.pace.stood_still;
+        let (ticks, length): (u32, Duration) = match (self.pace.ticks(), self.step) {
+            (Some(ticks), _) => (ticks, now.step.unwrap_or(elapsed)),
+            (None, None) => (1, elapsed),
+            (None, Some((step, most))) => {
                 let owed: u128 = now.remainder.as_nanos() + elapsed.as_nanos();
                 now.remainder = Duration::from_nanos_u128(owed % step.as_nanos());
                 ((owed / step.as_nanos()).min(most.into()) as u32, step)
@@ -241,7 +301,7 @@ impl<H> Schedule<H> {
         let mut done = 0;
         if !self.change.is_empty() {
             self.run_steps(0..self.change.start, world, context, frame);
-            self.change_states(world, context, next_tick, self.step.is_none());
+            self.change_states(world, context, next_tick, has_ticked);
             done = self.change.end;
         }
         self.run_steps(done..first, world, context, frame);

@@ -83,7 +83,15 @@ pub(super) fn lay_out<H>(
     }
     for (phase, part) in tops {
         match part {
-            Part::System(system) => layout.add(phase, system, &Inherited::default())?,
+            Part::System(system) => {
+                let first = layout.parts.len();
+                layout.add(phase, system, &Inherited::default())?;
+                for (_, part) in layout.parts.iter_mut().skip(first + 1) {
+                    if let Part::System(system) | Part::Open(system) = part {
+                        system.head.continues = true;
+                    }
+                }
+            }
             part => layout.parts.push((phase, part)),
         }
     }

@@ -8,7 +8,7 @@ use super::function::{Call, CallList, CallMut, Takes};
 use super::outcome::{Never, Outcome};
 use super::params::Param;
 use super::system::Work;
-use crate::{Kernel, World};
+use crate::{Entity, Kernel, World};
 
 /// A reach or a way of returning, which makes a system of the function `G`.
 pub trait Makes<H, G, P, M> {
@@ -89,11 +89,11 @@ where
     G: for<'t, 'p, 'b> Visits<'t, 'p, 'b, A, M, O>,
 {
     fn make(function: G) -> System<H> {
-        System::for_each::<A::Terms, A::Filter, (A::Param, O::Errors)>(
+        System::for_each::<(Entity, A::Terms), A::Filter, (A::Param, O::Errors)>(
             "",
             #[inline(always)]
-            move |items, (params, errors)| {
-                function.visit(A::give(&mut A::hold(items), params)).report(errors);
+            move |(entity, items), (params, errors)| {
+                function.visit(A::give(&mut A::hold(items), params)).report(Some(entity), errors);
             },
         )
     }

@@ -52,11 +52,14 @@ mod mailbox;
 mod naming;
 mod order;
 mod outcome;
+mod pace;
 pub(crate) mod params;
 mod phase;
 mod plan;
 mod plugin;
 mod preparations;
+#[cfg(feature = "inspect")]
+mod profile;
 mod roster;
 mod runnable;
 #[cfg(feature = "save")]
@@ -67,6 +70,7 @@ mod system;
 mod time;
 mod timer;
 mod timing;
+mod tray;
 pub(crate) mod upkeep;
 
 pub use arguments::Where;
@@ -81,6 +85,8 @@ pub use params::{Local, Param, Producer, Producers, Res, ResMut};
 use phase::Label;
 pub use phase::{Phase, SyncPoint, SystemSet};
 pub use plugin::Plugin;
+#[cfg(feature = "inspect")]
+pub use profile::{FrameProfile, Profile, Span, SystemProfile};
 pub use state::{DespawnOnExit, State};
 pub use system::System;
 pub use time::Time;

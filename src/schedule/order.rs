@@ -106,6 +106,29 @@ impl<'a> Directory<'a> {
         Ok(earlier)
     }
 
+    /// Adds that the members of a tuple or a set, and the sets of one place, keep their order wherever they can.
+    fn keep_lists(&self, mut earlier: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
+        // For each group and section, its last member and its last group so far.
+        let mut lasts: Map<_, [Option<usize>; 2]> = Map::default();
+        for (index, entry) in self.entries.iter().enumerate().filter(|it| it.1.role != Role::Closes)
+        {
+            let [member, group] = lasts.entry((self.group[index], entry.section)).or_default();
+            let before = [
+                member
+                    .replace(self.last[index])
+                    .filter(|_| entry.head.is_some_and(|head| head.continues)),
+                (entry.role == Role::Opens).then(|| group.replace(self.last[index])).flatten(),
+            ];
+            for other in before.into_iter().flatten() {
+                if !follows(&earlier, other, index) {
+                    earlier[index].push(other);
+                }
+            }
+            earlier[index].sort_unstable();
+        }
+        earlier
+    }
+
     /// The end of a group goes by the group's name.
     fn name(&self, index: usize) -> &'a str {
         let start = self.group[index].filter(|_| self.entries[index].role == Role::Closes);
@@ -139,10 +162,20 @@ impl<'a> Directory<'a> {
     }
 }
 
+/// Whether `later` has to come after `first`, however indirectly.
+fn follows(earlier: &[Vec<usize>], later: usize, first: usize) -> bool {
+    let (mut seen, mut open) = (vec![false; earlier.len()], vec![later]);
+    while let Some(entry) = open.pop() {
+        open.extend(earlier[entry].iter().filter(|it| !std::mem::replace(&mut seen[**it], true)));
+    }
+    seen[first]
+}
+
 /// An entry that must come before another is brought forward to just before that one.
 pub(super) fn order(entries: &[Entry<'_>]) -> Result<Order, ScheduleError> {
     let directory = Directory::new(entries)?;
-    let earlier = directory.earlier()?;
+    let said = directory.earlier()?;
+    let earlier = directory.keep_lists(said.clone());
     let (mut sequence, mut placed) = (Vec::new(), vec![false; entries.len()]);
     let mut reasons = vec![String::new(); entries.len()];
     for start in 0..entries.len() {
@@ -165,5 +198,5 @@ pub(super) fn order(entries: &[Entry<'_>]) -> Result<Order, ScheduleError> {
             }
         }
     }
-    Ok(Order { sequence, earlier, reasons })
+    Ok(Order { sequence, earlier: said, reasons })
 }

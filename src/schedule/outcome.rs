@@ -3,12 +3,13 @@
 use super::ScheduleError;
 use super::access::Setup;
 use super::params::{Param, Provide};
-use crate::World;
+use super::tray::{Returned, Tray};
 use crate::command::failure::AnyError;
+use crate::{Entity, World};
 
 /// The result of a system in which `?` takes any error. The error goes to the
 /// [error handler](World::set_error_handler) with the system's name, and the frame goes on. What the system
-/// had written and recorded stays.
+/// had written and recorded stays, and a function of one entity is still called for the rest.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
@@ -35,7 +36,7 @@ pub trait Outcome: 'static {
     type Errors: Param;
 
     fn into_error(self) -> Option<AnyError>;
-    fn report(self, errors: <Self::Errors as Provide>::Item<'_>);
+    fn report(self, entity: Option<Entity>, errors: <Self::Errors as Provide>::Item<'_>);
 }
 
 /// Names `!`, which a closure returns if all that it does is panic.
@@ -59,7 +60,7 @@ macro_rules! infallible {
             }
 
             #[inline(always)]
-            fn report(self, (): ()) {}
+            fn report(self, _: Option<Entity>, (): ()) {}
         }
     )*};
 }
@@ -74,8 +75,8 @@ impl<E: Into<AnyError> + 'static> Outcome for Result<(), E> {
     }
 
     #[inline(always)]
-    fn report(self, errors: &mut Vec<AnyError>) {
-        errors.extend(self.into_error());
+    fn report(self, entity: Option<Entity>, errors: &mut Returned) {
+        errors.extend(self.into_error().map(|error| (entity, error)));
     }
 }
 
@@ -83,22 +84,23 @@ pub enum Errors {}
 
 // SAFETY: an item is the task's own list.
 unsafe impl Provide for Errors {
-    type Item<'a> = &'a mut Vec<AnyError>;
-    /// The system's name.
-    type State = String;
-    type Task = Vec<AnyError>;
+    type Item<'a> = &'a mut Returned;
+    type State = Tray;
+    type Task = Returned;
 
-    fn declare(setup: &mut Setup<'_>) -> Result<String, ScheduleError> {
-        Ok(setup.name().to_owned())
+    fn declare(setup: &mut Setup<'_>) -> Result<Tray, ScheduleError> {
+        Ok(setup.tray.get_or_insert_default().clone())
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(_: &'a String, task: &'a mut Self::Task, _: &'a World) -> Self::Item<'a> {
+    unsafe fn item<'a>(_: &'a Tray, task: &'a mut Returned, _: &'a World) -> Self::Item<'a> {
         task
     }
 
     #[inline]
-    fn gather(name: &mut String, task: &mut Self::Task, world: &mut World) {
-        task.drain(..).for_each(|error| world.fail(name, None, error));
+    fn gather(tray: &mut Tray, task: &mut Returned, _: &mut World) {
+        if !task.is_empty() {
+            tray.add(task);
+        }
     }
 }

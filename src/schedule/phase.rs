@@ -104,7 +104,7 @@ pub enum Home {
     message = "systems can't be added to `{Self}`",
     note = "give a `Phase` or a `SystemSet` first, and then the systems"
 )]
-pub trait Houses {
+pub trait Houses: Copy {
     fn home(self) -> Home;
 }
 

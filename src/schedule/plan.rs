@@ -13,12 +13,14 @@ use super::groups::Part;
 use super::identity::{Identity, Signature};
 use super::leftovers::Leftovers;
 use super::mailbox::Mailbox;
+use super::pace::Pace;
 use super::roster::{self, Roster};
 use super::runnable::{Runnable, Test};
 use super::state::Stage;
 use super::stopwatch::Meter;
 use super::system::{Declare, StateGate, Work};
 use super::timing::Timed;
+use super::tray::Tray;
 use super::upkeep::Upkeep;
 use super::{Label, Phase, ScheduleError, SyncPoint, System};
 use crate::World;
@@ -38,8 +40,9 @@ struct Facts {
 
 pub(super) struct Planner<H> {
     fusion: bool,
-    /// That of each system, if they are timed.
-    meters: Option<Vec<(Label, Meter)>>,
+    timing: bool,
+    /// That of each system, if they may be timed.
+    meters: Vec<(Label, Meter)>,
     signature: Arc<Signature>,
     lineage: usize,
     nodes: Vec<Node>,
@@ -57,7 +60,8 @@ impl<H> Planner<H> {
         let signature = Arc::new(signature);
         Planner {
             fusion,
-            meters: timing.then(Vec::new),
+            timing,
+            meters: Vec::new(),
             lineage: world.resource_or_default::<Roster>().lineage_of(&signature),
             signature,
             nodes: Vec::new(),
@@ -103,10 +107,8 @@ impl<H> Planner<H> {
         };
         let name = head.name.expect("it has been laid out");
         self.reasons.insert(name.clone(), reason);
-        let meter = self.meters.as_mut().map(|meters| {
-            meters.push((name.clone(), Meter::default()));
-            meters[meters.len() - 1].1.clone()
-        });
+        let meter = (self.timing || cfg!(feature = "inspect")).then(|| Meter::new(self.timing));
+        self.meters.extend(meter.clone().map(|meter| (name.clone(), meter)));
         let (declare, has_rows): (Declare<dyn Runnable>, bool) = match work {
             Work::Function(declare) => (declare, false),
             Work::Rows(declare) => (declare, true),
@@ -133,11 +135,20 @@ impl<H> Planner<H> {
             setup.indexes.iter_mut().for_each(|index| index.meter = Some(meter.clone()));
             runnable = Box::new(Timed(runnable, meter));
         }
-        let Setup { mut uses, serial, records, is_routed, indexes, .. }: Setup<'_> = setup;
+        let Setup { mut uses, serial, records, is_routed, indexes, tray, .. }: Setup<'_> = setup;
         let gates: Gates = declare_gates(world, &name, conditions, states, tally, &mut uses)?;
-        self.nodes.push(Node { name, runnable, gates, has_rows, serial, is_running: false });
+        let columns = uses.iter().filter_map(Use::column).collect();
+        self.nodes.push(Node {
+            name,
+            runnable,
+            gates,
+            has_rows,
+            columns,
+            serial,
+            is_running: false,
+        });
         self.facts.push(Facts { entry, earlier, uses, is_routed, indexes });
-        self.place(world, phase);
+        self.place(world, phase, tray);
         if records.is_some() || sync_point.is_some() {
             self.recorders.push((self.nodes.len() - 1, self.steps.len() - 1, sync_point));
         }
@@ -145,7 +156,7 @@ impl<H> Planner<H> {
     }
 
     /// Puts the last node in the last unit, or in a new one.
-    fn place(&mut self, world: &World, phase: Phase) {
+    fn place(&mut self, world: &World, phase: Phase, tray: Option<Tray>) {
         let new: usize = self.nodes.len() - 1;
         let apart: Option<Apart> = match self.steps.last() {
             Some((last, Step::Systems(segment))) if *last == phase => {
@@ -161,12 +172,13 @@ impl<H> Planner<H> {
         let Some((_, Step::Systems(segment))) = self.steps.last_mut() else {
             unreachable!("it was just added")
         };
+        segment.trays.extend(tray.map(|tray| (new, tray)));
         match (apart, segment.units.last_mut()) {
             (None, Some(unit)) => unit.nodes.end += 1,
             (apart, _) => segment.units.push(Unit::new(new, apart.unwrap_or(Apart::First))),
         }
         let unit: &mut Unit = segment.units.last_mut().expect("it has the new node");
-        for column in self.facts[new].uses.iter().filter_map(Use::column) {
+        for &column in &self.nodes[new].columns {
             if !unit.columns.contains(&column) {
                 unit.columns.push(column);
             }
@@ -269,7 +281,11 @@ impl<H> Planner<H> {
             states,
             step,
             skipped: Vec::new(),
-            meters: self.meters.unwrap_or_default(),
+            meters: self.meters,
+            pace: Pace::default(),
+            before_frame: Vec::new(),
+            #[cfg(feature = "inspect")]
+            history: Default::default(),
             reasons: self.reasons,
         }
     }

@@ -37,7 +37,7 @@ use crate::World;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a plugin for this schedule",
-    note = "write `impl Plugin for {Self}`, or `impl<H> Plugin<H>` if the schedule has a context; a system goes in `add`"
+    note = "write `impl Plugin for {Self}`, or `impl<H> Plugin<H>` if the schedule has a context; call `add_plugin` once for each plugin, and a system goes in `add`"
 )]
 pub trait Plugin<H = ()>: 'static {
     /// What the names of its systems start with, before `::`. Their random numbers and their places in files go by
@@ -64,49 +64,41 @@ impl<H> ScheduleBuilder<H> {
             return self;
         }
         self.plugins.added.push(TypeId::of::<P>());
-        let outer = self.plugins.current.replace(P::NAME);
+        self.plugins.open.push(P::NAME);
         let mut builder = plugin.build(self);
-        builder.plugins.current = outer;
+        builder.plugins.open.pop();
         builder
     }
 
-    /// Gives the world a resource at `build`. A world that has one of that type keeps its own.
-    #[track_caller]
-    pub fn add_resource<T: Send + Sync + 'static>(self, value: T) -> Self {
-        self.at_build(None, |world| {
-            if world.resource::<T>().is_err() {
-                world.insert_resource(value);
-            }
-        })
+    /// Gives the world a resource at `build`. A world that has one of that type keeps its own. Your value overrides
+    /// that of a plugin, whether you add that before or after.
+    pub fn add_resource<T: Send + Sync + 'static>(mut self, value: T) -> Self {
+        self.plugins.offer(value);
+        self
     }
 
-    /// Calls `setup` at `build`, to add observers or first entities. It runs once for each world, so not again when a
-    /// schedule is rebuilt. It may return a [`Result`](super::Fallible), whose error fails the build.
+    /// Calls `setup` at `build`, to add observers or first entities. A later build for the same world leaves that
+    /// closure out, whatever values it holds by then. It may return a [`Result`](super::Fallible), whose error fails
+    /// the build.
     ///
     /// ```
     /// # use harrow_ecs::prelude::*;
-    /// let builder = Schedule::builder().add_setup(|world| {
+    /// let builder = Schedule::builder().add_setup(|world| -> Fallible {
     ///     world.observe::<Name>(On::Add, "greet", |_, entity, _| println!("hello, {entity}"));
+    ///     world.spawn_family(Name::new("ship").with_child(Name::new("mast")))?;
+    ///     Ok(())
     /// });
     /// ```
     #[track_caller]
     pub fn add_setup<O: Outcome>(
-        self,
+        mut self,
         setup: impl FnOnce(&mut World) -> O + Send + 'static,
     ) -> Self {
-        self.at_build(Some(setup.type_id()), setup)
-    }
-
-    #[track_caller]
-    fn at_build<O: Outcome>(
-        mut self,
-        once: Option<TypeId>,
-        step: impl FnOnce(&mut World) -> O + Send + 'static,
-    ) -> Self {
-        let run = Box::new(|world: &mut World| step(world).into_error());
+        let closure = setup.type_id();
+        let run = Box::new(|world: &mut World| setup(world).into_error());
         self.plugins
             .steps
-            .push((self.plugins.current, Step { once, added_at: Location::caller(), run }));
+            .push((self.plugins.current(), Step { closure, added_at: Location::caller(), run }));
         self
     }
 }

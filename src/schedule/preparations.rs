@@ -13,16 +13,24 @@ use crate::command::failure::AnyError;
 type Run = Box<dyn FnOnce(&mut World) -> Option<AnyError> + Send>;
 
 pub(super) struct Step {
-    /// If it runs only once for each world, its type.
-    pub(super) once: Option<TypeId>,
+    pub(super) closure: TypeId,
     pub(super) added_at: &'static Location<'static>,
     pub(super) run: Run,
 }
 
+/// A resource for a world that has none of its type.
+struct Offer {
+    type_id: TypeId,
+    /// How many plugins it was added through.
+    depth: usize,
+    insert: Box<dyn FnOnce(&mut World) + Send>,
+}
+
 #[derive(Default)]
 pub(super) struct Plugins {
-    /// The name of the one that is adding its parts just now.
-    pub(super) current: Option<&'static str>,
+    /// The names of those that are adding their parts just now, the innermost last.
+    pub(super) open: Vec<&'static str>,
+    offers: Vec<Offer>,
     pub(super) added: Vec<TypeId>,
     pub(super) refusal: Option<ScheduleError>,
     /// Each with the plugin that added it.
@@ -34,17 +42,33 @@ impl Plugins {
         self.refusal.take().map_or(Ok(()), Err)
     }
 
+    pub(super) fn current(&self) -> Option<&'static str> {
+        self.open.last().copied()
+    }
+
+    /// Whoever adds a plugin overrides it. Of equals, the last counts.
+    pub(super) fn offer<T: Send + Sync + 'static>(&mut self, value: T) {
+        let (type_id, depth) = (TypeId::of::<T>(), self.open.len());
+        if self.offers.iter().all(|old| old.type_id != type_id || old.depth >= depth) {
+            let insert = Box::new(|world: &mut World| {
+                if world.resource::<T>().is_err() {
+                    world.insert_resource(value);
+                }
+            });
+            self.offers.retain(|old| old.type_id != type_id);
+            self.offers.push(Offer { type_id, depth, insert });
+        }
+    }
+
     pub(super) fn prepare(self, world: &mut World) -> Result<(), ScheduleError> {
-        // A loop may add one closure several times, so each earlier run excuses just one.
-        let mut done = world.resource_or_default::<Roster>().setups.clone();
-        for (plugin, Step { once, added_at, run }) in self.steps {
-            let key = once.map(|id| (plugin, id));
-            if let Some(index) = done.iter().position(|other| Some(*other) == key) {
-                done.swap_remove(index);
-            } else if let Some(error) = run(world) {
-                return Err(ScheduleError::Setup { added_at, cause: error.to_string() });
-            } else {
-                world.resource_or_default::<Roster>().setups.extend(key);
+        self.offers.into_iter().for_each(|offer| (offer.insert)(world));
+        let done = world.resource_or_default::<Roster>().setups.clone();
+        for (plugin, Step { closure, added_at, run }) in self.steps {
+            if !done.contains(&(plugin, closure)) {
+                if let Some(error) = run(world) {
+                    return Err(ScheduleError::Setup { added_at, cause: error.to_string() });
+                }
+                world.resource_or_default::<Roster>().setups.push((plugin, closure));
             }
         }
         Ok(())

@@ -7,10 +7,11 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-const WORTH_THREADS: Duration = Duration::from_micros(100);
+#[cfg(feature = "inspect")]
+use super::profile::track::Track;
+use crate::base::HAS_CLOCK;
 
-/// In a browser, asking the standard library for the time panics.
-const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+const WORTH_THREADS: Duration = Duration::from_micros(100);
 
 pub(super) struct Stopwatch(Option<Instant>);
 
@@ -30,19 +31,35 @@ impl Stopwatch {
     }
 }
 
-/// The nanoseconds of one system.
-#[derive(Clone, Default)]
-pub(super) struct Meter(Arc<AtomicU64>);
+/// The time of one system.
+#[derive(Clone)]
+pub(super) struct Meter {
+    /// The nanoseconds of all frames, if the schedule keeps those.
+    total: Option<Arc<AtomicU64>>,
+    #[cfg(feature = "inspect")]
+    pub(super) track: Arc<Track>,
+}
 
 impl Meter {
-    pub(super) fn time(&self, work: impl FnOnce()) {
-        let stopwatch = Stopwatch::start();
-        work();
-        self.0.fetch_add(stopwatch.elapsed().as_nanos() as u64, Relaxed);
+    pub(super) fn new(keeps_total: bool) -> Meter {
+        Meter {
+            total: keeps_total.then(Arc::default),
+            #[cfg(feature = "inspect")]
+            track: Arc::default(),
+        }
     }
 
-    pub(super) fn total(&self) -> Duration {
-        Duration::from_nanos(self.0.load(Relaxed))
+    pub(super) fn time(&self, work: impl FnOnce()) {
+        #[cfg(feature = "inspect")]
+        let work = || self.track.record(work);
+        let Some(total) = &self.total else { return work() };
+        let stopwatch = Stopwatch::start();
+        work();
+        total.fetch_add(stopwatch.elapsed().as_nanos() as u64, Relaxed);
+    }
+
+    pub(super) fn total(&self) -> Option<Duration> {
+        Some(Duration::from_nanos(self.total.as_ref()?.load(Relaxed)))
     }
 }
 

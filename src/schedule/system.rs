@@ -52,6 +52,8 @@ pub(super) struct Head {
     pub(super) function: Option<TypeId>,
     pub(super) plugin: Option<&'static str>,
     pub(super) added_at: Option<&'static Location<'static>>,
+    /// Whether it was added in one call with the part before it.
+    pub(super) continues: bool,
     pub(super) before: Vec<Other>,
     pub(super) after: Vec<Other>,
 }

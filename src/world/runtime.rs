@@ -138,6 +138,44 @@ impl World {
         })
     }
 
+    /// One [field](ComponentInfo::fields) of the entity's component, for people.
+    ///
+    /// ```
+    /// # use harrow_ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let (size, card) = (world.register::<glam::Vec2>(), world.spawn(glam::Vec2::ONE));
+    /// world.set_field(card, size, ".y", "2.5")?;
+    /// assert_eq!(world.get_field(card, size, ".y")?, "2.5");
+    /// # Ok::<(), harrow_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is dead or lacks the component, or that has no such field.
+    #[cfg(feature = "inspect")]
+    pub fn get_field(
+        &self,
+        entity: Entity,
+        component: ComponentId,
+        field: &str,
+    ) -> Result<String, Error> {
+        self.store.get_field(entity, component, field)
+    }
+
+    /// Writes one field in place, from such text as [`get_field`](Self::get_field) gives.
+    ///
+    /// # Errors
+    /// As for that, or if the text is no value of the field, or the component is shared.
+    #[cfg(feature = "inspect")]
+    pub fn set_field(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        field: &str,
+        text: &str,
+    ) -> Result<(), Error> {
+        self.store.set_field(entity, component, field, text)
+    }
+
     /// As [`insert`](Self::insert), with the component's default.
     ///
     /// # Errors

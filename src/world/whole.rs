@@ -112,6 +112,12 @@ impl World {
         self.cpu
     }
 
+    /// Runs its kernels at another level from now on. That changes no result.
+    pub fn set_cpu(&mut self, cpu: Cpu) {
+        // A spatial index holds the code of its level.
+        (self.cpu, self.caches) = (cpu, Mutex::default());
+    }
+
     /// The seed of its random streams. Give it to [`Config::seed`] to repeat a run.
     pub fn seed(&self) -> u64 {
         self.seed

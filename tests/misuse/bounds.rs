@@ -27,7 +27,7 @@ fn halves<S: Simd>(start: f32) {
 fn misuse(world: &mut World) {
     world.spawn((1_u8, Bare)); //~ add `#[derive(Component)]`
     world.query::<u8>(); //~ use `&T`, `&mut T`, `Option<&T>`
-    world.query::<(&u8, With<f32>)>(); //~ go in `.filter
+    world.query::<(&u8, With<f32>)>(); //~ go in the filter
     world.query_ref::<(&u8, &mut f32)>(); //~ writes, so it needs `&mut World`
     world.run_ref(writes()); //~ writes, so it needs `&mut World`
     world.run(writes); //~ call the `#[kernel]` function

@@ -16,6 +16,17 @@ struct Creature {
 #[derive(Bundle)]
 enum Either {} //~ only a struct can derive `Bundle`
 
+#[derive(Bundle)] //~ ABundleCannotImplementDrop
+struct Guard(u32);
+
+impl Drop for Guard {
+    fn drop(&mut self) {}
+}
+
+#[derive(Component)]
+#[harrow(requires(Unit = Unit))] //~ give the type that value as its `Default`
+struct Valued;
+
 #[derive(Bundle)]
 struct Borrowing<'w>(&'w Health); //~ derive `Terms`
 
@@ -49,6 +60,9 @@ struct Needs<'w> {
     time: Res<'w, Time>,
     plain: &'w Plain, //~ is not something that a system can take
 }
+
+#[kernel]
+fn filtered(value: &mut f32, _: Where<With<Unit>>) {} //~ `#[kernel(With<A>)]`
 
 #[derive(Clone, Blend)]
 struct Pose {

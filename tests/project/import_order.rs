@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 const ORDER: &str = "memory id base entity component table change chunk graph edit snapshot \
-                     world query command transfer schedule relation spatial save replicate";
+                     world query command transfer schedule relation spatial save replicate explorer";
 
 /// The code of each file without its comments, by its module's path, which starts with `crate`.
 struct Source(BTreeMap<String, String>);
@@ -48,6 +48,9 @@ impl Source {
             };
             if path.is_dir() {
                 self.add(&path, &module);
+                continue;
+            }
+            if path.extension().is_none_or(|it| it != "rs") {
                 continue;
             }
             let text = fs::read_to_string(path).unwrap();

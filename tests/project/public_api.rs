@@ -1,4 +1,4 @@
-//! Saves and replication use the core only through API that users get too.
+//! Saves, replication and the explorer use the core only through API that users get too.
 //!
 //! The compiler checks that, in a copy of the crate where all the rest is inside one module, and `pub(crate)`
 //! reaches no further than that module.
@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const OUTSIDE: [&str; 2] = ["save", "replicate"];
+const OUTSIDE: [&str; 3] = ["save", "replicate", "explorer"];
 
 /// Beyond the core, where saves see how far schedules have come. The first file only declares the second.
 const OPEN: [&str; 2] = ["schedule/mod.rs", "schedule/saved.rs"];
@@ -15,6 +15,7 @@ const OPEN: [&str; 2] = ["schedule/mod.rs", "schedule/saved.rs"];
 const ROOT: &str = "#![allow(warnings)]
     extern crate self as harrow_ecs;
     mod inner;
+    pub mod explorer;
     pub mod replicate;
     pub mod save;
     pub use inner::*;";
@@ -67,7 +68,7 @@ fn manifest(root: &Path) -> String {
 }
 
 #[test]
-fn saves_and_replication_compile_without_what_is_private_to_the_core() {
+fn saves_replication_and_the_explorer_compile_without_what_is_private_to_the_core() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("public-api");
     _ = fs::remove_dir_all(&project);
@@ -78,6 +79,6 @@ fn saves_and_replication_compile_without_what_is_private_to_the_core() {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["check", "--offline", "--target-dir=../checks", "--no-default-features"]);
     cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "0");
-    let output = cargo.arg("--features=replicate").current_dir(&project).output().unwrap();
+    let output = cargo.arg("--features=replicate,explorer").current_dir(&project).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -8,7 +8,7 @@ use harrow_ecs::Error;
 use harrow_ecs::prelude::*;
 use harrow_ecs::schedule::ScheduleError;
 
-use crate::common::{Mixed, Tag};
+use crate::common::{Mixed, Tag, panic_of};
 
 fn frame<M>(world: &mut World, systems: impl IntoSystem<(), M>) -> Vec<String> {
     let mut schedule =
@@ -134,11 +134,43 @@ fn a_returned_error_goes_to_the_handler_with_the_name_and_the_frame_goes_on() {
     frame(&mut world, (lonely, odd, whole));
     let failures = Vec::from_iter(failures.try_iter());
     assert!(matches!(failures[0].error.downcast_ref(), Some(Error::NotSingle { count: 5000, .. })));
-    let odd = (1..5000).step_by(2).map(|n| format!("in `odd`, {n} is odd"));
+    let odd = (1..5000).step_by(2).map(|n| format!("in `odd`, for entity {n}v1, {n} is odd"));
     assert!(
         failures[1..].iter().map(|it| it.to_string()).eq(odd.chain(["in `whole`, no".to_owned()]))
     );
     assert_eq!((&*failures[0].source, world.len()), ("lonely", 5001));
+}
+
+#[test]
+fn errors_come_in_the_order_of_the_systems_and_a_handler_that_panics_costs_no_commands() {
+    fn fail<T: harrow_ecs::Mutable, const N: u8>(
+        id: Entity,
+        _: &mut T,
+        mut commands: Commands,
+    ) -> Result<(), String> {
+        commands.spawn(Tag);
+        if id.index() == 0 { Err(N.to_string()) } else { Ok(()) }
+    }
+
+    for threads in [1, 2] {
+        let mut world =
+            World::with_config(Config::new().threads(threads).parallel_rows(1)).unwrap();
+        world.spawn_n(5000, |_| (1_u8, 1_u16, Name::new("Ada"))).unwrap();
+        let (log, failures) = mpsc::channel();
+        world.set_error_handler(move |failure| {
+            log.send(failure.to_string()).unwrap();
+            assert_ne!(failure.error.to_string(), "3");
+        });
+        let builder = Schedule::builder()
+            .fusion(false)
+            .add(Phase::SIMULATION, (fail::<u8, 1>, fail::<u8, 2>, fail::<u16, 3>));
+        let mut schedule = builder.build(&mut world).unwrap();
+        panic_of(|| schedule.run(&mut world, Default::default()).len());
+        schedule.flush(&mut world);
+        let ends = [1, 2, 3].map(|n| format!(r#"for entity 0v1, {n} (0v1 is "Ada")"#));
+        assert!(ends.iter().all(|end| failures.try_recv().unwrap().ends_with(end)));
+        assert_eq!(world.query_ref::<&Tag>().count(), 15_000);
+    }
 }
 
 mod here {

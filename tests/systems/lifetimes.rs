@@ -70,7 +70,7 @@ fn a_drawn_transform_moves_evenly_at_any_frame_rate_and_starts_where_it_was_spaw
             scale: Vec3::new(-2.0, 1.0, 3.0),
             ..Transform::from_translation(Vec3::X * 100.0)
         };
-        world.spawn((start, Previous::<WorldTransform>::default()));
+        world.spawn(start);
         let builder =
             Schedule::builder().add(Phase::SIMULATION, (fly, World::propagate_transforms));
         let builder = builder.interpolate::<WorldTransform>().interpolate::<WorldTransform>();

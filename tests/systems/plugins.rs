@@ -36,6 +36,38 @@ fn an_order_of_sets_holds_for_all_their_systems_even_through_an_empty_one() {
 }
 
 #[test]
+fn what_is_brought_forward_keeps_its_place_in_its_tuple_its_set_and_among_the_sets() {
+    let first = |system: System| Schedule::builder().add(TICK, system).add(A, say::<'a'>);
+    assert_eq!(
+        frames(first(say::<'c'>.after(B)).add(TICK, A).add(TICK, B).add(B, say::<'b'>), 1),
+        "abc"
+    );
+    let builder =
+        first(say::<'d'>.after(say::<'c'>)).add(TICK, (A, say::<'b'>, say::<'c'>, say::<'e'>));
+    assert_eq!(frames(builder, 1), "abcde");
+    assert_eq!(
+        frames(first(say::<'c'>.after(say::<'b'>)).add(TICK, A).add(A, say::<'b'>), 1),
+        "abc"
+    );
+}
+
+#[test]
+fn a_game_overrides_the_resources_and_states_of_its_plugins_in_either_order() {
+    let own = |builder: ScheduleBuilder| builder.add_resource(7_u32).add_state(7_u32);
+    for builder in [
+        own(Schedule::builder()).add_plugin(Extra(1)),
+        own(Schedule::builder().add_plugin(Extra(1))),
+    ] {
+        let mut world = World::new();
+        builder.build(&mut world).unwrap();
+        assert_eq!(
+            (world.resource(), world.resource::<State<u32>>().unwrap().get()),
+            (Ok(&7_u32), &7)
+        );
+    }
+}
+
+#[test]
 fn random_orders_of_nested_sets_all_hold_or_are_a_cycle() {
     let mut built = 0;
     for seed in seeds(0..400) {
@@ -152,7 +184,12 @@ impl Plugin for Extra {
 
     fn build(self, builder: ScheduleBuilder) -> ScheduleBuilder {
         let systems = (say::<'e'>.named("speak"), say::<'f'>.before("speak").after("base::speak"));
-        builder.add_plugin(Base).add_resource(self.0).add(TICK, systems).add(A, say::<'a'>)
+        builder
+            .add_plugin(Base)
+            .add_resource(self.0)
+            .add_state(self.0)
+            .add(TICK, systems)
+            .add(A, say::<'a'>)
     }
 }
 
@@ -188,7 +225,7 @@ fn a_rebuild_keeps_the_resources_and_adds_no_observer_twice() {
     }
     world.spawn(1_u8);
     let counts = [world.query_ref::<&u16>().count(), world.query_ref::<&bool>().count()];
-    assert_eq!((world.resource::<u32>(), counts), (Ok(&1), [1, 3]));
+    assert_eq!((world.resource::<u32>(), counts), (Ok(&1), [1, 2]));
 }
 
 #[test]

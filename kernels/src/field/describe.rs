@@ -18,6 +18,8 @@ pub struct FieldInfo {
     pub filler: u64,
     kind: Kind,
     show: unsafe fn(*const u8) -> String,
+    parse: unsafe fn(&str, *mut u8) -> Result<(), String>,
+    number: unsafe fn(*const u8) -> f64,
 }
 
 impl FieldInfo {
@@ -47,6 +49,39 @@ impl FieldInfo {
         // SAFETY: the same contract.
         unsafe { (self.show)(field) }
     }
+
+    /// Writes the value that is shown as `text`, or else says what the text should have been.
+    ///
+    /// # Safety
+    /// `field` is writable for a value of this field.
+    pub unsafe fn parse(&self, text: &str, field: *mut u8) -> Result<(), String> {
+        // SAFETY: the same contract.
+        unsafe { (self.parse)(text, field) }
+    }
+
+    /// The value at `field` on a scale, to draw it by.
+    ///
+    /// # Safety
+    /// `field` holds a valid value of this field.
+    #[inline]
+    pub unsafe fn number(&self, field: *const u8) -> f64 {
+        // SAFETY: the same contract.
+        unsafe { (self.number)(field) }
+    }
+}
+
+/// # Safety
+/// `field` is writable for an `F`.
+unsafe fn parse<F: Field>(text: &str, field: *mut u8) -> Result<(), String> {
+    // SAFETY: the caller's promise.
+    F::parse(text).map(|value| unsafe { field.cast::<F>().write_unaligned(value) })
+}
+
+/// # Safety
+/// `field` holds a valid `F`.
+unsafe fn number<F: Field>(field: *const u8) -> f64 {
+    // SAFETY: the caller's promise.
+    F::number(unsafe { field.cast::<F>().read_unaligned() })
 }
 
 /// # Safety
@@ -71,6 +106,8 @@ impl Locator for Describer {
             filler: F::FILLER,
             kind: F::KIND,
             show: show::<F>,
+            parse: parse::<F>,
+            number: number::<F>,
         });
         ptr::null_mut()
     }

@@ -1,5 +1,7 @@
 //! The leaves of a [`Lanes`] type.
 
+use std::str::FromStr;
+
 use super::{Lanes, Locator, Vector, View};
 #[cfg(feature = "half")]
 use crate::F32;
@@ -43,6 +45,10 @@ pub unsafe trait Field: Copy + Send + Sync + 'static {
 
     /// The value, for people.
     fn show(value: Self) -> String;
+    /// The value that is shown so, or else what the text should have been.
+    fn parse(text: &str) -> Result<Self, String>;
+    /// The value on a scale, to draw it by.
+    fn number(value: Self) -> f64;
 }
 
 // SAFETY: the list of fields is the type itself.
@@ -129,6 +135,26 @@ unsafe impl<T: Element> Field for T {
     fn show(value: T) -> String {
         format!("{value:?}")
     }
+
+    fn parse(text: &str) -> Result<T, String> {
+        parse_number(text, std::any::type_name::<T>(), T::to_f64)
+    }
+
+    #[inline]
+    fn number(value: T) -> f64 {
+        T::to_f64(value)
+    }
+}
+
+/// Digits that are too many for a float are no way to write infinity.
+fn parse_number<T: FromStr + Copy>(
+    text: &str,
+    name: &str,
+    number: fn(T) -> f64,
+) -> Result<T, String> {
+    let fits =
+        |value: &T| number(*value).is_finite() || !text.contains(|c: char| c.is_ascii_digit());
+    text.parse().ok().filter(fits).ok_or_else(|| format!("a value of `{name}`"))
 }
 
 macro_rules! fields {
@@ -158,6 +184,16 @@ macro_rules! fields {
 
             fn show(value: Self) -> String {
                 value.to_string()
+            }
+
+            #[inline]
+            fn parse(text: &str) -> Result<Self, String> {
+                parse_number(text, stringify!($plain), f64::from)
+            }
+
+            #[inline]
+            fn number(value: Self) -> f64 {
+                value.into()
             }
         }
 
@@ -216,6 +252,16 @@ unsafe impl<F: NeverZero> Field for Option<F> {
 
     fn show(value: Self) -> String {
         value.map_or("None".into(), |value| format!("Some({})", F::show(value)))
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let inner = text.strip_prefix("Some(").and_then(|it| it.strip_suffix(')')).unwrap_or(text);
+        let some = (text != "None").then(|| F::parse(inner)).transpose();
+        some.map_err(|wanted| format!("`None` or {wanted}"))
+    }
+
+    fn number(value: Self) -> f64 {
+        value.map_or(f64::NAN, F::number)
     }
 }
 

@@ -131,6 +131,19 @@ macro_rules! __impl_enum {
             fn show(value: Self) -> ::std::string::String {
                 $crate::__private::Enum::name(value).into()
             }
+
+            #[inline]
+            fn parse(text: &str) -> ::core::result::Result<Self, ::std::string::String> {
+                let all = [$plain::$first $(, $plain::$variant)*];
+                let names = all.map($crate::__private::Enum::name);
+                let found = names.iter().position(|name| *name == text).map(|index| all[index]);
+                found.ok_or_else(|| ::std::format!("one of {}", names.join(", ")))
+            }
+
+            #[inline]
+            fn number(value: Self) -> f64 {
+                value as $repr as f64
+            }
         }
 
         $crate::__impl_plain!(impl[] $plain where []; $lanes<__S>);

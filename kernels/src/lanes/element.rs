@@ -16,7 +16,7 @@ impl<T: Primitive> Element for T {}
 
 /// The workings of an [`Element`], which also seal it.
 #[doc(hidden)]
-pub trait Primitive: Copy + Default + Debug + Send + Sync + 'static {
+pub trait Primitive: Copy + Default + Debug + std::str::FromStr + Send + Sync + 'static {
     /// What its lane holds.
     type Raw: Copy + Default;
     type Reg<S: Simd>: Reg<Elem = Self::Raw, Mask = S::RegMask>;
@@ -24,6 +24,7 @@ pub trait Primitive: Copy + Default + Debug + Send + Sync + 'static {
     type Base: Base;
     const KIND: Kind;
 
+    fn to_f64(value: Self) -> f64;
     fn to_raw(value: Self) -> Self::Raw;
     fn from_raw(raw: Self::Raw) -> Self;
     fn to_base<S: Simd>(a: Number<Self, S>) -> Number<Self::Base, S>;
@@ -93,6 +94,12 @@ macro_rules! shared {
         type Reg<S: Simd> = S::$reg;
         type Base = $base;
         const KIND: Kind = Kind::$kind;
+
+        #[inline(always)]
+        #[allow(clippy::unnecessary_cast)]
+        fn to_f64(value: Self) -> f64 {
+            value as f64
+        }
 
         #[inline(always)]
         fn to_raw(value: Self) -> $raw {

@@ -80,6 +80,12 @@ fn parameter(index: usize, input: &FnArg) -> syn::Result<Parameter<'_>> {
         Type::Path(path) if TERMS.iter().any(|name: &&str| ends_with(&path.path, name)) => {
             Role::Term(Box::new(made_static(ty)))
         }
+        _ if ["Where", "With", "Without"].contains(&&*type_name(ty)) => {
+            return Err(Error::new_spanned(
+                ty,
+                "a kernel's filters go in its attribute: `#[kernel(With<A>)]`",
+            ));
+        }
         _ => {
             return Err(Error::new_spanned(
                 ty,

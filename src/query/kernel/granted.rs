@@ -71,6 +71,8 @@ impl<Q: Terms, F: Filter> Query<'_, Q, F> {
             let both = vec![condition_of::<Q, F>(), condition_of::<K::Terms, K::Filter>()];
             Plan::on::<K::Terms>(Condition::All(both), store)
         });
+        #[cfg(feature = "inspect")]
+        crate::query::tally::note_rows(&world.store, &plan.matches, window.since, None);
         (Grant { world, plan, window, tests: () }, scalar.unwrap_or(world.cpu()))
     }
 }

@@ -10,6 +10,8 @@ use harrow_kernels::{Cpu, Level};
 use super::drive::{Work, enter};
 use super::terms::KernelTerms;
 use crate::query::grant::{Run, Slabs};
+#[cfg(feature = "inspect")]
+use crate::query::tally;
 
 /// The instructions that a sparse gather wastes.
 const WASTE: usize = 20;
@@ -38,6 +40,8 @@ pub(super) fn paced<Q: KernelTerms>(
         if cost == u32::MAX {
             // It has no gathers to count.
         } else if is_alone {
+            #[cfg(feature = "inspect")]
+            tally::note(|| tally::Tally { alone: (end - start) as u64, ..Default::default() });
             (rows, is_alone, alone_rows) = (SAMPLE, false, STRETCHES[1].min(alone_rows * 4));
         } else if wasted > (end - start) * cost as usize {
             (rows, is_alone) = (alone_rows, true);

@@ -126,6 +126,8 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
         cpu: Cpu,
         kernel: &mut K,
     ) {
+        #[cfg(feature = "inspect")]
+        crate::query::tally::note_level(cpu.level());
         // SAFETY: they are used only in this run, and read nothing that another thread writes.
         let (lookups, entry, visit) =
             (unsafe { K::Lookups::open::<Q, F>(self.world) }, kernel.entry(cpu), self.visit());
@@ -180,6 +182,8 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
         let parts: Vec<Mutex<Vec<Part<K>>>> =
             (0..split.tasks()).map(|_: usize| Mutex::default()).collect();
         let agreement = Agreement::default();
+        #[cfg(feature = "inspect")]
+        crate::query::tally::note_level(cpu.level());
         world.threads.run(split.tasks(), &|task: usize| {
             let (mut own, step) =
                 (Vec::new(), if K::Outputs::FOLDS { MOST_CHUNK_ROWS } else { usize::MAX / 2 });

@@ -30,7 +30,7 @@ use crate::table::{ColumnId, Table};
 /// | [`OfParent<T>`](crate::relation::OfParent), [`OfTarget<R, T>`](crate::relation::OfTarget) | An `Option` of what `&T` gives | A [`TargetColumn`](crate::relation::TargetColumn) |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can fetch",
-    note = "use `&T`, `&mut T`, `Option<&T>`, `Entity`, a tuple of those or a struct with `#[derive(Terms)]`; `With` and `Without` go in `.filter::<…>()`"
+    note = "use `&T`, `&mut T`, `Option<&T>`, `Entity`, a tuple of those or a struct with `#[derive(Terms)]`; `With` and `Without` go in the filter: `Query<&A, With<B>>` in a system, and `.filter::<With<B>>()` elsewhere"
 )]
 pub trait Terms: Fetch {}
 
