@@ -10,6 +10,7 @@ use std::collections::{HashMap, HashSet};
 use super::NetError;
 use super::patch::{self, LARGE};
 use super::payload::{resolving, take_id, take_references};
+use super::replica::Replica;
 use super::synced::{Key, Part, Synced};
 use super::tables::{Edit, Moves};
 use crate::save::allowance::{repay, spend};
@@ -34,13 +35,6 @@ const PART_BYTES: usize = 128;
 
 /// The payloads of one entity's or the world's parts that are large enough to be patched.
 pub(super) type Large = Vec<(Key, Vec<u8>)>;
-
-/// What a viewer has from its host.
-#[derive(Default)]
-pub(super) struct Replica {
-    pub(super) entities: HashMap<StableId, Large>,
-    pub(super) resources: Large,
-}
 
 struct Raw {
     key: Key,

@@ -16,6 +16,7 @@ use super::groups::{Group, Groups};
 use super::peer::{Connection, Peer};
 use super::request::{self, PANICKED};
 use super::secret::Secret;
+use super::swarm::Tracker;
 use super::synced::Synced;
 use super::view::{Sight, View};
 use super::{Blobs, Limits, NetError};
@@ -66,7 +67,8 @@ pub struct Host<R = ()> {
     synced: Synced,
     changes: Changes,
     groups: Groups,
-    peers: BTreeMap<Connection, Peer>,
+    pub(super) peers: BTreeMap<Connection, Peer>,
+    pub(super) tracker: Tracker,
     /// The name for the hash of each token, so that the time of a search says nothing about one.
     pub(super) invitations: BTreeMap<TokenHash, String>,
     blobs: Blobs,
@@ -93,6 +95,7 @@ impl<R> Host<R> {
             synced,
             groups: Groups::default(),
             peers: BTreeMap::new(),
+            tracker: Tracker::default(),
             invitations: BTreeMap::new(),
             blobs: Blobs::default(),
             limits: Limits::default(),
@@ -297,6 +300,19 @@ impl<R> Host<R> {
         }
         self.groups.retain(|connection: Connection| self.peers[&connection].is_open);
         self.groups.join(world, |view: &View| view.is_at(now));
+        let seen = self
+            .groups
+            .0
+            .iter()
+            .flat_map(|it| it.members.iter().map(|member| (member.0, &it.view.blobs)))
+            .collect();
+        self.tracker.update(
+            &mut self.peers,
+            &seen,
+            &self.blobs,
+            &self.limits,
+            (self.tick, elapsed),
+        );
         for (&connection, peer) in &mut self.peers {
             peer.beat();
             events.extend(peer.error.take().map(|error: NetError| HostEvent::Left {
@@ -348,10 +364,7 @@ impl<R> Host<R> {
         for (connection, _) in &*members {
             let peer: &mut Peer = self.peers.get_mut(connection).expect("a member is a peer");
             match &outcome {
-                Ok(has_news) => {
-                    peer.give(has_news.then_some(&frame));
-                    peer.uploads.send(&view.blobs, &self.blobs, self.tick, &mut peer.outbox);
-                }
+                Ok(has_news) => peer.give(has_news.then_some(&frame)),
                 Err(error) => peer.end(error.clone()),
             }
         }

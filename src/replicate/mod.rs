@@ -50,8 +50,10 @@ mod members;
 mod patch;
 mod payload;
 mod peer;
+mod replica;
 mod request;
 mod secret;
+mod swarm;
 mod synced;
 mod tables;
 #[cfg(not(target_family = "wasm"))]

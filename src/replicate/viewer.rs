@@ -7,19 +7,18 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::apply::apply;
-use super::delta::{Delta, Replica};
 use super::frame::{
     ACK, ANSWER, BEAT, BYE, Frame, HEARTBEAT, HELLO, Inbox, MAGIC, MANIFEST, OFFER, Outbox, PIECE,
     PROTOCOL, REQUEST, TICK, WANT, WELCOME, WITHDRAW,
 };
 use super::payload::{put_references, referring};
+use super::replica::Replica;
 use super::synced::Synced;
 use super::{BlobId, Blobs, Limits, NetError, Progress};
 use crate::save::error::Problem;
 use crate::save::value::Node;
 use crate::save::wire::{Input, Put};
-use crate::{Entity, Error, StableId, World};
+use crate::{Entity, World};
 
 /// Names one request of one [`Viewer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,7 +68,7 @@ pub struct Viewer<R = ()> {
     world: u64,
     pub(super) token: String,
     synced: Synced,
-    replica: Replica,
+    pub(super) replica: Replica,
     /// Or why it ended.
     link: Result<Link, NetError>,
     /// How many it has started.
@@ -77,7 +76,6 @@ pub struct Viewer<R = ()> {
     blobs: Blobs,
     pub(super) limits: Limits,
     requests: u64,
-    tick: u64,
     request: PhantomData<fn(R)>,
 }
 
@@ -95,7 +93,6 @@ impl<R> Viewer<R> {
             blobs: Blobs::default(),
             limits: Limits::default(),
             requests: 0,
-            tick: 0,
             request: PhantomData,
         };
         this.reconnect();
@@ -111,6 +108,7 @@ impl<R> Viewer<R> {
             out.extend(PROTOCOL.to_le_bytes());
             out.counted(self.token.as_bytes());
             self.synced.put(out);
+            self.replica.greet(out);
         }));
         (self.link, self.links) = (Ok(link), self.links + 1);
     }
@@ -147,7 +145,7 @@ impl<R> Viewer<R> {
 
     /// The host's number for the last tick that changed its world.
     pub fn tick(&self) -> u64 {
-        self.tick
+        self.replica.tick
     }
 
     /// The name that it has joined under, while it is connected and has the host's world.
@@ -240,6 +238,7 @@ impl<R> Viewer<R> {
             "this viewer belongs to another world; make one for each"
         );
         let mut events: Vec<ViewerEvent> = Vec::new();
+        self.replica.wait(elapsed);
         if let Err(error) = self.work(world, elapsed, &mut events) {
             events.push(ViewerEvent::Left(error.clone()));
             self.link = Err(error);
@@ -283,35 +282,11 @@ impl<R> Viewer<R> {
             }
             (TICK, Some(name)) => {
                 link.taken[0] += input.0.len() as u64;
-                let (tick, is_first): (u64, bool) = (input.number()?, !link.has_world);
                 link.is_applying = true;
-                let delta: Delta = NetError::check_memory(self.limits.tick_memory, || {
-                    Delta::read(
-                        input,
-                        is_first,
-                        world,
-                        &self.synced,
-                        &mut self.replica,
-                        self.limits.tick_bytes,
-                    )
-                })?;
-                let gone: Vec<StableId> = delta
-                    .gone
-                    .iter()
-                    .filter_map(|entity: &Entity| world.stable_id(*entity))
-                    .collect();
-                // They count as the host's until they are gone, so that joining again can finish the work.
-                self.replica.entities.extend(gone.iter().map(|id: &StableId| (*id, Vec::new())));
-                apply(
-                    world,
-                    delta,
-                    &|id: StableId| self.replica.entities.contains_key(&id),
-                    &self.synced,
-                )
-                .map_err(|error: Error| NetError::Failed(error.to_string()))?;
-                gone.iter().for_each(|id: &StableId| _ = self.replica.entities.remove(id));
-                (link.is_applying, link.has_world, self.tick) = (false, true, tick);
-                return Ok(is_first.then(|| ViewerEvent::Joined { viewer: name.clone() }));
+                let is_whole = self.replica.take_tick(input, world, &self.synced, &self.limits)?;
+                link.is_applying = false;
+                let has_joined = is_whole && !std::mem::replace(&mut link.has_world, true);
+                return Ok(has_joined.then(|| ViewerEvent::Joined { viewer: name.clone() }));
             }
             (ANSWER, Some(_)) => {
                 let (number, accepted, reason): (u64, bool, &str) =
@@ -398,7 +373,7 @@ impl<R> fmt::Debug for Viewer<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Viewer")
             .field("name", &self.name())
-            .field("tick", &self.tick)
+            .field("tick", &self.tick())
             .field("error", &self.error())
             .finish()
     }

@@ -1,0 +1,5 @@
+//! Blobs on their way to viewers.
+
+mod tracker;
+
+pub(super) use tracker::Tracker;
