@@ -60,7 +60,7 @@ struct Times {
 }
 
 impl Session {
-    /// The viewers have greeted the host, and join in the next tick.
+    /// The viewers have greeted the host, and start to join in the next tick.
     fn greeted(viewers: usize) -> Session {
         let (mut truth, mut copy, mut rng): (World, World, Rng) =
             (empty_world(), empty_world(), Rng::with_seed(1));
@@ -83,7 +83,9 @@ impl Session {
 
     fn joined(viewers: usize) -> Session {
         let mut this: Session = Session::greeted(viewers);
-        this.tick();
+        while this.viewer.name().is_none() {
+            this.tick();
+        }
         this
     }
 
@@ -108,7 +110,7 @@ impl Session {
             }
             bytes.len()
         });
-        assert_eq!((self.viewer.error(), self.copy.len()), (None, ENTITIES));
+        assert_eq!(self.viewer.error(), None);
         assert_eq!(self.host.viewers().count(), self.pipes.len());
         Times { host, viewer }
     }
@@ -141,7 +143,7 @@ impl Session {
 
 fn print_bytes() {
     let mut session: Session = Session::joined(1);
-    println!("bytes\n  {:<12} {:>9}", "first_tick", session.pipes[0].1.len());
+    println!("bytes");
     for (name, changes) in LOADS {
         println!("  {name:<12} {:>9}", session.bytes_after(changes));
     }
@@ -159,15 +161,6 @@ fn apply((name, changes): (&str, usize)) -> Way {
     Way::new(name, move || session.tick_after(changes).viewer)
 }
 
-/// The host's first tick also gives each entity its stable id.
-fn join() -> [Way; 3] {
-    [
-        Way::new("host_for_1", || Session::greeted(1).tick().host),
-        Way::new("host_for_10", || Session::greeted(10).tick().host),
-        Way::new("viewer", || Session::greeted(1).tick().viewer),
-    ]
-}
-
 fn races(criterion: &mut Criterion) {
     print_bytes();
     for (name, changes) in LOADS {
@@ -178,7 +171,6 @@ fn races(criterion: &mut Criterion) {
         );
     }
     race(criterion, "apply", &mut LOADS.map(apply));
-    race(criterion, "join", &mut join());
 }
 
 criterion_group!(benches, races);

@@ -199,7 +199,7 @@ fn scaling(criterion: &mut Criterion, name: &str, small: usize, turn_for: fn(Wor
     let mut ways: [Way; 2] = [small, 10 * small].map(|entities: usize| {
         let label: String = format!("{}k", entities / 1_000);
         let mut turn: Turn = turn_for(filled(entities));
-        turn(&mut |call: &mut dyn FnMut()| peaks.push(heap::peak(call)));
+        turn(&mut |call: &mut dyn FnMut()| peaks.push(heap::kept_and_peak(call).1));
         let peak: f64 = peaks[peaks.len() - 1] as f64;
         println!("  {label:<12} {:>7.2}MB {:>7.2}%", peak / 1e6, 100.0 * peak / peaks[0] as f64);
         Way::new(&label, move || {

@@ -5,8 +5,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 thread_local! {
-    /// The bytes in use since `peak` began, which fall below 0 if older ones are freed, and the most
-    /// so far. Outside `peak` it is `None`, so timed calls pay for little but one branch.
+    /// The bytes in use since the measuring began, which fall below 0 if older ones are freed, and the most
+    /// so far. Outside that it is `None`, so timed calls pay for little but one branch.
     static USED: Cell<Option<(isize, isize)>> = const { Cell::new(None) };
 }
 
@@ -48,9 +48,9 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// The most bytes that `work` held at once on this thread, beyond what was held before it.
-pub fn peak(work: impl FnOnce()) -> usize {
+/// The bytes that `work` left held on this thread, and the most that it held at once, beyond what was held before it.
+pub fn kept_and_peak(work: impl FnOnce()) -> (isize, usize) {
     USED.set(Some((0, 0)));
     work();
-    USED.take().map_or(0, |(_, most): (isize, isize)| most as usize)
+    USED.take().map_or((0, 0), |(now, most): (isize, isize)| (now, most as usize))
 }

@@ -14,7 +14,7 @@ use std::sync::{Arc, Weak};
 use foldhash::fast::FixedState;
 
 use super::Members;
-use crate::base::{Error, Map};
+use crate::base::{Error, Map, Set};
 use crate::id::Entity;
 
 /// In place of a half.
@@ -85,9 +85,9 @@ pub struct Graph {
 #[derive(Clone)]
 struct Journal {
     reader: Weak<()>,
-    /// Whether it has each entity with a list that changed, or only the sources that gained or lost an edge.
-    has_all: bool,
+    /// The sources that gained or lost an edge, unless it has the edges themselves.
     slots: Members,
+    edges: Option<Set<(Entity, Entity)>>,
 }
 
 impl Graph {
@@ -174,6 +174,14 @@ impl Graph {
         Some(self.by_slots.get(&key)? ^ flip)
     }
 
+    /// The half for `other` in a list of `owner`.
+    pub(crate) fn half_of(&self, owner: Entity, side: Side, other: Entity) -> Option<u32> {
+        match side {
+            Side::Sources if !self.rules.symmetric => Some(self.find(other, owner)? ^ 1),
+            _ => self.find(owner, other),
+        }
+    }
+
     /// Makes room for `count` more edges between slots below `slots`.
     #[inline]
     pub(crate) fn reserve(&mut self, slots: usize, count: usize) -> Result<(), Error> {
@@ -232,7 +240,7 @@ impl Graph {
         } else {
             self.aim([source, target], [target.index(), source.index()]);
         }
-        self.note(Some(source), target);
+        self.note((source, target), false);
     }
 
     /// Removes an edge, and returns whether it was there.
@@ -248,7 +256,7 @@ impl Graph {
         } else {
             self.aim([source, target], [NONE; 2]);
         }
-        self.note(Some(source), target);
+        self.note((source, target), false);
         true
     }
 
@@ -280,15 +288,9 @@ impl Graph {
         other: Entity,
         before: Option<Entity>,
     ) {
-        let half_of = |other: Entity| -> u32 {
-            let half: Option<u32> = match side {
-                Side::Targets => self.find(owner, other),
-                Side::Sources => self.find(other, owner).map(|half: u32| half ^ 1),
-            };
-            half.expect("the caller found the edge")
-        };
+        let half_of = |other| self.half_of(owner, side, other).expect("the caller found the edge");
         let (half, next): (u32, Option<u32>) = (half_of(other), before.map(half_of));
-        self.note(None, owner);
+        self.note(if side == Side::Targets { (owner, other) } else { (other, owner) }, true);
         self.detach(owner, side, half);
         let Some(next) = next else { return self.append(owner, side, half) };
         let previous: u32 = std::mem::replace(&mut self.halves[next as usize].previous, half);
@@ -333,43 +335,62 @@ impl Graph {
         }
     }
 
+    /// An edge has come or gone, or else it has only moved in a list.
     #[inline(always)]
-    fn note(&mut self, source: Option<Entity>, other: Entity) {
+    fn note(&mut self, edge: (Entity, Entity), has_only_moved: bool) {
         self.edition += 1;
-        for journal in &mut self.journals {
-            source
-                .into_iter()
-                .chain(journal.has_all.then_some(other))
-                .for_each(|entity: Entity| journal.slots.insert(entity));
+        if !self.journals.is_empty() {
+            self.note_in_journals(edge, has_only_moved);
         }
     }
 
-    /// Adds to `changed` an id from each slot in the reader's journal, and empties that. The first call starts
-    /// it.
-    pub(crate) fn read_journal(
-        &mut self,
-        reader: &Arc<()>,
-        has_all: bool,
-        changed: &mut Vec<Entity>,
-    ) {
-        match self
-            .journals
-            .iter_mut()
-            .find(|journal: &&mut Journal| journal.reader.as_ptr() == Arc::as_ptr(reader))
-        {
-            Some(Journal { slots, .. }) if slots.list.is_empty() => return,
-            Some(Journal { slots, .. }) => {
-                changed.extend(&slots.list);
-                slots.clear();
+    fn note_in_journals(&mut self, edge: (Entity, Entity), has_only_moved: bool) {
+        for journal in &mut self.journals {
+            match &mut journal.edges {
+                // One whose reader has gone would grow for ever.
+                Some(edges) if journal.reader.strong_count() > 0 => _ = edges.insert(edge),
+                None if !has_only_moved => journal.slots.insert(edge.0),
+                _ => {}
             }
+        }
+    }
+
+    /// The reader's journal, if it has anything. The first call starts it.
+    fn journal(&mut self, reader: &Arc<()>, has_edges: bool) -> Option<&mut Journal> {
+        let is_own = |journal: &Journal| journal.reader.as_ptr() == Arc::as_ptr(reader);
+        match self.journals.iter().find(|journal| is_own(journal)) {
+            Some(own)
+                if own.slots.list.is_empty() && own.edges.as_ref().is_none_or(Set::is_empty) =>
+            {
+                return None;
+            }
+            Some(_) => {}
             None => self.journals.push(Journal {
                 reader: Arc::downgrade(reader),
-                has_all,
                 slots: Members::default(),
+                edges: has_edges.then(Set::default),
             }),
         }
-        self.journals.retain(|journal: &Journal| journal.reader.strong_count() > 0);
+        self.journals.retain(|journal| journal.reader.strong_count() > 0);
         self.edition += 1;
+        self.journals.iter_mut().find(|journal| is_own(journal))
+    }
+
+    /// Adds an id from each slot that has gained or lost a target since the reader's last call.
+    #[cfg(feature = "glam")]
+    pub(crate) fn read_sources(&mut self, reader: &Arc<()>, changed: &mut Vec<Entity>) {
+        if let Some(Journal { slots, .. }) = self.journal(reader, false) {
+            changed.extend(&slots.list);
+            slots.clear();
+        }
+    }
+
+    /// Adds each edge that has come, gone or moved since the reader's last call, in the order of the ids.
+    pub(crate) fn read_edges(&mut self, reader: &Arc<()>, changed: &mut Vec<(Entity, Entity)>) {
+        let (start, edges) =
+            (changed.len(), self.journal(reader, true).and_then(|it| it.edges.as_mut()));
+        changed.extend(edges.map(std::mem::take).unwrap_or_default());
+        changed[start..].sort_unstable();
     }
 
     /// Takes the state of an earlier clone of it.

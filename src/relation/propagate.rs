@@ -322,11 +322,11 @@ impl Propagation {
     #[inline]
     fn find_changes(&mut self, world: &mut World, cursor: &mut Cursor) {
         self.changed.clear();
-        world.store.graphs.get_or_add(kind::<ChildOf>()).read_journal(
-            &self.reader,
-            false,
-            &mut self.changed,
-        );
+        world
+            .store
+            .graphs
+            .get_or_add(kind::<ChildOf>())
+            .read_sources(&self.reader, &mut self.changed);
         self.changed.retain_mut(|id: &mut Entity| {
             world.store.entities.in_slot_of(*id).map(|live: Entity| *id = live).is_some()
         });

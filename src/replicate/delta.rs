@@ -1,16 +1,12 @@
-//! A tick as a viewer reads it: checked and decoded whole, before its world is touched.
-//!
-//! After its number, a tick has the ids of the entities that are gone, then each entity that is new or has
-//! changed with its parts, and then the parts of the world, which are its resources. A part is its key plus
-//! one, its flags, and a payload or a patch if the flags say so. A zero ends the parts.
+//! What a tick does to a viewer's world: checked and decoded whole, before that is touched.
 
 use std::any::TypeId;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::NetError;
-use super::patch::{self, LARGE};
-use super::payload::{resolving, take_id, take_references};
-use super::replica::Replica;
+use super::held::{Entry, Held, News, Touch};
+use super::payload::resolving;
+use super::slots::WORLD;
 use super::synced::{Key, Part, Synced};
 use super::tables::{Edit, Moves};
 use crate::save::allowance::{repay, spend};
@@ -20,46 +16,10 @@ use crate::save::maps::Map;
 use crate::save::source::Source;
 use crate::save::value::{Node, Reading};
 use crate::save::wire::Input;
-use crate::storage::ComponentInfo;
 use crate::transfer::{Graph, Kind, Side};
-use crate::{ComponentId, Entity, Error, StableId, World};
+use crate::{ComponentId, Entity, StableId, World};
 
-pub(super) const DISABLED: u8 = 1;
-pub(super) const VALUE: u8 = 2;
-pub(super) const PATCH: u8 = 4;
-pub(super) const REMOVED: u8 = 8;
-
-/// About what the lists and maps of a viewer take for an entity of a tick, and for a part.
-const ENTITY_BYTES: usize = 320;
-const PART_BYTES: usize = 128;
-
-/// The payloads of one entity's or the world's parts that are large enough to be patched.
-pub(super) type Large = Vec<(Key, Vec<u8>)>;
-
-struct Raw {
-    key: Key,
-    flags: u8,
-    payload: Option<Vec<u8>>,
-}
-
-impl Raw {
-    /// If it removes or writes a component.
-    fn edit<'a>(
-        &'a self,
-        world: &'a World,
-        synced: &Synced,
-    ) -> Option<(&'a ComponentInfo, Edit<'a>)> {
-        let Part::Component(id, _) = synced.parts[self.key].1 else { return None };
-        let edit = if self.flags & REMOVED != 0 {
-            Edit::Remove
-        } else {
-            Edit::Write(self.payload.as_ref()?)
-        };
-        Some((world.component_info(id).ok()?, edit))
-    }
-}
-
-/// The list that one entity is to have.
+/// The targets that one entity is to have, or the last of its sources.
 pub(super) struct Edges {
     pub(super) kind: Kind,
     pub(super) side: Side,
@@ -79,193 +39,123 @@ pub(super) struct Delta {
     pub(super) resources: Vec<Change>,
 }
 
-/// Reads the parts of one entity or of the world, and keeps the large ones.
-fn take_parts(
-    input: &mut Input<'_>,
-    synced: &Synced,
-    large: &mut Large,
-    room: &mut usize,
-) -> Result<Vec<Raw>, NetError> {
-    let mut parts: Vec<Raw> = Vec::new();
-    while let Some(key) = input.index(synced.parts.len() + 1, "part")?.checked_sub(1) {
-        spend(PART_BYTES)?;
-        let flags: u8 = input.byte()?;
-        let old: Option<Vec<u8>> = match flags & !DISABLED {
-            0 => None,
-            _ => large
-                .extract_if(.., |(other, _): &mut (Key, Vec<u8>)| *other == key)
-                .next()
-                .map(|(_, old): (Key, Vec<u8>)| old),
-        };
-        let payload: Option<Vec<u8>> = match (flags & !DISABLED, old) {
-            _ if parts.iter().any(|other: &Raw| other.key == key) => {
-                return Err(Problem::new("a part is there twice").into());
-            }
-            (0 | REMOVED, _) => None,
-            (VALUE, _) => {
-                let payload = input.counted()?;
-                spend(payload.len())?;
-                Some(payload.to_vec())
-            }
-            (PATCH, Some(old)) => Some(patch::apply(&old, input, room)?),
-            _ => {
-                return Err(
-                    Problem::new(format_args!("a part can't have the flags {flags} here")).into()
-                );
-            }
-        };
-        if let Some(payload) = payload.as_ref().filter(|payload| payload.len() >= LARGE) {
-            spend(payload.len())?;
-            large.push((key, payload.clone()));
-        }
-        parts.push(Raw { key, flags, payload });
-    }
-    Ok(parts)
-}
-
-/// What is sent whole takes the place of all that was there: it removes each part that it doesn't have.
-fn complete(parts: &mut Vec<Raw>, synced: &Synced, of_world: bool) -> Result<(), Problem> {
-    for (key, (_, part)) in synced.parts.iter().enumerate() {
-        if matches!(part, Part::Resource(_)) == of_world
-            && parts.iter().all(|other: &Raw| other.key != key)
-        {
-            spend(size_of::<Raw>())?;
-            parts.push(Raw { key, flags: REMOVED, payload: None });
-        }
-    }
-    Ok(())
-}
-
 impl Delta {
-    /// The `first` tick of a connection has all that the viewer is to have. After an error the replica's large
-    /// parts are of no more use, and its entities may include some that never came.
-    pub(super) fn read(
-        mut input: Input<'_>,
-        first: bool,
+    pub(super) fn new(
+        held: &Held,
+        news: &mut News,
         world: &World,
         synced: &Synced,
-        replica: &mut Replica,
-        mut room: usize,
     ) -> Result<Delta, NetError> {
-        let take_gone =
-            |input: &mut Input<'_>| spend(4 * size_of::<StableId>()).and_then(|()| take_id(input));
-        let mut gone: HashSet<StableId> = input.list("entities", take_gone)?.into_iter().collect();
-        if first {
-            gone.extend(replica.entities.keys());
-            replica.resources.clear();
+        let (mut delta, entry) = (Delta::default(), |handle| {
+            held.entry(handle).expect("a tick touches only what is there")
+        });
+        for handle in news.whole.iter().copied() {
+            let own = entry(handle);
+            let keys: Vec<Key> = match (handle, world.find_stable_id(own.id)) {
+                (WORLD, _) => synced.resources.clone(),
+                // It takes the place of all that was there, so each part that it lacks is removed.
+                (_, Some(_)) => synced
+                    .components
+                    .iter()
+                    .copied()
+                    .chain(synced.lists.iter().map(|it| it.key))
+                    .collect(),
+                (_, None) => {
+                    delta.new.push(own.id);
+                    own.values
+                        .iter()
+                        .map(|it| it.key)
+                        .chain(own.lists.iter().map(|it| it.0))
+                        .collect()
+                }
+            };
+            spend(keys.len() * size_of::<(u32, Key, Touch)>())?;
+            news.touched.extend(keys.into_iter().map(|key| (handle, key, Touch::From(0))));
         }
-        let mut delta: Delta = Delta::default();
-        let mut listed: HashSet<StableId> = HashSet::new();
-        let mut entities: Vec<(StableId, Vec<Raw>)> = Vec::new();
-        for _ in 0..input.count(18, "entities")? {
-            spend(ENTITY_BYTES)?;
-            let (id, is_new): (StableId, bool) = (take_id(&mut input)?, input.byte()? != 0);
-            if !listed.insert(id)
-                || !is_new && (!replica.entities.contains_key(&id) || gone.contains(&id))
-            {
-                return Err(Problem::new(format_args!(
-                    "the entity {id} is there twice, or was never sent"
-                ))
-                .into());
-            }
-            let large: &mut Large = replica.entities.entry(id).or_default();
-            if is_new {
-                gone.remove(&id);
-                large.clear();
-            }
-            let mut parts: Vec<Raw> = take_parts(&mut input, synced, large, &mut room)?;
-            match (is_new, world.find_stable_id(id)) {
-                (true, None) => delta.new.push(id),
-                (true, Some(_)) => complete(&mut parts, synced, false)?,
-                (false, _) => {}
-            }
-            entities.push((id, parts));
-        }
-        let mut resources: Vec<Raw> =
-            take_parts(&mut input, synced, &mut replica.resources, &mut room)?;
-        if first {
-            complete(&mut resources, synced, true)?;
-        }
-        input.end()?;
+        news.touched.sort();
+        news.touched.dedup_by_key(|it| (it.0, it.1));
 
-        let next: Vec<Entity> = world
-            .next_ids(delta.new.len())
-            .map_err(|error: Error| NetError::Failed(error.to_string()))?;
+        let next =
+            world.next_ids(delta.new.len()).map_err(|error| NetError::Failed(error.to_string()))?;
         let coming: HashMap<StableId, Entity> = delta.new.iter().copied().zip(next).collect();
-        let is_ours = |id: &StableId| replica.entities.contains_key(id);
-        let find = |id: StableId| {
-            coming
-                .get(&id)
-                .copied()
-                .or_else(|| world.find_stable_id(id))
-                .filter(|_: &Entity| is_ours(&id) && !gone.contains(&id))
-        };
+        let place = |id: StableId| coming.get(&id).copied().or_else(|| world.find_stable_id(id));
+        let find = |id: StableId| place(id).filter(|_| held.ids.get(&id) == Some(&true));
         let mut moves = Moves::default();
-        for (id, parts) in entities {
-            // One that the viewer has despawned itself stays gone.
-            let Some(entity) = find(id) else { continue };
-            moves.pay(world, entity, parts.iter().filter_map(|part| part.edit(world, synced)))?;
-            for part in parts {
-                let name: &str = &synced.parts[part.key].0;
-                delta
-                    .add_part(Some(entity), part, world, synced, &find)
-                    .map_err(|problem: Problem| problem.inside(name))?;
+        for parts in news.touched.chunk_by(|a, b| a.0 == b.0) {
+            let own = entry(parts[0].0);
+            let entity = (parts[0].0 != WORLD).then(|| place(own.id));
+            let edit = |&(_, key, touch): &(_, Key, Touch)| {
+                let (Part::Component(id, _), Touch::From(_)) = (&synced.parts[key].1, touch) else {
+                    return None;
+                };
+                Some((
+                    world.component_info(*id).ok()?,
+                    own.value(key).map_or(Edit::Remove, |it| Edit::Write(&it.bytes)),
+                ))
+            };
+            match entity {
+                Some(Some(entity)) => moves.pay(world, entity, parts.iter().filter_map(edit))?,
+                // One that the viewer has despawned itself stays gone.
+                Some(None) => continue,
+                None => {}
+            }
+            for &(_, key, touch) in parts {
+                let outcome = delta.add_part(
+                    (entity.flatten(), own, key, touch),
+                    (world, synced, held),
+                    &find,
+                );
+                outcome.map_err(|problem| problem.inside(&synced.parts[key].0))?;
             }
         }
-        for part in resources {
-            let name: &str = &synced.parts[part.key].0;
-            delta
-                .add_part(None, part, world, synced, &find)
-                .map_err(|problem: Problem| problem.inside(name))?;
-        }
-        delta.gone = gone
-            .iter()
-            .filter(|id: &&StableId| is_ours(id))
-            .filter_map(|id: &StableId| world.find_stable_id(*id))
-            .collect();
+        delta.gone = news.gone.iter().filter_map(|id| world.find_stable_id(*id)).collect();
         delta.gone.sort_unstable();
-        delta.check_edges(world, &|entity: Entity| {
-            world.stable_id(entity).is_some_and(|id: StableId| is_ours(&id))
+        delta.gone.dedup();
+        delta.check_edges(world, &|entity| {
+            world.stable_id(entity).is_some_and(|id| held.ids.contains_key(&id))
         })?;
         delta.check_pairs(world)?;
-        gone.iter().for_each(|id: &StableId| _ = replica.entities.remove(id));
         Ok(delta)
     }
 
+    /// A part of the world has no entity.
     fn add_part(
         &mut self,
-        entity: Option<Entity>,
-        Raw { key, flags, payload }: Raw,
-        world: &World,
-        synced: &Synced,
+        (entity, own, key, touch): (Option<Entity>, &Entry, Key, Touch),
+        (world, synced, held): (&World, &Synced, &Held),
         find: &dyn Fn(StableId) -> Option<Entity>,
     ) -> Result<(), Problem> {
-        let mut input: Input<'_> = Input(payload.as_deref().unwrap_or(&[0]));
-        let mut others: Vec<Entity> = take_references(&mut input, find)?;
-        let source: Source<'_> = Source { reading: &Reading::default(), migration: None };
-        match (&synced.parts[key].1, entity, flags & REMOVED != 0, payload.is_some()) {
-            (Part::Component(id, _), Some(entity), true, _) => self.removed.push((entity, *id)),
-            (Part::Component(id, codec), Some(entity), false, has_value) => {
-                if has_value {
-                    // Once while it waits, and once in its table.
-                    spend(2 * world.component_info(*id).map_err(Problem::new)?.size())?;
-                }
-                let value: Option<Give> = has_value
-                    .then(|| resolving(others, || codec.decode(input, source)))
-                    .transpose()?;
-                self.written.push((entity, *id, flags & DISABLED == 0, value));
+        let (value, source) =
+            (own.value(key), Source { reading: &Reading::default(), migration: None });
+        let references = value.iter().flat_map(|it| &it.references);
+        let others =
+            Vec::from_iter(references.map(|id| id.and_then(find).unwrap_or(Entity::DANGLING)));
+        match (&synced.parts[key].1, entity, value, touch) {
+            (Part::Component(id, _), Some(entity), None, _) => self.removed.push((entity, *id)),
+            (Part::Component(id, _), Some(entity), Some(value), Touch::Switched) => {
+                self.written.push((entity, *id, value.enabled, None))
             }
-            (Part::Edges(kind, side), Some(entity), true, _)
-            | (Part::Edges(kind, side), Some(entity), _, true) => {
-                others.retain(|other: &Entity| *other != Entity::DANGLING);
+            (Part::Component(id, codec), Some(entity), Some(value), _) => {
+                // Once while it waits, and once in its table.
+                spend(2 * world.component_info(*id).map_err(Problem::new)?.size())?;
+                let give = resolving(others, || codec.decode(Input(&value.bytes), source))?;
+                self.written.push((entity, *id, value.enabled, Some(give)));
+            }
+            (Part::Edges(kind, side), Some(entity), _, Touch::From(from)) => {
+                let members =
+                    own.list(key).iter().skip(if *side == Side::Sources { from } else { 0 });
+                let others =
+                    Vec::from_iter(members.filter_map(|member| find(held.entry(*member)?.id)));
                 spend(others.capacity() * size_of::<Entity>())?;
-                self.edges.push(Edges { kind: *kind, side: *side, entity, others });
+                if *side == Side::Targets || !others.is_empty() {
+                    self.edges.push(Edges { kind: *kind, side: *side, entity, others });
+                }
             }
-            (Part::Resource(codec), None, true, _) => {
+            (Part::Resource(codec), None, None, _) => {
                 self.resources.push(codec.read(None, source)?)
             }
-            (Part::Resource(codec), None, _, true) => {
-                let node: Node = Node::take(&mut input)?;
+            (Part::Resource(codec), None, Some(value), _) => {
+                let node = Node::take(&mut Input(&value.bytes))?;
                 self.resources.push(resolving(others, || codec.read(Some(&node), source))?);
             }
             _ => return Err(Problem::new("such a part can't be here")),

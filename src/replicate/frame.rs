@@ -12,7 +12,7 @@ use crate::save::wire::Input;
 
 /// The version of the protocol. The start of `HELLO` and all of `BYE` are the same in every version.
 /// Version 2 is the encrypted channel, which carries this one.
-pub(super) const PROTOCOL: u32 = 1;
+pub(super) const PROTOCOL: u32 = 3;
 pub(super) const MAGIC: &[u8; 6] = b"harrow";
 /// How long a side that has nothing to say waits before it says so.
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);

@@ -4,26 +4,22 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::alias::{Aliases, Way};
-use super::changes::Changes;
-use super::frame::{Frame, PROTOCOL, TICK, TokenHash, WELCOME, check_greeting, hash_token};
-use super::groups::{Group, Groups};
+use super::alias::Way;
+use super::frame::{Frame, PROTOCOL, TokenHash, WELCOME, check_greeting, hash_token};
+use super::interest::Interest;
 use super::peer::{Connection, Peer};
 use super::request::{self, PANICKED};
-use super::secret::Secret;
+use super::session::Greeting;
+use super::sessions::Sessions;
 use super::swarm::Tracker;
 use super::synced::Synced;
-use super::view::{Sight, View};
 use super::{Blobs, Limits, NetError};
-use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
-use crate::storage::Version;
-use crate::{StableId, World};
+use crate::{Entity, StableId, World};
 
 /// One viewer, as its [`Host`] knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,12 +57,7 @@ pub enum HostEvent {
 /// requests, run the game, [`update`](Self::update), and [`send`](Self::send).
 pub struct Host<R = ()> {
     world: u64,
-    secret: Secret,
-    /// For the seed that the world had at the last update.
-    aliases: Arc<Aliases>,
-    synced: Synced,
-    changes: Changes,
-    groups: Groups,
+    sessions: Sessions,
     pub(super) peers: BTreeMap<Connection, Peer>,
     pub(super) tracker: Tracker,
     /// The name for the hash of each token, so that the time of a search says nothing about one.
@@ -85,15 +76,9 @@ impl<R> Host<R> {
     /// # Panics
     /// If the system gives no random bytes.
     pub fn new(world: &mut World) -> Self {
-        let synced: Synced = Synced::of(world);
-        let secret = Secret::new();
         Host {
             world: world.id(),
-            aliases: Arc::new(Aliases::new(&secret, world.seed())),
-            secret,
-            changes: Changes::new(world, &synced),
-            synced,
-            groups: Groups::default(),
+            sessions: Sessions::new(world),
             peers: BTreeMap::new(),
             tracker: Tracker::default(),
             invitations: BTreeMap::new(),
@@ -112,10 +97,58 @@ impl<R> Host<R> {
         self.invitations.insert(hash_token(token), viewer.to_owned());
     }
 
-    /// Takes back every token of a viewer, and ends its connection.
+    /// Takes back every token of a viewer, ends its connection, and forgets its interest and its budget.
     pub fn revoke(&mut self, viewer: &str) {
         self.invitations.retain(|_: &[u8; 32], name: &mut String| name != viewer);
         self.dismiss(viewer, "the invitation was revoked");
+        self.sessions.remove(viewer);
+        self.set_interest(viewer, None);
+        self.set_budget(viewer, None);
+    }
+
+    /// Shows a viewer only what is near, or with `None` everything again. What is hidden stays hidden. It lasts
+    /// until the viewer is revoked, so set it before that joins. Setting it in each tick costs nothing more.
+    /// [`Interest`] has an example.
+    pub fn set_interest(&mut self, viewer: &str, interest: impl Into<Option<Interest>>) {
+        match interest.into() {
+            Some(interest) => self.sessions.interests.insert(viewer.to_owned(), interest),
+            None => self.sessions.interests.remove(viewer),
+        };
+    }
+
+    /// Holds a viewer's ticks to so many bytes each, or with `None` to no limit. Blobs are not counted.
+    ///
+    /// The entities that don't fit wait, and are sent later as they are by then. A tick may be larger because one entity
+    /// is, or because of removals and edges, which never wait. Later ticks make up for that.
+    ///
+    /// # Panics
+    /// If it is 0.
+    #[track_caller]
+    pub fn set_budget(&mut self, viewer: &str, bytes: impl Into<Option<usize>>) {
+        match bytes.into() {
+            Some(0) => panic!("a budget of 0 bytes would send nothing; give `None` for no limit"),
+            Some(bytes) => self.sessions.budgets.insert(viewer.to_owned(), bytes),
+            None => self.sessions.budgets.remove(viewer),
+        };
+    }
+
+    /// Says how much an entity matters to a viewer, where a [budget](Self::set_budget) makes some wait. One with twice
+    /// the priority waits half as long. The default is 1, and it is held between 0.01 and 100, so nothing starves.
+    ///
+    /// ```
+    /// # use harrow_ecs::{prelude::*, replicate::*};
+    /// #[derive(Component)]
+    /// struct Player;
+    ///
+    /// let mut host: Host = Host::new(&mut World::new());
+    /// host.set_budget("ada", 1200);
+    /// host.set_priority(|world, _viewer, entity| if world.has::<Player>(entity) { 10.0 } else { 1.0 });
+    /// ```
+    pub fn set_priority(
+        &mut self,
+        priority: impl Fn(&World, &str, Entity) -> f32 + Send + Sync + 'static,
+    ) {
+        self.sessions.priority = Some(Box::new(priority));
     }
 
     /// Whether viewers that join from now on get the world's seed, and so can foresee its random numbers. By
@@ -141,7 +174,10 @@ impl<R> Host<R> {
     /// # Ok::<(), harrow_ecs::Error>(())
     /// ```
     pub fn shown_id(&self, world: &World, id: StableId) -> StableId {
-        self.aliases.for_seed(&self.secret, world.seed()).translate(id, Way::ToViewer)
+        self.sessions
+            .aliases
+            .for_seed(&self.sessions.secret, world.seed())
+            .translate(id, Way::ToViewer)
     }
 
     /// Its limits, to be changed.
@@ -240,10 +276,12 @@ impl<R> Host<R> {
         R: DeserializeOwned,
     {
         self.check_world(world);
-        for (connection, peer) in &mut self.peers {
-            while let Some((body, view)) =
-                peer.requests.pop_front().zip(self.groups.view_of(*connection))
-            {
+        for peer in self.peers.values_mut() {
+            let Some((view, ledger)) = peer.name().and_then(|name| self.sessions.view_of(name))
+            else {
+                continue;
+            };
+            while let Some(body) = peer.requests.pop_front() {
                 let mut input = Input(&body);
                 let Ok(number) = input.number() else {
                     peer.end(NetError::Malformed("a request has no number".to_owned()));
@@ -251,13 +289,13 @@ impl<R> Host<R> {
                 };
                 let viewer = peer.viewer.as_deref().unwrap_or_default();
                 let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                    request::read(input, world, view, self.limits.request_memory)
+                    request::read(input, world, (view, ledger), self.limits.request_memory)
                         .map(|request| decide(world, viewer, request))
                 }));
                 match outcome {
                     Ok(Ok(Ok(()))) => peer.answers.push(request::answer(number, Ok(()))),
                     Ok(Ok(Err(mut reason))) => {
-                        if let Some(aliases) = &view.aliases {
+                        if let Some(aliases) = &ledger.aliases {
                             aliases.cover(&mut reason);
                         }
                         peer.answers.push(request::answer(number, Err(&reason)));
@@ -280,32 +318,14 @@ impl<R> Host<R> {
     #[track_caller]
     pub fn update(&mut self, world: &mut World, elapsed: Duration) -> Vec<HostEvent> {
         self.check_world(world);
-        let now: Version = self.changes.find(world, &self.synced);
         self.tick += 1;
-        self.aliases = self.aliases.for_seed(&self.secret, world.seed());
-        self.groups.follow(world, &self.changes);
+        self.sessions.refresh(world, &mut self.peers);
         let mut events: Vec<HostEvent> = self.let_in(world);
         self.peers.values_mut().for_each(|peer: &mut Peer| peer.wait(elapsed, &self.limits));
-        self.groups.retain(|connection: Connection| {
-            self.peers.get(&connection).is_some_and(|peer: &Peer| peer.is_open)
-        });
-        let is_ready =
-            |(connection, _): &(Connection, String)| self.peers[connection].is_ready(&self.limits);
-        self.groups
-            .part(|a: &(Connection, String), b: &(Connection, String)| is_ready(a) == is_ready(b));
-        for index in 0..self.groups.0.len() {
-            if self.peers[&self.groups.0[index].members[0].0].is_ready(&self.limits) {
-                self.advance(index, world, now);
-            }
-        }
-        self.groups.retain(|connection: Connection| self.peers[&connection].is_open);
-        self.groups.join(world, |view: &View| view.is_at(now));
-        let seen = self
-            .groups
-            .0
-            .iter()
-            .flat_map(|it| it.members.iter().map(|member| (member.0, &it.view.blobs)))
-            .collect();
+        self.sessions.advance(world, &mut self.peers, (self.tick, elapsed), &self.limits);
+        let blobs = Vec::from_iter(self.sessions.blobs(world));
+        let seen =
+            blobs.iter().filter(|it| self.peers[&it.0].is_open).map(|it| (it.0, &*it.1)).collect();
         self.tracker.update(
             &mut self.peers,
             &seen,
@@ -328,45 +348,14 @@ impl<R> Host<R> {
     #[track_caller]
     fn check_world(&mut self, world: &mut World) {
         assert!(self.world == world.id(), "this host belongs to another world; make one for each");
-        if !self.synced.schema.is_same(world.schema()) {
+        if !self.sessions.synced.schema.is_same(world.schema()) {
             let synced: Synced = Synced::of(world);
             assert!(
-                synced.outline == self.synced.outline && synced.keys == self.synced.keys,
+                synced.outline == self.sessions.synced.outline
+                    && synced.keys == self.sessions.synced.keys,
                 "the world's synced types have changed since this host was made; call `set_schema` before `Host::new`"
             );
-            self.synced = synced;
-        }
-    }
-
-    /// Gives one group its tick.
-    fn advance(&mut self, index: usize, world: &mut World, now: Version) {
-        let Group { members, view, .. }: &mut Group = &mut self.groups.0[index];
-        view.use_aliases(&self.aliases);
-        let mut outcome: Result<bool, Problem> = Ok(false);
-        // If a `Serialize` panics, the view is half done. Its viewers are then ended by the next update.
-        let is_whole: bool = !std::mem::replace(&mut view.is_advancing, true);
-        let frame: Frame = Frame::new(TICK, |out: &mut Vec<u8>| {
-            out.number(self.tick);
-            outcome = match is_whole {
-                true => view.advance(
-                    world,
-                    Sight { synced: &self.synced, secret: &self.secret, viewer: &members[0].1 },
-                    now,
-                    out,
-                ),
-                false => Err(Problem::new("encoding a value panicked")),
-            };
-        });
-        view.is_advancing = false;
-        let outcome: Result<bool, NetError> = outcome
-            .map_err(|problem: Problem| NetError::Failed(problem.to_string()))
-            .and_then(|has_news: bool| frame.check_size(self.limits.tick_bytes).map(|()| has_news));
-        for (connection, _) in &*members {
-            let peer: &mut Peer = self.peers.get_mut(connection).expect("a member is a peer");
-            match &outcome {
-                Ok(has_news) => peer.give(has_news.then_some(&frame)),
-                Err(error) => peer.end(error.clone()),
-            }
+            self.sessions.synced = synced;
         }
     }
 
@@ -377,21 +366,21 @@ impl<R> Host<R> {
         for (connection, hello) in
             self.peers.iter_mut().filter_map(greeting).collect::<Vec<(Connection, Vec<u8>)>>()
         {
-            let viewer: Result<String, NetError> = self
+            let viewer = self
                 .check_hello(Input(&hello))
-                .and_then(|viewer| self.make_room(connection, &viewer).map(|()| viewer));
+                .and_then(|it| self.make_room(connection, &it.0).map(|()| it));
             let peer: &mut Peer = self.peers.get_mut(&connection).expect("it has just greeted");
             match viewer {
-                Ok(viewer) => {
+                Ok((viewer, greeting)) => {
                     peer.outbox.push(Frame::new(WELCOME, |out: &mut Vec<u8>| {
                         out.counted(viewer.as_bytes());
                         self.shares_seed.then(|| out.word(world.seed()));
                     }));
                     peer.viewer = Some(viewer.clone());
-                    self.groups.add(
+                    self.sessions.join(
                         world,
-                        connection,
-                        &viewer,
+                        (connection, peer),
+                        greeting,
                         self.shares_seed.then(|| world.seed()),
                     );
                     events.push(HostEvent::Joined { connection, viewer });
@@ -419,13 +408,14 @@ impl<R> Host<R> {
     }
 
     /// The token comes before the types, so that a stranger doesn't learn even those.
-    fn check_hello(&self, mut input: Input<'_>) -> Result<String, NetError> {
+    fn check_hello(&self, mut input: Input<'_>) -> Result<(String, Greeting), NetError> {
         check_greeting(&mut input, PROTOCOL)?;
         let hash = hash_token(input.counted()?);
         let viewer: &String = self.invitations.get(&hash).ok_or(NetError::WrongToken)?;
-        self.synced.check(&mut input)?;
+        self.sessions.synced.check(&mut input)?;
+        let greeting = Greeting::take(&mut input)?;
         input.end()?;
-        Ok(viewer.clone())
+        Ok((viewer.clone(), greeting))
     }
 
     fn dismiss(&mut self, viewer: &str, why: &str) {

@@ -34,30 +34,43 @@
 // Some of the core is there only for TCP.
 #![cfg_attr(target_family = "wasm", allow(dead_code))]
 
+mod advance;
 mod alias;
 mod apply;
 mod blob;
 mod changes;
 #[cfg(not(target_family = "wasm"))]
 mod channel;
+mod column;
 mod delta;
+mod drawing;
 mod error;
 mod frame;
-mod groups;
+mod held;
 mod host;
+mod interest;
+mod layout;
+mod ledger;
 mod limits;
-mod members;
+mod lists;
 mod patch;
 mod payload;
 mod peer;
+mod record;
 mod replica;
 mod request;
 mod secret;
+mod session;
+mod sessions;
+mod sight;
+mod slots;
+mod smooth;
 mod swarm;
 mod synced;
 mod tables;
 #[cfg(not(target_family = "wasm"))]
 mod tcp;
+mod tick;
 mod upload;
 mod view;
 mod viewer;
@@ -66,6 +79,7 @@ mod visibility;
 pub use blob::{BlobId, Blobs, Progress};
 pub use error::NetError;
 pub use host::{Host, HostEvent, ViewerInfo};
+pub use interest::Interest;
 pub use limits::Limits;
 pub use peer::Connection;
 #[cfg(not(target_family = "wasm"))]

@@ -7,7 +7,7 @@ use crate::save::allowance;
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 
-/// Bytes this long are kept by a viewer, and patched when they change.
+/// Bytes this long are patched when they change.
 pub(super) const LARGE: usize = 128;
 /// The shortest copy.
 const BLOCK: usize = 16;

@@ -1,5 +1,5 @@
-//! A value on the wire: the stable id of each entity that it refers to, and then its bytes, which have only
-//! places in that list. So the bytes are the same for every viewer, and a hidden entity is a gap in the list.
+//! A value on the wire: a list of the entities that it refers to, and then its bytes, which have only places in that
+//! list. So the bytes are the same for every viewer, and a hidden entity is a gap in the list. A request lists stable ids.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -33,7 +33,7 @@ pub(super) fn resolving<T>(entities: Vec<Entity>, read: impl FnOnce() -> T) -> T
     )
 }
 
-pub(super) fn put_id(id: StableId, out: &mut Vec<u8>) {
+fn put_id(id: StableId, out: &mut Vec<u8>) {
     out.extend(id.to_bits().to_le_bytes());
 }
 

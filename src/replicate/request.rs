@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use super::NetError;
 use super::alias::{Way, translated};
 use super::frame::{ANSWER, Frame};
+use super::ledger::Ledger;
 use super::payload::{resolving, take_references};
 use super::view::View;
 use crate::World;
@@ -19,19 +20,20 @@ pub(super) const PANICKED: &str = "the host panicked while it handled this reque
 pub(super) fn read<R: DeserializeOwned>(
     mut input: Input<'_>,
     world: &World,
-    view: &View,
+    (view, ledger): (&View, &Ledger),
     memory: usize,
 ) -> Result<R, NetError> {
     let shown = |id| {
-        let entity = world.find_stable_id(view.translate(id, Way::ToHost));
-        entity.filter(|entity| view.id_of(*entity) == Some(id))
+        let entity = world
+            .find_stable_id(ledger.aliases.as_ref().map_or(id, |it| it.translate(id, Way::ToHost)));
+        entity.filter(|entity| view.id_of(*entity, ledger) == Some(id))
     };
     let mut decode = || -> Result<R, Problem> {
         let entities = take_references(&mut input, shown)?;
         let node = Node::take(&mut input)?;
         input.end()?;
         let read = || resolving(entities, || node.read_part(&Reading::default()));
-        translated(view.aliases.as_ref(), Way::ToHost, read)
+        translated(ledger.aliases.as_ref(), Way::ToHost, read)
     };
     NetError::check_memory(memory, || decode().map_err(|problem| problem.inside("request").into()))
 }

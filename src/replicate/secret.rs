@@ -24,6 +24,11 @@ impl Secret {
         self.draw(era, u64::MAX)
     }
 
+    /// The id of a session. It is never 0, and no other host has it.
+    pub(super) fn session(&self, number: u64) -> u64 {
+        u128::from_le_bytes(self.draw(number, u64::MAX - 1)) as u64 | 1
+    }
+
     fn draw(&self, high: u64, low: u64) -> [u8; 16] {
         let mut block = (u128::from(high) << 64 | u128::from(low)).to_le_bytes().into();
         self.0.encrypt_block(&mut block);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
+use super::layout::Layout;
 use super::{Hidden, NetError};
 use crate::save::Schema;
 use crate::save::codec::{ComponentCodec, ResourceCodec};
@@ -27,10 +28,26 @@ pub(super) enum Part {
 /// The number of a part.
 pub(super) type Key = usize;
 
+/// One side of a relation.
+#[derive(Clone, Copy)]
+pub(super) struct List {
+    pub(super) key: Key,
+    pub(super) kind: Kind,
+    pub(super) side: Side,
+    /// The key of the list that has the other end of each edge.
+    pub(super) opposite: Key,
+}
+
 pub(super) struct Synced {
     pub(super) schema: Schema,
     /// With the names of their types.
     pub(super) parts: Vec<(String, Part)>,
+    /// For each part, if it is a small plain component.
+    pub(super) layouts: Vec<Option<Layout>>,
+    /// The parts of each sort, in the order of their keys.
+    pub(super) components: Vec<Key>,
+    pub(super) resources: Vec<Key>,
+    pub(super) lists: Vec<List>,
     pub(super) keys: Map<ComponentId, Key>,
     /// The components that each one requires, and that no host sends.
     pub(super) unsent: Map<ComponentId, Vec<ComponentId>>,
@@ -44,6 +61,10 @@ impl Synced {
         let mut this: Synced = Synced {
             schema: schema.clone(),
             parts: Vec::new(),
+            layouts: Vec::new(),
+            components: Vec::new(),
+            resources: Vec::new(),
+            lists: Vec::new(),
             keys: Map::default(),
             unsent: Map::default(),
             outline: BTreeMap::new(),
@@ -51,16 +72,18 @@ impl Synced {
         let rules: Option<&String> = schema
             .index_of(TypeId::of::<Hidden>(), "component")
             .map(|index: usize| &schema.entries()[index].name);
-        for Entry { name, role, version, .. } in schema
+        for Entry { name, role, version, steps, .. } in schema
             .entries()
             .iter()
             .filter(|entry: &&Entry| entry.synced && Some(&entry.name) != rules)
         {
-            let mut detail: String = String::new();
+            let (mut detail, key) = (String::new(), this.parts.len());
             match role {
                 Role::Component(codec) => {
                     let id: ComponentId = codec.register(world).expect("the schema was accepted");
-                    this.keys.insert(id, this.parts.len());
+                    this.keys.insert(id, key);
+                    this.components.push(key);
+                    this.layouts.push(Layout::new(codec.plain(), steps));
                     this.parts.push((name.clone(), Part::Component(id, Arc::clone(codec))));
                     if let Some(tree) = codec.outline() {
                         let mut bytes: Vec<u8> = Vec::new();
@@ -73,6 +96,7 @@ impl Synced {
                     }
                 }
                 Role::Resource(codec) => {
+                    this.resources.push(key);
                     this.parts.push((name.clone(), Part::Resource(Arc::clone(codec))))
                 }
                 Role::Relation(kind) => {
@@ -81,9 +105,21 @@ impl Synced {
                     this.parts.extend(
                         sides.iter().map(|side: &Side| (name.clone(), Part::Edges(*kind, *side))),
                     );
+                    let last = this.parts.len() - 1;
+                    let list = |(place, side): (usize, &Side)| List {
+                        key: key + place,
+                        kind: *kind,
+                        side: *side,
+                        opposite: last - place,
+                    };
+                    this.lists.extend(sides.iter().enumerate().map(list));
                     detail = format!(", {}", kind.rules());
                 }
             }
+            this.layouts.resize_with(this.parts.len(), || None);
+            detail.extend(
+                steps.iter().map(|(field, step)| format!(", {field:?} in steps of {step}")),
+            );
             this.outline
                 .insert(name.clone(), format!("a {} of version {version}{detail}", role.word()));
         }
@@ -93,6 +129,11 @@ impl Synced {
             this.unsent.insert(*id, unsent.collect());
         }
         this
+    }
+
+    /// The list with a key that is one's.
+    pub(super) fn list(&self, key: Key) -> List {
+        self.lists[self.lists.partition_point(|list| list.key < key)]
     }
 
     pub(super) fn put(&self, out: &mut Vec<u8>) {

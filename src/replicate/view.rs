@@ -1,502 +1,281 @@
-//! What some viewers have been sent, and the tick that takes them from there to the present.
+//! Which entities one viewer has, and what it is still owed.
 //!
-//! A tick is made by encoding each stale entity as they may see it, and comparing that with what they have.
-//! So it doesn't matter how it got there, or how many ticks they missed.
+//! What takes an entity away, and the edges among those that it has, go out with the next tick. So its relations always
+//! obey their rules. New entities and changed values may wait for a join's next slice, or for its budget.
 
+use std::any::TypeId;
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
-use std::sync::Arc;
 
-use super::alias::{Aliases, Way, translated};
-use super::blob::mentioned_in;
-use super::changes::Stale;
-use super::delta::{DISABLED, PATCH, REMOVED, VALUE};
-use super::patch::{self, LARGE};
-use super::payload::{put_id, put_references, referring};
-use super::secret::Secret;
-use super::synced::{Key, Part, Synced};
-use super::{Audience, BlobId, Hidden};
+use super::BlobId;
+use super::changes::Changes;
+use super::interest::{Interest, Surroundings};
+use super::ledger::Ledger;
+use super::sight::{Rules, Sight};
+use super::slots::{Handle, Handles, Slot, Slots, Stamp, WORLD, slot_of};
+use super::synced::{Key, Synced};
 use crate::relation::OwnedBy;
-use crate::save::error::Problem;
-use crate::save::schema::Entry;
-use crate::save::value::Node;
-use crate::save::wire::Put;
-use crate::storage::{ColumnId, ComponentInfo, RawChunk, Table, Version};
-use crate::transfer::Graph;
+use crate::save::maps::{Map, Set};
 use crate::{Entity, StableId, World};
 
-/// One part as the viewers have it.
-#[derive(Clone, PartialEq)]
-struct Sent {
-    key: Key,
-    enabled: bool,
-    payload: Arc<[u8]>,
-    /// Where its references end and its value starts.
-    value: usize,
-    /// All that it refers to, seen or not.
-    entities: Box<[Entity]>,
-    blobs: Box<[BlobId]>,
-}
+/// A slice of a join looks at this many times as many slots as it may send entities.
+const LOOKS: usize = 8;
 
-#[derive(Clone, PartialEq)]
-struct Seen {
-    entity: Entity,
-    /// Its stable id in the world, and the one that the viewers are shown.
-    own_id: StableId,
-    id: StableId,
-    /// Whether the viewers know of it yet.
-    is_new: bool,
-    /// In the order of their keys.
-    parts: Vec<Sent>,
-}
-
-#[derive(Clone, Default)]
-pub(super) struct View {
-    /// By slot.
-    seen: Vec<Option<Seen>>,
-    resources: Vec<Sent>,
-    /// The slot of each entity that is referred to, with the slot and the key of the part that does.
-    referrers: BTreeSet<(u32, u32, Key)>,
-    /// How many parts mention each.
-    pub(super) blobs: BTreeMap<BlobId, usize>,
-    pub(super) stale: Stale,
-    /// Up to when it has been brought. Before the first tick there is none.
-    time: Option<Version>,
-    pub(super) is_advancing: bool,
-    /// The seed that the viewers were given.
-    pub(super) known_seed: Option<u64>,
-    /// Those of its last tick, unless the viewers knew the seed.
-    pub(super) aliases: Option<Arc<Aliases>>,
-    has_new_aliases: bool,
-}
-
-/// Stands for the world as the referrer of a resource.
-const WORLD: u32 = u32::MAX;
-
-/// What one viewer may see.
 #[derive(Clone, Copy)]
-pub(super) struct Sight<'a> {
-    pub(super) synced: &'a Synced,
-    pub(super) viewer: &'a str,
-    /// What the host draws stable ids from. One that came from the seed would give that away.
-    pub(super) secret: &'a Secret,
+pub(super) struct Wait {
+    /// The tick whose values the viewer has, if it has the entity.
+    pub(super) since: Stamp,
+    /// When it began to wait.
+    pub(super) due: Stamp,
 }
 
-impl Sight<'_> {
-    /// That of a live entity, which gets one if it has none. After a rollback it gets the same again.
-    fn stable_id(self, world: &mut World, entity: Entity) -> StableId {
-        world.stable_id(entity).unwrap_or_else(|| {
-            let mut ids = (0..).map(|attempt| self.secret.stable_id(entity, attempt));
-            ids.find(|id: &StableId| world.set_stable_id(entity, *id).is_ok())
-                .expect("there are more ids than entities")
-        })
-    }
+/// What the viewer's copy of a part refers to.
+#[derive(Default)]
+pub(super) struct Mentions {
+    /// A hash of the entities.
+    pub(super) entities: u64,
+    pub(super) blobs: Box<[BlobId]>,
+}
 
-    fn hides(self, hidden: &Hidden, key: Key) -> bool {
-        hidden.components.iter().any(|(name, audience): (&String, &Audience)| {
-            audience.contains(self.viewer)
-                && self
-                    .synced
-                    .schema
-                    .named(name)
-                    .is_some_and(|entry: &Entry| entry.name == self.synced.parts[key].0)
-        })
-    }
-
-    fn keys(self, table: &Table) -> impl Iterator<Item = Key> {
-        table
-            .components()
-            .filter_map(|info: &ComponentInfo| self.synced.keys.get(&info.id()).copied())
-    }
-
-    /// An entity is synced if it has a synced component. An instance can be seen only with its owner, and
-    /// only if that doesn't hide its type.
-    fn sees(self, world: &World, entity: Entity) -> bool {
-        let (mut below, mut next): (Option<&Table>, Option<Entity>) = (None, Some(entity));
-        while let Some((entity, table)) = next
-            .and_then(|entity: Entity| Some((entity, world.row(entity).map(RawChunk::table).ok()?)))
-        {
-            next = world.relations::<OwnedBy>().target(entity);
-            let is_hidden = |hidden: &Hidden| {
-                let hides_any =
-                    |table: &Table| self.keys(table).any(|key: Key| self.hides(hidden, key));
-                hidden.entity.contains(self.viewer) || below.is_some_and(hides_any)
-            };
-            if self.keys(table).next().is_none()
-                || table.has::<Hidden>() && world.get::<Hidden>(entity).is_ok_and(is_hidden)
-            {
-                return false;
-            }
-            below = Some(table);
-        }
-        true
-    }
+pub(super) struct View {
+    pub(super) handles: Handles,
+    /// Its last tick. All that isn't waiting is as it was then.
+    pub(super) time: Stamp,
+    pub(super) waiting: Map<Slot, Wait>,
+    /// The parts that refer to an entity that has come or gone.
+    pub(super) relinked: BTreeSet<(Slot, Key)>,
+    /// The members that may have come, gone or moved in a list, and the entities whose lists must be sent whole.
+    pub(super) edits: Set<(Slot, Key, Slot)>,
+    pub(super) reshaped: Set<Slot>,
+    pub(super) mentions: BTreeMap<(Slot, Key), Mentions>,
+    /// How many parts mention each.
+    blobs: BTreeMap<BlobId, usize>,
+    doubtful: Slots,
+    doubts_all: bool,
+    surroundings: Surroundings,
+    /// The component that its interest goes by.
+    place: Option<TypeId>,
+    /// The next slot to look at, while it is being filled.
+    pub(super) scan: Option<Slot>,
 }
 
 impl View {
-    pub(super) fn new(known_seed: Option<u64>) -> View {
-        View { known_seed, ..View::default() }
+    pub(super) fn new(synced: &Synced, now: Stamp) -> View {
+        View {
+            handles: Handles::new(synced.parts.len()),
+            time: 0,
+            waiting: Map::from_iter([(WORLD, Wait { since: 0, due: now })]),
+            relinked: BTreeSet::new(),
+            edits: Set::default(),
+            reshaped: Set::default(),
+            mentions: BTreeMap::new(),
+            blobs: BTreeMap::new(),
+            doubtful: Slots::default(),
+            doubts_all: false,
+            surroundings: Surroundings::default(),
+            place: None,
+            scan: Some(1),
+        }
     }
 
-    /// Only a load or a restore changes the seed, and then every entity is stale.
-    pub(super) fn use_aliases(&mut self, aliases: &Arc<Aliases>) {
-        let aliases = (self.known_seed != Some(aliases.seed)).then(|| Arc::clone(aliases));
-        self.has_new_aliases =
-            self.aliases.as_ref().map(Arc::as_ptr) != aliases.as_ref().map(Arc::as_ptr);
-        self.aliases = aliases;
+    /// The handle of an entity that the viewer has.
+    #[inline]
+    pub(super) fn handle_of(&self, entity: Entity, ledger: &Ledger) -> Option<Handle> {
+        let slot = slot_of(entity);
+        self.handles.get(slot).filter(|_| ledger.entries[slot as usize].entity == Some(entity))
     }
 
-    pub(super) fn translate(&self, id: StableId, way: Way) -> StableId {
-        self.aliases.as_ref().map_or(id, |aliases| aliases.translate(id, way))
+    /// The id that the viewer has been shown for an entity.
+    pub(super) fn id_of(&self, entity: Entity, ledger: &Ledger) -> Option<StableId> {
+        let slot = self.handle_of(entity, ledger).map(|_| slot_of(entity))?;
+        (ledger.entries[slot as usize].born <= self.time).then(|| ledger.id(slot))
     }
 
-    pub(super) fn is_blank(&self) -> bool {
-        self.time.is_none() && !self.is_advancing
+    pub(super) fn wait(&mut self, slot: Slot, now: Stamp) {
+        self.waiting.entry(slot).or_insert(Wait { since: self.time, due: now });
     }
 
-    pub(super) fn is_at(&self, time: Version) -> bool {
-        self.time == Some(time)
-    }
-
-    /// Whether viewers could go from one to the other without a tick.
-    pub(super) fn is_same(&self, other: &View) -> bool {
-        self.time == other.time
-            && self.known_seed == other.known_seed
-            && self.resources == other.resources
-            && self.seen.iter().flatten().eq(other.seen.iter().flatten())
-    }
-
-    /// The id that the viewers are shown for an entity that they see.
-    pub(super) fn id_of(&self, entity: Entity) -> Option<StableId> {
-        self.seen
-            .get(entity.index() as usize)?
-            .as_ref()
-            .filter(|seen: &&Seen| seen.entity == entity)
-            .map(|seen: &Seen| seen.id)
-    }
-
-    pub(super) fn make_all_stale(&mut self, world: &World) {
-        let seen = self.seen.iter().flatten().map(|seen: &Seen| seen.entity);
-        world
-            .tables()
-            .flat_map(Table::entities)
-            .chain(seen)
-            .for_each(|entity: Entity| self.stale.relink(entity));
-    }
-
-    /// Writes the tick that brings it up to `now`, and returns whether that says anything. After an error it
-    /// is of no more use.
-    pub(super) fn advance(
+    /// Takes in the structural changes of a tick, whether or not it gets that.
+    pub(super) fn follow(
         &mut self,
-        world: &mut World,
-        sight: Sight<'_>,
-        now: Version,
-        out: &mut Vec<u8>,
-    ) -> Result<bool, Problem> {
-        let aliases = self.aliases.clone();
-        translated(aliases.as_ref(), Way::ToViewer, || self.put_tick(world, sight, now, out))
-    }
-
-    fn put_tick(
-        &mut self,
-        world: &mut World,
-        sight: Sight<'_>,
-        now: Version,
-        out: &mut Vec<u8>,
-    ) -> Result<bool, Problem> {
-        if self.time.is_none() {
-            self.make_all_stale(world);
-        }
-        let (mut gone, came): (Vec<StableId>, bool) = self.find_seen(world, sight);
-        // The order of rows would show which entities have something hidden.
-        gone.sort_unstable();
-        out.count(gone.len());
-        gone.iter().for_each(|id: &StableId| put_id(*id, out));
-
-        let stale: Stale = std::mem::take(&mut self.stale);
-        let (mut entities, mut places): (Vec<u8>, Vec<(StableId, Range<usize>)>) =
-            Default::default();
-        for id in &stale.touched.list {
-            let Some(seen) = &self.seen.get(id.index() as usize).and_then(Option::as_ref) else {
-                continue;
-            };
-            let (start, stable, is_new): (usize, StableId, bool) =
-                (entities.len(), seen.id, seen.is_new);
-            let parts: Vec<Sent> =
-                self.parts_of(world, sight, seen, is_new || stale.relinked.contains(*id))?;
-            put_id(seen.id, &mut entities);
-            entities.push(is_new.into());
-            let seen: &mut Seen =
-                self.seen[id.index() as usize].as_mut().expect("it was just there");
-            let old: Vec<Sent> = std::mem::take(&mut seen.parts);
-            if self.put_changes(id.index(), &old, &parts, &mut entities) || is_new {
-                places.push((stable, start..entities.len()));
-            } else {
-                entities.truncate(start);
-            }
-            let seen: &mut Seen =
-                self.seen[id.index() as usize].as_mut().expect("it was just there");
-            (seen.parts, seen.is_new) = (parts, false);
-        }
-        self.stale = stale;
-        self.stale.clear();
-        places.sort_unstable_by_key(|(id, _): &(StableId, Range<usize>)| *id);
-        out.count(places.len());
-        places.iter().for_each(|(_, place): &(StableId, Range<usize>)| {
-            out.extend_from_slice(&entities[place.clone()])
-        });
-
-        let resources: Vec<Sent> =
-            self.resources_of(world, sight.synced, came || !gone.is_empty())?;
-        let old: Vec<Sent> = std::mem::take(&mut self.resources);
-        let has_resources: bool = self.put_changes(WORLD, &old, &resources, out);
-        self.resources = resources;
-        Ok(self.time.replace(now).is_none()
-            || has_resources
-            || !places.is_empty()
-            || !gone.is_empty())
-    }
-
-    /// Settles which of the stale entities are seen, and makes stale all that refers to one that came or went.
-    /// It returns those that went, and whether any came.
-    fn find_seen(&mut self, world: &mut World, sight: Sight<'_>) -> (Vec<StableId>, bool) {
-        let (mut gone, mut came): (Vec<StableId>, bool) = (Vec::new(), false);
-        for index in 0..self.stale.touched.list.len() {
-            let id: Entity = self.stale.touched.list[index];
-            let entity: Option<Entity> =
-                world.entity_at(id.index()).filter(|entity: &Entity| sight.sees(world, *entity));
-            let now: Option<(Entity, StableId)> =
-                entity.map(|entity: Entity| (entity, sight.stable_id(world, entity)));
-            let slot: u32 = id.index();
-            let old = self.seen.get(slot as usize).and_then(Option::as_ref);
-            let is_shown_alike = |seen: &Seen| {
-                !self.has_new_aliases || seen.id == self.translate(seen.own_id, Way::ToViewer)
-            };
-            if old.map(|seen| (seen.entity, seen.own_id)) == now && old.is_none_or(is_shown_alike) {
-                continue;
-            }
-            self.seen.resize_with(self.seen.len().max(slot as usize + 1), || None);
-            let new: Option<Seen> = now.map(|(entity, own_id): (Entity, StableId)| Seen {
-                entity,
-                own_id,
-                id: self.translate(own_id, Way::ToViewer),
-                is_new: true,
-                parts: Vec::new(),
-            });
-            if let Some(old) = std::mem::replace(&mut self.seen[slot as usize], new) {
-                old.parts.iter().for_each(|part: &Sent| self.count(slot, part, false));
-                gone.push(old.id);
-            }
-            came |= now.is_some();
-            for (_, referrer, _) in self.referrers.range((slot, 0, 0)..(slot, WORLD, 0)) {
-                self.seen[*referrer as usize]
-                    .iter()
-                    .for_each(|seen: &Seen| self.stale.relink(seen.entity));
-            }
-        }
-        (gone, came)
-    }
-
-    /// The parts of an entity as they should be. Unless `relink`, its edges and references are as they were.
-    fn parts_of(
-        &self,
-        world: &World,
-        sight: Sight<'_>,
-        seen: &Seen,
-        relink: bool,
-    ) -> Result<Vec<Sent>, Problem> {
-        let row = world.row(seen.entity).expect("it is alive");
-        let hidden: Option<&Hidden> = world.get::<Hidden>(seen.entity).ok();
-        let old = |key: Key| seen.parts.iter().find(|part: &&Sent| part.key == key);
-        let mut parts: Vec<Sent> = Vec::with_capacity(seen.parts.len());
-        for key in sight
-            .keys(row.table())
-            .filter(|key: &Key| !hidden.is_some_and(|hidden: &Hidden| sight.hides(hidden, *key)))
-        {
-            let (name, Part::Component(id, codec)) = &sight.synced.parts[key] else { continue };
-            let slot: ColumnId =
-                row.table().column_by_id(*id).expect("it is a column of the table");
-            let is_fresh =
-                |_: &&Sent| self.time.is_some_and(|time: Version| !row.row_changed(slot, 0, time));
-            let part: Result<Sent, Problem> = match old(key).filter(is_fresh) {
-                Some(old) => Ok(self.resolved(old, relink)),
-                None => self
-                    .encoded(key, |out: &mut Vec<u8>| codec.encode(world, seen.entity, *id, out)),
-            };
-            let part: Sent =
-                part.map_err(|problem: Problem| problem.inside(name).of(seen.entity))?;
-            parts.push(Sent { enabled: row.enabled(slot).get(0), ..part });
-        }
-        if relink {
-            for (key, (_, part)) in sight.synced.parts.iter().enumerate() {
-                let Part::Edges(kind, side) = part else { continue };
-                let entities: Box<[Entity]> =
-                    Graph::of(world, *kind).neighbours(seen.entity, *side).collect();
-                if !entities.is_empty() {
-                    // Even the number of hidden ones stays with the host, so with none seen it is empty.
-                    let ids: Vec<StableId> =
-                        entities.iter().filter_map(|other: &Entity| self.id_of(*other)).collect();
-                    let mut payload: Vec<u8> = Vec::new();
-                    if !ids.is_empty() {
-                        put_references(ids.into_iter().map(Some), &mut payload);
-                    }
-                    parts.push(Sent {
-                        key,
-                        enabled: true,
-                        value: payload.len(),
-                        payload: payload.into(),
-                        entities,
-                        blobs: Box::default(),
-                    });
-                }
-            }
-        } else {
-            parts.extend(
-                seen.parts
-                    .iter()
-                    .filter(|part: &&Sent| {
-                        matches!(sight.synced.parts[part.key].1, Part::Edges(..))
-                    })
-                    .cloned(),
-            );
-        }
-        parts.sort_unstable_by_key(|part: &Sent| part.key);
-        Ok(parts)
-    }
-
-    fn resources_of(
-        &self,
         world: &World,
         synced: &Synced,
-        relink: bool,
-    ) -> Result<Vec<Sent>, Problem> {
-        let mut parts: Vec<Sent> = Vec::new();
-        for (key, (name, part)) in synced.parts.iter().enumerate() {
-            let Part::Resource(codec) = part else { continue };
-            let Some(changed) = codec.changed(world, self.time.unwrap_or_default()) else {
-                continue;
-            };
-            parts.push(
-                match self
-                    .resources
-                    .iter()
-                    .find(|old: &&Sent| old.key == key && self.time.is_some() && !changed)
-                {
-                    Some(old) => self.resolved(old, relink),
-                    None => {
-                        let write = |out: &mut Vec<u8>| {
-                            codec.get(world).expect("it is there").map(|node: Node| node.put(out))
-                        };
-                        self.encoded(key, write).map_err(|problem: Problem| problem.inside(name))?
-                    }
-                },
-            );
-        }
-        Ok(parts)
-    }
-
-    fn encoded(
-        &self,
-        key: Key,
-        write: impl FnOnce(&mut Vec<u8>) -> Result<(), Problem>,
-    ) -> Result<Sent, Problem> {
-        let mut value: Vec<u8> = Vec::with_capacity(64);
-        let (entities, blobs): (Result<Vec<Entity>, Problem>, Vec<BlobId>) =
-            mentioned_in(|| referring(|| write(&mut value)));
-        Ok(self.part(key, &value, entities?.into(), blobs.into()))
-    }
-
-    /// A part whose value is the same, with its references looked up again if `relink`.
-    fn resolved(&self, old: &Sent, relink: bool) -> Sent {
-        match relink && !old.entities.is_empty() {
-            true => self.part(
-                old.key,
-                &old.payload[old.value..],
-                old.entities.clone(),
-                old.blobs.clone(),
-            ),
-            false => old.clone(),
-        }
-    }
-
-    fn part(&self, key: Key, value: &[u8], entities: Box<[Entity]>, blobs: Box<[BlobId]>) -> Sent {
-        let mut payload: Vec<u8> = Vec::with_capacity(1 + 17 * entities.len() + value.len());
-        put_references(entities.iter().map(|entity: &Entity| self.id_of(*entity)), &mut payload);
-        payload.extend_from_slice(value);
-        Sent {
-            key,
-            enabled: true,
-            value: payload.len() - value.len(),
-            payload: payload.into(),
-            entities,
-            blobs,
-        }
-    }
-
-    /// Writes how the parts in one slot differ, and returns whether they do. One with no payload isn't there.
-    fn put_changes(&mut self, slot: u32, old: &[Sent], new: &[Sent], out: &mut Vec<u8>) -> bool {
-        let find = |parts: &'_ [Sent], key: Key| -> Option<usize> {
-            parts.binary_search_by_key(&key, |part: &Sent| part.key).ok()
-        };
-        let start: usize = out.len();
-        for part in old {
-            let now: Option<&Sent> = find(new, part.key).map(|index: usize| &new[index]);
-            if now.is_none_or(|now: &Sent| {
-                (&now.entities, &now.blobs) != (&part.entities, &part.blobs)
-            }) {
-                self.count(slot, part, false);
-            }
-            if !part.payload.is_empty() && now.is_none_or(|now: &Sent| now.payload.is_empty()) {
-                out.count(part.key + 1);
-                out.push(REMOVED);
-            }
-        }
-        for part in new {
-            let before: Option<&Sent> = find(old, part.key).map(|index: usize| &old[index]);
-            if before.is_none_or(|before: &Sent| {
-                (&before.entities, &before.blobs) != (&part.entities, &part.blobs)
-            }) {
-                self.count(slot, part, true);
-            }
-            let payload: &[u8] = before.map_or(&[], |before: &Sent| &before.payload);
-            let is_same: bool = std::ptr::eq(payload, &*part.payload) || *payload == *part.payload;
-            if part.payload.is_empty()
-                || is_same && before.is_some_and(|before: &Sent| before.enabled == part.enabled)
-            {
-                continue;
-            }
-            out.count(part.key + 1);
-            let disabled: u8 = if part.enabled { 0 } else { DISABLED };
-            if is_same {
-                out.push(disabled);
-            } else if payload.len() >= LARGE {
-                out.push(disabled | PATCH);
-                patch::make(payload, &part.payload, out);
-            } else {
-                out.push(disabled | VALUE);
-                out.counted(&part.payload);
-            }
-        }
-        out.push(0);
-        out.len() > start + 1
-    }
-
-    /// Adds what a part refers to, or takes it away.
-    fn count(&mut self, slot: u32, part: &Sent, add: bool) {
-        for entity in part
-            .entities
-            .iter()
-            .filter(|entity: &&Entity| slot != WORLD && !entity.is_placeholder())
+        changes: &Changes,
+        ledger: &Ledger,
+        interest: Option<&Interest>,
+    ) {
+        let has = |slot: &Slot| self.handles.get(*slot).is_some();
+        self.doubts_all |= changes.everything && self.time > 0;
+        self.reshaped.extend(ledger.reshaped.iter().copied().filter(has));
+        for (key, source, target) in
+            changes.edges.iter().map(|it| (it.0, slot_of(it.1), slot_of(it.2)))
         {
-            let entry: (u32, u32, Key) = (entity.index(), slot, part.key);
-            _ = if add { self.referrers.insert(entry) } else { self.referrers.remove(&entry) };
-        }
-        for id in &part.blobs {
-            let count: &mut usize = self.blobs.entry(*id).or_default();
-            *count = if add { *count + 1 } else { *count - 1 };
-            if *count == 0 {
-                self.blobs.remove(id);
+            if has(&source) && has(&target) {
+                self.edits
+                    .extend([(source, key, target), (target, synced.list(key).opposite, source)]);
             }
         }
+        // The next search finds those that have come near.
+        let is_far = |entity: Entity| {
+            interest.is_some_and(|it| (it.has_place)(world, entity))
+                && !self.surroundings.contains(entity)
+                && world.hierarchy().children(entity).next().is_none()
+        };
+        for slot in &changes.doubtful.list {
+            let is_scanned = self.scan.is_none_or(|next| *slot < next) || interest.is_some();
+            if has(slot)
+                || self.waiting.contains_key(slot)
+                || is_scanned && world.entity_at(slot - 1).is_some_and(|it| !is_far(it))
+            {
+                self.doubtful.insert(*slot);
+            }
+        }
+    }
+
+    /// Decides about each doubtful entity, and returns the handles of those that have gone. While it is being filled,
+    /// it goes on until a `slice` of new ones is waiting.
+    pub(super) fn settle(
+        &mut self,
+        world: &World,
+        rules: Rules<'_>,
+        interest: Option<&Interest>,
+        ledger: &mut Ledger,
+        (end, slice): (Slot, usize),
+    ) -> Vec<Handle> {
+        let (mut doubtful, mut surroundings) =
+            (std::mem::take(&mut self.doubtful), std::mem::take(&mut self.surroundings));
+        let is_changed =
+            std::mem::replace(&mut self.place, interest.map(|it| it.place)) != self.place;
+        if is_changed {
+            (surroundings, self.scan) = (Surroundings::default(), Some(1));
+        }
+        if is_changed || self.doubts_all {
+            let own = self.handles.iter().map(|it| it.1).chain(self.waiting.keys().copied());
+            own.filter(|slot| *slot != WORLD).for_each(|slot| doubtful.insert(slot));
+        }
+        if std::mem::take(&mut self.doubts_all) {
+            (1..self.scan.unwrap_or(end)).for_each(|slot| doubtful.insert(slot));
+        }
+        interest
+            .into_iter()
+            .for_each(|it| surroundings.follow(world, it, ledger.now, &mut doubtful));
+
+        let mut sight = Sight::new(world, rules, interest.zip(Some(&surroundings)));
+        let (mut gone, mut done) = (Vec::new(), 0);
+        while let Some(&slot) = doubtful.list.get(done) {
+            done += 1;
+            let entity = world.entity_at(slot - 1);
+            let instances =
+                entity.into_iter().flat_map(|it| world.relations::<OwnedBy>().sources(it));
+            let followers = entity.zip(interest).into_iter().flat_map(|(parent, interest)| {
+                world.hierarchy().children(parent).filter(|it| !(interest.has_place)(world, *it))
+            });
+            instances.chain(followers).for_each(|it| doubtful.insert(slot_of(it)));
+            let is_seen = entity.is_some_and(|it| sight.sees(it));
+            if let Some(handle) = self.handles.get(slot)
+                && (!is_seen || ledger.entries[slot as usize].born > self.time)
+            {
+                self.forget(slot, handle, ledger, rules.synced);
+                gone.push((handle, slot));
+            }
+            match is_seen {
+                true => self.wait(slot, ledger.now),
+                false => _ = self.waiting.remove(&slot),
+            }
+        }
+        gone.iter().for_each(|it| self.relink(ledger.referrers(it.1, None), ledger.now));
+        self.look_further(world, &mut sight, (end, slice), ledger.now);
+        doubtful.clear();
+        (self.doubtful, self.surroundings) = (doubtful, surroundings);
+        // The order in which they are used again must not depend on the slots.
+        gone.sort_unstable();
+        self.handles.sort_free(gone.len());
+        gone.into_iter().map(|it| it.0).collect()
+    }
+
+    fn look_further(
+        &mut self,
+        world: &World,
+        sight: &mut Sight<'_>,
+        (end, slice): (Slot, usize),
+        now: Stamp,
+    ) {
+        let Some(start) = self.scan else { return };
+        let mut new = self.waiting.keys().filter(|slot| self.handles.get(**slot).is_none()).count();
+        let mut slots = start..end;
+        for _ in 0..LOOKS * slice {
+            let Some(slot) = (new < slice).then(|| slots.next()).flatten() else { break };
+            if self.handles.get(slot).is_none()
+                && world.entity_at(slot - 1).is_some_and(|it| sight.sees(it))
+            {
+                self.wait(slot, now);
+                new += 1;
+            }
+        }
+        self.scan = slots.next();
+    }
+
+    fn forget(&mut self, slot: Slot, handle: Handle, ledger: &mut Ledger, synced: &Synced) {
+        self.handles.remove(handle);
+        ledger.release(slot, synced);
+        self.relinked.extract_if((slot, 0)..(slot + 1, 0), |_| true).for_each(drop);
+        for key in Vec::from_iter(self.mentions.range((slot, 0)..(slot + 1, 0)).map(|it| it.0.1)) {
+            self.mention(slot, key, None);
+        }
+    }
+
+    /// Gives up all that it watches.
+    pub(super) fn close(self, ledger: &mut Ledger, synced: &Synced) {
+        self.handles.iter().filter(|it| it.1 != WORLD).for_each(|it| ledger.release(it.1, synced));
+    }
+
+    /// Has the references of these parts sent again, if the viewer has them.
+    pub(super) fn relink(&mut self, parts: impl Iterator<Item = (Slot, Key)>, now: Stamp) {
+        for (slot, key) in parts {
+            if self.handles.get(slot).is_some_and(|handle| self.handles.has(handle, key)) {
+                self.relinked.insert((slot, key));
+                self.wait(slot, now);
+            }
+        }
+    }
+
+    pub(super) fn mention(&mut self, slot: Slot, key: Key, new: Option<Mentions>) {
+        new.iter().flat_map(|it| &it.blobs).for_each(|id| *self.blobs.entry(*id).or_default() += 1);
+        let old = match new {
+            Some(new) => self.mentions.insert((slot, key), new),
+            None => self.mentions.remove(&(slot, key)),
+        };
+        for id in old.into_iter().flat_map(|it| it.blobs) {
+            if *self.blobs.entry(id).and_modify(|count| *count -= 1).or_default() == 0 {
+                self.blobs.remove(&id);
+            }
+        }
+    }
+
+    /// The blobs that the viewer's parts mention, but for those that it may no longer see.
+    pub(super) fn blobs(
+        &self,
+        world: &World,
+        rules: Rules<'_>,
+        ledger: &Ledger,
+    ) -> Cow<'_, BTreeMap<BlobId, usize>> {
+        if self.blobs.is_empty() || self.time == ledger.now && self.waiting.is_empty() {
+            return Cow::Borrowed(&self.blobs);
+        }
+        let (mut sight, mut allowed) = (Sight::new(world, rules, None), BTreeMap::new());
+        for (&(slot, key), own) in self.mentions.iter().filter(|it| !it.1.blobs.is_empty()) {
+            let entity = ledger.entries[slot as usize].entity;
+            let is_hidden =
+                rules.of(world, || entity).is_some_and(|hidden| rules.hide(hidden, key));
+            if let Some(now) = ledger.columns[key].boxed.get(&slot)
+                && !is_hidden
+                && entity.is_none_or(|it| sight.sees(it))
+            {
+                allowed.extend(
+                    own.blobs.iter().filter(|id| now.blobs.contains(id)).map(|id| (*id, 1)),
+                );
+            }
+        }
+        Cow::Owned(allowed)
     }
 }

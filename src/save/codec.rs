@@ -5,6 +5,8 @@ use std::marker::PhantomData;
 use std::mem::needs_drop;
 use std::sync::OnceLock;
 
+#[cfg(feature = "replicate")]
+use foldhash::quality::RandomState;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -104,12 +106,38 @@ pub(crate) trait ComponentCodec: Send + Sync {
         entity: Entity,
         id: ComponentId,
         out: &mut Vec<u8>,
-    ) -> Result<(), Problem> {
-        self.get(world, entity, id, Purpose::NoFile).map(|node: Node| node.put(out))
+    ) -> Result<(), Problem>;
+
+    /// Its shape, if it is plain data with no ids, and a peer knows that it has the same.
+    #[cfg(feature = "replicate")]
+    fn plain(&self) -> Option<&Shape>;
+
+    /// Adds the rows of a chunk that has it, in its [`plain`](Self::plain) shape.
+    #[cfg(feature = "replicate")]
+    fn pack_plain(
+        &self,
+        world: &World,
+        chunk: Chunk<'_>,
+        id: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Misfit> {
+        self.pack(world, chunk, id, Purpose::NoFile, out)
+    }
+
+    /// It differs whenever what [`encode`](Self::encode) writes does, and takes far less time.
+    #[cfg(feature = "replicate")]
+    fn digest(&self, _: &World, _: Entity, _secret: &RandomState) -> Option<u64> {
+        None
     }
 
     #[cfg(feature = "replicate")]
     fn decode(&self, mut input: Input<'_>, source: Source<'_>) -> Result<Give, Problem> {
+        if let (Some(shape), [PACKED, row @ ..]) = (self.plain(), input.0) {
+            let mut value = None;
+            shape
+                .read(&mut Input(row), |node| self.read(node, source).map(|it| value = Some(it)))?;
+            return Ok(value.expect("it has just been read"));
+        }
         let node: Node = Node::take(&mut input)?;
         input.end().and_then(|()| self.read(&node, source))
     }
@@ -138,7 +166,7 @@ fn layout_of<T: Component>() -> String {
 
 /// Starts a plain value that is encoded alone. No tree starts with it.
 #[cfg(feature = "replicate")]
-const PACKED: u8 = 255;
+pub(crate) const PACKED: u8 = 255;
 
 /// A component that goes through serde.
 pub(super) struct Typed<T> {
@@ -171,6 +199,17 @@ impl<T: DeserializeOwned> Typed<T> {
             is_as_agreed: OnceLock::new(),
             ty: PhantomData,
         }
+    }
+}
+
+#[cfg(feature = "replicate")]
+impl<T: Component + Serialize + DeserializeOwned> Typed<T> {
+    /// The agreed shape, unless the first value for a peer had another. The entity has a value.
+    fn agreed_shape(&self, world: &World, entity: Entity) -> Option<&Shape> {
+        let is_so = |shape: &&Shape| {
+            *self.is_as_agreed.get_or_init(|| self.shape(world, entity) == Some(shape))
+        };
+        self.agreed.as_ref().filter(is_so)
     }
 }
 
@@ -281,6 +320,28 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
     }
 
     #[cfg(feature = "replicate")]
+    fn plain(&self) -> Option<&Shape> {
+        self.agreed.as_ref().filter(|_| !self.form.may_hold_ids())
+    }
+
+    #[cfg(feature = "replicate")]
+    fn pack_plain(
+        &self,
+        world: &World,
+        chunk: Chunk<'_>,
+        id: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Misfit> {
+        self.agreed_shape(world, *chunk.entities().first().ok_or(Misfit)?).ok_or(Misfit)?;
+        self.pack(world, chunk, id, Purpose::NoFile, out)
+    }
+
+    #[cfg(feature = "replicate")]
+    fn digest(&self, world: &World, entity: Entity, secret: &RandomState) -> Option<u64> {
+        super::digest::digest::<T>(&*world.get::<T>(entity).ok()?, secret)
+    }
+
+    #[cfg(feature = "replicate")]
     fn encode(
         &self,
         world: &World,
@@ -288,9 +349,7 @@ impl<T: Component + Serialize + DeserializeOwned> ComponentCodec for Typed<T> {
         id: ComponentId,
         out: &mut Vec<u8>,
     ) -> Result<(), Problem> {
-        if let Some(shape) = self.agreed.as_ref()
-            && *self.is_as_agreed.get_or_init(|| self.shape(world, entity) == Some(shape))
-        {
+        if let Some(shape) = self.agreed_shape(world, entity) {
             let start: usize = out.len();
             out.push(PACKED);
             out.resize(start + 1 + shape.size, 0);
@@ -362,6 +421,23 @@ impl<T: Component + Default> ComponentCodec for Derived<T> {
         Some(&self.0.tree)
     }
 
+    #[cfg(feature = "replicate")]
+    fn plain(&self) -> Option<&Shape> {
+        Some(&self.0)
+    }
+
+    #[cfg(feature = "replicate")]
+    fn encode(
+        &self,
+        _: &World,
+        _: Entity,
+        _: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Problem> {
+        out.push(PACKED);
+        Ok(())
+    }
+
     fn shape(&self, _: &World, _: Entity) -> Option<&Shape> {
         Some(&self.0)
     }
@@ -427,6 +503,24 @@ impl ComponentCodec for Runtime {
     #[cfg(feature = "replicate")]
     fn outline(&self) -> Option<&Node> {
         Some(&self.shape.tree)
+    }
+
+    #[cfg(feature = "replicate")]
+    fn plain(&self) -> Option<&Shape> {
+        Some(&self.shape)
+    }
+
+    #[cfg(feature = "replicate")]
+    fn encode(
+        &self,
+        world: &World,
+        entity: Entity,
+        id: ComponentId,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Problem> {
+        out.push(PACKED);
+        out.extend_from_slice(&world.get_bytes(entity, id).map_err(Problem::new)?);
+        Ok(())
     }
 
     fn shape(&self, _: &World, _: Entity) -> Option<&Shape> {

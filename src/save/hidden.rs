@@ -70,12 +70,4 @@ impl Hidden {
     pub fn entity(&self) -> &Audience {
         &self.entity
     }
-
-    /// Whether it hides the same from both.
-    pub(crate) fn treats_alike(&self, a: &str, b: &str) -> bool {
-        self.components
-            .values()
-            .chain([&self.entity])
-            .all(|audience: &Audience| audience.contains(a) == audience.contains(b))
-    }
 }

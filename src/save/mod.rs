@@ -32,6 +32,8 @@ mod clones;
 pub(crate) mod codec;
 mod decode;
 pub(crate) mod desync;
+#[cfg(feature = "replicate")]
+mod digest;
 mod disk;
 mod document;
 pub(crate) mod error;
@@ -46,7 +48,7 @@ mod load;
 pub(crate) mod maps;
 mod numbering;
 mod outline;
-mod plain;
+pub(crate) mod plain;
 mod plugins;
 mod progress;
 mod ring;

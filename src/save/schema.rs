@@ -52,6 +52,9 @@ pub(crate) struct Entry {
     pub(crate) version: u32,
     pub(crate) saved: bool,
     pub(crate) synced: bool,
+    /// The path of some floats, and what a host rounds them to.
+    #[cfg(feature = "replicate")]
+    pub(crate) steps: Vec<(String, f64)>,
     pub(super) required: bool,
     former_names: Vec<String>,
     pub(super) migrations: Vec<(u32, Arc<dyn Any + Send + Sync>)>,
@@ -92,7 +95,7 @@ impl Entry {
 /// ```
 #[must_use = "a type does nothing until it is added to a schema"]
 pub struct Type<T> {
-    entry: Entry,
+    pub(crate) entry: Entry,
     rollback: Option<Rollback>,
     ty: PhantomData<fn(T) -> T>,
 }
@@ -107,6 +110,8 @@ impl<T: 'static> Type<T> {
             version: 1,
             saved: true,
             synced: false,
+            #[cfg(feature = "replicate")]
+            steps: Vec::new(),
             required: false,
             former_names: Vec::new(),
             migrations: Vec::new(),

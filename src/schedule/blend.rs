@@ -90,10 +90,22 @@ impl<T: Blend> Previous<T> {
     /// What to draw just now: the value between this and `now`. Without a fixed step, that is `now`.
     #[inline]
     pub fn toward(&self, now: &T, time: &Time) -> T {
-        match (&self.0, time.step) {
-            (Some(before), Some(_)) => before.blend(now, time.overstep_fraction()),
-            _ => now.clone(),
+        match time.step {
+            Some(_) => self.at(now, time.overstep_fraction()),
+            None => now.clone(),
         }
+    }
+
+    /// The value that is a `fraction` of the way to `now`, for ticks that come from somewhere else, as a viewer's do.
+    #[inline]
+    pub fn at(&self, now: &T, fraction: f32) -> T {
+        self.0.as_ref().map_or_else(|| now.clone(), |before| before.blend(now, fraction))
+    }
+}
+
+impl<T: Blend> From<T> for Previous<T> {
+    fn from(before: T) -> Self {
+        Previous(Some(before))
     }
 }
 

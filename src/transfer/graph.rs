@@ -48,6 +48,22 @@ impl<'w> Graph<'w> {
         if is_alive { self.edges } else { Graphs::none() }.neighbours(entity, side)
     }
 
+    /// What comes after `other` among the entity's targets or sources, if it is one of them.
+    pub fn after(
+        self,
+        entity: Entity,
+        side: Side,
+        other: Entity,
+    ) -> Option<impl Iterator<Item = Entity> + use<'w>> {
+        let are_alive = self.world.contains(entity) && self.world.contains(other);
+        let (halves, first) =
+            (&self.edges.halves, self.edges.half_of(entity, side, other).filter(|_| are_alive)?);
+        let all = std::iter::successors(halves.get(first as usize), |half| {
+            halves.get(half.next as usize)
+        });
+        Some(all.skip(1).map(|half| half.other))
+    }
+
     /// The entities that have neighbours on that side, in the order of their indices.
     pub fn owners(self, side: Side) -> impl Iterator<Item = Entity> + use<'w> {
         self.edges.owners(side)

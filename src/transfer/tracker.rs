@@ -62,10 +62,9 @@ impl Tracker {
         Period { since, until: self.cursor.seen(), had_upheaval: before != self.upheavals }
     }
 
-    /// Adds to `found` an id for each index whose targets or sources of `kind` have changed since the last
-    /// call. The first call for a kind starts the record. An id may be dead by now, and
-    /// [another entity](World::entity_at) may have its index.
-    pub fn relinked(&mut self, world: &mut World, kind: Kind, found: &mut Vec<Entity>) {
-        world.store.graphs.get_or_add(kind).read_journal(&self.reader, true, found);
+    /// Adds to `found` the source and the target of each edge of `kind` that has come, gone or moved in a list since
+    /// the last call. The first call for a kind starts the record. Either end may be dead by now.
+    pub fn relinked(&mut self, world: &mut World, kind: Kind, found: &mut Vec<(Entity, Entity)>) {
+        world.store.graphs.get_or_add(kind).read_edges(&self.reader, found);
     }
 }

@@ -167,11 +167,10 @@ fn a_set_and_a_map_are_sent_in_the_order_of_their_aliases() {
     let places = |bytes: &[u8]| {
         Vec::from_iter((0..pair.log.len()).filter(|at| pair.log[*at..].starts_with(bytes)))
     };
-    // Among the references, in the set, and in the map.
-    let all = Vec::from_iter(shown.iter().map(|id| {
-        [places(&id.to_bits().to_le_bytes()), places(id.to_string().as_bytes())].concat()
-    }));
-    assert!((0..3).all(|list| all.is_sorted_by_key(|places| places[list])), "{all:?}");
+    // In the set and in the map. The references go by handles, which were given in the order of the aliases.
+    let all = Vec::from_iter(shown.iter().map(|id| places(id.to_string().as_bytes())));
+    assert!(contains(&pair.log, Vec::from_iter(1..=20)));
+    assert!((0..2).all(|list| all.is_sorted_by_key(|places| places[list])), "{all:?}");
     let (set, map) = pair.copy.resource::<Index>().unwrap();
     assert!(*set == shown && map.keys().eq(set));
     assert!(map.iter().all(|(id, entity)| pair.copy.stable_id(*entity) == Some(*id)));

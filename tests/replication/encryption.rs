@@ -265,7 +265,7 @@ fn a_host_without_encryption_gets_no_token_and_both_sides_name_the_versions() {
         host.send(connection, |bytes| reply.write(bytes).unwrap());
         reply
     });
-    assert_eq!((sent.len(), &error), (UP[0], &NetError::Protocol { host: 1, viewer: 2 }));
+    assert_eq!((sent.len(), &error), (UP[0], &NetError::Protocol { host: 3, viewer: 2 }));
     assert!(matches!(&events[..], [HostEvent::Left { error: own, .. }] if *own == error));
 }
 

@@ -73,7 +73,7 @@ fn both_sides_name_the_two_versions_of_the_protocol() {
     greeting[HEADER + b"harrow".len()] = 9;
     game.players[1].up.capacity = 0;
     game.host.receive(game.players[1].connection, &greeting);
-    assert_eq!(refusal(&mut game), NetError::Protocol { host: 1, viewer: 9 });
+    assert_eq!(refusal(&mut game), NetError::Protocol { host: 3, viewer: 9 });
 }
 
 #[test]
@@ -320,9 +320,10 @@ fn a_tick_that_gives_one_entity_two_partners_changes_nothing() {
     (pairs.relate)(&mut game.world, c, d).unwrap();
     game.players[0].down.rate = 0;
     let mut bytes = game.bytes_of_tick(0);
-    let [a, d] = [a, d].map(|it| game.world.stable_id(it).unwrap().to_bits().to_le_bytes());
-    let at = bytes.windows(17).position(|it| it[0] == 1 && it[1..] == d).unwrap();
-    bytes[at + 1..][..16].copy_from_slice(&a);
+    // The last edit, before its place and the end, names one of the new pair. Handles are in the order of the ids.
+    let ids = [a, b, c, d].map(|it| game.world.stable_id(it).unwrap());
+    let at = bytes.len() - 3;
+    bytes[at] = 1 + ids.iter().filter(|id| **id < ids[0]).count() as u8;
 
     let player = &mut game.players[0];
     let before = picture(&player.world);

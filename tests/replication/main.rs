@@ -2,7 +2,9 @@
 #![cfg(all(feature = "replicate", feature = "glam"))]
 
 mod aliases;
+mod arena;
 mod blobs;
+mod budgets;
 #[path = "../common/mod.rs"]
 mod common;
 mod decoding;
@@ -12,6 +14,8 @@ mod encryption;
 mod fuzz;
 mod game;
 mod guards;
+mod interest;
+mod joins;
 mod leaks;
 mod mirror;
 mod model;
@@ -24,4 +28,5 @@ mod room;
 mod scenarios;
 mod tcp;
 mod types;
+mod values;
 mod wire;

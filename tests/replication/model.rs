@@ -1,15 +1,15 @@
-//! Random histories of edits, hides, stalls and drops.
+//! Random histories of edits, hides, interests, budgets, stalls and drops.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use harrow_ecs::replicate::{BlobId, Blobs};
+use harrow_ecs::replicate::{BlobId, Blobs, Interest};
 use harrow_ecs::testing::check_invariants;
 
 use crate::edits::{Dice, MARK, MARKER_BYTES};
 use crate::game::{Game, NAMES, SEED, token};
 use crate::mirror::Mirror;
-use crate::naive::{Picture, assert_same, part_for, picture};
-use crate::types::{Map, entities, new_world};
+use crate::naive::{Focus, Picture, REACH, assert_same, part_near, picture};
+use crate::types::{Map, Position, entities, new_world};
 
 const TICKS: usize = 200;
 
@@ -26,6 +26,10 @@ struct Record {
     scanned: usize,
     /// The ticks for which its pipes have been clear.
     calm: usize,
+    focus: Focus,
+    budget: Option<usize>,
+    /// The ticks in which it had one.
+    rationed: BTreeSet<u64>,
 }
 
 struct History {
@@ -84,6 +88,20 @@ impl History {
                 self.done.insert("reconnect");
             }
             7..22 => [player.up.rate, player.down.rate, player.down.capacity] = [usize::MAX; 3],
+            22..30 if self.seed % 4 > 1 => {
+                let focus = (rng.u8(..4) > 0).then(|| [(); 2].map(|()| rng.u8(..4).into()));
+                self.game.host.set_interest(
+                    NAMES[at],
+                    focus.map(|it| Interest::at::<Position>(it, REACH).margin(0.0)),
+                );
+                self.records[at].focus = focus;
+                self.done.insert("interest");
+            }
+            30..34 if self.seed % 3 == 0 && self.seed > 0 => {
+                self.records[at].budget = rng.bool().then(|| rng.usize(1..400));
+                self.game.host.set_budget(NAMES[at], self.records[at].budget);
+                self.done.insert("budget");
+            }
             _ => {}
         }
     }
@@ -108,7 +126,7 @@ impl History {
             self.blobs.extend(world.get::<Map>(entity).map(|map| map.0));
         }
         for (at, (player, record)) in self.game.players.iter().zip(&mut self.records).enumerate() {
-            let part = part_for(&self.game.host, world, at);
+            let part = part_near(&self.game.host, world, at, record.focus);
             for ((id, name, _), text) in &part {
                 record.ids.insert(*id);
                 record.words.extend(markers(text.as_bytes()));
@@ -117,7 +135,8 @@ impl History {
             record.parts.insert(self.game.host.tick(), part);
             let is_clear =
                 [player.up.rate, player.down.rate, player.down.capacity] == [usize::MAX; 3];
-            record.calm = if is_clear { record.calm + 1 } else { 0 };
+            record.calm = if is_clear && record.budget.is_none() { record.calm + 1 } else { 0 };
+            record.rationed.extend(record.budget.map(|_| self.game.host.tick()));
         }
     }
 
@@ -129,12 +148,31 @@ impl History {
             record.mirror.compare(&player.world);
             // One that lags has a whole earlier tick.
             let tick = if record.calm > 1 { self.game.host.tick() } else { player.viewer.tick() };
+            if record.rationed.contains(&tick) {
+                continue;
+            }
             assert_same(
                 &picture(&player.world),
                 record.parts.get(&tick).unwrap_or(&Picture::new()),
             );
         }
         self.records.iter().filter(|record| record.calm > 1).count()
+    }
+
+    /// Once the world rests and the pipes are clear, every viewer gets all of its part, whatever its budget.
+    fn converge(&mut self) {
+        for player in &mut self.game.players {
+            [player.up.rate, player.down.rate, player.down.capacity] = [usize::MAX; 3];
+        }
+        for (at, record) in self.records.iter().enumerate().take(self.game.players.len()) {
+            self.game.host.set_budget(NAMES[at], record.budget.map(|bytes| bytes.max(60)));
+            let part = record.parts.values().last().unwrap();
+            let end = self.game.host.tick() + 2000;
+            while picture(&self.game.players[at].world) != *part && self.game.host.tick() < end {
+                self.game.ticks(10);
+            }
+            assert_same(&picture(&self.game.players[at].world), part);
+        }
     }
 
     /// The sorts of secret in the bytes that have been written since the last call.
@@ -170,20 +208,23 @@ impl Drop for History {
 fn after_each_tick_every_viewer_has_its_part_of_the_world_and_was_sent_nothing_else() {
     let seeds = crate::common::effort(8) as u64;
     let (mut done, mut caught_up) = (BTreeSet::new(), 0);
-    for seed in 0..seeds {
+    // The first seed has all of interests, budgets and a small backlog.
+    for seed in 3..3 + seeds {
         let mut history = History::new(seed);
         for _ in 0..TICKS {
             history.step();
             caught_up += history.compare();
             assert_eq!(history.leaks(), BTreeSet::new());
         }
+        history.converge();
+        assert_eq!(history.leaks(), BTreeSet::new());
         done.append(&mut history.done);
     }
     assert!(
-        seeds < 8 || done.len() == 28,
+        seeds < 8 || done.len() == 30,
         "the histories should make each sort of step, not just {done:?}"
     );
-    assert!(caught_up > 2 * TICKS * seeds as usize, "only {caught_up} had caught up");
+    assert!(caught_up > TICKS * seeds as usize, "only {caught_up} had caught up");
 }
 
 #[test]

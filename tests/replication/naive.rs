@@ -8,7 +8,7 @@ use harrow_ecs::relation::OwnedBy;
 use harrow_ecs::replicate::Host;
 use serde::{Deserialize, Serialize};
 
-use crate::types::{Ask, KINDS, SORTS, Turn, entities};
+use crate::types::{Ask, KINDS, Position, SORTS, Turn, entities};
 
 /// A bit for each viewer from whom something is hidden. As a component it follows clones, saves and
 /// rollbacks.
@@ -25,22 +25,43 @@ pub fn rules(world: &World, entity: Entity) -> Rules {
     world.get::<Rules>(entity).cloned().unwrap_or_default()
 }
 
-fn sees(world: &World, entity: Entity, bit: u8) -> bool {
+/// The middle of an interest, whose radius is `REACH` and which has no margin.
+pub type Focus = Option<[f32; 2]>;
+pub const REACH: f32 = 2.5;
+
+fn is_near(world: &World, entity: Entity, [x, y]: [f32; 2]) -> bool {
+    match world.get::<Position>(entity) {
+        Ok(at) => {
+            world.is_enabled::<Position>(entity).unwrap() && (at.0 - x).hypot(at.1 - y) <= REACH
+        }
+        Err(_) => {
+            world.hierarchy().parent(entity).is_none_or(|parent| is_near(world, parent, [x, y]))
+        }
+    }
+}
+
+fn sees(world: &World, entity: Entity, bit: u8, focus: Focus) -> bool {
     let own = Vec::from_iter(
         (0..SORTS.len()).filter(|at| (SORTS[*at].is_enabled)(world, entity).is_ok()),
     );
     let allows = |owner| {
-        sees(world, owner, bit)
+        sees(world, owner, bit, focus)
             && own.iter().all(|sort| rules(world, owner).sorts[*sort] & bit == 0)
     };
     !own.is_empty()
+        && focus.is_none_or(|focus| is_near(world, entity, focus))
         && rules(world, entity).entity & bit == 0
         && world.relations::<OwnedBy>().targets(entity).all(allows)
 }
 
 /// The part of a host's world for one viewer.
 pub fn part_for(host: &Host<Ask>, world: &World, viewer: usize) -> Picture {
-    let seen = entities(world).into_iter().filter(|entity| sees(world, *entity, 1 << viewer));
+    part_near(host, world, viewer, None)
+}
+
+pub fn part_near(host: &Host<Ask>, world: &World, viewer: usize, focus: Focus) -> Picture {
+    let seen =
+        entities(world).into_iter().filter(|entity| sees(world, *entity, 1 << viewer, focus));
     draw(world, &seen.collect(), 1 << viewer, &|id| host.shown_id(world, id))
 }
 

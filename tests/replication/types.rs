@@ -19,6 +19,14 @@ use crate::naive::Rules;
 #[harrow(split, row_versions)]
 pub struct Position(pub f32, pub f32);
 
+impl Place for Position {
+    type Point = [f32; 2];
+
+    fn point(&self) -> [f32; 2] {
+        [self.0, self.1]
+    }
+}
+
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[harrow(row_versions)]
 pub struct Note(pub String);

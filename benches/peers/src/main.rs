@@ -15,6 +15,7 @@ mod logic;
 mod near;
 mod programs;
 mod race;
+mod replication;
 mod report;
 mod scenes;
 mod spmd;

@@ -7,6 +7,7 @@ use crate::near::battle::Battle;
 use crate::near::swarm::Swarm;
 use crate::programs::{Scouts, Units};
 use crate::race::{Mismatch, Row, race};
+use crate::replication::Shown;
 use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
 use crate::spmd::{Calls, Picture};
 
@@ -93,6 +94,8 @@ pub const ALL: &[Workload] = &[
     workload!("propagate", propagate, Tree::new(NODES, FAN_OUT), ROUNDS),
     workload!("save", save, Drops::new(1_000_000), FEW_ROUNDS),
     workload!("load", load, Drops::new(1_000_000), FEW_ROUNDS),
+    workload!("replicate/1pct", replicate, Shown::new(100), FEWEST_ROUNDS),
+    workload!("replicate/all", replicate, Shown::new(1), FEWEST_ROUNDS),
 ];
 
 pub fn names() -> String {

@@ -27,7 +27,7 @@ pub(super) use unpack::unpack;
 pub(crate) struct Shape {
     pub(crate) tree: Node,
     /// The bytes of a row.
-    pub(super) size: usize,
+    pub(crate) size: usize,
 }
 
 impl Shape {
@@ -46,6 +46,32 @@ impl Shape {
     pub(super) fn fits<T: DeserializeOwned>(&self, rows: &[u8]) -> bool {
         let row = fill(&self.tree, &mut Input(rows)).ok();
         unreplaced(|| row.and_then(unpack::trace::<T>)).is_some_and(|(tree, _)| tree == self.tree)
+    }
+
+    /// The scalars of a row, in order: each one's path with dots, its type's name and its size.
+    #[cfg(feature = "replicate")]
+    pub(crate) fn scalars(&self) -> Vec<(String, &str, usize)> {
+        fn visit<'a>(node: &'a Node, path: String, all: &mut Vec<(String, &'a str, usize)>) {
+            let mut inner =
+                |name: &dyn std::fmt::Display, node| visit(node, format!("{path}.{name}"), all);
+            match &node.value {
+                Value::List(members) => {
+                    members.iter().zip(0..).for_each(|(it, place)| inner(&place, it))
+                }
+                Value::Map(fields) => {
+                    fields.iter().for_each(|(name, it)| inner(&name.key().unwrap_or_default(), it))
+                }
+                Value::Null => {}
+                _ => all.push((
+                    path,
+                    node.key().unwrap_or_default(),
+                    measure(node, &mut 0).unwrap_or(0),
+                )),
+            }
+        }
+        let mut all = Vec::new();
+        visit(&self.tree, String::new(), &mut all);
+        all
     }
 
     /// That of a runtime component.

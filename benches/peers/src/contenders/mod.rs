@@ -19,6 +19,7 @@ use crate::large_game::LargeGame;
 use crate::near::battle::Battle;
 use crate::near::swarm::Swarm;
 use crate::programs::{Scouts, Units};
+use crate::replication::Shown;
 use crate::scenes::{Bodies, Drops, Families, Hunt, Lookups, SmallSystems, Spheres, Tree};
 use crate::spmd::{Calls, Picture};
 
@@ -102,6 +103,8 @@ pub struct Contender {
     pub schedule: &'static [Way<SmallSystems>],
     /// Builds or runs the schedule of a game that has many systems, types and tables.
     pub large_game: &'static [Way<LargeGame>],
+    /// Makes a tick for one viewer.
+    pub replicate: &'static [Way<Shown>],
     /// Gives each node its parent, one call at a time. The nodes are already spawned.
     pub set_parent: &'static [Way<Tree>],
     /// Sums the ids of all descendants of the root, in any order.
@@ -175,6 +178,7 @@ impl Contender {
         wide_frame: &[],
         schedule: &[],
         large_game: &[],
+        replicate: &[],
         set_parent: &[],
         walk: &[],
         propagate: &[],

@@ -9,6 +9,7 @@ mod lookups;
 mod near;
 mod programs;
 mod queries;
+mod replication;
 mod structure;
 mod systems;
 
@@ -91,6 +92,7 @@ pub const CONTENDER: Contender = Contender {
         Way("for_each", systems::frame_each::<true>),
         Way("contiguous slices", systems::frame_slices::<true>),
     ],
+    replicate: &[Way("bevy_replicon", replication::run)],
     large_game: &[Way("`Changed`", large_game::run)],
     schedule: &[
         Way("for_each", systems::schedule_each),

@@ -81,6 +81,7 @@ pub const CONTENDER: Contender = Contender {
         Way("field slices", systems::frame_slices::<true>),
     ],
     large_game: &[],
+    replicate: &[],
     schedule: &[Way("each", systems::schedule_each), Way("field slices", systems::schedule_slices)],
     set_parent: &[
         Way("child_of", hierarchy::set_parent::<false>),

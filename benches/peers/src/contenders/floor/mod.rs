@@ -60,6 +60,7 @@ pub const CONTENDER: Contender = Contender {
     frame: &[Way("one loop, an array for each field", systems::frame)],
     wide_frame: &[],
     large_game: &[],
+    replicate: &[],
     schedule: &[Way("function pointers", systems::schedule)],
     set_parent: &[Way("an array of links", hierarchy::set_parent)],
     walk: &[Way("recursion over ranges of one array", hierarchy::walk)],

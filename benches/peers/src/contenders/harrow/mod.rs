@@ -7,6 +7,7 @@ mod lookups;
 mod near;
 mod programs;
 mod queries;
+mod replication;
 mod saves;
 mod structure;
 mod systems;
@@ -70,6 +71,7 @@ pub const CONTENDER: Contender = Contender {
     command_insert: &[Way("CommandBuffer", structure::command_insert)],
     frame: &[Way("five kernels, fused", systems::frame::<false>)],
     wide_frame: &[Way("seven kernels, fused", systems::frame::<true>)],
+    replicate: &[Way("a host", replication::run)],
     large_game: &[Way("`Changed`", large_game::run)],
     schedule: &[Way("plain functions", systems::schedule)],
     set_parent: &[Way("set_parent", hierarchy::set_parent)],

@@ -100,6 +100,7 @@ pub const CONTENDER: Contender = Contender {
         Way("archetype slices", systems::frame_slices::<true>),
     ],
     large_game: &[],
+    replicate: &[],
     schedule: &[],
     set_parent: &[],
     walk: &[],
