@@ -18,7 +18,7 @@ use std::net::TcpStream;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use harrow_ecs::{explorer::Explorer, prelude::*};
+use harrow_ecs::{explorer::Explorer, glam::Vec2, prelude::*};
 use serde_json::{Value, json};
 
 use clock::time;
@@ -34,12 +34,13 @@ fn views(world: &mut World) -> [(&'static str, Vec<Value>); 6] {
     let place = world.register::<rules::Position>().index();
     let map = json!({"ask": "map", "x": [place, ".0.x"], "y": [place, ".0.y"], "colour": [place, ".0.x"]});
     let search = |words: &str| json!({"ask": "search", "words": words, "page": 100});
-    let one = json!({"ask": "entity", "id": world.entity_at(7).map(|it| it.to_string())});
+    let one =
+        json!({"ask": "entity", "id": world.spawn((Name::new("Flag"), Vec2::ZERO)).to_string()});
     [
         ("Frame", vec![json!({"ask": "frame"})]),
         ("World", vec![json!({"ask": "world"})]),
         ("Entities, by components", vec![search("Position"), one.clone()]),
-        ("Entities, by name", vec![search("t 7"), one]),
+        ("Entities, by name", vec![search(r#""unit 7""#), one]),
         ("Map", vec![json!({"ask": "world"}), map]),
         ("Time, paused", vec![json!({"ask": "frame"}), json!({"ask": "checksum"})]),
     ]
@@ -69,11 +70,14 @@ fn receive(mut stream: TcpStream) -> Outcome<()> {
 
 /// Battles of one seed take a frame each in turn. The first has no explorer, and the second is not watched.
 fn overheads(threads: usize) -> Outcome<()> {
-    let start = || game::start(Config::new().seed(1).threads(threads), 50_000);
-    let mut battles = vec![("", start()?, None, Vec::new())];
-    let views = views(&mut start()?.0).into_iter().take(5);
+    let start = || -> Outcome<_> {
+        let mut battle = game::start(Config::new().seed(1).threads(threads), 50_000)?;
+        Ok((views(&mut battle.0), battle))
+    };
+    let mut battles = vec![("", start()?.1, None, Vec::new())];
+    let views = start()?.0.into_iter().take(5);
     for (name, mut questions) in [("Unwatched", Vec::new())].into_iter().chain(views) {
-        let (mut battle, explorer) = (start()?, Explorer::open(0)?);
+        let (mut battle, explorer) = (start()?.1, Explorer::open(0)?);
         explorer.attach(&mut battle.1);
         questions.extend(questions.first().map(|_| json!({"ask": "clock"})));
         battles.push((name, battle, Some(explorer), questions));

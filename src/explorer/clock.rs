@@ -29,8 +29,7 @@ fn tick(world: &World) -> u64 {
 }
 
 impl Clock {
-    pub(super) fn remember<H>(&mut self, schedule: &mut Schedule<H>, world: &mut World) {
-        schedule.flush(world);
+    pub(super) fn remember(&mut self, world: &mut World) {
         self.refusal = self.steps.save(world, tick(world)).err().map(|error| error.to_string());
     }
 

@@ -78,7 +78,7 @@ pub(super) fn world(world: &World) -> Value {
     })
 }
 
-/// Of the ids in their order and of every field that has lanes. Unlike the world's own, it needs no schema.
+/// Of the ids in their order and of every field that has lanes, as an `f64`. Unlike the world's own, it needs no schema.
 pub(super) fn checksum(world: &World) -> Result<Value, Refusal> {
     let (mut hasher, mut bytes) = (XxHash3_64::new(), Vec::new());
     for table in world.tables() {

@@ -119,7 +119,7 @@ impl Session {
             Ask::Leave => self.leave(schedule),
             Ask::Step => {
                 self.pause(schedule);
-                self.clock.remember(schedule, world);
+                self.clock.remember(world);
                 schedule.step();
             }
             Ask::Back => {

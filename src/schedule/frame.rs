@@ -133,7 +133,7 @@ impl<H> Schedule<H> {
         context: &mut H,
         elapsed: Duration,
     ) -> &[Skipped] {
-        if !self.before_frame.is_empty() {
+        if !self.before_frame.is_empty() && self.world == world.id {
             self.call_tools(world);
         }
         self.guarded(world, |this: &mut Self, world: &mut World| {
@@ -158,9 +158,16 @@ impl<H> Schedule<H> {
 
     #[cold]
     fn call_tools(&mut self, world: &mut World) {
-        let mut tools = std::mem::take(&mut self.before_frame);
+        let (mut tools, identity, id) =
+            (std::mem::take(&mut self.before_frame), self.identity.clone(), world.id);
+        let outer = identity.enter(world);
+        // The frame would do this, and a snapshot that a tool takes must not depend on whether the frame before ticked.
+        if self.step.is_none() && !self.pace.stood_still {
+            self.states.iter().for_each(|advance| advance(world, Stage::Ticked));
+        }
         let call = || tools.iter_mut().for_each(|tool| tool(self, world));
         let outcome = panic::catch_unwind(AssertUnwindSafe(call));
+        identity.leave(world, outer.filter(|_| id == world.id));
         self.before_frame.splice(..0, tools);
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
     }
@@ -187,7 +194,8 @@ impl<H> Schedule<H> {
         self.pace.is_paused
     }
 
-    /// Gives the next frame one tick, if that is paused.
+    /// Gives the next frame one tick, if that is paused. Without a fixed step, each is as long as the last tick before
+    /// the pause.
     pub fn step(&mut self) {
         self.pace.steps = true;
     }
@@ -288,8 +296,8 @@ impl<H> Schedule<H> {
         now.step = self.step.map(|(step, _): (Duration, u32)| step);
         let frame: u64 = now.frame;
         let has_ticked = self.step.is_none() && !self.pace.stood_still;
-        let (ticks, length): (u32, Duration) = match (self.pace.ticks(), self.step) {
-            (Some(ticks), _) => (ticks, now.step.unwrap_or(elapsed)),
+        let (ticks, length): (u32, Duration) = match (self.pace.ticks(elapsed), self.step) {
+            (Some((ticks, length)), _) => (ticks, now.step.unwrap_or(length)),
             (None, None) => (1, elapsed),
             (None, Some((step, most))) => {
                 let owed: u128 = now.remainder.as_nanos() + elapsed.as_nanos();

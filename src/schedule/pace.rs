@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+use std::time::Duration;
+
 #[derive(Default)]
 pub(super) struct Pace {
     pub(super) is_paused: bool,
@@ -9,14 +11,18 @@ pub(super) struct Pace {
     pub(super) steps: bool,
     /// Whether the last frame was paused, and had none.
     pub(super) stood_still: bool,
+    /// That of the last frame before the pause, or else of the first.
+    length: Option<Duration>,
 }
 
 impl Pace {
-    /// Starts a frame, and returns its ticks unless its time decides those.
+    /// Starts a frame, and returns its ticks and their length unless its time decides those.
     #[inline]
-    pub(super) fn ticks(&mut self) -> Option<u32> {
+    pub(super) fn ticks(&mut self, elapsed: Duration) -> Option<(u32, Duration)> {
         let steps = std::mem::take(&mut self.steps);
         self.stood_still = self.is_paused && !steps;
-        self.is_paused.then_some(steps.into())
+        let length = self.length.filter(|_| self.is_paused).unwrap_or(elapsed);
+        self.length = Some(length);
+        self.is_paused.then_some((steps.into(), length))
     }
 }

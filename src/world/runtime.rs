@@ -161,7 +161,8 @@ impl World {
         self.store.get_field(entity, component, field)
     }
 
-    /// Writes one field in place, from such text as [`get_field`](Self::get_field) gives.
+    /// Writes one field in place, from such text as [`get_field`](Self::get_field) gives. As with `get_mut`, that
+    /// counts as a change, and calls no observer.
     ///
     /// # Errors
     /// As for that, or if the text is no value of the field, or the component is shared.

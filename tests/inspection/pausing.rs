@@ -58,3 +58,26 @@ fn a_tool_acts_before_the_frame_and_outlasts_its_panic() {
     frame();
     assert_eq!((world.len(), world.resource().map_or(0, Time::tick)), (2, 0));
 }
+
+#[test]
+fn steps_are_of_one_length_and_a_tool_sees_its_own_schedules_time() {
+    let mut world = World::new();
+    let note = |time: Res<Time>, mut all: ResMut<Vec<Duration>>| all.push(time.delta());
+    let builder = Schedule::builder().add_resource(Vec::<Duration>::new());
+    let mut ticking =
+        builder.add(Phase::SIMULATION, System::new("note", note)).build(&mut world).unwrap();
+    let mut other = Schedule::builder().build(&mut world).unwrap();
+    ticking.before_frame(|_, world| {
+        assert_eq!(
+            world.resource::<Time>().unwrap().tick(),
+            world.resource::<Vec<Duration>>().unwrap().len() as u64
+        );
+    });
+    for frame in 1..4 {
+        ticking.run(&mut world, STEP * frame);
+        ticking.set_paused(true);
+        ticking.step();
+        (0..5).for_each(|_| _ = other.run(&mut world, STEP));
+    }
+    assert_eq!(world.resource::<Vec<Duration>>().unwrap(), &[STEP; 3]);
+}

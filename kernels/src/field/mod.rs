@@ -37,6 +37,8 @@ pub use whole::{load_whole, store_whole};
 /// The struct must be `Copy`, and its fields as visible as it is. The derive also makes
 /// `FooSlices`, which holds one slice for each scalar field of a split column.
 ///
+/// An editor can write any field, even of a private type. So no `unsafe` code may rely on what a field holds.
+///
 /// ```
 /// use harrow_kernels::{Lanes, helper};
 ///

@@ -61,7 +61,7 @@ export const time = {
         card("Level", h("div", { class: "row" }, levels), speeds.draw([...times], shared.refresh)),
         card(
           "Checksums",
-          h("p", { class: "faint" }, "Of the ids and of every field that has lanes, while paused. Step, go back, choose another level and step again: the checksum stays."),
+          h("p", { class: "faint" }, "Of the ids and of each field that has lanes, to 53 bits, while paused. Step, go back, choose another level and step again: the checksum stays."),
           checksums.draw(sights, shared.refresh),
         ),
       ];
