@@ -46,8 +46,8 @@ fn a_large_world_that_keeps_changing_arrives_in_slices_with_its_order() {
 fn a_viewer_that_comes_back_gets_what_was_lost_and_what_came_since_and_no_more() {
     let (mut arena, all) = joined(1000);
     arena.seats[0].is_cut = true;
-    for at in 0..3 {
-        arena.world.set(all[at], 1000 + at as u32).unwrap();
+    for (id, number) in all.iter().zip(1000..1003_u32) {
+        arena.world.set(*id, number).unwrap();
         arena.tick();
     }
     arena.reconnect(0);

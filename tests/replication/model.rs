@@ -97,7 +97,7 @@ impl History {
                 self.records[at].focus = focus;
                 self.done.insert("interest");
             }
-            30..34 if self.seed % 3 == 0 && self.seed > 0 => {
+            30..34 if self.seed.is_multiple_of(3) && self.seed > 0 => {
                 self.records[at].budget = rng.bool().then(|| rng.usize(1..400));
                 self.game.host.set_budget(NAMES[at], self.records[at].budget);
                 self.done.insert("budget");
