@@ -62,15 +62,15 @@ fn a_tool_acts_before_the_frame_and_outlasts_its_panic() {
 #[test]
 fn steps_are_of_one_length_and_a_tool_sees_its_own_schedules_time() {
     let mut world = World::new();
-    let note = |time: Res<Time>, mut all: ResMut<Vec<Duration>>| all.push(time.delta());
-    let builder = Schedule::builder().add_resource(Vec::<Duration>::new());
+    let note = |time: Res<Time>, mut all: ResMut<Vec<f32>>| all.push(time.delta_secs());
+    let builder = Schedule::builder().add_resource(Vec::<f32>::new());
     let mut ticking =
         builder.add(Phase::SIMULATION, System::new("note", note)).build(&mut world).unwrap();
     let mut other = Schedule::builder().build(&mut world).unwrap();
     ticking.before_frame(|_, world| {
         assert_eq!(
             world.resource::<Time>().unwrap().tick(),
-            world.resource::<Vec<Duration>>().unwrap().len() as u64
+            world.resource::<Vec<f32>>().unwrap().len() as u64
         );
     });
     for frame in 1..4 {
@@ -79,5 +79,5 @@ fn steps_are_of_one_length_and_a_tool_sees_its_own_schedules_time() {
         ticking.step();
         (0..5).for_each(|_| _ = other.run(&mut world, STEP));
     }
-    assert_eq!(world.resource::<Vec<Duration>>().unwrap(), &[STEP; 3]);
+    assert_eq!(world.resource::<Vec<f32>>().unwrap(), &[STEP.as_secs_f32(); 3]);
 }
