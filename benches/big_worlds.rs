@@ -20,40 +20,11 @@ use glam::Vec2;
 use harrow_ecs::prelude::*;
 use harrow_ecs::replicate::{Connection, Host, Interest, Viewer};
 use harrow_ecs::save::{Schema, Type};
-use serde::{Deserialize, Serialize};
 
 use clock::time;
 use rules::{Burning, Health, Number, Position};
 
 const TICK: Duration = Duration::from_micros(16_667);
-
-// The example has no use for serde, so this is derived for a twin of each of its types.
-macro_rules! twins {
-    ($($twin:ident $name:ident $remote:literal $inner:ty;)*) => {$(
-        #[derive(Serialize, Deserialize)]
-        #[serde(remote = $remote)]
-        struct $twin($inner);
-
-        impl Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                $twin::serialize(self, serializer)
-            }
-        }
-
-        impl<'de> Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<$name, D::Error> {
-                $twin::deserialize(deserializer)
-            }
-        }
-    )*};
-}
-
-twins! {
-    PositionTwin Position "Position" Vec2;
-    HealthTwin Health "Health" i32;
-    BurningTwin Burning "Burning" i32;
-    NumberTwin Number "Number" u32;
-}
 
 fn schema() -> Schema {
     Schema::new()

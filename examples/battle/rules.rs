@@ -2,6 +2,7 @@
 
 use glam::{IVec2, Vec2};
 use harrow_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// Friends that are nearer than this push each other away.
 pub const REACH: f32 = 1.0;
@@ -17,11 +18,11 @@ const BAND: f32 = 8.0;
 const DENSITY: f32 = 3.6;
 const SHOT_SPEED: f32 = 0.085;
 
-#[derive(Component, Lanes, Place, Clone, Copy)]
+#[derive(Component, Lanes, Place, Clone, Copy, Serialize, Deserialize)]
 pub struct Position(pub Vec2);
 
 /// No two units ever have the same. Red ones are even.
-#[derive(Component, Lanes, Clone, Copy)]
+#[derive(Component, Lanes, Clone, Copy, Serialize, Deserialize)]
 pub struct Number(pub u32);
 
 #[derive(Lanes, Clone, Copy, PartialEq)]
@@ -50,7 +51,7 @@ pub struct Unit {
     pub cooldown: i32,
 }
 
-#[derive(Component, Lanes, Clone, Copy)]
+#[derive(Component, Lanes, Clone, Copy, Serialize, Deserialize)]
 pub struct Health(pub i32);
 
 /// The sum of the shoves of its friends. It is in integers, so that any other library can add in its own order.
@@ -69,7 +70,7 @@ pub struct Aim {
 }
 
 /// The ticks that it still burns for.
-#[derive(Component, Lanes, Clone, Copy)]
+#[derive(Component, Lanes, Clone, Copy, Serialize, Deserialize)]
 pub struct Burning(pub i32);
 
 /// A tank's child.

@@ -33,9 +33,11 @@ pub(super) struct Pass<'a> {
     pub(super) priority: Option<&'a Priority>,
     /// The end of the slots, and the most new entities of a view that is being filled.
     pub(super) slice: (Slot, usize),
-    pub(super) is_joining: bool,
+
     /// The bytes that it has left, if it has a budget.
     pub(super) room: Option<usize>,
+    /// Whether it is so far over its budget that all must wait which can.
+    pub(super) is_in_debt: bool,
 }
 
 impl View {
@@ -54,14 +56,17 @@ impl View {
         });
         let mut records = self.changed(pass.ledger);
         if pass.room.is_some() {
-            records.drain(..).for_each(|record| self.wait(record.slot, pass.ledger.now));
+            records.drain(..).for_each(|record| _ = self.wait(record.slot, pass.ledger.now));
         }
-        let (mut chosen, mut new) = self.choose(pass, out.len())?;
+        let (mut chosen, mut new) =
+            if pass.is_in_debt { Default::default() } else { self.choose(pass, out.len())? };
 
         // The order of slots or rows would show something of what is hidden.
         new.sort_unstable_by_key(|slot| pass.ledger.id(*slot));
         out.count(new.len());
         for slot in &new {
+            // An owner that came with its instance may not have been waiting.
+            self.wait(*slot, pass.ledger.now);
             out.number(self.handles.add(*slot).into());
             out.extend(pass.ledger.entries[*slot as usize].id);
             let generation = pass.ledger.entries[*slot as usize].entity.map(Entity::generation);
@@ -112,14 +117,16 @@ impl View {
     /// The waiting slots that go in this tick, and those of them that are new, which it now watches. `used` bytes are
     /// taken already. The first goes whatever its size, so nothing waits for ever.
     fn choose(&self, pass: &mut Pass<'_>, used: usize) -> Result<(Vec<Slot>, Vec<Slot>), Problem> {
-        let most = if pass.is_joining || self.scan.is_some() { pass.slice.1 } else { usize::MAX };
+        let mut slice = pass.slice.1;
         let (mut chosen, mut new, mut taken) = (Vec::new(), Vec::new(), Set::default());
         let (mut spent, mut bytes, mut effects) = (0, Vec::new(), Vec::new());
         for slot in self.ranked(pass) {
             let (handle, start) = (self.handles.get(slot), new.len());
-            if handle.is_none() && (start >= most || taken.contains(&slot)) {
+            let is_sliced = self.waiting[&slot].is_sliced;
+            if is_sliced && slice == 0 || taken.contains(&slot) {
                 continue;
             }
+            slice -= usize::from(is_sliced);
             // An instance brings its owners.
             let mut next = handle.is_none().then(|| pass.world.entity_at(slot - 1)).flatten();
             while let Some(entity) = next
@@ -182,9 +189,10 @@ impl View {
             (if *slot == WORLD && self.time == 0 { 0 } else { !score.to_bits() }, *slot)
         }));
         // No more can fit, but for those that turn out to have nothing to say.
-        if all.len() > room + 1024 {
-            all.select_nth_unstable(room + 1024);
-            all.truncate(room + 1024);
+        let most = room.saturating_add(1024);
+        if all.len() > most {
+            all.select_nth_unstable(most);
+            all.truncate(most);
         }
         all.sort_unstable();
         all.into_iter().map(|it| it.1).collect()

@@ -61,6 +61,8 @@ pub(super) struct Boxed {
     pub(super) entities: Box<[Entity]>,
     pub(super) blobs: Box<[BlobId]>,
     pub(super) digest: Option<u64>,
+    /// When it last changed in more than the entities that it refers to.
+    pub(super) rewritten: Stamp,
     /// Why it has no bytes. That matters only to a viewer who may see it.
     pub(super) problem: Option<Box<str>>,
 }

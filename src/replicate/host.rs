@@ -119,7 +119,7 @@ impl<R> Host<R> {
     /// Holds a viewer's ticks to so many bytes each, or with `None` to no limit. Blobs are not counted.
     ///
     /// The entities that don't fit wait, and are sent later as they are by then. A tick may be larger because one entity
-    /// is, or because of removals and edges, which never wait. Later ticks make up for that.
+    /// is, and then later ticks make up for it. Edges, and the entities that leave, never wait.
     ///
     /// # Panics
     /// If it is 0.

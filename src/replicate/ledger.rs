@@ -392,17 +392,17 @@ impl Ledger {
         } else {
             what = ALL;
         }
-        self.columns[key].boxed.insert(slot, new);
+        self.columns[key].boxed.insert(slot, Boxed { rewritten: old.rewritten, ..new });
         self.mark_boxed(slot, key, enabled, what);
     }
 
     fn mark_boxed(&mut self, slot: Slot, key: Key, enabled: bool, what: u16) {
-        if self.columns[key].set(
-            slot,
-            if enabled { BOXED } else { BOXED | DISABLED },
-            self.now,
-            |_| what,
-        ) {
+        let (column, state) =
+            (&mut self.columns[key], if enabled { BOXED } else { BOXED | DISABLED });
+        if what & !REFERENCES != 0 || column.get(slot).0.state != state {
+            column.boxed.entry(slot).and_modify(|boxed| boxed.rewritten = self.now);
+        }
+        if column.set(slot, state, self.now, |_| what) {
             self.touch(slot, key);
         }
     }

@@ -57,6 +57,7 @@ mod patch;
 mod payload;
 mod peer;
 mod record;
+mod repair;
 mod replica;
 mod request;
 mod secret;

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use super::column::{ALL, BYTES, Boxed, DISABLED, ENABLE_BIT, PACKED};
+use super::column::{ALL, BYTES, Boxed, DISABLED, ENABLE_BIT, PACKED, REFERENCES};
 use super::ledger::{Ledger, bit_of};
 use super::sight::Rules;
 use super::slots::{Handle, Slot, Stamp, WORLD};
@@ -73,6 +73,8 @@ impl View {
                             .into_iter()
                             .fold(problem, Problem::of));
                     }
+                    let what =
+                        if had && boxed.rewritten <= since { what & REFERENCES } else { what };
                     effects.extend(self.put_boxed(
                         (slot, key, since),
                         boxed,
@@ -117,9 +119,9 @@ impl View {
         let code = match what {
             ALL => VALUE,
             _ if what & BYTES != 0 => PATCH,
+            // While it waited, one of them may have left and come back as another of the viewer's entities.
             _ if !is_linked
-                || !handles.is_empty()
-                    && (since < self.time || is_relinked && handles.iter().any(|it| *it != 0)) =>
+                || (since < self.time || is_relinked) && handles.iter().any(|it| *it != 0) =>
             {
                 RELINK
             }

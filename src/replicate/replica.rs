@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::apply::apply;
 use super::delta::Delta;
 use super::held::Held;
-use super::slots::{Handle, WORLD};
+use super::repair::repair;
+use super::slots::WORLD;
 use super::smooth::Smoothing;
 use super::synced::Synced;
 use super::tick::{FRESH, WHOLE};
@@ -68,9 +69,7 @@ impl Replica {
                 self.is_resumed = false;
             }
             if is_whole && self.is_resumed {
-                news.whole = (0..self.held.entries.len() as Handle)
-                    .filter(|it| self.held.entry(*it).is_some())
-                    .collect();
+                repair(&self.held, world, synced, &mut news);
             }
             // What an earlier session left stays until it is certain not to come again.
             if flags & WHOLE != 0 {

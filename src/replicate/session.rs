@@ -19,6 +19,9 @@ const MOST_KEPT: usize = 1024;
 /// The most that the head and the end of a tick's frame take.
 const FRAME_BYTES: usize = 32;
 
+/// A viewer draws a change that comes after a lull in no more time than this.
+const LONGEST_TICK: Duration = Duration::from_millis(100);
+
 /// What a viewer says of itself when it greets.
 #[derive(Clone, Copy)]
 pub(super) struct Greeting {
@@ -105,14 +108,13 @@ impl Session {
         self.joining.is_some()
     }
 
-    /// Lets a tick's time pass, and returns whether the budget has room for one.
+    /// Lets a tick's time pass, and returns whether it is a whole tick over its budget.
     pub(super) fn wait(&mut self, elapsed: Duration, budget: Option<usize>) -> bool {
-        self.elapsed = self.elapsed.saturating_add(elapsed);
+        self.elapsed = self.elapsed.saturating_add(elapsed).min(LONGEST_TICK.max(elapsed));
         self.connection = self.connection.map_err(|time| time.saturating_add(elapsed));
-        let has_room = budget.is_none_or(|budget| self.debt < budget);
-        self.debt =
-            budget.map_or(0, |budget| if has_room { self.debt } else { self.debt - budget });
-        has_room
+        let rest = budget.and_then(|budget| self.debt.checked_sub(budget));
+        self.debt = rest.unwrap_or(self.debt);
+        rest.is_some()
     }
 
     /// Gives the peer its tick, and the answers that the viewer can see the outcome of by then.
@@ -134,11 +136,11 @@ impl Session {
         let whole = self
             .joining
             .take_if(|(_, looked)| self.view.scan.is_none() && has_had(*looked.get_or_insert(now)));
-        let elapsed = std::mem::take(&mut self.elapsed);
+
         let frame = (has_news || is_fresh || whole.is_some()).then(|| {
             Frame::new(TICK, |out| {
                 out.reserve_exact(FRAME_BYTES + body.len());
-                [tick, elapsed.as_micros() as u64]
+                [tick, std::mem::take(&mut self.elapsed).as_micros() as u64]
                     .into_iter()
                     .for_each(|number| out.number(number));
                 out.push(if is_fresh { FRESH } else { 0 } | whole.map_or(0, |_| WHOLE));
@@ -156,7 +158,10 @@ impl Session {
         peer.give(frame.as_ref());
         peer.answers = later;
         let bytes = frame.as_ref().map_or(0, |frame| frame.bytes().len());
-        self.debt = budget.map_or(0, |budget| (self.debt + bytes).saturating_sub(budget));
+        // What can't wait adds to no debt, or enough of it would hold up the rest for ever.
+        if !pass.is_in_debt {
+            self.debt = budget.map_or(0, |budget| (self.debt + bytes).saturating_sub(budget));
+        }
         frame.into_iter().for_each(|frame| self.keep(frame, limits));
         Ok(())
     }

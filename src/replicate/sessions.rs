@@ -177,12 +177,12 @@ impl Sessions {
             let ledger = self.ledgers[session.ledger].as_mut().expect("it has a session");
             let (interest, room) = (self.interests.get(viewer), self.budgets.get(viewer).copied());
             session.view.follow(world, &self.synced, &self.changes, ledger, interest);
-            let has_room = session.wait(elapsed, room);
+            let is_in_debt = session.wait(elapsed, room);
             match session
                 .connection
                 .map(|connection| peers.get_mut(&connection).filter(|peer| peer.is_open))
             {
-                Ok(Some(peer)) if has_room && peer.is_ready(limits) => {
+                Ok(Some(peer)) if peer.is_ready(limits) => {
                     let pass = Pass {
                         world,
                         rules: Rules {
@@ -195,7 +195,7 @@ impl Sessions {
                         interest,
                         priority: self.priority.as_deref(),
                         slice,
-                        is_joining: session.is_joining(),
+                        is_in_debt,
                         room,
                     };
                     if let Err(error) = session.advance(pass, peer, tick, limits) {

@@ -27,6 +27,8 @@ pub(super) struct Wait {
     pub(super) since: Stamp,
     /// When it began to wait.
     pub(super) due: Stamp,
+    /// Whether it is new because the view is being filled, so that it goes in a slice.
+    pub(super) is_sliced: bool,
 }
 
 /// What the viewer's copy of a part refers to.
@@ -64,7 +66,7 @@ impl View {
         View {
             handles: Handles::new(synced.parts.len()),
             time: 0,
-            waiting: Map::from_iter([(WORLD, Wait { since: 0, due: now })]),
+            waiting: Map::from_iter([(WORLD, Wait { since: 0, due: now, is_sliced: false })]),
             relinked: BTreeSet::new(),
             edits: Set::default(),
             reshaped: Set::default(),
@@ -91,8 +93,23 @@ impl View {
         (ledger.entries[slot as usize].born <= self.time).then(|| ledger.id(slot))
     }
 
-    pub(super) fn wait(&mut self, slot: Slot, now: Stamp) {
-        self.waiting.entry(slot).or_insert(Wait { since: self.time, due: now });
+    pub(super) fn wait(&mut self, slot: Slot, now: Stamp) -> &mut Wait {
+        self.waiting.entry(slot).or_insert(Wait { since: self.time, due: now, is_sliced: false })
+    }
+
+    /// Whether the viewer has just the parts of an entity that it may see.
+    fn has_parts(
+        &self,
+        slot: Slot,
+        handle: Handle,
+        (world, rules, ledger): (&World, Rules<'_>, &Ledger),
+    ) -> bool {
+        let hidden = rules.of(world, || ledger.entries[slot as usize].entity);
+        let may_have = |key: Key| {
+            ledger.columns[key].get(slot).0.state != 0
+                && !hidden.is_some_and(|it| rules.hide(it, key))
+        };
+        rules.synced.components.iter().all(|key| self.handles.has(handle, *key) == may_have(*key))
     }
 
     /// Takes in the structural changes of a tick, whether or not it gets that.
@@ -149,7 +166,8 @@ impl View {
         if is_changed {
             (surroundings, self.scan) = (Surroundings::default(), Some(1));
         }
-        if is_changed || self.doubts_all {
+        let is_filling = is_changed || self.doubts_all;
+        if is_filling {
             let own = self.handles.iter().map(|it| it.1).chain(self.waiting.keys().copied());
             own.filter(|slot| *slot != WORLD).for_each(|slot| doubtful.insert(slot));
         }
@@ -178,9 +196,10 @@ impl View {
                 self.forget(slot, handle, ledger, rules.synced);
                 gone.push((handle, slot));
             }
-            match is_seen {
-                true => self.wait(slot, ledger.now),
-                false => _ = self.waiting.remove(&slot),
+            match self.handles.get(slot) {
+                _ if !is_seen => _ = self.waiting.remove(&slot),
+                Some(handle) if self.has_parts(slot, handle, (world, rules, ledger)) => {}
+                handle => self.wait(slot, ledger.now).is_sliced |= is_filling && handle.is_none(),
             }
         }
         gone.iter().for_each(|it| self.relink(ledger.referrers(it.1, None), ledger.now));
@@ -201,14 +220,14 @@ impl View {
         now: Stamp,
     ) {
         let Some(start) = self.scan else { return };
-        let mut new = self.waiting.keys().filter(|slot| self.handles.get(**slot).is_none()).count();
+        let mut new = self.waiting.values().filter(|wait| wait.is_sliced).count();
         let mut slots = start..end;
         for _ in 0..LOOKS * slice {
             let Some(slot) = (new < slice).then(|| slots.next()).flatten() else { break };
             if self.handles.get(slot).is_none()
                 && world.entity_at(slot - 1).is_some_and(|it| sight.sees(it))
             {
-                self.wait(slot, now);
+                self.wait(slot, now).is_sliced = true;
                 new += 1;
             }
         }

@@ -97,3 +97,18 @@ fn hiding_does_not_wait_and_an_answer_waits_for_its_outcome() {
 fn a_budget_of_nothing_is_refused() {
     Arena::new().host.set_budget("0", 0);
 }
+
+#[test]
+fn an_entity_leaves_at_once_even_in_debt_and_a_huge_budget_holds_nothing_back() {
+    let mut arena = Arena::with(Schema::new().with(Type::<String>::component("text").synced(true)));
+    let all = arena.world.spawn_n(2000, |at| at as u32).unwrap();
+    arena.host.set_budget("0", usize::MAX);
+    arena.seat();
+    assert_eq!(arena.join().len(), 1);
+    arena.host.set_budget("0", 10);
+    arena.world.spawn("long".repeat(1000));
+    arena.tick();
+    arena.world.hide(all[0], Audience::all()).unwrap();
+    arena.tick();
+    assert_eq!((arena.numbers(0)[0], arena.seats[0].world.len()), (1, 2000));
+}

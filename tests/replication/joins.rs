@@ -1,8 +1,11 @@
 //! A join goes out in slices, and a viewer that comes back gets only what it missed.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use harrow_ecs::prelude::*;
+use harrow_ecs::replicate::Viewer;
 use harrow_ecs::testing::check_invariants;
 
 use crate::arena::Arena;
@@ -123,4 +126,45 @@ fn a_new_or_moved_child_sends_the_same_few_bytes_among_any_number_of_siblings() 
         assert!(agrees(&arena));
     }
     assert!(arena.seats[0].bytes.is_empty());
+}
+
+#[test]
+fn an_owner_that_comes_ahead_of_its_slice_is_whole_and_churn_does_not_hold_up_a_join() {
+    let mut arena = Arena::new();
+    let mut all = arena.world.spawn_n(1000, |at| at as u32).unwrap();
+    arena.world.despawn(all[300]).unwrap();
+    all[300] = arena.world.add_instance(all[999], 300_u32).unwrap();
+    arena.seat();
+    // These never speak again, and only make the slices small.
+    for name in (1..32).map(|number| format!("idler {number}")) {
+        arena.host.invite(&name, &name);
+        let connection = arena.host.connect();
+        Viewer::<u32>::new(&mut arena.seats[0].world, &name)
+            .send(|bytes| arena.host.receive(connection, bytes));
+    }
+    for _ in 0..4 {
+        arena.tick();
+        arena.world.despawn_batch(&all[..256]).unwrap();
+        all.splice(..256, arena.world.spawn_n(256, |at| at as u32).unwrap());
+    }
+    assert_eq!(
+        (arena.seats[0].viewer.name(), arena.numbers(0)),
+        (Some("0"), Vec::from_iter(0..1000))
+    );
+}
+
+#[test]
+fn coming_back_writes_only_what_the_viewer_changed() {
+    let (mut arena, all) = joined(2000);
+    let copy = arena.copy(all[7]);
+    let written = Arc::new(AtomicUsize::new(0));
+    let count = Arc::clone(&written);
+    arena.seats[0].world.set(copy, 0_u32).unwrap();
+    arena.seats[0]
+        .world
+        .observe::<u32>(On::Set, "count", move |_, _, _| _ = count.fetch_add(1, Relaxed));
+    arena.seats[0].viewer.limits_mut().tick_memory = 10_000;
+    arena.reconnect(0);
+    arena.join();
+    assert_eq!((arena.shown::<u32>(all[7]), written.load(Relaxed)), (7, 1));
 }

@@ -142,3 +142,21 @@ fn instances_come_and_go_when_a_component_decides_whether_their_owner_is_seen() 
     game.world.insert(bag, Sheet(Vec::new())).unwrap();
     assert_eq!(seen(&mut game), 1);
 }
+
+#[test]
+fn a_change_from_one_hidden_target_to_another_sends_no_byte_even_to_a_viewer_that_is_behind() {
+    let mut game = Game::new(1);
+    let thieves =
+        [(); 3].map(|()| game.world.spawn((note("thief"), Hidden::from(Audience::all()))));
+    let guard = game.world.spawn(Aim(vec![thieves[0]]));
+    game.tick();
+    // Its acknowledgement is held up, so it gets no tick.
+    (game.host.limits_mut().backlog_bytes, game.players[0].up.rate) = (0, 0);
+    let sent = game.players[0].down.log.len();
+    for (thief, rate) in [(1, 0), (2, 0), (1, usize::MAX), (0, usize::MAX)] {
+        game.world.set(guard, Aim(vec![thieves[thief]])).unwrap();
+        game.players[0].up.rate = rate;
+        game.tick();
+    }
+    assert_eq!(game.players[0].down.log.len(), sent);
+}

@@ -144,11 +144,11 @@ fn a_viewer_draws_between_two_ticks_and_an_early_tick_makes_no_jump() {
         [0.0, 2.0, 4.0, 8.0]
     );
 
-    // The first is twice as long on the host, and the next comes when half of it has been drawn.
+    // Each is twice as long on the host, with an idle update or without, and the second comes when half has been drawn.
     for (x, elapsed) in [(16.0_f32, 2 * TICK), (0.0, TICK)] {
         arena.world.set(runner, x).unwrap();
         arena.host.update(&mut arena.world, elapsed);
         arena.tick();
     }
-    assert_eq!([0, 2].map(|quarters| drawn(&mut arena, quarters * TICK / 4)), [12.0, 6.0]);
+    assert_eq!([0, 2].map(|quarters| drawn(&mut arena, quarters * TICK / 4)), [12.0, 9.0]);
 }
