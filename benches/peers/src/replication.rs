@@ -12,9 +12,7 @@ use crate::scenes::{Scene, point};
 pub const TICKS: usize = 8;
 pub const WARM_TICKS: usize = 3;
 
-#[derive(
-    harrow_ecs::Component, bevy_ecs::component::Component, Clone, Copy, Serialize, Deserialize,
-)]
+#[derive(harrow_ecs::Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Spot(pub [f32; 3]);
 
 pub struct Shown {
@@ -40,18 +38,18 @@ impl Shown {
     }
 
     /// Prints the bytes of the last tick.
-    pub fn finish<'a>(
+    pub fn finish(
         &self,
         name: &str,
         bytes: usize,
-        spots: impl Iterator<Item = &'a Spot>,
+        spots: impl Iterator<Item = [f32; 3]>,
     ) -> Checksum {
         eprintln!(
             "  {name} sent {:.2} bytes for each change",
             (bytes * self.stride) as f64 / self.spots.len() as f64
         );
         let mut checksum = Checksum::default();
-        spots.for_each(|spot| checksum.add_value(Vec3::from(spot.0), 0.0));
+        spots.for_each(|spot| checksum.add_value(Vec3::from(spot), 0.0));
         checksum
     }
 }

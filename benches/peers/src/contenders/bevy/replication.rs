@@ -1,47 +1,21 @@
 //! A server and a client of `bevy_replicon`.
 
-use bevy::prelude::*;
-use bevy::state::app::StatesPlugin;
-use bevy::time::TimePlugin;
-use bevy_replicon::prelude::*;
-use bevy_replicon::test_app::ServerTestAppExt;
+use harrow_replicon_peer::Pair;
 
 use crate::checksum::Checksum;
 use crate::clock::Clock;
-use crate::replication::{Shown, Spot, TICKS, WARM_TICKS};
-
-fn app() -> App {
-    let mut app = App::new();
-    app.add_plugins((TimePlugin, StatesPlugin, RepliconPlugins.set(ServerPlugin::new(PostUpdate))));
-    app.replicate::<Spot>().finish();
-    app
-}
+use crate::replication::{Shown, TICKS, WARM_TICKS};
 
 pub fn run(scene: &Shown, clock: &mut Clock) -> Checksum {
-    let (mut server, mut client, mut bytes) = (app(), app(), 0);
-    let ids = Vec::from_iter(
-        server.world_mut().spawn_batch(scene.spots.iter().map(|spot| (Replicated, *spot))),
-    );
-    server.connect_client(&mut client);
+    let (mut pair, mut bytes) = (Pair::new(scene.spots.iter().map(|spot| spot.0)), 0);
     for tick in 0..TICKS {
-        for (number, spot) in scene.changes(tick) {
-            *server.world_mut().get_mut::<Spot>(ids[number]).unwrap() = spot;
-        }
-        // Its acknowledgements, or the server would send the last changes again.
-        server.exchange_with_client(&mut client);
+        scene.changes(tick).for_each(|(number, spot)| pair.set(number, spot.0));
         if tick < WARM_TICKS {
-            server.update()
+            pair.update_server()
         } else {
-            clock.once(|| server.update())
+            clock.once(|| pair.update_server())
         }
-        bytes = server
-            .world()
-            .resource::<ServerMessages>()
-            .iter_sent()
-            .map(|message| message.2.len())
-            .sum();
-        server.exchange_with_client(&mut client);
-        client.update();
+        bytes = pair.deliver();
     }
-    scene.finish("bevy_replicon", bytes, client.world_mut().query::<&Spot>().iter(client.world()))
+    scene.finish("bevy_replicon", bytes, pair.shown().into_iter())
 }

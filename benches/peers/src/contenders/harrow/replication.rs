@@ -41,5 +41,5 @@ pub fn run(scene: &Shown, clock: &mut Clock) -> Checksum {
         assert_eq!(viewer.error(), None);
         tick += usize::from(has_joined);
     }
-    scene.finish("harrow", pipe.len(), copy.query_ref::<&Spot>().iter())
+    scene.finish("harrow", pipe.len(), copy.query_ref::<&Spot>().iter().map(|spot| spot.0))
 }
