@@ -11,10 +11,19 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest, Sha256};
 
+use super::pieces::Pieces;
 use crate::save::error::Problem;
 use crate::save::wire::Input;
 
 pub(super) const PIECE_BYTES: usize = 16 << 10;
+
+// What a viewer wants of a blob that it is offered.
+pub(super) const NOTHING: u8 = 0;
+pub(super) const ALL: u8 = 1;
+/// A bit for each piece follows.
+const SOME: u8 = 2;
+/// It lacks the blob, and has no room for it.
+pub(super) const DECLINED: u8 = 3;
 
 /// The name of a blob: 32 bytes of SHA-256, written as hex digits.
 ///
@@ -107,6 +116,7 @@ struct Partial {
     manifest: Option<Arc<[u8]>>,
     /// Empty until the manifest has come.
     pieces: Vec<Option<Box<[u8]>>>,
+    held: Pieces,
 }
 
 /// The blobs that a host or a viewer has. They are not part of a world, so saving them is up to you. Give a
@@ -159,6 +169,23 @@ impl Blobs {
         self.get(id).map(whole).or_else(|| Some(self.partial.get(&id)?.progress))
     }
 
+    /// The pieces that are here, of a blob whose manifest is.
+    pub(super) fn held(&self, id: BlobId) -> Option<Pieces> {
+        match self.get(id) {
+            Some(bytes) => Some(Pieces::all(bytes.len().div_ceil(PIECE_BYTES))),
+            None => {
+                self.partial.get(&id).filter(|it| it.manifest.is_some()).map(|it| it.held.clone())
+            }
+        }
+    }
+
+    pub(super) fn piece(&self, id: BlobId, index: usize) -> Option<&[u8]> {
+        match self.get(id) {
+            Some(bytes) => bytes.chunks(PIECE_BYTES).nth(index),
+            None => self.partial.get(&id)?.pieces.get(index)?.as_deref(),
+        }
+    }
+
     /// Keeps what has come of a blob for a while, in case it is offered again.
     pub(super) fn shelve(&mut self, id: BlobId) {
         self.shelved.push_back(id);
@@ -167,17 +194,17 @@ impl Blobs {
         }
     }
 
-    /// Writes what it lacks of a blob that is offered: 0 for nothing, 1 for all, or 2 and a bit for each piece.
+    /// Writes what it lacks of a blob that is offered.
     pub(super) fn want(&mut self, id: BlobId, total: usize, out: &mut Vec<u8>) {
         self.shelved.retain(|other: &BlobId| *other != id);
         if self.whole.contains_key(&id) {
-            return out.push(0);
+            return out.push(NOTHING);
         }
         let partial: &Partial = self.partial.entry(id).or_insert_with(|| Partial {
             progress: Progress { done: 0, total },
             ..Partial::default()
         });
-        out.push(1 + u8::from(partial.manifest.is_some()));
+        out.push(if partial.manifest.is_some() { SOME } else { ALL });
         let bits = |eight: &[Option<Box<[u8]>>]| {
             eight.iter().rev().fold(0, |bits: u8, piece: &Option<Box<[u8]>>| {
                 bits << 1 | u8::from(piece.is_none())
@@ -203,6 +230,7 @@ impl Blobs {
             )));
         }
         (partial.manifest, partial.pieces) = (Some(manifest.into()), vec![None; pieces]);
+        partial.held = Pieces::none(pieces);
         Ok(self.finish(id))
     }
 
@@ -227,6 +255,7 @@ impl Blobs {
         }
         if partial.pieces[index].replace(bytes.into()).is_none() {
             partial.progress.done += bytes.len();
+            partial.held.insert(index);
         }
         Ok(self.finish(id))
     }

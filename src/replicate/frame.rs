@@ -8,7 +8,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::NetError;
-use crate::save::wire::Input;
+use crate::save::wire::{Input, Put};
 
 /// The version of the protocol. The start of `HELLO` and all of `BYE` are the same in every version.
 /// Version 2 is the encrypted channel, which carries this one.
@@ -17,6 +17,9 @@ pub(super) const MAGIC: &[u8; 6] = b"harrow";
 /// How long a side that has nothing to say waits before it says so.
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
 const HEADER: usize = 5;
+/// The bytes of the address in a `SHARE`, and the blobs in an `ALLOW`.
+pub(super) const MOST_ADDRESS: usize = 1024;
+pub(super) const MOST_ALLOWED: usize = 16;
 
 // From a viewer.
 pub(super) const HELLO: u8 = 1;
@@ -25,6 +28,12 @@ pub(super) const ACK: u8 = 2;
 pub(super) const REQUEST: u8 = 3;
 /// What it lacks of a blob that it was offered.
 pub(super) const WANT: u8 = 4;
+/// Where other viewers can reach it, or nothing once they can't.
+pub(super) const SHARE: u8 = 5;
+/// That it is ready for a link, or has lost it.
+pub(super) const REPORT: u8 = 6;
+/// A piece that it has had from another viewer.
+pub(super) const GOT: u8 = 7;
 
 // From the host.
 pub(super) const BYE: u8 = 16;
@@ -37,6 +46,20 @@ pub(super) const PIECE: u8 = 22;
 pub(super) const BEAT: u8 = 23;
 /// No more of a blob will come.
 pub(super) const WITHDRAW: u8 = 24;
+/// The number and the secret of a link to another viewer, and its address if this one is to dial.
+pub(super) const LINK: u8 = 25;
+/// All the blobs that may cross a link from now on.
+pub(super) const ALLOW: u8 = 26;
+pub(super) const UNLINK: u8 = 27;
+
+// Between viewers. Each starts with the id of a blob.
+/// It wants to hear which pieces the other has. A flag asks for an `OPEN` in return.
+pub(super) const OPEN: u8 = 32;
+/// More pieces that it has.
+pub(super) const HAS: u8 = 33;
+pub(super) const ASK: u8 = 34;
+pub(super) const GIVE: u8 = 35;
+pub(super) const REFUSE: u8 = 36;
 
 /// What a host keeps of a token.
 pub(super) type TokenHash = [u8; 32];
@@ -67,6 +90,15 @@ impl Frame {
         let len: u32 = u32::try_from(bytes.len() - HEADER).unwrap_or(u32::MAX);
         bytes[1..HEADER].copy_from_slice(&len.to_le_bytes());
         Frame(Arc::new(bytes))
+    }
+
+    /// A message about one piece of a blob.
+    pub(super) fn of_piece(kind: u8, blob: [u8; 32], index: usize, bytes: &[u8]) -> Frame {
+        Frame::new(kind, |out| {
+            out.extend(blob);
+            out.count(index);
+            out.extend_from_slice(bytes);
+        })
     }
 
     pub(super) fn bytes(&self) -> &[u8] {

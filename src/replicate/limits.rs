@@ -34,6 +34,11 @@ pub struct Limits {
     /// While a viewer has more bytes than this still to take, it gets no tick. It later gets one that has all
     /// that it missed. The default is 256 KiB.
     pub backlog_bytes: usize,
+    /// The other viewers that one viewer may be linked with, to share blobs. The default is 16.
+    pub links: usize,
+    /// The bytes of blobs that a viewer sends to other viewers in a second, in all. The default is `usize::MAX`,
+    /// which is no limit.
+    pub upload_rate: usize,
     /// The time from connecting to having joined. The default is 5 seconds.
     pub join_timeout: Duration,
     /// The time for which the other side may be silent. Each side speaks once a second, so give it several. The default
@@ -53,6 +58,8 @@ impl Default for Limits {
             tick_bytes: 256 << 20,
             tick_memory: 1 << 30,
             backlog_bytes: 256 << 10,
+            links: 16,
+            upload_rate: usize::MAX,
             join_timeout: Duration::from_secs(5),
             timeout: Duration::from_secs(30),
         }

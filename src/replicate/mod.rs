@@ -50,6 +50,7 @@ mod members;
 mod patch;
 mod payload;
 mod peer;
+mod pieces;
 mod replica;
 mod request;
 mod secret;
@@ -62,12 +63,14 @@ mod upload;
 mod view;
 mod viewer;
 mod visibility;
+mod window;
 
 pub use blob::{BlobId, Blobs, Progress};
 pub use error::NetError;
 pub use host::{Host, HostEvent, ViewerInfo};
 pub use limits::Limits;
 pub use peer::Connection;
+pub use swarm::Link;
 #[cfg(not(target_family = "wasm"))]
 pub use tcp::{Dialer, Listener};
 pub use viewer::{RequestId, Viewer, ViewerEvent};

@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::frame::{ACK, BEAT, BYE, Frame, HEARTBEAT, HELLO, Inbox, Outbox, REQUEST, WANT};
+use super::frame::{
+    ACK, BEAT, BYE, Frame, GOT, HEARTBEAT, HELLO, Inbox, Outbox, REPORT, REQUEST, SHARE, WANT,
+};
+use super::swarm::Member;
 use super::upload::Uploads;
 use super::{Limits, NetError};
 use crate::save::wire::Input;
@@ -27,6 +30,7 @@ pub(super) struct Peer {
     /// They go out after the tick that shows what came of them.
     pub(super) answers: Vec<Frame>,
     pub(super) uploads: Uploads,
+    pub(super) member: Member,
     /// The bytes of ticks that it has been given, and that it has taken.
     given: u64,
     taken: u64,
@@ -48,6 +52,7 @@ impl Peer {
             requests: VecDeque::new(),
             answers: Vec::new(),
             uploads: Uploads::new(),
+            member: Member::default(),
             given: 0,
             taken: 0,
             age: Duration::ZERO,
@@ -90,7 +95,7 @@ impl Peer {
         // In parts, so that the inbox never holds much more than one message.
         for part in bytes.chunks(4096) {
             self.inbox.push(part);
-            while let Some((kind, body)) = self.inbox.next(HELLO..=WANT, limits.request_bytes)? {
+            while let Some((kind, body)) = self.inbox.next(HELLO..=GOT, limits.request_bytes)? {
                 self.handle(kind, body, limits, tick)?;
             }
         }
@@ -117,6 +122,9 @@ impl Peer {
             }
             (REQUEST, true) if self.viewer.is_some() => self.requests.push_back(body),
             (WANT, true) => self.uploads.want(input)?,
+            (SHARE, true) => self.member.share(input)?,
+            (REPORT, true) => self.member.report(input)?,
+            (GOT, true) => self.uploads.got(input)?,
             _ => {
                 return Err(NetError::Malformed(
                     "a viewer must greet the host once, and wait to be let in".to_owned(),

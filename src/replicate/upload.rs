@@ -1,39 +1,40 @@
-//! Sends blobs to one viewer, so that a tick never queues behind much of them.
-//!
-//! Only a window of pieces is on its way at a time. It grows while they are acknowledged as quickly as ever,
-//! and shrinks once they take two ticks longer, which means that they wait in some queue.
+//! Sends blobs to one viewer, a window of pieces at a time, and knows which pieces it lacks.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use super::blob::{Blob, PIECE_BYTES};
+use super::blob::{ALL, Blob, DECLINED, NOTHING, PIECE_BYTES};
 use super::frame::{Frame, MANIFEST, OFFER, Outbox, PIECE, WITHDRAW};
+use super::pieces::Pieces;
+use super::window::Window;
 use super::{BlobId, Blobs};
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 
-const LEAST_WINDOW: usize = 2;
-const MOST_WINDOW: usize = 64;
-
-enum Stage {
-    Offered,
-    /// Whether the manifest is still to go, and which pieces are.
-    Wanted(bool, VecDeque<usize>),
-}
-
 struct Transfer {
     blob: Blob,
-    stage: Stage,
+    lacks_manifest: bool,
+    /// The pieces that the viewer neither has nor has been sent, once it has answered the offer.
+    lacks: Option<Pieces>,
+}
+
+/// A piece on its way. A manifest counts as one, of no bytes.
+struct Flight {
+    tick: u64,
+    piece: (BlobId, Option<usize>),
+    bytes: usize,
 }
 
 pub(super) struct Uploads {
     /// The blobs that the viewer may see, of those that have been offered and aren't all sent.
     open: BTreeMap<BlobId, Transfer>,
-    /// Those that it has, or has been sent.
-    done: HashSet<BlobId>,
-    /// The tick and the bytes of each piece that is on its way.
-    flying: VecDeque<(u64, usize)>,
-    acknowledged: u64,
-    window: usize,
+    /// The others that it may see: true if it has that blob or has been sent it, and false if it declined.
+    done: HashMap<BlobId, bool>,
+    flying: VecDeque<Flight>,
+    /// How many pieces it has had from the host, and from other viewers.
+    pub(super) acknowledged: u64,
+    pub(super) relayed: u64,
+    window: Window,
+    was_full: bool,
     /// In ticks: the least that a piece has taken, and the most since the last tick.
     quickest: u64,
     slowest: Option<u64>,
@@ -43,10 +44,12 @@ impl Uploads {
     pub(super) fn new() -> Uploads {
         Uploads {
             open: BTreeMap::new(),
-            done: HashSet::new(),
+            done: HashMap::new(),
             flying: VecDeque::new(),
             acknowledged: 0,
-            window: LEAST_WINDOW,
+            relayed: 0,
+            window: Window::default(),
+            was_full: false,
             quickest: u64::MAX,
             slowest: None,
         }
@@ -58,28 +61,34 @@ impl Uploads {
     }
 
     pub(super) fn bytes_left(&self) -> usize {
-        let left = |Transfer { blob, stage }: &Transfer| match stage {
-            Stage::Offered => blob.bytes.len(),
-            Stage::Wanted(_, pieces) => {
-                pieces.iter().map(|index: &usize| blob.piece(*index).len()).sum()
-            }
+        let left = |Transfer { blob, lacks, .. }: &Transfer| match lacks {
+            None => blob.bytes.len(),
+            Some(pieces) => pieces.iter().map(|index| blob.piece(index).len()).sum(),
         };
-        self.open
-            .values()
-            .map(left)
-            .chain(self.flying.iter().map(|(_, bytes): &(u64, usize)| *bytes))
-            .sum()
+        self.open.values().map(left).chain(self.flying.iter().map(|flight| flight.bytes)).sum()
+    }
+
+    /// Each blob that the viewer has asked for, with the pieces that it lacks.
+    pub(super) fn wanted(&self) -> impl Iterator<Item = (BlobId, &Pieces)> {
+        self.open.iter().filter_map(|(id, transfer)| Some((*id, transfer.lacks.as_ref()?)))
+    }
+
+    pub(super) fn lacks(&self, id: BlobId) -> Option<&Pieces> {
+        self.open.get(&id)?.lacks.as_ref()
+    }
+
+    /// Whether the viewer may see a blob, and has it or has asked for it.
+    pub(super) fn takes(&self, id: BlobId) -> bool {
+        self.lacks(id).is_some() || self.done.get(&id) == Some(&true)
     }
 
     /// The viewer has had `pieces` in all.
     pub(super) fn acknowledge(&mut self, pieces: u64, tick: u64) -> Result<(), Problem> {
         while self.acknowledged < pieces {
-            let (sent, _): (u64, usize) = self
-                .flying
-                .pop_front()
+            let flight = (self.flying.pop_front())
                 .ok_or_else(|| Problem::new("it has had more pieces than were sent"))?;
-            self.quickest = self.quickest.min(tick - sent);
-            self.slowest = self.slowest.max(Some(tick - sent));
+            self.quickest = self.quickest.min(tick - flight.tick);
+            self.slowest = self.slowest.max(Some(tick - flight.tick));
             self.acknowledged += 1;
         }
         Ok(())
@@ -87,77 +96,99 @@ impl Uploads {
 
     /// The viewer answers an offer, which may have been withdrawn since.
     pub(super) fn want(&mut self, mut input: Input<'_>) -> Result<(), Problem> {
-        let (id, how): (BlobId, u8) = (BlobId(input.array()?), input.byte()?);
-        let Some(Transfer { blob, stage: stage @ Stage::Offered }) = self.open.get_mut(&id) else {
+        let (id, how) = (BlobId(input.array()?), input.byte()?);
+        let Some(transfer) = self.open.get_mut(&id).filter(|it| it.lacks.is_none()) else {
             return Ok(());
         };
-        let pieces: std::ops::Range<usize> = 0..blob.bytes.len().div_ceil(PIECE_BYTES);
-        *stage = match how {
-            0 => Stage::Wanted(false, VecDeque::new()),
-            1 => Stage::Wanted(true, pieces.collect()),
-            _ => {
-                let bits: &[u8] = input.bytes(pieces.len().div_ceil(8))?;
-                Stage::Wanted(
-                    false,
-                    pieces
-                        .filter(|index: &usize| bits[index / 8] >> (index % 8) & 1 != 0)
-                        .collect(),
-                )
+        let count = transfer.blob.bytes.len().div_ceil(PIECE_BYTES);
+        match how {
+            NOTHING | DECLINED => {
+                self.open.remove(&id);
+                self.done.insert(id, how == NOTHING);
             }
-        };
+            ALL => (transfer.lacks_manifest, transfer.lacks) = (true, Some(Pieces::all(count))),
+            _ => {
+                let (bits, mut lacks) = (input.bytes(count.div_ceil(8))?, Pieces::none(count));
+                let is_set = |index: &usize| bits[index / 8] >> (index % 8) & 1 != 0;
+                (0..count).filter(is_set).for_each(|index| lacks.insert(index));
+                transfer.lacks = Some(lacks);
+            }
+        }
         input.end()
     }
 
-    /// `seen` are the blobs that the viewer may have now.
-    pub(super) fn send(
+    /// The viewer has had a piece from another viewer.
+    pub(super) fn got(&mut self, mut input: Input<'_>) -> Result<(), Problem> {
+        let (id, index) = (BlobId(input.array()?), input.index(usize::MAX, "piece")?);
+        let lacks = self.open.get_mut(&id).and_then(|transfer| transfer.lacks.as_mut());
+        self.relayed += u64::from(lacks.is_some_and(|lacks| lacks.remove(index)));
+        if let Some(flight) = self.flying.iter_mut().find(|it| it.piece == (id, Some(index))) {
+            flight.bytes = 0;
+        }
+        input.end()
+    }
+
+    /// Offers and withdraws blobs. `seen` are those that the viewer may have now.
+    pub(super) fn offer(
         &mut self,
         seen: &BTreeMap<BlobId, usize>,
         blobs: &Blobs,
-        tick: u64,
         outbox: &mut Outbox,
     ) {
-        self.open.retain(|id: &BlobId, _: &mut Transfer| {
-            let stays: bool = seen.contains_key(id) && blobs.whole.contains_key(id);
+        self.open.retain(|id, _| {
+            let stays = seen.contains_key(id) && blobs.whole.contains_key(id);
             if !stays {
-                outbox.push(Frame::new(WITHDRAW, |out: &mut Vec<u8>| out.extend(id.0)));
+                outbox.push(Frame::new(WITHDRAW, |out| out.extend(id.0)));
             }
             stays
         });
-        self.done.retain(|id: &BlobId| seen.contains_key(id));
-        for id in seen.keys().filter(|id: &&BlobId| !self.done.contains(id)) {
+        self.done.retain(|id, _| seen.contains_key(id));
+        for id in seen.keys().filter(|id| !self.done.contains_key(id)) {
             if let (Some(blob), false) = (blobs.whole.get(id), self.open.contains_key(id)) {
-                outbox.push(Frame::new(OFFER, |out: &mut Vec<u8>| {
+                outbox.push(Frame::new(OFFER, |out| {
                     out.extend(id.0);
                     out.count(blob.bytes.len());
                 }));
-                self.open.insert(*id, Transfer { blob: blob.clone(), stage: Stage::Offered });
+                let transfer = Transfer { blob: blob.clone(), lacks_manifest: false, lacks: None };
+                self.open.insert(*id, transfer);
             }
         }
-        match self.slowest.take().map(|slowest: u64| slowest - self.quickest) {
-            Some(0) => self.window = MOST_WINDOW.min(self.window + 1),
-            Some(2..) => self.window = LEAST_WINDOW.max(self.window * 3 / 4),
-            _ => {}
+    }
+
+    /// Fills the window with what `choose` picks of the pieces that the viewer lacks. Returns the bytes sent.
+    pub(super) fn send(
+        &mut self,
+        tick: u64,
+        outbox: &mut Outbox,
+        mut choose: impl FnMut(BlobId, &Pieces) -> Option<usize>,
+    ) -> usize {
+        if let Some(slowest) = self.slowest.take() {
+            self.window.adapt(slowest - self.quickest, self.was_full);
         }
-        self.open.retain(|id: &BlobId, Transfer { blob, stage }: &mut Transfer| {
-            let Stage::Wanted(manifest, pieces) = stage else { return true };
-            // A manifest counts as a piece.
-            while self.flying.len() < self.window && (*manifest || !pieces.is_empty()) {
-                let index: Option<usize> =
-                    if std::mem::take(manifest) { None } else { pieces.pop_front() };
-                outbox.push(Frame::new(
-                    if index.is_some() { PIECE } else { MANIFEST },
-                    |out: &mut Vec<u8>| {
-                        out.extend(id.0);
-                        index.into_iter().for_each(|index: usize| out.count(index));
-                        out.extend_from_slice(
-                            index.map_or(&blob.manifest, |index: usize| blob.piece(index)),
-                        );
-                    },
-                ));
-                self.flying
-                    .push_back((tick, index.map_or(0, |index: usize| blob.piece(index).len())));
+        let before = outbox.bytes();
+        self.open.retain(|&id, Transfer { blob, lacks_manifest, lacks }| {
+            let Some(lacks) = lacks else { return true };
+            while self.flying.len() < self.window.pieces() {
+                let (frame, index) = if std::mem::take(lacks_manifest) {
+                    let write = |out: &mut Vec<u8>| out.extend(id.0.iter().chain(&*blob.manifest));
+                    (Frame::new(MANIFEST, write), None)
+                } else if let Some(index) = choose(id, lacks) {
+                    lacks.remove(index);
+                    (Frame::of_piece(PIECE, id.0, index, blob.piece(index)), Some(index))
+                } else {
+                    break;
+                };
+                outbox.push(frame);
+                let bytes = index.map_or(0, |index| blob.piece(index).len());
+                self.flying.push_back(Flight { tick, piece: (id, index), bytes });
             }
-            *manifest || !pieces.is_empty() || !self.done.insert(*id)
+            let stays = *lacks_manifest || !lacks.is_empty();
+            if !stays {
+                self.done.insert(id, true);
+            }
+            stays
         });
+        self.was_full = self.flying.len() >= self.window.pieces();
+        outbox.bytes() - before
     }
 }

@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::blob::DECLINED;
 use super::frame::{
-    ACK, ANSWER, BEAT, BYE, Frame, HEARTBEAT, HELLO, Inbox, MAGIC, MANIFEST, OFFER, Outbox, PIECE,
-    PROTOCOL, REQUEST, TICK, WANT, WELCOME, WITHDRAW,
+    ACK, ALLOW, ANSWER, BEAT, BYE, Frame, HEARTBEAT, HELLO, Inbox, LINK, MAGIC, MANIFEST,
+    MOST_ADDRESS, OFFER, Outbox, PIECE, PROTOCOL, REQUEST, TICK, UNLINK, WANT, WELCOME, WITHDRAW,
 };
 use super::payload::{put_references, referring};
 use super::replica::Replica;
+use super::swarm::{Link, Mesh};
 use super::synced::Synced;
 use super::{BlobId, Blobs, Limits, NetError, Progress};
 use crate::save::error::Problem;
@@ -43,13 +45,14 @@ pub enum ViewerEvent {
 
 /// What lasts for one connection.
 #[derive(Default)]
-struct Link {
+struct Line {
     inbox: Inbox,
     outbox: Outbox,
     name: Option<String>,
     has_world: bool,
     waiting: BTreeSet<u64>,
     offered: BTreeSet<BlobId>,
+    mesh: Mesh,
     /// The bytes of ticks and the pieces that it has taken, and those that it has told the host of.
     taken: [u64; 2],
     told: [u64; 2],
@@ -70,10 +73,12 @@ pub struct Viewer<R = ()> {
     synced: Synced,
     pub(super) replica: Replica,
     /// Or why it ended.
-    link: Result<Link, NetError>,
+    line: Result<Line, NetError>,
     /// How many it has started.
-    pub(super) links: u64,
+    pub(super) lines: u64,
     blobs: Blobs,
+    /// Where other viewers can reach it, while it shares blobs.
+    address: Option<String>,
     pub(super) limits: Limits,
     requests: u64,
     request: PhantomData<fn(R)>,
@@ -88,9 +93,10 @@ impl<R> Viewer<R> {
             token: token.to_owned(),
             synced: Synced::of(world),
             replica: Replica::default(),
-            link: Ok(Link::default()),
-            links: 0,
+            line: Ok(Line::default()),
+            lines: 0,
             blobs: Blobs::default(),
+            address: None,
             limits: Limits::default(),
             requests: 0,
             request: PhantomData,
@@ -102,15 +108,15 @@ impl<R> Viewer<R> {
     /// Starts over, for a new stream. Once it has joined, its entities are brought up to date and keep their
     /// ids, and its blobs go on from where they were.
     pub fn reconnect(&mut self) {
-        let mut link: Link = Link::default();
-        link.outbox.push(Frame::new(HELLO, |out: &mut Vec<u8>| {
+        let mut line: Line = Line::default();
+        line.outbox.push(Frame::new(HELLO, |out: &mut Vec<u8>| {
             out.extend(MAGIC);
             out.extend(PROTOCOL.to_le_bytes());
             out.counted(self.token.as_bytes());
             self.synced.put(out);
             self.replica.greet(out);
         }));
-        (self.link, self.links) = (Ok(link), self.links + 1);
+        (self.line, self.lines) = (Ok(line), self.lines + 1);
     }
 
     /// Its limits, to be changed.
@@ -128,13 +134,34 @@ impl<R> Viewer<R> {
         &mut self.blobs
     }
 
+    /// Starts to share blobs with other viewers over a transport of your own, or stops for `None`. The host
+    /// gives them `address`, to reach this viewer. Over TCP, call
+    /// [`Dialer::share_blobs`](super::Dialer::share_blobs) in its place.
+    ///
+    /// # Panics
+    /// If the address has over 1,024 bytes.
+    #[track_caller]
+    pub fn share_blobs(&mut self, address: Option<&str>) {
+        assert!(
+            address.is_none_or(|address| address.len() <= MOST_ADDRESS),
+            "an address may have at most {MOST_ADDRESS} bytes"
+        );
+        self.address = address.map(str::to_owned);
+    }
+
+    /// Its links to other viewers, for your transport to carry before and after each [`update`](Self::update).
+    /// Close the stream of a link that is no longer among them.
+    pub fn links_mut(&mut self) -> impl Iterator<Item = &mut Link> {
+        self.line.iter_mut().flat_map(|line| line.mesh.links.values_mut())
+    }
+
     /// How much has arrived of the blobs that are on their way. It starts again with the first blob after all
     /// of those have.
     pub fn progress(&self) -> Progress {
         let all = self
-            .link
+            .line
             .iter()
-            .flat_map(|link: &Link| &link.offered)
+            .flat_map(|line: &Line| &line.offered)
             .filter_map(|id: &BlobId| self.blobs.progress(*id));
         let add = |sum: Progress, one: Progress| Progress {
             done: sum.done + one.done,
@@ -150,32 +177,32 @@ impl<R> Viewer<R> {
 
     /// The name that it has joined under, while it is connected and has the host's world.
     pub fn name(&self) -> Option<&str> {
-        self.link.as_ref().ok().filter(|link: &&Link| link.has_world)?.name.as_deref()
+        self.line.as_ref().ok().filter(|line: &&Line| line.has_world)?.name.as_deref()
     }
 
     /// Why its connection has ended, if it has.
     pub fn error(&self) -> Option<&NetError> {
-        self.link.as_ref().err()
+        self.line.as_ref().err()
     }
 
     /// Takes bytes that have come from the host, however they are cut, and returns how many it took. That is all
     /// of them unless more than the largest tick is waiting for [`update`](Self::update).
     pub fn receive(&mut self, bytes: &[u8]) -> usize {
-        let Ok(link) = &mut self.link else { return bytes.len() };
+        let Ok(line) = &mut self.line else { return bytes.len() };
         let room: usize = self
             .limits
             .tick_bytes
             .saturating_add(1 << 20)
-            .saturating_sub(link.inbox.len())
+            .saturating_sub(line.inbox.len())
             .min(bytes.len());
-        link.inbox.push(&bytes[..room]);
+        line.inbox.push(&bytes[..room]);
         room
     }
 
     /// Gives `write` the bytes that wait for the host. It returns how many it took, and is called again while it
     /// takes all. The result is false once the stream should be closed.
     pub fn send(&mut self, write: impl FnMut(&[u8]) -> usize) -> bool {
-        self.link.as_mut().map(|link: &mut Link| link.outbox.send(write)).is_ok()
+        self.line.as_mut().map(|line: &mut Line| line.outbox.send(write)).is_ok()
     }
 
     /// Says that the stream has closed or broken. The next [`update`](Self::update) takes what had come, and ends
@@ -186,8 +213,8 @@ impl<R> Viewer<R> {
 
     /// As `disconnect`, for any reason that its transport has found.
     pub(super) fn end(&mut self, error: NetError) {
-        if let Ok(link) = &mut self.link {
-            link.cause.get_or_insert(error);
+        if let Ok(line) = &mut self.line {
+            line.cause.get_or_insert(error);
         }
     }
 
@@ -200,10 +227,10 @@ impl<R> Viewer<R> {
     where
         R: Serialize,
     {
-        let link: &mut Link = self.link.as_mut().map_err(|error: &mut NetError| error.clone())?;
-        if !link.has_world {
+        let line: &mut Line = self.line.as_mut().map_err(|error: &mut NetError| error.clone())?;
+        if !line.has_world {
             return Err(NetError::Lost("the viewer has not joined yet".to_owned()));
-        } else if link.waiting.len() >= self.limits.requests {
+        } else if line.waiting.len() >= self.limits.requests {
             return Err(NetError::Flood { limit: self.limits.requests as u64 });
         }
         let mut value: Vec<u8> = Vec::new();
@@ -217,8 +244,8 @@ impl<R> Viewer<R> {
             out.extend(value);
         });
         frame.check_size(self.limits.request_bytes)?;
-        link.outbox.push(frame);
-        link.waiting.insert(self.requests);
+        line.outbox.push(frame);
+        line.waiting.insert(self.requests);
         self.requests += 1;
         Ok(RequestId(self.requests - 1))
     }
@@ -241,7 +268,7 @@ impl<R> Viewer<R> {
         self.replica.wait(elapsed);
         if let Err(error) = self.work(world, elapsed, &mut events) {
             events.push(ViewerEvent::Left(error.clone()));
-            self.link = Err(error);
+            self.line = Err(error);
         }
         events
     }
@@ -252,14 +279,24 @@ impl<R> Viewer<R> {
         elapsed: Duration,
         events: &mut Vec<ViewerEvent>,
     ) -> Result<(), NetError> {
-        while let Ok(link) = &mut self.link {
-            if link.is_applying {
+        while let Ok(line) = &mut self.line {
+            if line.is_applying {
                 return Err(NetError::Failed("a panic cut a tick short".to_owned()));
             }
+            // Before it answers an offer, so that the host knows from the start that it shares.
+            if line.name.is_some() {
+                line.mesh.share(self.address.as_deref(), &mut line.outbox);
+            }
             let limit: usize = self.limits.tick_bytes.max(1 << 16);
-            match link.inbox.next(BYE..=WITHDRAW, limit)? {
+            match line.inbox.next(BYE..=UNLINK, limit)? {
                 Some((kind, body)) => events.extend(self.handle(world, kind, Input(&body))?),
-                None => return link.wait(elapsed, &self.limits),
+                None => {
+                    let times = (elapsed, line.wait(elapsed, &self.limits)?);
+                    let Line { mesh, outbox, .. } = line;
+                    let whole = mesh.update(&mut self.blobs, &self.limits, times, outbox);
+                    events.extend(whole.into_iter().map(ViewerEvent::Blob));
+                    break;
+                }
             }
         }
         Ok(())
@@ -271,21 +308,21 @@ impl<R> Viewer<R> {
         kind: u8,
         mut input: Input<'_>,
     ) -> Result<Option<ViewerEvent>, NetError> {
-        let Ok(link) = &mut self.link else { return Ok(None) };
-        match (kind, &link.name) {
+        let Ok(line) = &mut self.line else { return Ok(None) };
+        match (kind, &line.name) {
             (BYE, _) => return Err(NetError::take(&mut input)?),
             (WELCOME, None) => {
-                link.name = Some(input.text()?.to_owned());
+                line.name = Some(input.text()?.to_owned());
                 if !input.0.is_empty() {
                     world.set_seed(input.word()?);
                 }
             }
             (TICK, Some(name)) => {
-                link.taken[0] += input.0.len() as u64;
-                link.is_applying = true;
+                line.taken[0] += input.0.len() as u64;
+                line.is_applying = true;
                 let is_whole = self.replica.take_tick(input, world, &self.synced, &self.limits)?;
-                link.is_applying = false;
-                let has_joined = is_whole && !std::mem::replace(&mut link.has_world, true);
+                line.is_applying = false;
+                let has_joined = is_whole && !std::mem::replace(&mut line.has_world, true);
                 return Ok(has_joined.then(|| ViewerEvent::Joined { viewer: name.clone() }));
             }
             (ANSWER, Some(_)) => {
@@ -293,7 +330,7 @@ impl<R> Viewer<R> {
                     (input.number()?, input.byte()? != 0, input.text()?);
                 let outcome: Result<(), String> =
                     if accepted { Ok(()) } else { Err(reason.to_owned()) };
-                return Ok(link
+                return Ok(line
                     .waiting
                     .remove(&number)
                     .then_some(ViewerEvent::Answered { request: RequestId(number), outcome }));
@@ -302,20 +339,20 @@ impl<R> Viewer<R> {
                 let (id, total): (BlobId, u64) = (BlobId(input.array()?), input.number()?);
                 let total: usize = usize::try_from(total).unwrap_or(usize::MAX);
                 let fits: bool = total <= self.limits.tick_bytes;
-                if link.offered.iter().all(|other: &BlobId| self.blobs.get(*other).is_some()) {
-                    link.offered.clear();
+                if line.offered.iter().all(|other: &BlobId| self.blobs.get(*other).is_some()) {
+                    line.offered.clear();
                 }
                 if fits && self.blobs.get(id).is_none() {
-                    link.offered.insert(id);
+                    line.offered.insert(id);
                 }
-                link.outbox.push(Frame::new(WANT, |out: &mut Vec<u8>| {
+                line.outbox.push(Frame::new(WANT, |out: &mut Vec<u8>| {
                     out.extend(id.0);
-                    if fits { self.blobs.want(id, total, out) } else { out.push(0) }
+                    if fits { self.blobs.want(id, total, out) } else { out.push(DECLINED) }
                 }));
                 return Ok((!fits).then_some(ViewerEvent::BlobTooLarge { id, bytes: total }));
             }
             (MANIFEST | PIECE, Some(_)) => {
-                link.taken[1] += 1;
+                line.taken[1] += 1;
                 let id: BlobId = BlobId(input.array()?);
                 let is_whole: bool = match kind {
                     MANIFEST => self.blobs.add_manifest(id, input.0)?,
@@ -325,8 +362,11 @@ impl<R> Viewer<R> {
             }
             (WITHDRAW, Some(_)) => {
                 let id: BlobId = BlobId(input.array()?);
-                link.offered.remove(&id);
+                line.offered.remove(&id);
                 self.blobs.shelve(id);
+            }
+            (LINK | ALLOW | UNLINK, Some(_)) => {
+                line.mesh.obey(kind, input, &self.limits, &mut line.outbox)?;
             }
             (BEAT, Some(_)) => {}
             _ => {
@@ -339,9 +379,9 @@ impl<R> Viewer<R> {
     }
 }
 
-impl Link {
-    /// Lets time pass, once all that has come has been handled.
-    fn wait(&mut self, elapsed: Duration, limits: &Limits) -> Result<(), NetError> {
+impl Line {
+    /// Lets time pass, once all that has come has been handled. Returns how long the host has been silent.
+    fn wait(&mut self, elapsed: Duration, limits: &Limits) -> Result<Duration, NetError> {
         match self.cause.take() {
             Some(NetError::Lost(cause)) => return Err(self.inbox.ended(&cause)),
             Some(error) => return Err(error),
@@ -352,7 +392,8 @@ impl Link {
         // The first call may come long after the last, but the greeting is only just out.
         let is_new: bool = self.outbox.idle.is_zero() && self.name.is_none();
         let elapsed: Duration = if is_new { Duration::from_nanos(1) } else { elapsed };
-        if self.inbox.silence(elapsed) > timeout {
+        let silence = self.inbox.silence(elapsed);
+        if silence > timeout {
             return Err(NetError::Silent(timeout));
         }
         self.outbox.idle = self.outbox.idle.saturating_add(elapsed);
@@ -365,7 +406,7 @@ impl Link {
                 self.taken.into_iter().for_each(|count: u64| out.number(count))
             }));
         }
-        Ok(())
+        Ok(silence)
     }
 }
 

@@ -142,6 +142,7 @@ fn refusal(mut farewell: Input<'_>) -> NetError {
 pub(super) enum Answering {
     Waiting,
     Challenged { salt: Salt, prologue: [u8; 32] },
+    Proven(TokenHash),
 }
 
 impl Answering {
@@ -169,10 +170,11 @@ impl Answering {
                 Ok(None)
             }
             (PROOF, Answering::Challenged { salt, prologue }) => {
-                let key = keys.find(salt, &input.array()?).ok_or(NetError::WrongToken)?;
+                let (token, key) = keys.find(salt, &input.array()?).ok_or(NetError::WrongToken)?;
                 let mut noise = builder(key, prologue).build_responder().map_err(failed)?;
                 noise.read_message(input.0, &mut []).map_err(|_| changed())?;
                 put(ACCEPT, &next_message(&mut noise)?, out);
+                *self = Answering::Proven(*token);
                 noise.into_transport_mode().map(Some).map_err(failed)
             }
             (UNLISTED, Answering::Challenged { .. }) => Err(NetError::WrongToken),

@@ -73,7 +73,7 @@ impl Keyring {
     }
 
     /// It looks at every key, so that its time doesn't say which it found.
-    pub(super) fn find(&self, salt: &Salt, tag: &Tag) -> Option<&Key> {
-        self.keys.values().fold(None, |found, key| (key.tag(salt) == *tag).then_some(key).or(found))
+    pub(super) fn find(&self, salt: &Salt, tag: &Tag) -> Option<(&TokenHash, &Key)> {
+        self.keys.iter().fold(None, |found, it| (it.1.tag(salt) == *tag).then_some(it).or(found))
     }
 }

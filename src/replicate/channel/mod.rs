@@ -33,6 +33,7 @@ pub(super) struct Channel {
     unsent: Vec<u8>,
     /// After an error it reads no more.
     is_deaf: bool,
+    proven_token: Option<TokenHash>,
 }
 
 impl Channel {
@@ -40,18 +41,29 @@ impl Channel {
     pub(super) fn calling(token: TokenHash, invitations: usize) -> Channel {
         let mut unsent = Vec::new();
         let stage = Stage::Calling(Calling::start(token, invitations, &mut unsent));
-        Channel { stage, inbox: Inbox::default(), unsent, is_deaf: false }
+        Channel { stage, inbox: Inbox::default(), unsent, is_deaf: false, proven_token: None }
     }
 
     /// The side that has a [`Keyring`].
     pub(super) fn answering() -> Channel {
         let stage = Stage::Answering(Answering::Waiting);
-        Channel { stage, inbox: Inbox::default(), unsent: Vec::new(), is_deaf: false }
+        Channel {
+            stage,
+            inbox: Inbox::default(),
+            unsent: Vec::new(),
+            is_deaf: false,
+            proven_token: None,
+        }
     }
 
     /// Whether the other side has proved that it has the token.
     pub(super) fn is_open(&self) -> bool {
         matches!(self.stage, Stage::Open(..))
+    }
+
+    /// The token that the caller has proved to have, on the answering side.
+    pub(super) fn proven_token(&self) -> Option<TokenHash> {
+        self.proven_token
     }
 
     /// Whether the other side has yet to send its first whole message.
@@ -73,6 +85,9 @@ impl Channel {
     pub(super) fn answer(&mut self, keys: &Keyring) -> Result<(), NetError> {
         let Stage::Answering(answering) = &mut self.stage else { return Ok(()) };
         let step = answering.step(keys, &mut self.inbox, &mut self.unsent);
+        if let Answering::Proven(token) = answering {
+            self.proven_token = Some(*token);
+        }
         self.take_step(step).inspect_err(|_| self.is_deaf = true)
     }
 

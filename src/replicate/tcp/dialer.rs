@@ -1,19 +1,19 @@
 //! A viewer's side: it connects, and connects again.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io;
 use std::net::{SocketAddr, TcpStream};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::socket::{prepared, read, write};
+use super::links::Links;
+use super::socket::{dial, read, write};
 use crate::replicate::channel::Channel;
 use crate::replicate::frame::hash_token;
 use crate::replicate::{NetError, Viewer};
 
 /// The most reads in one call.
 const READS: usize = 512;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(5)];
 /// How many unproven refusals in a row it doesn't believe, once the true host has answered. There is an end
 /// to them because a token may be revoked meanwhile, and because each gives a false host more guesses.
@@ -40,11 +40,13 @@ pub struct Dialer {
     stage: Stage,
     pause: Duration,
     /// The viewer's count of connections when it last dialed.
-    link: u64,
+    line: u64,
     /// How many more unproven refusals it takes for passing faults.
     doubts: u8,
     /// What has been read, and what the viewer had no room for.
     unread: Vec<u8>,
+    /// While it shares blobs.
+    links: Option<Links>,
 }
 
 impl Dialer {
@@ -54,16 +56,28 @@ impl Dialer {
             address,
             stage: Stage::Waiting(None),
             pause: PAUSES[0],
-            link: 0,
+            line: 0,
             doubts: 0,
             unread: Vec::new(),
+            links: None,
         }
+    }
+
+    /// Opens a port, and shares blobs with other viewers if the host [lets them](crate::replicate::Host::share_blobs).
+    /// They are shown this machine's address. Port 0 is any free one, and one below 1024 is never dialed.
+    ///
+    /// Returns where it listens: on loopback if the host's address is that, and else on every interface.
+    ///
+    /// # Errors
+    /// If the system refuses, as when the port is in use.
+    pub fn share_blobs(&mut self, port: u16) -> io::Result<SocketAddr> {
+        Ok(self.links.insert(Links::bind(self.address.ip(), port)?).address)
     }
 
     /// Connects, reads and writes as much as can be done at once. Call it before and after each
     /// [`Viewer::update`].
     pub fn exchange<R>(&mut self, viewer: &mut Viewer<R>) {
-        if viewer.links != self.link {
+        if viewer.lines != self.line {
             self.stage = Stage::Waiting(None);
         }
         if viewer.name().is_some() {
@@ -72,6 +86,11 @@ impl Dialer {
         if let Err(error) = self.advance(viewer).and_then(|()| self.carry(viewer)) {
             viewer.end(error);
             self.stage = Stage::Closed;
+        }
+        // The host adds the IP that it sees.
+        viewer.share_blobs(self.links.as_ref().map(|it| it.address.port().to_string()).as_deref());
+        if let Some(links) = &mut self.links {
+            links.exchange(viewer);
         }
     }
 
@@ -102,20 +121,10 @@ impl Dialer {
 
     fn dial<R>(&mut self, viewer: &mut Viewer<R>) -> Result<Stage, NetError> {
         viewer.reconnect();
-        self.link = viewer.links;
+        self.line = viewer.lines;
         self.unread.clear();
         let mut channel = Channel::calling(hash_token(&viewer.token), viewer.limits.invitations);
-        let (address, mut greeting) = (self.address, Vec::new());
-        channel.flush(|bytes| {
-            greeting.extend_from_slice(bytes);
-            bytes.len()
-        });
-        let dialing = thread::Builder::new().spawn(move || {
-            let mut stream = TcpStream::connect_timeout(&address, CONNECT_TIMEOUT)?;
-            // At once, since a crowded host turns the silent away first.
-            stream.write_all(&greeting)?;
-            prepared(stream)
-        });
+        let dialing = dial(self.address, &mut channel);
         Ok(Stage::Dialing(dialing.map_err(|error| NetError::Lost(error.to_string()))?, channel))
     }
 

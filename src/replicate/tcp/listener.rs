@@ -1,12 +1,11 @@
 //! The host's side: it accepts streams, and keeps strangers from costing much.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
+use super::crowd::{origin, rank};
 use super::socket::{prepared, read, write};
 use crate::replicate::channel::{Channel, Keyring};
 use crate::replicate::{Connection, Host, NetError};
@@ -30,14 +29,6 @@ struct Line {
     stream: TcpStream,
     channel: Channel,
     has_ended: bool,
-}
-
-/// What one party is likely to have only one of: an IPv4 address, or the first half of an IPv6 one.
-fn origin(address: SocketAddr) -> IpAddr {
-    match address.ip().to_canonical() {
-        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-        ip => ip,
-    }
 }
 
 impl Line {
@@ -158,13 +149,16 @@ impl Listener {
     pub fn exchange<R>(&mut self, host: &mut Host<R>) {
         // One that fails is gone, or waits for the next call.
         for (stream, from) in (0..ACCEPTS).map_while(|_| self.socket.accept().ok()) {
-            self.lines.extend(prepared(stream).map(|stream| Line {
-                connection: host.connect(),
+            let Ok(stream) = prepared(stream) else { continue };
+            let connection = host.connect();
+            host.locate(connection, from.ip());
+            self.lines.push(Line {
+                connection,
                 origin: origin(from),
                 stream,
                 channel: Channel::answering(),
                 has_ended: false,
-            }));
+            });
         }
         self.lines.iter_mut().for_each(|line| line.receive(host, &mut self.plain));
         self.serve_strangers(host);
@@ -209,31 +203,5 @@ impl fmt::Debug for Listener {
             .field("address", &self.address)
             .field("lines", &self.lines)
             .finish()
-    }
-}
-
-/// Puts first those whose origin has the fewest strangers, then those who have spoken, and then the newest.
-/// So a flood takes only its own room and time, and silence takes nobody's.
-fn rank<T, Age: Ord>(strangers: &mut [T], facts: impl Fn(&T) -> (IpAddr, bool, Age)) {
-    let mut crowds: BTreeMap<IpAddr, usize> = BTreeMap::new();
-    strangers.iter().for_each(|stranger| *crowds.entry(facts(stranger).0).or_default() += 1);
-    strangers.sort_by_cached_key(|stranger| {
-        let (origin, is_silent, arrival) = facts(stranger);
-        (crowds[&origin], is_silent, Reverse(arrival))
-    });
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_lone_stranger_comes_before_a_crowd_even_if_that_speaks_and_varies_its_address() {
-        let from = |text: String| origin(text.parse().unwrap());
-        let mut all = vec![(from("[2001:db8:0:1::1]:1".into()), true, 0)];
-        all.extend((1..9).map(|at| (from(format!("[2001:db8::{at}]:{at}")), at == 8, at)));
-        all.rotate_left(3);
-        rank(&mut all, |facts| *facts);
-        assert_eq!(Vec::from_iter(all.iter().map(|facts| facts.2)), [0, 7, 6, 5, 4, 3, 2, 1, 8]);
     }
 }

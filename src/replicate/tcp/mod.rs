@@ -1,6 +1,8 @@
 //! Carries a host and its viewers over TCP, each in an encrypted channel. No call here waits for the network.
 
+mod crowd;
 mod dialer;
+mod links;
 mod listener;
 mod socket;
 

@@ -1,9 +1,32 @@
-//! Reading and writing a stream without waiting.
+//! Opening, reading and writing a stream without waiting.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpStream};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use crate::replicate::channel::Channel;
 
 const BUFFER: usize = 32 << 10;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Connects on a thread of its own, and sends the channel's greeting.
+pub(super) fn dial(
+    address: SocketAddr,
+    channel: &mut Channel,
+) -> io::Result<JoinHandle<io::Result<TcpStream>>> {
+    let mut greeting = Vec::new();
+    channel.flush(|bytes| {
+        greeting.extend_from_slice(bytes);
+        bytes.len()
+    });
+    thread::Builder::new().spawn(move || {
+        let mut stream = TcpStream::connect_timeout(&address, CONNECT_TIMEOUT)?;
+        // At once, since a crowded listener turns the silent away first.
+        stream.write_all(&greeting)?;
+        prepared(stream)
+    })
+}
 
 pub(super) fn prepared(stream: TcpStream) -> io::Result<TcpStream> {
     stream.set_nonblocking(true)?;
