@@ -1,8 +1,9 @@
 //! A viewer in a soak. It carries the core's bytes over a loopback socket of its own, without
 //! encryption, so that it can read them slowly and search them for secrets.
 //!
-//! What it hasn't read waits in the socket, as in the queue before a slow link.
+//! What the host and other viewers send it waits in one queue, as before a slow link.
 
+use std::collections::{HashMap, VecDeque};
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 
@@ -40,6 +41,33 @@ impl Scanner {
     }
 }
 
+/// Bytes in the queue before a guest's link.
+struct Packet {
+    /// The secret of the link that they come over, unless they are the host's.
+    link: Option<[u8; 32]>,
+    bytes: Vec<u8>,
+}
+
+/// Puts what guests have for each other in their queues. These links are in memory.
+pub fn carry_links(guests: &mut [Guest]) {
+    let mut ends: HashMap<[u8; 32], Vec<usize>> = HashMap::new();
+    for Guest { number, viewer, .. } in guests.iter_mut() {
+        viewer.links_mut().for_each(|link| ends.entry(link.secret()).or_default().push(*number));
+    }
+    let mut packets: Vec<(usize, Packet)> = Vec::new();
+    for Guest { number, viewer, .. } in guests.iter_mut() {
+        for link in viewer.links_mut() {
+            let secret = link.secret();
+            let Some(&to) = ends[&secret].iter().find(|end| *end != number) else { continue };
+            link.send(|bytes| {
+                packets.push((to, Packet { link: Some(secret), bytes: bytes.to_vec() }));
+                bytes.len()
+            });
+        }
+    }
+    packets.into_iter().for_each(|(to, packet)| guests[to].queue.push_back(packet));
+}
+
 pub struct Guest {
     pub number: usize,
     pub world: World,
@@ -47,6 +75,7 @@ pub struct Guest {
     pub scanner: Scanner,
     /// Its requests that have no answer yet.
     pub waiting: usize,
+    queue: VecDeque<Packet>,
     stream: TcpStream,
     /// The host's end of the stream, and its name for that.
     far_end: TcpStream,
@@ -70,10 +99,16 @@ impl Guest {
             viewer,
             scanner: Scanner::new(number),
             waiting: 0,
+            queue: VecDeque::new(),
             stream,
             far_end,
             connection,
         })
+    }
+
+    pub fn share(&mut self, bytes_per_second: usize) {
+        self.viewer.share_blobs(Some(&script::player(self.number)));
+        self.viewer.limits_mut().upload_rate = bytes_per_second;
     }
 
     /// Carries bytes between the host and its end of the stream.
@@ -92,9 +127,10 @@ impl Guest {
         Ok(())
     }
 
-    /// Reads no more than fits in `buffer`. What it leaves unused is lost, so there are no bursts.
-    pub fn tick(&mut self, buffer: &mut [u8]) -> Outcome {
-        self.read(buffer)?;
+    /// Takes at most `bytes` from its queue. What it leaves unused is lost, so there are no bursts.
+    pub fn tick(&mut self, bytes: usize) -> Outcome {
+        self.read()?;
+        self.take(bytes);
         for event in self.viewer.update(&mut self.world, TICK) {
             match event {
                 ViewerEvent::Answered { outcome, .. } => {
@@ -112,18 +148,31 @@ impl Guest {
         Ok(())
     }
 
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<()> {
-        match self.stream.read(buffer) {
-            Ok(0) => self.viewer.disconnect("the host closed it"),
-            Ok(len) => {
-                self.scanner.scan(&buffer[..len]);
-                let taken: usize = self.viewer.receive(&buffer[..len]);
-                assert_eq!(taken, len, "a viewer that updates after each read has room");
-            }
-            Err(error)
-                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+    fn read(&mut self) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        match self.stream.read_to_end(&mut bytes) {
+            Ok(_) => self.viewer.disconnect("the host closed it"),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
             Err(error) => return Err(error),
         }
+        self.queue.push_back(Packet { link: None, bytes });
         Ok(())
+    }
+
+    fn take(&mut self, mut room: usize) {
+        while let Some(Packet { link, mut bytes }) = self.queue.pop_front() {
+            let rest = bytes.split_off(room.min(bytes.len()));
+            room -= bytes.len();
+            if link.is_none() {
+                self.scanner.scan(&bytes);
+                let taken = self.viewer.receive(&bytes);
+                assert_eq!(taken, bytes.len(), "a viewer that updates after each read has room");
+            } else if let Some(end) = self.viewer.links_mut().find(|it| Some(it.secret()) == link) {
+                end.receive(&bytes);
+            }
+            if !rest.is_empty() {
+                return self.queue.push_front(Packet { link, bytes: rest });
+            }
+        }
     }
 }

@@ -23,6 +23,9 @@ pub struct Flags {
     /// Where to listen; port 0 is any free one.
     #[arg(long, value_name = "IP:PORT", default_value = ADDRESS)]
     address: SocketAddr,
+    /// Let players who join with --share fetch maps from each other
+    #[arg(long)]
+    share: bool,
     /// Go on with a saved game, and its players
     #[arg(long, value_name = "FILE")]
     load: Option<PathBuf>,
@@ -32,6 +35,7 @@ pub struct Flags {
 pub fn run(flags: &Flags) -> Outcome {
     let mut master: Master = flags.load.as_deref().map_or_else(Master::new, Master::load)?;
     flags.players.iter().try_for_each(|player: &String| master.seat(player))?;
+    master.host.share_blobs(flags.share);
     let mut listener: Listener = Listener::bind(flags.address).map_err(|error: io::Error| {
         format!("can't listen on {}: {error}; try another --address", flags.address)
     })?;

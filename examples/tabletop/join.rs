@@ -20,6 +20,9 @@ pub struct Flags {
     /// Where the host listens
     #[arg(long, value_name = "IP:PORT", default_value = ADDRESS)]
     address: SocketAddr,
+    /// Pass maps to and from other players. It opens a port, and shows them your address
+    #[arg(long)]
+    share: bool,
 }
 
 struct Player {
@@ -36,6 +39,9 @@ pub fn run(flags: &Flags) -> Outcome {
     let viewer: Viewer<Request> = Viewer::new(&mut world, &flags.token);
     let mut player: Player = Player { world, viewer, has_joined: false, is_waiting: false };
     let mut dialer: Dialer = Dialer::new(flags.address);
+    if flags.share {
+        dialer.share_blobs(0)?;
+    }
     let lines: Receiver<String> = console::typed_lines();
     let mut clock: Clock = Clock::start();
     let [mut board, mut bar]: [Panel; 2] = Default::default();

@@ -14,6 +14,8 @@ pub struct Report {
     pub blob_bytes: usize,
     /// The ticks until every viewer had the map, unless one never did.
     pub blob_ticks: Option<usize>,
+    /// What the host sent of the map, to all viewers together.
+    pub host_blob_bytes: u64,
     /// The viewers whose world equals their part of the host's, and who have the map's bytes.
     pub converged: usize,
     /// The markers of secrets in the bytes that viewers received, but for each one's own.
@@ -42,6 +44,7 @@ impl fmt::Display for Report {
             }
             None => writeln!(f, "map                  did not reach every viewer")?,
         }
+        writeln!(f, "host_blob_bytes      {}", self.host_blob_bytes)?;
         writeln!(f, "converged            {} of {}", self.converged, self.viewers)?;
         writeln!(f, "hidden_bytes_seen    {}", self.hidden_bytes_seen)?;
         write!(f, "max_delta_lag_ticks  {}", self.max_delta_lag_ticks)

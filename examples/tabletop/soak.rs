@@ -14,7 +14,7 @@ use harrow_ecs::replicate::BlobId;
 use super::Outcome;
 use super::console::{Clock, say};
 use super::game::{self, Map, Piece, Square, TICK, TICKS_PER_SECOND};
-use super::guest::Guest;
+use super::guest::{self, Guest};
 use super::master::Master;
 use super::report::Report;
 use super::script::{self, SCOUT, Script};
@@ -39,6 +39,9 @@ pub struct Flags {
     /// The speed of each viewer's link, in thousands of bytes a second
     #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(100..=1_000_000))]
     link_kb: u32,
+    /// Let the viewers fetch the map from each other. Each uploads at the speed of its link
+    #[arg(long)]
+    share: bool,
     /// Reveal everything, to show that the search for secrets finds them
     #[arg(long)]
     no_hiding: bool,
@@ -63,6 +66,10 @@ pub fn play(flags: &Flags) -> Outcome<Report> {
     let mut script: Script = Script::set_up(&mut master, flags.viewers.into(), !flags.no_hiding)?;
     let bytes_per_tick: usize = (1000 * flags.link_kb / TICKS_PER_SECOND) as usize;
     let mut soak: Soak = Soak::gather(master, flags.viewers.into(), bytes_per_tick)?;
+    if flags.share {
+        soak.master.host.share_blobs(true);
+        soak.guests.iter_mut().for_each(|guest| guest.share(1000 * flags.link_kb as usize));
+    }
     let map_bytes: usize = usize::from(flags.blob_mb) * 1_000_000;
     if map_bytes > 0 {
         let mut bytes: Vec<u8> = vec![0; map_bytes];
@@ -101,6 +108,7 @@ pub fn play(flags: &Flags) -> Outcome<Report> {
         ticks_per_second,
         blob_bytes: map_bytes,
         blob_ticks,
+        host_blob_bytes: soak.master.host.blob_bytes_sent(),
         converged: soak.guests.iter().filter(is_whole).count(),
         hidden_bytes_seen: soak.guests.iter().map(|guest: &Guest| guest.scanner.found).sum(),
         max_delta_lag_ticks: soak.max_lag,
@@ -110,8 +118,8 @@ pub fn play(flags: &Flags) -> Outcome<Report> {
 struct Soak {
     master: Master,
     guests: Vec<Guest>,
-    /// As large as what a link carries in one tick.
-    buffer: Vec<u8>,
+    /// What a link carries.
+    bytes_per_tick: usize,
     clock: Clock,
     /// Each move of the scout, with the host's tick in which it was made.
     moves: Vec<(u64, Square)>,
@@ -130,7 +138,7 @@ impl Soak {
         let mut this: Soak = Soak {
             master,
             guests,
-            buffer: vec![0; bytes_per_tick],
+            bytes_per_tick,
             clock: Clock::start(),
             moves: Vec::new(),
             had: vec![0; viewers],
@@ -155,8 +163,9 @@ impl Soak {
     fn tick(&mut self) -> Outcome {
         self.clock.wait();
         self.master.tick(TICK, |host| self.guests.iter_mut().for_each(|guest| guest.serve(host)));
+        guest::carry_links(&mut self.guests);
         for (guest, had) in self.guests.iter_mut().zip(&mut self.had) {
-            guest.tick(&mut self.buffer)?;
+            guest.tick(self.bytes_per_tick)?;
             // The oldest move that it lacked has waited this long, whether it has just come or not.
             let Some((made, _)) = self.moves.get(*had) else { continue };
             self.max_lag = self.max_lag.max(self.master.host.tick() - made);

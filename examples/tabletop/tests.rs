@@ -58,6 +58,14 @@ fn a_soak_converges_and_no_secret_is_seen() {
     // The links are throttled, and tokens moved for as long as the map took.
     assert!(report["blob_ticks"].as_u64().unwrap() >= 30);
     assert_eq!(report["ticks"], report["blob_ticks"]);
+    assert!(report["host_blob_bytes"].as_u64().unwrap() >= 3_000_000);
+}
+
+#[test]
+fn viewers_that_share_converge_and_the_host_sends_under_two_maps() {
+    let report: Value = soak("soak --viewers 4 --ticks 1 --blob-mb 1 --share");
+    assert_eq!((&report["converged"], &report["hidden_bytes_seen"]), (&4.into(), &0.into()));
+    assert!(report["host_blob_bytes"].as_u64().unwrap() <= 2_000_000, "{report}");
 }
 
 #[test]
