@@ -38,6 +38,8 @@ pub(super) struct Uploads {
     /// In ticks: the least that a piece has taken, and the most since the last tick.
     quickest: u64,
     slowest: Option<u64>,
+    /// The least that a piece other than a manifest has taken.
+    round_trip: Option<u64>,
 }
 
 impl Uploads {
@@ -52,6 +54,7 @@ impl Uploads {
             was_full: false,
             quickest: u64::MAX,
             slowest: None,
+            round_trip: None,
         }
     }
 
@@ -66,6 +69,11 @@ impl Uploads {
             Some(pieces) => pieces.iter().map(|index| blob.piece(index).len()).sum(),
         };
         self.open.values().map(left).chain(self.flying.iter().map(|flight| flight.bytes)).sum()
+    }
+
+    /// The ticks that a piece takes at best. Until one has arrived, it goes by a manifest.
+    pub(super) fn round_trip(&self) -> u32 {
+        self.round_trip.unwrap_or(self.quickest).try_into().unwrap_or(u32::MAX)
     }
 
     /// Each blob that the viewer has asked for, with the pieces that it lacks.
@@ -89,6 +97,9 @@ impl Uploads {
                 .ok_or_else(|| Problem::new("it has had more pieces than were sent"))?;
             self.quickest = self.quickest.min(tick - flight.tick);
             self.slowest = self.slowest.max(Some(tick - flight.tick));
+            if flight.piece.1.is_some() {
+                self.round_trip = Some(self.round_trip.unwrap_or(u64::MAX).min(tick - flight.tick));
+            }
             self.acknowledged += 1;
         }
         Ok(())
@@ -156,15 +167,23 @@ impl Uploads {
     }
 
     /// Fills the window with what `choose` picks of the pieces that the viewer lacks. Returns the bytes sent.
+    ///
+    /// If the viewer `has_mates`, whose pieces fill its link too, the window shrinks sooner, and to one piece
+    /// in place of two.
     pub(super) fn send(
         &mut self,
         tick: u64,
+        has_mates: bool,
         outbox: &mut Outbox,
         mut choose: impl FnMut(BlobId, &Pieces) -> Option<usize>,
     ) -> usize {
-        if let Some(slowest) = self.slowest.take() {
-            self.window.adapt(slowest - self.quickest, self.was_full);
+        match self.slowest.take().map(|slowest| slowest - self.quickest) {
+            Some(0) if self.was_full => self.window.grow(1),
+            Some(1) if has_mates => self.window.shrink(),
+            Some(2..) => self.window.shrink(),
+            _ => {}
         }
+        self.window.widen_to(if has_mates { 1 } else { 2 });
         let before = outbox.bytes();
         self.open.retain(|&id, Transfer { blob, lacks_manifest, lacks }| {
             let Some(lacks) = lacks else { return true };

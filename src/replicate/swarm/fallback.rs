@@ -4,33 +4,38 @@ use std::time::Duration;
 
 use crate::replicate::upload::Uploads;
 
-const PERIOD: Duration = Duration::from_millis(250);
-/// The pieces that the host is taken to send in a period, until it has tried.
-const FIRST_PACE: u64 = 8;
+/// The pieces that show that a viewer is being served.
+const QUOTA: u64 = 2;
+/// A viewer has this many round trips to the host for each quota, within these bounds. Making a link takes
+/// about as many.
+const ROUND_TRIPS: u32 = 8;
+const PATIENCE: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 
-/// It is on while a viewer's mates give it less than half of what the host can.
+/// It is on from when a viewer's next pieces are overdue, until its mates meet a quota in time.
 #[derive(Default)]
 pub(super) struct Fallback {
     pub(super) is_on: bool,
-    /// The pieces that the host sent in the last period in which it was on.
-    pace: Option<u64>,
-    age: Duration,
-    /// The viewer's pieces from the host and from its mates, when this period began.
-    start: (u64, u64),
+    /// The pieces towards the quota, and the time that they have taken.
+    pieces: u64,
+    waited: Duration,
+    /// The viewer's pieces from the host and from its mates, at the last tick.
+    counts: (u64, u64),
 }
 
 impl Fallback {
     pub(super) fn wait(&mut self, elapsed: Duration, uploads: &Uploads) {
         let counts = (uploads.acknowledged, uploads.relayed);
-        self.age = self.age.saturating_add(elapsed);
+        let before = std::mem::replace(&mut self.counts, counts);
+        self.pieces += counts.1 - before.1 + if self.is_on { 0 } else { counts.0 - before.0 };
+        self.waited = self.waited.saturating_add(elapsed);
+        let usual = elapsed.saturating_mul(uploads.round_trip().saturating_mul(ROUND_TRIPS));
+        let is_overdue = self.waited > usual.clamp(PATIENCE[0], PATIENCE[1]);
         if uploads.wanted().next().is_none() {
-            *self = Fallback { start: counts, ..Fallback::default() };
-        } else if self.age >= PERIOD {
-            if self.is_on {
-                self.pace = Some(counts.0 - self.start.0);
-            }
-            self.is_on = 2 * (counts.1 - self.start.1) < self.pace.unwrap_or(FIRST_PACE).max(1);
-            (self.age, self.start) = (Duration::ZERO, counts);
+            *self = Fallback { counts, ..Fallback::default() };
+        } else if self.pieces >= QUOTA {
+            *self = Fallback { is_on: is_overdue, counts, ..Fallback::default() };
+        } else {
+            self.is_on |= is_overdue;
         }
     }
 }

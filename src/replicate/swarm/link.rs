@@ -40,8 +40,8 @@ pub(super) struct Ask {
 pub(super) struct Arrival {
     pub(super) ask: Ask,
     pub(super) completes_blob: bool,
-    /// How much longer it took than the quickest before it, unless it is the first.
-    pub(super) delay: Option<Duration>,
+    /// The least time that an earlier piece took over its link.
+    pub(super) quickest: Option<Duration>,
 }
 
 /// A stream that the host wants between this [`Viewer`](crate::replicate::Viewer) and another, for blobs. A
@@ -197,9 +197,9 @@ impl Link {
                 if kind == GIVE {
                     let completes_blob = blobs.add_piece(id, index, input.0)?;
                     self.latest = now - ask.time;
-                    let delay = self.quickest.map(|least| self.latest.saturating_sub(least));
-                    self.quickest = Some(self.latest - delay.unwrap_or_default());
-                    return Ok(Some(Arrival { ask, completes_blob, delay }));
+                    let quickest = self.quickest;
+                    self.quickest = Some(quickest.unwrap_or(Duration::MAX).min(self.latest));
+                    return Ok(Some(Arrival { ask, completes_blob, quickest }));
                 }
                 (trade.theirs, self.latest) = (Pieces::none(trade.theirs.count()), REFUSAL);
             }

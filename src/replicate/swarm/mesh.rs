@@ -21,6 +21,10 @@ const PATIENCE: Duration = Duration::from_millis(400);
 const LEASE: Duration = HEARTBEAT.saturating_mul(2);
 /// A delay is counted in frames of at least this length.
 const FRAME: Duration = Duration::from_millis(16);
+/// So many late pieces in a row are no chance.
+const LATE: usize = 3;
+/// The pieces that the window may grow by in a frame.
+const MOST_GROWTH: usize = 2;
 /// How many of a mate's pieces are compared to find the rarest.
 const SAMPLE: usize = 32;
 
@@ -33,8 +37,12 @@ pub(in crate::replicate) struct Mesh {
     now: Duration,
     window: Window,
     was_full: bool,
+    /// How many pieces in a row have been late.
+    late: usize,
     /// The time that the quickest of the last pieces took.
     usual: Duration,
+    /// The least that any piece has taken.
+    quickest: Option<Duration>,
     asks: u64,
     /// The bytes that it has sent ahead of its upload rate.
     debt: f64,
@@ -115,13 +123,27 @@ impl Mesh {
         arrivals.iter().filter(|it| it.completes_blob).map(|it| it.ask.id).collect()
     }
 
-    /// It goes by the least delay: a slow mate delays only its own pieces, but a queue here delays all.
+    /// A slow mate delays only its own pieces, but a queue here delays all. So only a run of late pieces
+    /// shrinks the window. Each is measured against its own link, since mates are near and far.
     fn adapt(&mut self, arrivals: &[Arrival], elapsed: Duration) {
-        if let Some(delay) = arrivals.iter().filter_map(|arrival| arrival.delay).min() {
-            let frames = delay.div_duration_f32(elapsed.max(FRAME)).round();
-            self.window.adapt(frames as u64, self.was_full);
+        let Some(least) = arrivals.iter().map(|it| self.now - it.ask.time).min() else { return };
+        let overall = self.quickest.unwrap_or(least).min(least);
+        (self.usual, self.quickest) = (least, Some(overall));
+        let mut prompt = 0;
+        for Arrival { ask, quickest, .. } in arrivals {
+            let delay = (self.now - ask.time).saturating_sub(quickest.unwrap_or(overall));
+            match delay.div_duration_f32(elapsed.max(FRAME)).round() as u64 {
+                0 => (prompt, self.late) = (prompt + 1, 0),
+                1 => self.late = 0,
+                // A link's first piece may just have come a long way.
+                _ => self.late += usize::from(quickest.is_some()),
+            }
         }
-        self.usual = arrivals.iter().map(|it| self.now - it.ask.time).min().unwrap_or(self.usual);
+        if self.late >= LATE {
+            self.window.shrink();
+        } else if self.was_full {
+            self.window.grow(prompt.min(MOST_GROWTH));
+        }
     }
 
     /// Fills the window, each time from the mate that is likely to answer first.

@@ -62,6 +62,8 @@ impl Tracker {
             let Peer { member, uploads, outbox, .. } =
                 peers.get_mut(&connection).expect("it is ready");
             member.fallback.wait(elapsed, uploads);
+            let has_mates = !member.fallback.is_on
+                && sharers.get(&connection).is_some_and(|it| it.busy_pairs > 0);
             let is_shared = |id| sharers.get(&connection).is_some_and(|it| it.shared.contains(&id));
             let choose = |id: BlobId, lacks: &Pieces| {
                 let unsent = unsent.get_mut(&(member.scope(), id)).filter(|_| is_shared(id));
@@ -71,7 +73,7 @@ impl Tracker {
                 let again = || lacks.iter_from(tick << 16 ^ connection.0).next();
                 first.or_else(|| member.fallback.is_on.then(again)?)
             };
-            self.bytes_sent += uploads.send(tick, outbox, choose) as u64;
+            self.bytes_sent += uploads.send(tick, has_mates, outbox, choose) as u64;
         }
     }
 
