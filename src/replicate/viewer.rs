@@ -196,6 +196,7 @@ impl<R> Viewer<R> {
             .saturating_sub(line.inbox.len())
             .min(bytes.len());
         line.inbox.push(&bytes[..room]);
+        line.mesh.received += room;
         room
     }
 

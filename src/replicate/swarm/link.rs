@@ -66,6 +66,8 @@ pub struct Link {
     address: Option<String>,
     inbox: Inbox,
     outbox: Outbox,
+    /// The bytes that have come since the last frame.
+    pub(super) received: usize,
     pub(super) is_lost: bool,
     /// When it was made, until the mate has spoken.
     unheard_since: Option<Duration>,
@@ -88,6 +90,7 @@ impl Link {
             address,
             inbox: Inbox::default(),
             outbox: Outbox::default(),
+            received: 0,
             is_lost: false,
             unheard_since: Some(now),
             allowed: Vec::new(),
@@ -115,6 +118,7 @@ impl Link {
         self.is_lost |= self.inbox.len() + bytes.len() > MOST_WAITING;
         if !self.is_lost {
             self.inbox.push(bytes);
+            self.received += bytes.len();
         }
         bytes.len()
     }

@@ -1,16 +1,14 @@
 //! A viewer's side: its links, what it asks each mate for, and how fast it serves them.
-//!
-//! One window covers all links, since their pieces and the host's ticks queue in the same downlink.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::link::{Arrival, Ask, Link};
+use super::pace::Pace;
 use crate::replicate::frame::{
     ALLOW, Frame, GOT, HEARTBEAT, LINK, MOST_ALLOWED, Outbox, REPORT, SHARE,
 };
 use crate::replicate::pieces::Pieces;
-use crate::replicate::window::Window;
 use crate::replicate::{BlobId, Blobs, Limits};
 use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
@@ -19,12 +17,6 @@ use crate::save::wire::{Input, Put};
 const PATIENCE: Duration = Duration::from_millis(400);
 /// A viewer that has heard nothing from the host for this long serves nobody, since a blob may be hidden by now.
 const LEASE: Duration = HEARTBEAT.saturating_mul(2);
-/// A delay is counted in frames of at least this length.
-const FRAME: Duration = Duration::from_millis(16);
-/// So many late pieces in a row are no chance.
-const LATE: usize = 3;
-/// The pieces that the window may grow by in a frame.
-const MOST_GROWTH: usize = 2;
 /// How many of a mate's pieces are compared to find the rarest.
 const SAMPLE: usize = 32;
 
@@ -35,14 +27,9 @@ pub(in crate::replicate) struct Mesh {
     /// The address that the host has been given.
     address: Option<String>,
     now: Duration,
-    window: Window,
-    was_full: bool,
-    /// How many pieces in a row have been late.
-    late: usize,
-    /// The time that the quickest of the last pieces took.
-    usual: Duration,
-    /// The least that any piece has taken.
-    quickest: Option<Duration>,
+    pace: Pace,
+    /// The bytes that have come from the host since the last frame.
+    pub(in crate::replicate) received: usize,
     asks: u64,
     /// The bytes that it has sent ahead of its upload rate.
     debt: f64,
@@ -103,6 +90,8 @@ impl Mesh {
         to_host: &mut Outbox,
     ) -> Vec<BlobId> {
         self.now = self.now.saturating_add(elapsed);
+        let counts = self.links.values_mut().map(|link| &mut link.received);
+        self.pace.measure(counts.chain([&mut self.received]).map(std::mem::take).sum(), elapsed);
         let mut arrivals = Vec::new();
         self.links.retain(|number, link| {
             let stays =
@@ -115,7 +104,7 @@ impl Mesh {
         for Arrival { ask, .. } in &arrivals {
             to_host.push(Frame::of_piece(GOT, ask.id.0, ask.index, &[]));
         }
-        self.adapt(&arrivals, elapsed);
+        self.pace.adapt(&arrivals, self.now, elapsed);
         self.fetch(blobs);
         if silence < LEASE {
             self.serve(blobs, limits.upload_rate, elapsed);
@@ -123,32 +112,10 @@ impl Mesh {
         arrivals.iter().filter(|it| it.completes_blob).map(|it| it.ask.id).collect()
     }
 
-    /// A slow mate delays only its own pieces, but a queue here delays all. So only a run of late pieces
-    /// shrinks the window. Each is measured against its own link, since mates are near and far.
-    fn adapt(&mut self, arrivals: &[Arrival], elapsed: Duration) {
-        let Some(least) = arrivals.iter().map(|it| self.now - it.ask.time).min() else { return };
-        let overall = self.quickest.unwrap_or(least).min(least);
-        (self.usual, self.quickest) = (least, Some(overall));
-        let mut prompt = 0;
-        for Arrival { ask, quickest, .. } in arrivals {
-            let delay = (self.now - ask.time).saturating_sub(quickest.unwrap_or(overall));
-            match delay.div_duration_f32(elapsed.max(FRAME)).round() as u64 {
-                0 => (prompt, self.late) = (prompt + 1, 0),
-                1 => self.late = 0,
-                // A link's first piece may just have come a long way.
-                _ => self.late += usize::from(quickest.is_some()),
-            }
-        }
-        if self.late >= LATE {
-            self.window.shrink();
-        } else if self.was_full {
-            self.window.grow(prompt.min(MOST_GROWTH));
-        }
-    }
-
     /// Fills the window, each time from the mate that is likely to answer first.
     fn fetch(&mut self, blobs: &Blobs) {
-        let (now, patience) = (self.now, PATIENCE.saturating_add(self.usual.saturating_mul(2)));
+        let (now, patience) =
+            (self.now, PATIENCE.saturating_add(self.pace.usual.saturating_mul(2)));
         let is_prompt = |link: &Link| link.asked.front().is_none_or(|it| now - it.time <= patience);
         // Viewers differ in their links' numbers, so they start their searches in different places.
         let own = self.links.keys().fold(0, |all, number| all ^ number);
@@ -165,7 +132,7 @@ impl Mesh {
         }
         let mut useful = Vec::from_iter(0..mates.len());
         let wait = |link: &Link| link.latest.saturating_mul(link.asked.len() as u32 + 1);
-        while flying < self.window.pieces()
+        while flying < self.pace.window.pieces()
             && let Some(&at) =
                 useful.iter().min_by_key(|at| (wait(mates[**at]), mates[**at].asked.len()))
         {
@@ -180,7 +147,7 @@ impl Mesh {
             mates[at].ask(ask);
             flying += 1;
         }
-        self.was_full = flying >= self.window.pieces();
+        self.pace.was_full = flying >= self.pace.window.pieces();
     }
 
     /// Answers its mates in turn, a piece at a time, within `rate` bytes a second.

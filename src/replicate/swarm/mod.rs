@@ -10,6 +10,7 @@ mod hosting;
 mod link;
 mod member;
 mod mesh;
+mod pace;
 mod pair;
 mod scope;
 mod tracker;
