@@ -56,6 +56,7 @@ mod lists;
 mod patch;
 mod payload;
 mod peer;
+mod pieces;
 mod record;
 mod repair;
 mod replica;
@@ -76,6 +77,7 @@ mod upload;
 mod view;
 mod viewer;
 mod visibility;
+mod window;
 
 pub use blob::{BlobId, Blobs, Progress};
 pub use error::NetError;
@@ -83,6 +85,7 @@ pub use host::{Host, HostEvent, ViewerInfo};
 pub use interest::Interest;
 pub use limits::Limits;
 pub use peer::Connection;
+pub use swarm::Link;
 #[cfg(not(target_family = "wasm"))]
 pub use tcp::{Dialer, Listener};
 pub use viewer::{RequestId, Viewer, ViewerEvent};
