@@ -117,6 +117,7 @@ pub mod __private {
 #[doc = include_str!("../docs/relations.md")]
 #[cfg_attr(feature = "save", doc = include_str!("../docs/saves.md"))]
 #[cfg_attr(feature = "replicate", doc = include_str!("../docs/replication.md"))]
+#[cfg_attr(feature = "replicate", doc = include_str!("../docs/blobs.md"))]
 #[cfg_attr(feature = "explorer", doc = include_str!("../docs/explorer.md"))]
 #[doc = include_str!("../docs/storage.md")]
 struct Manual;

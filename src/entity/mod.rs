@@ -3,6 +3,7 @@
 mod census;
 mod free;
 mod list;
+mod shards;
 mod slots;
 mod stable;
 mod stamps;

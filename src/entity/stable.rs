@@ -2,32 +2,34 @@
 
 #![forbid(unsafe_code)]
 
-use std::collections::HashMap;
-
+use std::hash::RandomState;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::base::{Error, Map};
+use foldhash::fast::FixedState;
+
+use super::shards::Shards;
+use crate::base::Error;
 use crate::id::{Entity, StableId};
 
 #[derive(Clone, Default)]
 pub(crate) struct StableIds {
-    of: Map<Entity, StableId>,
+    of: Shards<Entity, StableId, FixedState>,
     /// Its keys come from files and peers, so its hasher has a secret.
-    holders: HashMap<StableId, Entity>,
+    holders: Shards<StableId, Entity, RandomState>,
 }
 
 impl StableIds {
     pub(crate) fn is_empty(&self) -> bool {
-        self.of.is_empty()
+        self.of.len() == 0
     }
 
     pub(crate) fn of(&self, entity: Entity) -> Option<StableId> {
-        self.of.get(&entity).copied()
+        self.of.get(&entity)
     }
 
     pub(crate) fn holder(&self, id: StableId) -> Option<Entity> {
-        self.holders.get(&id).copied()
+        self.holders.get(&id)
     }
 
     /// In the order of the slots.
@@ -72,7 +74,7 @@ impl StableIds {
 
     pub(crate) fn check(&self, is_alive: impl Fn(Entity) -> bool) {
         assert_eq!(self.of.len(), self.holders.len());
-        for (entity, id) in &self.of {
+        for (entity, id) in self.of.iter() {
             assert!(is_alive(*entity), "the dead {entity} has a stable id");
             assert_eq!(self.holder(*id), Some(*entity));
         }

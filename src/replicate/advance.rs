@@ -79,12 +79,16 @@ impl View {
                 .copied()
                 .filter(|slot| self.handles.get(*slot).is_some())
                 .collect();
-            records.retain(|record| chosen.is_empty() || !self.waiting.contains_key(&record.slot));
         }
         if !chosen.is_empty() {
+            let changed = records.len();
             for slot in chosen {
                 let since = self.waiting.remove(&slot).map_or(0, |wait| wait.since);
-                records.push(Record { handle: self.handles.get(slot), slot, since, keys: ALL });
+                let record = Record { handle: self.handles.get(slot), slot, since, keys: ALL };
+                match records[..changed].binary_search_by_key(&record.handle, |it| it.handle) {
+                    Ok(place) => records[place] = record,
+                    Err(_) => records.push(record),
+                }
             }
             records.sort_by_key(|record| record.handle);
             self.waiting.shrink_to(2 * self.waiting.len() + 256);
@@ -98,7 +102,7 @@ impl View {
     /// The entities that it has and that have changed since its last tick, in the order of their handles.
     fn changed(&self, ledger: &Ledger) -> Vec<Record> {
         let record = |(handle, slot): (Handle, Slot)| {
-            let keys = ledger.marks[slot as usize].since(self.time);
+            let keys = ledger.briefs[slot as usize].mark.since(self.time);
             (keys != 0).then_some(Record { handle: Some(handle), slot, since: self.time, keys })
         };
         // A lookup and its share of a sort take about as long as looking at so many.
@@ -205,12 +209,20 @@ impl View {
         out: &mut Vec<u8>,
     ) -> Result<(), Problem> {
         let (mut next, mut effects) = (0, Vec::new());
-        out.reserve(8 * records.len());
+        out.reserve(16 * records.len());
         for record in records {
             let (handle, slot, start) =
                 (record.handle.expect("the viewer has it"), record.slot, out.len());
             out.number((handle - next + 1).into());
             let head = out.len();
+            if record.keys != ALL
+                && record.since + 1 == pass.ledger.now
+                && pass.rules.of(pass.world, || pass.ledger.entries[slot as usize].entity).is_none()
+                && pass.ledger.briefs[slot as usize].put(out)
+            {
+                next = handle + 1;
+                continue;
+            }
             self.put_record(*record, (pass.world, pass.rules, pass.ledger), out, &mut effects)?;
             match out.len() > head {
                 true => next = handle + 1,

@@ -116,15 +116,15 @@ impl Column {
         self.pages[index] = Some(Box::new(Page { cells: [Mark::default(); PAGE], rows, plain: 0 }));
     }
 
-    /// Gives a cell its state, and has `write` say what else has changed. It returns whether anything has.
-    #[inline]
+    /// Gives a cell its state, and has `write` say what else has changed. It returns all that has.
+    #[inline(always)]
     pub(super) fn set(
         &mut self,
         slot: Slot,
         state: u8,
         now: Stamp,
         write: impl FnOnce(&mut [u8]) -> u16,
-    ) -> bool {
+    ) -> u16 {
         let (index, place) = (slot as usize / PAGE, slot as usize % PAGE);
         if self.page(slot).is_none() {
             self.add_page(index);
@@ -141,10 +141,10 @@ impl Column {
         if what != 0 {
             cell.note(now, what);
         }
-        what != 0
+        what
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_packed(
         &mut self,
         slot: Slot,
@@ -152,7 +152,7 @@ impl Column {
         row: &[u8],
         enabled: bool,
         now: Stamp,
-    ) -> bool {
+    ) -> u16 {
         self.set(slot, if enabled { PACKED } else { PACKED | DISABLED }, now, |old| {
             layout.replace(old, row)
         })

@@ -3,13 +3,12 @@
 use std::any::TypeId;
 use std::fmt;
 
-use super::slots::{Slots, Stamp, slot_of};
-use crate::save::maps::Map;
+use super::slots::{Slot, Slots, slot_of};
 use crate::spatial::{Near, Place, Point};
 use crate::{Entity, World};
 
 type Axes = [f32; 3];
-type Found = Vec<(Entity, Axes)>;
+type Found = Vec<(Slot, Axes)>;
 
 #[derive(Clone, Copy, Debug)]
 enum Centre {
@@ -50,7 +49,7 @@ fn search<P: Place<Point = V>, V: Point>(
 ) {
     let near: Near<P> = world.near();
     near.within(V::from_axes(centre), radius)
-        .for_each(|it| found.push((it.entity, it.position.axes())));
+        .for_each(|it| found.push((slot_of(it.entity), it.position.axes())));
 }
 
 impl Interest {
@@ -82,6 +81,18 @@ impl Interest {
     pub fn margin(self, margin: f32) -> Interest {
         assert!(margin >= 0.0, "the margin of an interest is {margin}; it must be zero or more");
         Interest { margin, ..self }
+    }
+
+    /// Those of the slots that no search would find, or that others follow.
+    pub(super) fn loose(&self, world: &World, slots: &[Slot]) -> Vec<Slot> {
+        let is_loose = |it: Entity| {
+            !(self.has_place)(world, it) || world.hierarchy().children(it).next().is_some()
+        };
+        slots
+            .iter()
+            .copied()
+            .filter(|slot| world.entity_at(slot - 1).is_some_and(is_loose))
+            .collect()
     }
 
     #[track_caller]
@@ -117,53 +128,43 @@ impl fmt::Debug for Interest {
 /// The entities that have a place and are in one viewer's interest, hidden or not.
 #[derive(Default)]
 pub(super) struct Surroundings {
-    /// With when each was last found.
-    near: Map<Entity, Stamp>,
+    pub(super) near: Slots,
     centre: Option<Axes>,
 }
 
 impl Surroundings {
-    #[inline]
-    pub(super) fn contains(&self, entity: Entity) -> bool {
-        self.near.contains_key(&entity)
-    }
-
     /// Searches again. Those that come or go are doubtful.
-    pub(super) fn follow(
-        &mut self,
-        world: &World,
-        interest: &Interest,
-        now: Stamp,
-        doubtful: &mut Slots,
-    ) {
-        let centre = match interest.centre {
+    pub(super) fn follow(&mut self, world: &World, interest: &Interest, doubtful: &mut Slots) {
+        self.centre = match interest.centre {
             Centre::At(point) => Some(point),
             Centre::Around(entity) => (interest.locate)(world, entity).or(self.centre),
         };
-        let mut found = Vec::with_capacity(2 * self.near.len());
-        centre.into_iter().for_each(|it| {
+        let Slots { list, bits } = &mut self.near;
+        let (mut found, mut now) =
+            (Vec::with_capacity(2 * list.len()), Vec::with_capacity(list.len() + 64));
+        self.centre.into_iter().for_each(|it| {
             (interest.search)(world, it, interest.radius + interest.margin, &mut found)
         });
-        self.centre = centre;
-        for (entity, place) in found {
-            let distance = || {
-                place
-                    .iter()
-                    .zip(centre.unwrap_or_default())
-                    .map(|(a, b)| (a - b) * (a - b))
-                    .sum::<f32>()
-            };
-            match self.near.get_mut(&entity) {
-                Some(time) => *time = now,
-                None if distance() <= interest.radius * interest.radius => {
-                    self.near.insert(entity, now);
-                    doubtful.insert(slot_of(entity));
-                }
-                None => {}
+        let ([x, y, z], reach) =
+            (self.centre.unwrap_or_default(), interest.radius * interest.radius);
+        // The bits that are left afterwards are of those that have gone.
+        for (slot, at) in found {
+            let was_near = bits.contains(slot);
+            bits.remove(slot);
+            if was_near
+                || [at[0] - x, at[1] - y, at[2] - z].map(|it| it * it).iter().sum::<f32>() <= reach
+            {
+                now.push(slot);
+                (!was_near).then(|| doubtful.insert(slot));
             }
         }
-        self.near
-            .extract_if(|_, time| *time != now)
-            .for_each(|(entity, _)| doubtful.insert(slot_of(entity)));
+        for slot in list.iter().copied() {
+            if bits.contains(slot) {
+                bits.remove(slot);
+                doubtful.insert(slot);
+            }
+        }
+        now.iter().for_each(|slot| bits.insert(*slot));
+        *list = now;
     }
 }

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::brief::Out;
 use super::patch::LARGE;
 use crate::save::Type;
 use crate::save::error::Problem;
 use crate::save::plain::Shape;
 use crate::save::schema::Role;
-use crate::save::wire::{Input, Put};
+use crate::save::wire::Input;
 
 /// Where there are more fields than this, neighbours share a bit of a mask.
 const MASK_BITS: usize = 14;
@@ -124,20 +125,22 @@ impl Layout {
         Some(Layout { all: fields.iter().fold(0, |all, it| all | it.bit), fields, size, is_words })
     }
 
-    /// Makes some rows what a viewer will make of them.
-    pub(super) fn round(&self, rows: &mut [u8]) {
+    /// Makes a row what a viewer will make of it.
+    #[inline(always)]
+    pub(super) fn round(&self, row: &mut [u8]) {
         for (field, step) in self.fields.iter().filter_map(|it| Some((it, it.step?))) {
-            for row in rows.chunks_exact_mut(self.size) {
-                let bytes = &mut row[field.bytes.clone()];
-                steps_in(bytes, step)
-                    .into_iter()
-                    .for_each(|steps| write(steps as f64 * step, bytes));
-            }
+            let bytes = &mut row[field.bytes.clone()];
+            steps_in(bytes, step).into_iter().for_each(|steps| write(steps as f64 * step, bytes));
         }
     }
 
+    /// Whether it rounds anything.
+    pub(super) fn has_steps(&self) -> bool {
+        self.fields.iter().any(|it| it.step.is_some())
+    }
+
     /// Overwrites a row, and returns the mask of the fields that differed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn replace(&self, old: &mut [u8], new: &[u8]) -> u16 {
         let mut mask = 0;
         if self.is_words {
@@ -163,18 +166,19 @@ impl Layout {
     }
 
     /// A rounded float is its steps, zigzagged, plus one. A zero says that its bytes follow.
-    #[inline]
-    pub(super) fn put(&self, row: &[u8], mask: u16, out: &mut Vec<u8>) {
-        if self.is_words && mask == self.all {
-            return out.extend_from_slice(row);
-        }
+    #[inline(always)]
+    pub(super) fn put(&self, row: &[u8], mask: u16, out: &mut impl Out) {
         for field in self.fields.iter().filter(|it| it.bit & mask != 0) {
             let bytes = &row[field.bytes.clone()];
             match field.step.map(|step| steps_in(bytes, step)) {
-                Some(Some(steps)) => out.number((steps << 1 ^ steps >> 63) as u64 + 1),
+                Some(Some(steps)) => out.varint((steps << 1 ^ steps >> 63) as u64 + 1),
                 rounded => {
-                    out.extend(rounded.map(|_| 0));
-                    out.extend_from_slice(bytes);
+                    rounded.into_iter().for_each(|_| out.byte(0));
+                    // A copy of a known size needs no call.
+                    match <&[u8; 4]>::try_from(bytes) {
+                        Ok(four) => out.bytes(four),
+                        Err(_) => out.bytes(bytes),
+                    }
                 }
             }
         }

@@ -11,14 +11,16 @@ use foldhash::quality::RandomState;
 
 use super::alias::{Aliases, Way, translated};
 use super::blob::mentioned_in;
+use super::brief::Brief;
 use super::changes::Changes;
-use super::column::{ALL, BOXED, BYTES, Boxed, Column, DISABLED, Mark, PAGE, REFERENCES};
+use super::column::{ALL, BOXED, BYTES, Boxed, Column, DISABLED, ENABLE_BIT, PAGE, REFERENCES};
 use super::layout::Layout;
 use super::patch::{self, LARGE};
 use super::payload::referring;
 use super::secret::Secret;
-use super::slots::{Slot, Stamp, WORLD, slot_of};
+use super::slots::{Slot, SlotBits, Stamp, WORLD, slot_of};
 use super::synced::{Key, Part, Synced};
+use super::tick::FIELDS;
 use crate::save::codec::PACKED;
 use crate::save::error::Problem;
 use crate::storage::{Bits, RawChunk};
@@ -27,14 +29,6 @@ use crate::{Entity, StableId, World};
 
 /// So many neighbouring rows are compared at once.
 const BLOCK: usize = 8;
-/// The state of an entity's mark, while it is watched and alive.
-const TRACKED: u8 = 1;
-
-/// The bit of an entity's mark that a key shares with some others.
-#[inline]
-pub(super) fn bit_of(key: Key) -> u16 {
-    1 << (key % 16)
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
@@ -54,7 +48,9 @@ pub(super) struct Ledger {
     pub(super) now: Stamp,
     /// These two go by slot.
     pub(super) entries: Vec<Entry>,
-    pub(super) marks: Vec<Mark>,
+    pub(super) briefs: Vec<Brief>,
+    /// The slots that are watched and have an entity.
+    tracked: SlotBits,
     pub(super) columns: Vec<Column>,
     /// The slot and the generation of each entity that is referred to, with the slot and the key of the part that does.
     referrers: BTreeSet<(Slot, u32, Slot, Key)>,
@@ -76,7 +72,8 @@ impl Ledger {
             aliases,
             now,
             entries: vec![Entry::default()],
-            marks: vec![Mark::default()],
+            briefs: vec![Brief::default()],
+            tracked: SlotBits::default(),
             columns: synced
                 .layouts
                 .iter()
@@ -133,14 +130,14 @@ impl Ledger {
         let slot = slot_of(entity) as usize;
         if self.entries.len() <= slot {
             self.entries.resize(slot + 1, Entry::default());
-            self.marks.resize(slot + 1, Mark::default());
+            self.briefs.resize(slot + 1, Brief::default());
         }
         let Entry { entity: old, watchers, .. } = self.entries[slot];
         if old.is_none() {
             let id = self.shown_id(world, secret, entity);
             self.entries[slot] =
                 Entry { entity: Some(entity), id, born: self.now, watchers, lists: 0 };
-            self.marks[slot].state = TRACKED;
+            self.tracked.insert(slot as Slot);
             let row = world.row(entity).expect("it is alive");
             let keys = row.table().components().filter_map(|info| synced.keys.get(&info.id()));
             keys.for_each(|key| self.read(world, synced, entity, *key));
@@ -157,7 +154,8 @@ impl Ledger {
 
     fn retire(&mut self, slot: Slot, synced: &Synced) {
         let entry = &mut self.entries[slot as usize];
-        (entry.entity, entry.born, self.marks[slot as usize].state) = (None, self.now, 0);
+        (entry.entity, entry.born) = (None, self.now);
+        self.tracked.remove(slot);
         synced.components.iter().for_each(|key| self.clear(slot, *key));
     }
 
@@ -246,84 +244,101 @@ impl Ledger {
     }
 
     fn read_chunks(&mut self, world: &World, synced: &Synced, changes: &Changes) {
-        let mut rows = Vec::new();
+        let (mut columns, mut rows, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
         for table in world.tables() {
-            for key in table.components().filter_map(|info| synced.keys.get(&info.id()).copied()) {
-                let Part::Component(id, codec) = &synced.parts[key].1 else { continue };
-                let column = table.column_by_id(*id).expect("the table has it");
-                let chunks = table.slabs().flat_map(RawChunk::chunks).zip(table.chunks());
-                for (raw, chunk) in chunks.filter(|it| it.0.changed_at(column) > changes.since) {
-                    rows.clear();
-                    if !raw.entities().iter().any(|it| self.is_tracked(slot_of(*it))) {
-                        continue;
-                    } else if let Some(layout) = &synced.layouts[key]
+            columns.clear();
+            columns.extend(table.components().filter_map(|it| {
+                Some((*synced.keys.get(&it.id())?, table.column_by_id(it.id())?))
+            }));
+            columns.sort_unstable_by_key(|it| it.0);
+            for (raw, chunk) in table.slabs().flat_map(RawChunk::chunks).zip(table.chunks()) {
+                let mut written = columns
+                    .iter()
+                    .copied()
+                    .filter(|it| raw.changed_at(it.1) > changes.since)
+                    .peekable();
+                if written.peek().is_none() || self.list_tracked(raw.entities(), &mut rows) == 0 {
+                    continue;
+                }
+                for (key, column) in written {
+                    let Part::Component(id, codec) = &synced.parts[key].1 else { continue };
+                    bytes.clear();
+                    if let Some(layout) = &synced.layouts[key]
                         && self.columns[key].boxed.is_empty()
-                        && codec.pack_plain(world, chunk, *id, &mut rows).is_ok()
+                        && codec.pack_plain(world, chunk, *id, &mut bytes).is_ok()
                     {
-                        layout.round(&mut rows);
-                        self.compare(key, layout, raw.entities(), &rows, raw.enabled(column));
+                        self.compare(key, layout, &rows, &mut bytes, raw.enabled(column));
                         continue;
                     }
-                    for (row, entity) in raw.entities().iter().enumerate() {
-                        if self.is_tracked(slot_of(*entity))
-                            && raw.row_changed(column, row, changes.since)
-                        {
-                            self.read(world, synced, *entity, key);
-                        }
+                    for row in rows
+                        .iter()
+                        .map(|it| it.0 as usize)
+                        .filter(|row| raw.row_changed(column, *row, changes.since))
+                    {
+                        self.read(world, synced, raw.entities()[row], key);
                     }
                 }
             }
         }
     }
 
-    #[inline]
-    fn is_tracked(&self, slot: Slot) -> bool {
-        self.marks.get(slot as usize).is_some_and(|mark| mark.state == TRACKED)
+    /// Lists the row and the slot of each that is tracked, without a branch, and returns their number.
+    fn list_tracked(&self, entities: &[Entity], rows: &mut Vec<(u32, Slot)>) -> usize {
+        let mut count = 0;
+        rows.resize(entities.len(), (0, 0));
+        for (row, entity) in (0..).zip(entities) {
+            rows[count] = (row, slot_of(*entity));
+            count += usize::from(self.tracked.contains(slot_of(*entity)));
+        }
+        rows.truncate(count);
+        count
     }
 
-    /// Takes in the packed `rows` of a chunk. Where its entities are neighbours here too, it compares blocks of them.
+    /// Takes in some `rows` of the packed `bytes` of a chunk. Where those are neighbours both there and here, it first
+    /// compares blocks of them.
     fn compare(
         &mut self,
         key: Key,
         layout: &Layout,
-        entities: &[Entity],
-        rows: &[u8],
+        rows: &[(u32, Slot)],
+        bytes: &mut [u8],
         enabled: Bits<'_>,
     ) {
-        let (size, are_enabled) = (layout.size, enabled.all());
-        for (block, ids) in entities.chunks(BLOCK).enumerate() {
-            let (first, new) = (slot_of(ids[0]), &rows[block * BLOCK * size..][..ids.len() * size]);
-            let is_run = || {
-                (first..).zip(ids).all(|(slot, it)| slot == slot_of(*it))
-                    && first as usize % PAGE + ids.len() <= PAGE
+        let (size, are_enabled, column) = (layout.size, enabled.all(), &mut self.columns[key]);
+        if layout.has_steps() {
+            rows.iter().for_each(|it| layout.round(&mut bytes[it.0 as usize * size..][..size]));
+        }
+        for block in rows.chunks(BLOCK) {
+            let (row, first) = block[0];
+            let is_run = || (0..).zip(block).all(|(place, it)| *it == (row + place, first + place));
+            let is_same = |old: &[u8]| {
+                is_run() && old.starts_with(&bytes[row as usize * size..][..block.len() * size])
             };
             if are_enabled
-                && self.columns[key]
-                    .stretch(first)
-                    .is_some_and(|old| is_run() && old.starts_with(new))
+                && first as usize % PAGE + block.len() <= PAGE
+                && column.stretch(first).is_some_and(is_same)
             {
                 continue;
             }
-            for (place, slot) in ids.iter().copied().map(slot_of).enumerate() {
-                let is_enabled = are_enabled || enabled.get(block * BLOCK + place);
-                if self.is_tracked(slot)
-                    && self.columns[key].set_packed(
-                        slot,
-                        layout,
-                        &new[place * size..][..size],
-                        is_enabled,
-                        self.now,
-                    )
-                {
-                    self.touch(slot, key);
+            for (row, slot) in block.iter().map(|it| (it.0 as usize, it.1)) {
+                let (new, is_enabled) =
+                    (&bytes[row * size..][..size], are_enabled || enabled.get(row));
+                let what = column.set_packed(slot, layout, new, is_enabled, self.now);
+                if what != 0 {
+                    let brief = &mut self.briefs[slot as usize];
+                    let code = (what & ENABLE_BIT == 0)
+                        .then_some(2 * (FIELDS + u64::from(what)) + u64::from(!is_enabled));
+                    if brief.note(self.now, key, code) {
+                        self.changed.push(slot);
+                    }
+                    layout.put(new, what, brief);
                 }
             }
         }
     }
 
-    #[inline]
     fn touch(&mut self, slot: Slot, key: Key) {
-        if self.marks[slot as usize].note(self.now, bit_of(key)) {
+        if self.briefs[slot as usize].note(self.now, key, None) {
             self.changed.push(slot);
         }
     }
@@ -342,7 +357,7 @@ impl Ledger {
             if is_packed {
                 layout.round(&mut bytes[1..]);
                 self.unbox(slot, key);
-                if self.columns[key].set_packed(slot, layout, &bytes[1..], enabled, self.now) {
+                if self.columns[key].set_packed(slot, layout, &bytes[1..], enabled, self.now) != 0 {
                     self.touch(slot, key);
                 }
             }
@@ -402,7 +417,7 @@ impl Ledger {
         if what & !REFERENCES != 0 || column.get(slot).0.state != state {
             column.boxed.entry(slot).and_modify(|boxed| boxed.rewritten = self.now);
         }
-        if column.set(slot, state, self.now, |_| what) {
+        if column.set(slot, state, self.now, |_| what) != 0 {
             self.touch(slot, key);
         }
     }

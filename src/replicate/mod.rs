@@ -38,6 +38,7 @@ mod advance;
 mod alias;
 mod apply;
 mod blob;
+mod brief;
 mod changes;
 #[cfg(not(target_family = "wasm"))]
 mod channel;

@@ -2,8 +2,9 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use super::brief::bit_of;
 use super::column::{ALL, BYTES, Boxed, DISABLED, ENABLE_BIT, PACKED, REFERENCES};
-use super::ledger::{Ledger, bit_of};
+use super::ledger::Ledger;
 use super::sight::Rules;
 use super::slots::{Handle, Slot, Stamp, WORLD};
 use super::synced::Key;

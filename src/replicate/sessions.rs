@@ -171,12 +171,17 @@ impl Sessions {
             self.changes.end(),
             LEAST_SLICE.max(SLICE / self.all.values().filter(is_filling).count().max(1)),
         );
-        let mut ended = Vec::new();
+        let (mut ended, mut loose) = (Vec::new(), BTreeMap::new());
         self.is_busy = true;
         for (viewer, session) in &mut self.all {
             let ledger = self.ledgers[session.ledger].as_mut().expect("it has a session");
             let (interest, room) = (self.interests.get(viewer), self.budgets.get(viewer).copied());
-            session.view.follow(world, &self.synced, &self.changes, ledger, interest);
+            let loose = interest.map(|it| {
+                &**loose
+                    .entry(it.place)
+                    .or_insert_with(|| it.loose(world, &self.changes.doubtful.list))
+            });
+            session.view.follow(&self.synced, &self.changes, ledger, loose);
             let is_in_debt = session.wait(elapsed, room);
             match session
                 .connection

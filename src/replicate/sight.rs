@@ -2,6 +2,7 @@
 
 use super::Hidden;
 use super::interest::{Interest, Surroundings};
+use super::slots::slot_of;
 use super::synced::{Key, Synced};
 use crate::relation::OwnedBy;
 use crate::save::maps::Map;
@@ -88,7 +89,7 @@ impl<'a> Sight<'a> {
         let mut is_near = |entity| {
             let Some((interest, surroundings)) = interest else { return true };
             climb(entity, near, |it| match (interest.has_place)(world, it) {
-                true => Ok(surroundings.contains(it)),
+                true => Ok(surroundings.near.bits.contains(slot_of(it))),
                 false => world.hierarchy().parent(it).map_or(Ok(true), Err),
             })
         };

@@ -19,33 +19,58 @@ pub(super) fn slot_of(entity: Entity) -> Slot {
     entity.index().wrapping_add(1)
 }
 
+/// A bit for each slot.
+#[derive(Default)]
+pub(super) struct SlotBits(Vec<u64>);
+
+impl SlotBits {
+    #[inline]
+    pub(super) fn contains(&self, slot: Slot) -> bool {
+        self.0.get(slot as usize / 64).is_some_and(|word| word >> (slot % 64) & 1 != 0)
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, slot: Slot) {
+        if self.0.len() <= slot as usize / 64 {
+            self.0.resize(slot as usize / 64 + 1, 0);
+        }
+        self.0[slot as usize / 64] |= 1 << (slot % 64);
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, slot: Slot) {
+        self.0
+            .get_mut(slot as usize / 64)
+            .into_iter()
+            .for_each(|word| *word &= !(1 << (slot % 64)));
+    }
+}
+
 /// A set of slots that is quick to fill and to empty.
 #[derive(Default)]
 pub(super) struct Slots {
     pub(super) list: Vec<Slot>,
-    bits: Vec<u64>,
+    pub(super) bits: SlotBits,
 }
 
 impl Slots {
     #[inline]
     pub(super) fn insert(&mut self, slot: Slot) {
-        let (word, bit) = (slot as usize / 64, 1 << (slot % 64));
-        self.bits.resize(self.bits.len().max(word + 1), 0);
-        if self.bits[word] & bit == 0 {
-            self.bits[word] |= bit;
+        if !self.bits.contains(slot) {
+            self.bits.insert(slot);
             self.list.push(slot);
         }
     }
 
     /// Of those that came after the first `start`, it keeps just the needed ones.
     pub(super) fn retain_from(&mut self, start: usize, is_needed: impl Fn(&Slot) -> bool) {
-        for slot in self.list.extract_if(start.., |slot| !is_needed(slot)) {
-            self.bits[slot as usize / 64] &= !(1 << (slot % 64));
-        }
+        self.list
+            .extract_if(start.., |slot| !is_needed(slot))
+            .for_each(|slot| self.bits.remove(slot));
     }
 
     pub(super) fn clear(&mut self) {
-        self.list.drain(..).for_each(|slot| self.bits[slot as usize / 64] = 0);
+        self.list.drain(..).for_each(|slot| self.bits.remove(slot));
         self.list.shrink_to(4096);
     }
 }

@@ -112,14 +112,14 @@ impl View {
         rules.synced.components.iter().all(|key| self.handles.has(handle, *key) == may_have(*key))
     }
 
-    /// Takes in the structural changes of a tick, whether or not it gets that.
+    /// Takes in the structural changes of a tick, whether or not it gets that. With an interest, it is told which of the
+    /// doubtful entities are [`loose`](Interest::loose).
     pub(super) fn follow(
         &mut self,
-        world: &World,
         synced: &Synced,
         changes: &Changes,
         ledger: &Ledger,
-        interest: Option<&Interest>,
+        loose: Option<&[Slot]>,
     ) {
         let has = |slot: &Slot| self.handles.get(*slot).is_some();
         self.doubts_all |= changes.everything && self.time > 0;
@@ -132,19 +132,26 @@ impl View {
                     .extend([(source, key, target), (target, synced.list(key).opposite, source)]);
             }
         }
-        // The next search finds those that have come near.
-        let is_far = |entity: Entity| {
-            interest.is_some_and(|it| (it.has_place)(world, entity))
-                && !self.surroundings.contains(entity)
-                && world.hierarchy().children(entity).next().is_none()
-        };
-        for slot in &changes.doubtful.list {
-            let is_scanned = self.scan.is_none_or(|next| *slot < next) || interest.is_some();
-            if has(slot)
-                || self.waiting.contains_key(slot)
-                || is_scanned && world.entity_at(slot - 1).is_some_and(|it| !is_far(it))
-            {
-                self.doubtful.insert(*slot);
+        let all = &changes.doubtful;
+        match loose {
+            _ if all.list.is_empty() => {}
+            // The next search finds those that have come near.
+            Some(loose) => {
+                let own = self
+                    .handles
+                    .iter()
+                    .map(|it| it.1)
+                    .chain(self.waiting.keys().chain(&self.surroundings.near.list).copied());
+                own.filter(|slot| all.bits.contains(*slot))
+                    .chain(loose.iter().copied())
+                    .for_each(|slot| self.doubtful.insert(slot));
+            }
+            None => {
+                let is_scanned = |slot: &Slot| self.scan.is_none_or(|next| *slot < next);
+                let own = all.list.iter().filter(|slot| {
+                    is_scanned(slot) || has(slot) || self.waiting.contains_key(slot)
+                });
+                own.for_each(|slot| self.doubtful.insert(*slot));
             }
         }
     }
@@ -174,9 +181,7 @@ impl View {
         if std::mem::take(&mut self.doubts_all) {
             (1..self.scan.unwrap_or(end)).for_each(|slot| doubtful.insert(slot));
         }
-        interest
-            .into_iter()
-            .for_each(|it| surroundings.follow(world, it, ledger.now, &mut doubtful));
+        interest.into_iter().for_each(|it| surroundings.follow(world, it, &mut doubtful));
 
         let mut sight = Sight::new(world, rules, interest.zip(Some(&surroundings)));
         let (mut gone, mut done) = (Vec::new(), 0);
