@@ -26,6 +26,9 @@ use rules::{Burning, Health, Number, Position};
 
 const TICK: Duration = Duration::from_micros(16_667);
 
+/// The battle's viewers get every tick, but apply so many at once, since real ones don't empty the host's caches.
+const BATCH: usize = 10;
+
 fn schema() -> Schema {
     Schema::new()
         .with(Type::<Position>::component("position").synced(true).quantised("", 1.0 / 256.0))
@@ -40,6 +43,8 @@ struct Guest {
     viewer: Viewer,
     connection: Connection,
     pipe: Vec<u8>,
+    /// What it took in its last update.
+    bytes: usize,
 }
 
 struct Room {
@@ -61,6 +66,7 @@ impl Room {
                 world,
                 connection: host.connect(),
                 pipe: Vec::new(),
+                bytes: 0,
             }
         }));
         Room { world, host, guests }
@@ -68,23 +74,31 @@ impl Room {
 
     /// Returns the host's time.
     fn tick(&mut self) -> Duration {
+        let spent = self.tick_host();
+        self.update_viewers();
+        spent
+    }
+
+    fn tick_host(&mut self) -> Duration {
         let Room { world, host, guests } = self;
-        let spent = time(|| {
+        time(|| {
             guests
                 .iter_mut()
                 .for_each(|it| _ = it.viewer.send(|bytes| host.receive(it.connection, bytes)));
             host.update(world, TICK);
             for Guest { connection, pipe, .. } in &mut *guests {
-                pipe.clear();
                 host.send(*connection, |bytes| pipe.write(bytes).unwrap());
             }
-        });
-        for Guest { world, viewer, pipe, .. } in guests {
-            viewer.receive(pipe);
+        })
+    }
+
+    fn update_viewers(&mut self) {
+        for Guest { world, viewer, pipe, bytes, .. } in &mut self.guests {
+            *bytes = viewer.receive(pipe);
+            pipe.clear();
             viewer.update(world, TICK);
             assert_eq!(viewer.error(), None);
         }
-        spent
     }
 
     /// Returns the host's time for each tick.
@@ -109,15 +123,20 @@ fn battle() {
     let mut room = Room::new(world, 64);
     for number in 0..64 {
         let centre =
-            (Vec2::new((number % 10) as f32, (number / 10) as f32) - Vec2::new(4.5, 3.0)) * 17.5;
-        room.host.set_interest(&number.to_string(), Interest::at::<Position>(centre, 8.0));
+            (Vec2::new((number % 10) as f32, (number / 10) as f32) - Vec2::new(4.5, 3.0)) * 18.0;
+        room.host.set_interest(&number.to_string(), Interest::at::<Position>(centre, 8.4));
     }
     (0..100).for_each(|_| _ = schedule.run(&mut room.world, TICK));
     room.join();
     let (mut simulation, mut replication) = (Vec::new(), Vec::new());
-    for _ in 0..100 {
-        simulation.push(time(|| _ = schedule.run(&mut room.world, TICK)));
-        replication.push(room.tick());
+    for _ in 0..10 {
+        for _ in 0..BATCH {
+            let before = Vec::from_iter(room.guests.iter().map(|it| it.pipe.len()));
+            simulation.push(time(|| _ = schedule.run(&mut room.world, TICK)));
+            replication.push(room.tick_host());
+            assert!(room.guests.iter().zip(before).all(|(it, before)| it.pipe.len() > before));
+        }
+        room.update_viewers();
         for guest in &room.guests {
             assert_eq!(guest.viewer.tick(), room.host.tick());
             for (copy, shown) in guest.world.query_ref::<(Entity, &Position)>().iter().step_by(50) {
@@ -133,7 +152,7 @@ fn battle() {
         median(simulation),
         median(replication),
         mean(|it| it.world.len()),
-        mean(|it| it.pipe.len())
+        mean(|it| it.bytes) / BATCH
     );
 }
 
@@ -162,7 +181,7 @@ fn joins() {
         println!(
             "  a rejoin after 1,000 changes: {:.2?} and {} bytes",
             room.join(),
-            room.guests[0].pipe.len()
+            room.guests[0].bytes
         );
         room.guests.clear();
     });

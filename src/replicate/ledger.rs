@@ -30,6 +30,12 @@ use crate::{Entity, StableId, World};
 /// So many neighbouring rows are compared at once.
 const BLOCK: usize = 8;
 
+/// Loads some bytes in a loop so short that their cache misses overlap. The long loop that follows would wait for each.
+#[inline]
+fn fetch(bytes: impl Iterator<Item = u8>) {
+    std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
     pub(super) entity: Option<Entity>,
@@ -58,7 +64,9 @@ pub(super) struct Ledger {
     pub(super) changed: Vec<Slot>,
     pub(super) reshaped: Vec<Slot>,
     pub(super) hasher: RandomState,
+    /// Room to work in: for a value, and for the row, the slot and the changes of each that may differ in a chunk.
     scratch: Vec<u8>,
+    open: Vec<(u32, Slot, u16)>,
 }
 
 impl Ledger {
@@ -84,6 +92,7 @@ impl Ledger {
             reshaped: Vec::new(),
             hasher: RandomState::default(),
             scratch: Vec::new(),
+            open: Vec::new(),
         };
         this.read_resources(world, synced, None);
         this
@@ -304,36 +313,46 @@ impl Ledger {
         bytes: &mut [u8],
         enabled: Bits<'_>,
     ) {
-        let (size, are_enabled, column) = (layout.size, enabled.all(), &mut self.columns[key]);
+        let (size, are_enabled, column, open) =
+            (layout.size, enabled.all(), &mut self.columns[key], &mut self.open);
         if layout.has_steps() {
             rows.iter().for_each(|it| layout.round(&mut bytes[it.0 as usize * size..][..size]));
         }
+        open.clear();
         for block in rows.chunks(BLOCK) {
             let (row, first) = block[0];
-            let is_run = || (0..).zip(block).all(|(place, it)| *it == (row + place, first + place));
-            let is_same = |old: &[u8]| {
-                is_run() && old.starts_with(&bytes[row as usize * size..][..block.len() * size])
-            };
-            if are_enabled
-                && first as usize % PAGE + block.len() <= PAGE
-                && column.stretch(first).is_some_and(is_same)
-            {
-                continue;
+            let is_run = first as usize % PAGE + block.len() <= PAGE
+                && (0..).zip(block).all(|(place, it)| *it == (row + place, first + place));
+            let is_same =
+                |old: &[u8]| old.starts_with(&bytes[row as usize * size..][..block.len() * size]);
+            if !(are_enabled && is_run && column.stretch(first).is_some_and(is_same)) {
+                open.extend(block.iter().map(|it| (it.0, it.1, 0)));
             }
-            for (row, slot) in block.iter().map(|it| (it.0 as usize, it.1)) {
-                let (new, is_enabled) =
-                    (&bytes[row * size..][..size], are_enabled || enabled.get(row));
-                let what = column.set_packed(slot, layout, new, is_enabled, self.now);
-                if what != 0 {
-                    let brief = &mut self.briefs[slot as usize];
-                    let code = (what & ENABLE_BIT == 0)
-                        .then_some(2 * (FIELDS + u64::from(what)) + u64::from(!is_enabled));
-                    if brief.note(self.now, key, code) {
-                        self.changed.push(slot);
-                    }
-                    layout.put(new, what, brief);
-                }
+        }
+        let value = |row: u32| {
+            (&bytes[row as usize * size..][..size], are_enabled || enabled.get(row as usize))
+        };
+        fetch(
+            open.iter()
+                .map(|it| column.get(it.1))
+                .map(|(cell, old)| cell.state ^ old.first().unwrap_or(&0)),
+        );
+        let mut count = 0;
+        for place in 0..open.len() {
+            let (row, slot, _) = open[place];
+            let what = column.set_packed(slot, layout, value(row).0, value(row).1, self.now);
+            open[count] = (row, slot, what);
+            count += usize::from(what != 0);
+        }
+        fetch(open[..count].iter().map(|it| self.briefs[it.1 as usize].mark.state));
+        for (row, slot, what) in open[..count].iter().copied() {
+            let (brief, (new, is_enabled)) = (&mut self.briefs[slot as usize], value(row));
+            let code = (what & ENABLE_BIT == 0)
+                .then_some(2 * (FIELDS + u64::from(what)) + u64::from(!is_enabled));
+            if brief.note(self.now, key, code) {
+                self.changed.push(slot);
             }
+            layout.put(new, what, brief);
         }
     }
 

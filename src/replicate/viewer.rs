@@ -284,6 +284,9 @@ impl<R> Viewer<R> {
             if line.is_applying {
                 return Err(NetError::Failed("a panic cut a tick short".to_owned()));
             }
+            // Only a host that writes and never reads lets so much pile up.
+            let requests = self.limits.requests.saturating_mul(self.limits.request_bytes);
+            NetError::check_size(line.outbox.bytes(), requests.saturating_add(16 << 20))?;
             // Before it answers an offer, so that the host knows from the start that it shares.
             if line.name.is_some() {
                 line.mesh.share(self.address.as_deref(), &mut line.outbox);

@@ -4,13 +4,10 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 
 use super::fallback::Fallback;
-use super::scope::Scope;
+use super::scope::{FIRST_PORT, Scope};
 use crate::replicate::frame::MOST_ADDRESS;
 use crate::save::error::Problem;
 use crate::save::wire::Input;
-
-/// The ports below this are those of the system's services.
-const FIRST_PORT: u16 = 1024;
 
 /// What a viewer has last said of a link. It only moves on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -19,5 +19,5 @@ pub use link::Link;
 pub(super) use member::Member;
 pub(super) use mesh::Mesh;
 #[cfg(not(target_family = "wasm"))]
-pub(super) use scope::Scope;
+pub(super) use scope::{FIRST_PORT, Scope};
 pub(super) use tracker::Tracker;

@@ -56,7 +56,10 @@ impl Pair {
         self.idle =
             if common.is_empty() { self.idle.saturating_add(elapsed) } else { Duration::ZERO };
         let reports = self.ends.map(|end| peers[&end].member.links.get(&self.link()?).copied());
-        if reports.contains(&Some(Report::Lost)) {
+        // Or a viewer could start and stop sharing to have its mates dial without end.
+        let has_stopped = self.link().is_some()
+            && self.ends.iter().any(|end| peers[end].member.address.is_none());
+        if has_stopped || reports.contains(&Some(Report::Lost)) {
             self.unlink(peers);
             self.ends.reverse();
             self.failures += 1;

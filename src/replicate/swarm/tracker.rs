@@ -79,8 +79,8 @@ impl Tracker {
 
     fn keep_pairs(&mut self, peers: &mut Peers, sharers: &mut Sharers, elapsed: Duration) {
         self.pairs.retain(|ends, pair| {
-            let shares = |end| peers.get(end).is_some_and(|it| it.member.address.is_some());
-            if !self.is_on || !ends.iter().all(shares) || pair.is_stale() {
+            let is_there = |end| peers.get(end).is_some_and(|it| it.is_open);
+            if !self.is_on || !ends.iter().all(is_there) || pair.is_stale() {
                 pair.unlink(peers);
                 return false;
             }

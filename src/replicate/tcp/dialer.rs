@@ -71,7 +71,13 @@ impl Dialer {
     /// # Errors
     /// If the system refuses, as when the port is in use.
     pub fn share_blobs(&mut self, port: u16) -> io::Result<SocketAddr> {
+        self.stop_sharing();
         Ok(self.links.insert(Links::bind(self.address.ip(), port)?).address)
+    }
+
+    /// Closes that port, and the links to other viewers. With a dialer, these two calls decide whether its viewer shares.
+    pub fn stop_sharing(&mut self) {
+        self.links = None;
     }
 
     /// Connects, reads and writes as much as can be done at once. Call it before and after each

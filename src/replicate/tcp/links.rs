@@ -10,7 +10,7 @@ use super::crowd::{origin, rank};
 use super::socket::{dial, prepared, read, write};
 use crate::replicate::channel::{Channel, Keyring};
 use crate::replicate::frame::TokenHash;
-use crate::replicate::swarm::Scope;
+use crate::replicate::swarm::{FIRST_PORT, Scope};
 use crate::replicate::{Link, Viewer};
 
 /// The most reads of one stream, new streams and steps of handshakes in one call. So no mate can hold up a frame.
@@ -42,6 +42,8 @@ pub(super) struct Links {
     keys: Keyring,
     strangers: Vec<Stranger>,
     lines: BTreeMap<TokenHash, Line>,
+    /// The threads that still dial for links that have ended. While there are many, no more are started.
+    abandoned: Vec<JoinHandle<io::Result<TcpStream>>>,
 }
 
 impl Links {
@@ -56,7 +58,15 @@ impl Links {
         let socket = TcpListener::bind((ip, port))?;
         socket.set_nonblocking(true)?;
         let (address, keys) = (socket.local_addr()?, Keyring::new());
-        Ok(Links { socket, address, scope, keys, strangers: Vec::new(), lines: BTreeMap::new() })
+        Ok(Links {
+            socket,
+            address,
+            scope,
+            keys,
+            strangers: Vec::new(),
+            lines: BTreeMap::new(),
+            abandoned: Vec::new(),
+        })
     }
 
     pub(super) fn exchange<R>(&mut self, viewer: &mut Viewer<R>) {
@@ -74,11 +84,18 @@ impl Links {
             });
             self.lines.insert(link.secret(), line);
         }
+        self.abandoned.extend(old.into_values().filter_map(|line| {
+            if let Line::Dialing(thread, _) = line { Some(thread) } else { None }
+        }));
+        self.abandoned.retain(|thread| !thread.is_finished());
     }
 
     fn dial(&self, address: &str, secret: TokenHash) -> Option<Line> {
-        let address =
-            address.parse().ok().filter(|it: &SocketAddr| Scope::of(it.ip()) == self.scope)?;
+        let address = address.parse().ok().filter(|it: &SocketAddr| {
+            Scope::of(it.ip()) == self.scope
+                && it.port() >= FIRST_PORT
+                && self.abandoned.len() < STRANGERS
+        })?;
         // A secret is too long to be guessed, so a long list of tags is no danger.
         let mut channel = Channel::calling(secret, 1 << 12);
         Some(Line::Dialing(dial(address, &mut channel).ok()?, channel))
