@@ -90,7 +90,9 @@ impl View {
                     Err(_) => records.push(record),
                 }
             }
-            records.sort_by_key(|record| record.handle);
+            if records.len() > changed {
+                records.sort_by_key(|record| record.handle);
+            }
             self.waiting.shrink_to(2 * self.waiting.len() + 256);
         }
         self.put_records(&records, pass, out)?;
@@ -108,7 +110,7 @@ impl View {
         // A lookup and its share of a sort take about as long as looking at so many.
         if self.time + 1 < ledger.now || 16 * ledger.changed.len() > self.handles.len() {
             let mut records = Vec::with_capacity(self.handles.len().min(ledger.changed.len()));
-            records.extend(self.handles.iter().filter_map(record));
+            self.handles.iter().filter_map(record).for_each(|it| records.push(it));
             return records;
         }
         let mut own = Vec::from_iter(

@@ -1,12 +1,12 @@
 //! One part of the entities in a ledger, by slot, with when each last changed.
 
 use super::BlobId;
-use super::layout::Layout;
+use super::layout::{Field, Layout};
 use super::slots::{Slot, Stamp};
 use crate::Entity;
 use crate::save::maps::Map;
 
-pub(super) const PAGE: usize = 256;
+const PAGE: usize = 256;
 
 /// The state of a cell. With neither of the first two, the entity lacks the part.
 pub(super) const PACKED: u8 = 1;
@@ -70,8 +70,6 @@ pub(super) struct Boxed {
 struct Page {
     cells: [Mark; PAGE],
     rows: Box<[u8]>,
-    /// The cells that are packed and enabled.
-    plain: usize,
 }
 
 pub(super) struct Column {
@@ -100,20 +98,11 @@ impl Column {
         })
     }
 
-    /// The packed values from a slot to the end of its page, if all of that is packed and enabled.
-    #[inline]
-    pub(super) fn stretch(&self, slot: Slot) -> Option<&[u8]> {
-        Some(
-            &self.page(slot).filter(|it| it.plain == PAGE)?.rows
-                [slot as usize % PAGE * self.size..],
-        )
-    }
-
     #[cold]
     fn add_page(&mut self, index: usize) {
         self.pages.resize_with(self.pages.len().max(index + 1), || None);
         let rows = vec![0; PAGE * self.size].into();
-        self.pages[index] = Some(Box::new(Page { cells: [Mark::default(); PAGE], rows, plain: 0 }));
+        self.pages[index] = Some(Box::new(Page { cells: [Mark::default(); PAGE], rows }));
     }
 
     /// Gives a cell its state, and has `write` say what else has changed. It returns all that has.
@@ -134,8 +123,7 @@ impl Column {
             (&mut page.cells[place], write(&mut page.rows[place * self.size..][..self.size]));
         if cell.state != state {
             what |= if cell.state ^ state == DISABLED { ENABLE_BIT } else { ALL };
-            page.plain =
-                page.plain + usize::from(state == PACKED) - usize::from(cell.state == PACKED);
+
             cell.state = state;
         }
         if what != 0 {
@@ -148,7 +136,7 @@ impl Column {
     pub(super) fn set_packed(
         &mut self,
         slot: Slot,
-        layout: &Layout,
+        layout: &Layout<impl AsRef<[Field]>>,
         row: &[u8],
         enabled: bool,
         now: Stamp,

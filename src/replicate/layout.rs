@@ -15,19 +15,18 @@ const MASK_BITS: usize = 14;
 /// A float that is more steps than this from zero is sent as it is.
 const MOST_STEPS: f64 = 1e15;
 
-struct Field {
+pub(super) struct Field {
     bytes: Range<usize>,
     bit: u16,
-    step: Option<f64>,
+    /// What it is rounded to, and one over that.
+    step: Option<(f64, f64)>,
 }
 
-pub(super) struct Layout {
-    fields: Vec<Field>,
+pub(super) struct Layout<F = Vec<Field>> {
+    fields: F,
     pub(super) size: usize,
     /// The mask of all its fields.
     pub(super) all: u16,
-    /// Whether each field is four bytes that go as they are, with a bit of its own.
-    is_words: bool,
 }
 
 fn is_under((path, ty, _): &(String, &str, usize), head: &str) -> bool {
@@ -103,8 +102,8 @@ fn write(value: f64, bytes: &mut [u8]) {
 }
 
 #[inline]
-fn steps_in(bytes: &[u8], step: f64) -> Option<i64> {
-    let steps = read(bytes) / step;
+fn steps_in(bytes: &[u8], (_, inverse): (f64, f64)) -> Option<i64> {
+    let steps = read(bytes) * inverse;
     (steps.abs() < MOST_STEPS).then(|| (steps + 0.5_f64.copysign(steps)) as i64)
 }
 
@@ -117,69 +116,67 @@ impl Layout {
             Field {
                 bytes: size - scalar.2..size,
                 bit: 1 << (place * MASK_BITS / scalars.len().max(MASK_BITS)),
-                step: steps.iter().rfind(|it| is_under(scalar, &it.0)).map(|it| it.1),
+                step: steps
+                    .iter()
+                    .rfind(|it| is_under(scalar, &it.0))
+                    .map(|it| (it.1, it.1.recip())),
             }
         }));
-        let is_words = fields.len() <= MASK_BITS
-            && fields.iter().all(|it| it.bytes.len() == 4 && it.step.is_none());
-        Some(Layout { all: fields.iter().fold(0, |all, it| all | it.bit), fields, size, is_words })
+        Some(Layout { all: fields.iter().fold(0, |all, it| all | it.bit), fields, size })
     }
 
+    /// The number of its fields, if each is four bytes.
+    pub(super) fn words(&self) -> Option<usize> {
+        self.fields.iter().all(|it| it.bytes.len() == 4).then_some(self.fields.len())
+    }
+
+    /// Itself, if it has so many [`words`](Self::words), in a form whose loops the compiler unrolls.
+    #[inline(always)]
+    pub(super) fn unrolled<const N: usize>(&self) -> Layout<[Field; N]> {
+        let field = |place: usize| Field {
+            bytes: 4 * place..4 * place + 4,
+            bit: 1 << place,
+            step: self.fields[place].step,
+        };
+        Layout { fields: std::array::from_fn(field), size: 4 * N, all: self.all }
+    }
+}
+
+impl<F: AsRef<[Field]>> Layout<F> {
     /// Makes a row what a viewer will make of it.
     #[inline(always)]
     pub(super) fn round(&self, row: &mut [u8]) {
-        for (field, step) in self.fields.iter().filter_map(|it| Some((it, it.step?))) {
+        for field in self.fields.as_ref() {
             let bytes = &mut row[field.bytes.clone()];
-            steps_in(bytes, step).into_iter().for_each(|steps| write(steps as f64 * step, bytes));
+            if let Some(step) = field.step
+                && let Some(steps) = steps_in(bytes, step)
+            {
+                write(steps as f64 * step.0, bytes);
+            }
         }
-    }
-
-    /// Whether it rounds anything.
-    pub(super) fn has_steps(&self) -> bool {
-        self.fields.iter().any(|it| it.step.is_some())
     }
 
     /// Overwrites a row, and returns the mask of the fields that differed.
     #[inline(always)]
     pub(super) fn replace(&self, old: &mut [u8], new: &[u8]) -> u16 {
         let mut mask = 0;
-        if self.is_words {
-            for (place, (old, new)) in
-                old.as_chunks_mut::<4>().0.iter_mut().zip(new.as_chunks().0).enumerate()
-            {
-                mask |= u16::from(std::mem::replace(old, *new) != *new) << place;
-            }
-            return mask;
+        for Field { bytes, bit, .. } in self.fields.as_ref() {
+            mask |= bit * u16::from(old[bytes.clone()] != new[bytes.clone()]);
         }
-        for field in &self.fields {
-            let (old, new) = (&mut old[field.bytes.clone()], &new[field.bytes.clone()]);
-            let differs = match (<&mut [u8; 4]>::try_from(&mut *old), new.try_into()) {
-                (Ok(old), Ok(new)) => std::mem::replace(old, new) != new,
-                _ => old
-                    .iter_mut()
-                    .zip(new)
-                    .fold(false, |any, (old, new)| any | (std::mem::replace(old, *new) != *new)),
-            };
-            mask |= field.bit * u16::from(differs);
-        }
+        old[..self.size].copy_from_slice(&new[..self.size]);
         mask
     }
 
     /// A rounded float is its steps, zigzagged, plus one. A zero says that its bytes follow.
     #[inline(always)]
     pub(super) fn put(&self, row: &[u8], mask: u16, out: &mut impl Out) {
-        for field in self.fields.iter().filter(|it| it.bit & mask != 0) {
+        for field in self.fields.as_ref() {
             let bytes = &row[field.bytes.clone()];
             match field.step.map(|step| steps_in(bytes, step)) {
+                _ if field.bit & mask == 0 => {}
                 Some(Some(steps)) => out.varint((steps << 1 ^ steps >> 63) as u64 + 1),
-                rounded => {
-                    rounded.into_iter().for_each(|_| out.byte(0));
-                    // A copy of a known size needs no call.
-                    match <&[u8; 4]>::try_from(bytes) {
-                        Ok(four) => out.bytes(four),
-                        Err(_) => out.bytes(bytes),
-                    }
-                }
+                Some(None) => [&[0], bytes].into_iter().for_each(|bytes| out.bytes(bytes)),
+                None => out.bytes(bytes),
             }
         }
     }
@@ -190,11 +187,11 @@ impl Layout {
         mask: u16,
         row: &mut [u8],
     ) -> Result<(), Problem> {
-        for field in self.fields.iter().filter(|it| it.bit & mask != 0) {
+        for field in self.fields.as_ref().iter().filter(|it| it.bit & mask != 0) {
             let bytes = &mut row[field.bytes.clone()];
             let number = if field.step.is_some() { input.number()? } else { 0 };
             match number.checked_sub(1).zip(field.step) {
-                Some((zigzag, step)) => {
+                Some((zigzag, (step, _))) => {
                     write(((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)) as f64 * step, bytes)
                 }
                 None => bytes.copy_from_slice(input.bytes(bytes.len())?),

@@ -13,28 +13,20 @@ use super::alias::{Aliases, Way, translated};
 use super::blob::mentioned_in;
 use super::brief::Brief;
 use super::changes::Changes;
-use super::column::{ALL, BOXED, BYTES, Boxed, Column, DISABLED, ENABLE_BIT, PAGE, REFERENCES};
-use super::layout::Layout;
+use super::column::{ALL, BOXED, BYTES, Boxed, Column, DISABLED, REFERENCES};
+
 use super::patch::{self, LARGE};
 use super::payload::referring;
 use super::secret::Secret;
+use super::shadow::Shadows;
 use super::slots::{Slot, SlotBits, Stamp, WORLD, slot_of};
 use super::synced::{Key, Part, Synced};
-use super::tick::FIELDS;
+
 use crate::save::codec::PACKED;
 use crate::save::error::Problem;
-use crate::storage::{Bits, RawChunk};
+
 use crate::transfer::Graph;
 use crate::{Entity, StableId, World};
-
-/// So many neighbouring rows are compared at once.
-const BLOCK: usize = 8;
-
-/// Loads some bytes in a loop so short that their cache misses overlap. The long loop that follows would wait for each.
-#[inline]
-fn fetch(bytes: impl Iterator<Item = u8>) {
-    std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
@@ -56,7 +48,7 @@ pub(super) struct Ledger {
     pub(super) entries: Vec<Entry>,
     pub(super) briefs: Vec<Brief>,
     /// The slots that are watched and have an entity.
-    tracked: SlotBits,
+    pub(super) tracked: SlotBits,
     pub(super) columns: Vec<Column>,
     /// The slot and the generation of each entity that is referred to, with the slot and the key of the part that does.
     referrers: BTreeSet<(Slot, u32, Slot, Key)>,
@@ -64,9 +56,8 @@ pub(super) struct Ledger {
     pub(super) changed: Vec<Slot>,
     pub(super) reshaped: Vec<Slot>,
     pub(super) hasher: RandomState,
-    /// Room to work in: for a value, and for the row, the slot and the changes of each that may differ in a chunk.
+    pub(super) shadows: Shadows,
     scratch: Vec<u8>,
-    open: Vec<(u32, Slot, u16)>,
 }
 
 impl Ledger {
@@ -92,7 +83,7 @@ impl Ledger {
             reshaped: Vec::new(),
             hasher: RandomState::default(),
             scratch: Vec::new(),
-            open: Vec::new(),
+            shadows: Shadows::default(),
         };
         this.read_resources(world, synced, None);
         this
@@ -180,6 +171,7 @@ impl Ledger {
         self.now = now;
         self.changed.clear();
         self.reshaped.clear();
+        self.shadows.turn();
         self.read_resources(world, synced, Some(changes).filter(|it| !it.everything));
         if changes.everything {
             return (1..self.entries.len() as Slot)
@@ -252,110 +244,6 @@ impl Ledger {
         }
     }
 
-    fn read_chunks(&mut self, world: &World, synced: &Synced, changes: &Changes) {
-        let (mut columns, mut rows, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
-        for table in world.tables() {
-            columns.clear();
-            columns.extend(table.components().filter_map(|it| {
-                Some((*synced.keys.get(&it.id())?, table.column_by_id(it.id())?))
-            }));
-            columns.sort_unstable_by_key(|it| it.0);
-            for (raw, chunk) in table.slabs().flat_map(RawChunk::chunks).zip(table.chunks()) {
-                let mut written = columns
-                    .iter()
-                    .copied()
-                    .filter(|it| raw.changed_at(it.1) > changes.since)
-                    .peekable();
-                if written.peek().is_none() || self.list_tracked(raw.entities(), &mut rows) == 0 {
-                    continue;
-                }
-                for (key, column) in written {
-                    let Part::Component(id, codec) = &synced.parts[key].1 else { continue };
-                    bytes.clear();
-                    if let Some(layout) = &synced.layouts[key]
-                        && self.columns[key].boxed.is_empty()
-                        && codec.pack_plain(world, chunk, *id, &mut bytes).is_ok()
-                    {
-                        self.compare(key, layout, &rows, &mut bytes, raw.enabled(column));
-                        continue;
-                    }
-                    for row in rows
-                        .iter()
-                        .map(|it| it.0 as usize)
-                        .filter(|row| raw.row_changed(column, *row, changes.since))
-                    {
-                        self.read(world, synced, raw.entities()[row], key);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Lists the row and the slot of each that is tracked, without a branch, and returns their number.
-    fn list_tracked(&self, entities: &[Entity], rows: &mut Vec<(u32, Slot)>) -> usize {
-        let mut count = 0;
-        rows.resize(entities.len(), (0, 0));
-        for (row, entity) in (0..).zip(entities) {
-            rows[count] = (row, slot_of(*entity));
-            count += usize::from(self.tracked.contains(slot_of(*entity)));
-        }
-        rows.truncate(count);
-        count
-    }
-
-    /// Takes in some `rows` of the packed `bytes` of a chunk. Where those are neighbours both there and here, it first
-    /// compares blocks of them.
-    fn compare(
-        &mut self,
-        key: Key,
-        layout: &Layout,
-        rows: &[(u32, Slot)],
-        bytes: &mut [u8],
-        enabled: Bits<'_>,
-    ) {
-        let (size, are_enabled, column, open) =
-            (layout.size, enabled.all(), &mut self.columns[key], &mut self.open);
-        if layout.has_steps() {
-            rows.iter().for_each(|it| layout.round(&mut bytes[it.0 as usize * size..][..size]));
-        }
-        open.clear();
-        for block in rows.chunks(BLOCK) {
-            let (row, first) = block[0];
-            let is_run = first as usize % PAGE + block.len() <= PAGE
-                && (0..).zip(block).all(|(place, it)| *it == (row + place, first + place));
-            let is_same =
-                |old: &[u8]| old.starts_with(&bytes[row as usize * size..][..block.len() * size]);
-            if !(are_enabled && is_run && column.stretch(first).is_some_and(is_same)) {
-                open.extend(block.iter().map(|it| (it.0, it.1, 0)));
-            }
-        }
-        let value = |row: u32| {
-            (&bytes[row as usize * size..][..size], are_enabled || enabled.get(row as usize))
-        };
-        fetch(
-            open.iter()
-                .map(|it| column.get(it.1))
-                .map(|(cell, old)| cell.state ^ old.first().unwrap_or(&0)),
-        );
-        let mut count = 0;
-        for place in 0..open.len() {
-            let (row, slot, _) = open[place];
-            let what = column.set_packed(slot, layout, value(row).0, value(row).1, self.now);
-            open[count] = (row, slot, what);
-            count += usize::from(what != 0);
-        }
-        fetch(open[..count].iter().map(|it| self.briefs[it.1 as usize].mark.state));
-        for (row, slot, what) in open[..count].iter().copied() {
-            let (brief, (new, is_enabled)) = (&mut self.briefs[slot as usize], value(row));
-            let code = (what & ENABLE_BIT == 0)
-                .then_some(2 * (FIELDS + u64::from(what)) + u64::from(!is_enabled));
-            if brief.note(self.now, key, code) {
-                self.changed.push(slot);
-            }
-            layout.put(new, what, brief);
-        }
-    }
-
     fn touch(&mut self, slot: Slot, key: Key) {
         if self.briefs[slot as usize].note(self.now, key, None) {
             self.changed.push(slot);
@@ -363,7 +251,7 @@ impl Ledger {
     }
 
     /// Takes in one component of a tracked entity, or that it has none.
-    fn read(&mut self, world: &World, synced: &Synced, entity: Entity, key: Key) {
+    pub(super) fn read(&mut self, world: &World, synced: &Synced, entity: Entity, key: Key) {
         let (Part::Component(id, codec), slot) = (&synced.parts[key].1, slot_of(entity)) else {
             return;
         };

@@ -65,10 +65,12 @@ mod request;
 mod secret;
 mod session;
 mod sessions;
+mod shadow;
 mod sight;
 mod slots;
 mod smooth;
 mod swarm;
+mod sweep;
 mod synced;
 mod tables;
 #[cfg(not(target_family = "wasm"))]
