@@ -55,22 +55,24 @@ fn what_has_no_place_follows_its_parent_or_owner_and_hiding_wins() {
 
 #[test]
 fn what_is_far_sends_no_byte_and_a_viewer_costs_the_host_no_copy_of_the_world() {
-    let mut arena = Arena::new();
-    let all = arena.world.spawn_n(10_000, |at| (at as u32, [at as f32, 0.0])).unwrap();
-    let add = |arena: &mut Arena| {
-        arena
-            .host
-            .set_interest(&arena.seats.len().to_string(), Interest::at::<Spot>([9000.0, 0.0], 5.0));
-        arena.seat();
-        growth_in(|| _ = arena.join())
-    };
-    add(&mut arena);
-    let growth = add(&mut arena);
-    assert!(growth < 4 * all.len(), "it took {growth} bytes");
-    assert_eq!(arena.numbers(1), Vec::from_iter(8995..=9005));
-    all[..8000].iter().for_each(|it| arena.world.get_mut::<Spot>(*it).unwrap()[1] = 1.0);
-    arena.tick();
-    assert!(arena.seats[0].bytes.is_empty());
+    let [small, large] = [1000, 10_000].map(|count| {
+        let mut arena = Arena::new();
+        let all = arena
+            .world
+            .spawn_n(count, |at| ((count - at) as u32, [(count - at) as f32, 0.0]))
+            .unwrap();
+        let [_, growth] = ["0", "1"].map(|name| {
+            arena.host.set_interest(name, Interest::at::<Spot>([100.0, 0.0], 5.0));
+            arena.seat();
+            growth_in(|| _ = arena.join())
+        });
+        assert_eq!(arena.numbers(1), Vec::from_iter(95..=105));
+        all[..800].iter().for_each(|it| arena.world.get_mut::<Spot>(*it).unwrap()[1] = 1.0);
+        arena.tick();
+        assert!(arena.seats[0].bytes.is_empty());
+        growth
+    });
+    assert!(large < small + 9000, "the second viewer took {small} bytes, and then {large}");
 }
 
 #[test]

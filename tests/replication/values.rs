@@ -152,3 +152,39 @@ fn a_viewer_draws_between_two_ticks_and_an_early_tick_makes_no_jump() {
     }
     assert_eq!([0, 2].map(|quarters| drawn(&mut arena, quarters * TICK / 4)), [12.0, 9.0]);
 }
+
+#[test]
+fn no_change_is_missed_while_rows_move_and_tables_empty() {
+    let (mut arena, mut rng) = (Arena::new(), fastrand::Rng::with_seed(1));
+    let mut all = arena.world.spawn_n(6, |_| (0_u32, [0.0_f32; 2])).unwrap();
+    arena.seat();
+    for _ in 0..crate::common::effort(2000) {
+        for _ in 0..rng.usize(..4) {
+            let (place, world) = (rng.usize(..all.len()), &mut arena.world);
+            match (rng.u8(..12), all[place]) {
+                (0, it) => {
+                    world.despawn(it).unwrap();
+                    all[place] = world.spawn((0_u32, [0.0_f32; 2]));
+                }
+                (1..3, it) if world.has::<u8>(it) => _ = world.remove::<u8>(it),
+                (1..3, it) => world.insert(it, 0_u8).unwrap(),
+                (3, it) => world.set_enabled::<u32>(it, rng.u8(..4) > 0).unwrap(),
+                (4..8, it) => world.set(it, rng.u32(..2)).unwrap(),
+                (_, it) => {
+                    world.get_mut::<[f32; 2]>(it).unwrap()[rng.usize(..2)] = rng.u8(..2).into()
+                }
+            }
+        }
+        arena.tick();
+        let facts = |world: &World, it| {
+            (
+                *world.get::<u32>(it).unwrap(),
+                world.is_enabled::<u32>(it),
+                *world.get::<[f32; 2]>(it).unwrap(),
+            )
+        };
+        all.iter().for_each(|it| {
+            assert_eq!(facts(&arena.seats[0].world, arena.copy(*it)), facts(&arena.world, *it))
+        });
+    }
+}
