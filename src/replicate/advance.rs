@@ -1,6 +1,6 @@
 //! Makes one viewer's tick: chooses among what is waiting, and writes that.
 
-use super::column::ALL;
+use super::column::{ALL, fetch};
 use super::interest::Interest;
 use super::ledger::Ledger;
 use super::record::Record;
@@ -20,6 +20,9 @@ use crate::{Entity, World};
 /// The most that a handle takes in any world that fits a tick, and what a new entity takes besides its record.
 const HANDLE_BYTES: usize = 3;
 const ENTRY_BYTES: usize = HANDLE_BYTES + 16;
+
+/// So many briefs are fetched at once.
+const AHEAD: usize = 128;
 
 pub(super) type Priority = dyn Fn(&World, &str, Entity) -> f32 + Send + Sync;
 
@@ -54,9 +57,12 @@ impl View {
             out.number((handle - next).into());
             handle + 1
         });
-        let mut records = self.changed(pass.ledger);
         if pass.room.is_some() {
-            records.drain(..).for_each(|record| _ = self.wait(record.slot, pass.ledger.now));
+            for (_, slot) in self.candidates(pass.ledger, true, &[]) {
+                if pass.ledger.briefs[slot as usize].mark.since(self.time) != 0 {
+                    self.wait(slot, pass.ledger.now);
+                }
+            }
         }
         let (mut chosen, mut new) =
             if pass.is_in_debt { Default::default() } else { self.choose(pass, out.len())? };
@@ -80,44 +86,43 @@ impl View {
                 .filter(|slot| self.handles.get(*slot).is_some())
                 .collect();
         }
-        if !chosen.is_empty() {
-            let changed = records.len();
-            for slot in chosen {
-                let since = self.waiting.remove(&slot).map_or(0, |wait| wait.since);
-                let record = Record { handle: self.handles.get(slot), slot, since, keys: ALL };
-                match records[..changed].binary_search_by_key(&record.handle, |it| it.handle) {
-                    Ok(place) => records[place] = record,
-                    Err(_) => records.push(record),
-                }
-            }
-            if records.len() > changed {
-                records.sort_by_key(|record| record.handle);
-            }
-            self.waiting.shrink_to(2 * self.waiting.len() + 256);
-        }
-        self.put_records(&records, pass, out)?;
+        let mut due = Vec::from_iter(chosen.into_iter().map(|slot| {
+            let since = self.waiting.remove(&slot).map_or(0, |wait| wait.since);
+            Record { handle: self.handles.get(slot), slot, since, keys: ALL }
+        }));
+        due.sort_unstable_by_key(|record| record.handle);
+        self.waiting.shrink_to(2 * self.waiting.len() + 256);
+        let candidates = self.candidates(pass.ledger, pass.room.is_none(), &due);
+        self.put_records(&candidates, &due, pass, out)?;
         self.put_lists(&new, pass, out);
         self.time = pass.ledger.now;
         Ok(out.len() > start + 4)
     }
 
-    /// The entities that it has and that have changed since its last tick, in the order of their handles.
-    fn changed(&self, ledger: &Ledger) -> Vec<Record> {
-        let record = |(handle, slot): (Handle, Slot)| {
-            let keys = ledger.briefs[slot as usize].mark.since(self.time);
-            (keys != 0).then_some(Record { handle: Some(handle), slot, since: self.time, keys })
-        };
+    /// Those that are `due`, and `with_changed` all that may have changed since its last tick, in the order of their
+    /// handles.
+    fn candidates(
+        &self,
+        ledger: &Ledger,
+        with_changed: bool,
+        due: &[Record],
+    ) -> Vec<(Handle, Slot)> {
         // A lookup and its share of a sort take about as long as looking at so many.
-        if self.time + 1 < ledger.now || 16 * ledger.changed.len() > self.handles.len() {
-            let mut records = Vec::with_capacity(self.handles.len().min(ledger.changed.len()));
-            self.handles.iter().filter_map(record).for_each(|it| records.push(it));
-            return records;
+        if with_changed
+            && (self.time + 1 < ledger.now || 16 * ledger.changed.len() > self.handles.len())
+        {
+            let mut all = Vec::with_capacity(self.handles.len());
+            all.extend(self.handles.iter());
+            return all;
         }
-        let mut own = Vec::from_iter(
-            ledger.changed.iter().filter_map(|slot| Some((self.handles.get(*slot)?, *slot))),
-        );
+        let slots = if with_changed { &ledger.changed[..] } else { &[] }
+            .iter()
+            .chain(due.iter().map(|it| &it.slot));
+        let mut own =
+            Vec::from_iter(slots.filter_map(|slot| Some((self.handles.get(*slot)?, *slot))));
         own.sort_unstable_by_key(|it| it.0);
-        own.into_iter().filter_map(record).collect()
+        own.dedup();
+        own
     }
 
     /// The waiting slots that go in this tick, and those of them that are new, which it now watches. `used` bytes are
@@ -206,26 +211,46 @@ impl View {
 
     fn put_records(
         &mut self,
-        records: &[Record],
+        candidates: &[(Handle, Slot)],
+        due: &[Record],
         pass: &Pass<'_>,
         out: &mut Vec<u8>,
     ) -> Result<(), Problem> {
-        let (mut next, mut effects) = (0, Vec::new());
-        out.reserve(16 * records.len());
-        for record in records {
-            let (handle, slot, start) =
-                (record.handle.expect("the viewer has it"), record.slot, out.len());
+        let (mut next, mut effects, mut due) = (0, Vec::new(), due.iter().peekable());
+        let (briefs, is_current) = (&pass.ledger.briefs, self.time + 1 == pass.ledger.now);
+        out.reserve(16 * candidates.len().min(pass.ledger.changed.len()) + 32);
+        for (place, (handle, slot)) in candidates.iter().copied().enumerate() {
+            if place % AHEAD == 0 {
+                fetch(
+                    candidates[place..]
+                        .iter()
+                        .take(AHEAD)
+                        .map(|it| briefs[it.1 as usize].mark.state),
+                );
+            }
+            let (brief, start) = (&briefs[slot as usize], out.len());
+            let own = due.next_if(|it| it.slot == slot);
+            let keys = brief.mark.since(self.time);
+            if own.is_none() && keys == 0 {
+                continue;
+            }
             out.number((handle - next + 1).into());
             let head = out.len();
-            if record.keys != ALL
-                && record.since + 1 == pass.ledger.now
+            if own.is_none()
+                && is_current
                 && pass.rules.of(pass.world, || pass.ledger.entries[slot as usize].entity).is_none()
-                && pass.ledger.briefs[slot as usize].put(out)
+                && brief.put(out)
             {
                 next = handle + 1;
                 continue;
             }
-            self.put_record(*record, (pass.world, pass.rules, pass.ledger), out, &mut effects)?;
+            let record = own.copied().unwrap_or(Record {
+                handle: Some(handle),
+                slot,
+                since: self.time,
+                keys,
+            });
+            self.put_record(record, (pass.world, pass.rules, pass.ledger), out, &mut effects)?;
             match out.len() > head {
                 true => next = handle + 1,
                 false => out.truncate(start),

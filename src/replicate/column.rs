@@ -19,6 +19,12 @@ pub(super) const REFERENCES: u16 = 2;
 pub(super) const ENABLE_BIT: u16 = 1 << 14;
 pub(super) const ALL: u16 = u16::MAX;
 
+/// Loads some bytes in a loop so short that their cache misses overlap. The long loop that follows would wait for each.
+#[inline]
+pub(super) fn fetch(bytes: impl Iterator<Item = u8>) {
+    std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
+}
+
 /// It remembers just the last change, which is all that a viewer needs if it has had the one before.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mark {

@@ -1,7 +1,7 @@
 //! Takes the chunks that have been written into a ledger.
 
 use super::changes::Changes;
-use super::column::ENABLE_BIT;
+use super::column::{ENABLE_BIT, fetch};
 use super::layout::{Field, Layout};
 use super::ledger::Ledger;
 use super::shadow::Shadow;
@@ -28,12 +28,6 @@ struct Strip<'a> {
     enabled: Bits<'a>,
     shadow: &'a mut Shadow,
     lists: &'a mut Lists,
-}
-
-/// Loads some bytes in a loop so short that their cache misses overlap. The long loop that follows would wait for each.
-#[inline]
-fn fetch(bytes: impl Iterator<Item = u8>) {
-    std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
 }
 
 impl Ledger {
