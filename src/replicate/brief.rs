@@ -2,38 +2,11 @@
 //! is up to date costs one copy, from one cache line.
 
 use super::column::Mark;
+use super::layout::Out;
 use super::slots::Stamp;
 use super::synced::Key;
 
 const ROOM: usize = 22;
-
-/// Where the parts of a record are written.
-pub(super) trait Out {
-    fn byte(&mut self, byte: u8);
-    fn bytes(&mut self, bytes: &[u8]);
-
-    /// Seven bits a byte, lowest first.
-    #[inline(always)]
-    fn varint(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.byte(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.byte(number as u8);
-    }
-}
-
-impl Out for Vec<u8> {
-    #[inline]
-    fn byte(&mut self, byte: u8) {
-        self.push(byte);
-    }
-
-    #[inline]
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]

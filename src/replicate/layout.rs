@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::brief::Out;
 use super::patch::LARGE;
 use crate::save::Type;
 use crate::save::error::Problem;
@@ -14,6 +13,34 @@ use crate::save::wire::Input;
 const MASK_BITS: usize = 14;
 /// A float that is more steps than this from zero is sent as it is.
 const MOST_STEPS: f64 = 1e15;
+
+/// Where fields are written.
+pub(super) trait Out {
+    fn byte(&mut self, byte: u8);
+    fn bytes(&mut self, bytes: &[u8]);
+
+    /// Seven bits a byte, lowest first.
+    #[inline(always)]
+    fn varint(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.byte(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.byte(number as u8);
+    }
+}
+
+impl Out for Vec<u8> {
+    #[inline]
+    fn byte(&mut self, byte: u8) {
+        self.push(byte);
+    }
+
+    #[inline]
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+}
 
 pub(super) struct Field {
     bytes: Range<usize>,
