@@ -1,7 +1,7 @@
 //! The innermost loops over a grid's points, with a candidate in each lane.
 //!
 //! They read whole registers, and so go past the end of a range. The test is exact, so what they find there is right,
-//! and the next range starts after it.
+//! and the next range starts after it. An empty range gets a step too, which costs less than a branch on it would.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -22,7 +22,7 @@ pub(super) const TILE: usize = 8;
 #[derive(Clone, Copy)]
 pub(super) struct Sight<'a, S, V> {
     axes: [&'a [f32]; 3],
-    /// Each axis has a whole step from every rank before this.
+    /// Each axis has a whole step from every rank up to this.
     end: usize,
     types: PhantomData<(S, V)>,
 }
@@ -81,11 +81,15 @@ impl<'a, S: Simd, V: Point> Sight<'a, S, V> {
     #[inline(always)]
     pub(super) fn new(Grid { axes: [x, y, z], .. }: &'a Grid) -> Self {
         let len = x.len().min(y.len()).min(if V::AXES == 3 { z.len() } else { usize::MAX });
-        Sight { axes: [x, y, z], end: len.saturating_sub(STEP), types: PhantomData }
+        Sight {
+            axes: [x, y, z],
+            end: len.checked_sub(STEP).expect("it is padded"),
+            types: PhantomData,
+        }
     }
 
     /// # Safety
-    /// The lanes from `rank` are in a step that starts before the end.
+    /// The lanes from `rank` are in a step that starts no later than the end.
     #[inline(always)]
     unsafe fn points(&self, rank: usize) -> [F32<S>; 3] {
         let mut points = [F32::splat(0.0); 3];
@@ -106,10 +110,11 @@ impl<'a, S: Simd, V: Point> Sight<'a, S, V> {
         end: u32,
     ) {
         let (Filling { list, len, from }, end) = (filling, self.end.min(end as usize));
-        while *from < end && *len <= BATCH {
+        *from = self.end.min(*from);
+        while *len <= BATCH {
             let mut first = U32::<S>::splat(*from as u32);
             for block in 0..STEP / S::LANES {
-                // SAFETY: the step starts before the end, and a list has room for a step after a batch.
+                // SAFETY: the step starts no later than the end, and a list has room for a step after a batch.
                 unsafe {
                     let own = squares::<S, V>(centre, self.points(*from + block * S::LANES));
                     *len += append(list.as_mut_ptr().add(*len), own.le(limit), first);
@@ -117,6 +122,9 @@ impl<'a, S: Simd, V: Point> Sight<'a, S, V> {
                 first += S::LANES as u32;
             }
             *from += STEP;
+            if *from >= end {
+                break;
+            }
         }
     }
 
@@ -174,17 +182,20 @@ impl<'a, S: Simd, V: Point> Sight<'a, S, V> {
     /// Looks for a point from `start` to `end` that is nearer than the least so far. Of equals, the first stays.
     #[inline(always)]
     pub(super) fn least(&self, centre: [F32<S>; 3], least: &mut Least<S>, start: u32, end: u32) {
-        let (mut start, end) = (start as usize, self.end.min(end as usize));
-        while start < end {
+        let [mut start, end] = [start, end].map(|rank| self.end.min(rank as usize));
+        loop {
             let mut ranks = lane_numbers::<S>() + start as u32;
             for block in 0..STEP / S::LANES {
-                // SAFETY: the step starts before the end.
+                // SAFETY: the step starts no later than the end.
                 let own = squares::<S, V>(centre, unsafe { self.points(start + block * S::LANES) });
                 let is_less = own.lt(least.0);
                 *least = Least(is_less.select(own, least.0), is_less.select(ranks, least.1));
                 ranks += S::LANES as u32;
             }
             start += STEP;
+            if start >= end {
+                break;
+            }
         }
     }
 }

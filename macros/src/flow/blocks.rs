@@ -153,6 +153,9 @@ impl Lowering {
         let (expr, has_semicolon) = match statement {
             Stmt::Local(local) => return Lowered::unit(self.local(local), local.let_token.span),
             Stmt::Item(item) => {
+                if let Some(tokens) = self.postpone(item) {
+                    return Lowered::unit(tokens, Span::call_site());
+                }
                 if let syn::Item::Macro(declared) = item {
                     self.has_closures = true;
                     self.macros.extend(declared.ident.iter().map(ToString::to_string));

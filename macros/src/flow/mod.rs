@@ -35,6 +35,7 @@ use proc_macro2::{Span, TokenStream as Tokens};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Ident, Pat};
 
+pub(crate) use neighbours::{later, postponement};
 use regions::{Cost, Exit, Region};
 pub(crate) use scope::{Handle, Kind};
 use scope::{Key, Variable};
@@ -79,6 +80,8 @@ pub(crate) struct Body {
     pub(crate) members: Vec<String>,
     /// Whether it has effects or prints, so that the order of its entities can be seen.
     pub(crate) is_ordered: bool,
+    /// Whether it may leave some lanes to [`later`], which it then needs in scope.
+    pub(crate) postpones: bool,
 }
 
 /// What an expression is, other than its value.
@@ -144,6 +147,7 @@ struct Lowering {
     calls_helpers: bool,
     repeats_gathers: bool,
     has_chain: bool,
+    postpones: bool,
     members: Vec<String>,
     /// Whether it prints, which has an order too.
     prints: bool,
@@ -184,6 +188,7 @@ impl Lowering {
             calls_helpers: false,
             repeats_gathers: false,
             has_chain: false,
+            postpones: false,
             scratch: None,
             members: Vec::new(),
             prints: false,
@@ -278,6 +283,7 @@ pub(crate) fn lower(
                 may_diverge: pass.calls_helpers || pass.repeats_gathers,
                 has_chain: pass.has_chain && !pass.repeats_gathers,
                 members: pass.members,
+                postpones: pass.postpones,
             };
         }
         (facts, repeated) = (pass.facts, pass.repeated);

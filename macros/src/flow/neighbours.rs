@@ -1,8 +1,8 @@
 //! The searches of a spatial index, in which each lane goes through neighbours of its own.
 
-use proc_macro2::TokenStream as Tokens;
+use proc_macro2::{Span, TokenStream as Tokens};
 use quote::{quote, quote_spanned};
-use syn::{Expr, ExprForLoop, ExprMethodCall, parse_quote_spanned};
+use syn::{Expr, ExprForLoop, ExprMethodCall, Ident, Item, Stmt, parse_quote, parse_quote_spanned};
 
 use super::loops::Turn;
 use super::regions::Region;
@@ -12,7 +12,31 @@ use super::{Dialect, Kind, Lowered, Lowering, names, refuse, syntax};
 /// Of a loop that is in lanes already.
 const MOST_REPEATED_TOKENS: u32 = 3000;
 
+/// What takes the lanes that are left for later.
+pub(crate) fn later() -> Ident {
+    Ident::new("__later", Span::mixed_site())
+}
+
+/// A statement that marks where they may be left. It is an item, which the rest of the pass ignores.
+pub(crate) fn postponement() -> Stmt {
+    parse_quote!(
+        const __POSTPONE: () = ();
+    )
+}
+
 impl Lowering {
+    /// The code for that statement, if this is it.
+    pub(super) fn postpone(&mut self, item: &Item) -> Option<Tokens> {
+        if !matches!(item, Item::Const(it) if it.ident == "__POSTPONE") {
+            return None;
+        } else if self.dialect != Dialect::Kernel || self.region().is_whole {
+            return Some(Tokens::new());
+        }
+        self.postpones = true;
+        let (later, running, label) = (later(), self.running(), &self.region().label);
+        Some(quote!(if #later.takes(#running) { break #label; }))
+    }
+
     /// Whether a call is of a uniform value's method of this name, with so many arguments, and names lanes.
     fn searches(&self, call: &ExprMethodCall, name: &str, arguments: usize) -> bool {
         let ExprMethodCall { receiver, method, args, .. } = call;

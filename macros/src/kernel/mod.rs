@@ -5,6 +5,7 @@
 
 mod length;
 mod parameters;
+mod postpone;
 
 use proc_macro2::{Span, TokenStream as Tokens};
 use quote::{ToTokens, quote, quote_spanned};
@@ -59,9 +60,19 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
 
     let statements: &[syn::Stmt] = &body.stmts;
 
-    let flow::Body { tokens: body, has_closures, may_diverge, has_chain, members, is_ordered } =
-        flow::lower(body, &parameters, Dialect::Kernel, &parse_quote!(S), kernels);
-    let is_short = !may_diverge && weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
+    let mut marked = (**body).clone();
+    postpone::mark(&mut marked, &uniform_names);
+    let flow::Body {
+        tokens: body,
+        has_closures,
+        may_diverge,
+        has_chain,
+        members,
+        is_ordered,
+        postpones,
+    } = flow::lower(&marked, &parameters, Dialect::Kernel, &parse_quote!(S), kernels);
+    let is_short =
+        !may_diverge && !postpones && weight(quote!(#(#statements)*)) <= MOST_SHORT_TOKENS;
     // About how many instructions an entity takes when it runs alone.
     let cost = match (is_short, may_diverge) {
         (true, _) => 0,
@@ -82,16 +93,19 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
     generics.params.insert(generics.lifetimes().count(), parse_quote!(S: #kernels::Simd));
     let (parameters, type_arguments, bounds): (_, _, _) = sig.generics.split_for_impl();
     let (active, notes, count) = (flow::active(), flow::written(), written.len());
+    let later = flow::later();
+    let later = postpones.then(|| quote!(let #later = __work.later(#block);));
     let run = levels::expand(
         &parse_quote! {
             fn __run #generics(__work: &#ecs::Work<'_, #query>, __lookups: &#ecs::Open<'_, #lookups>, __uniforms: #uniforms, __outputs: #ecs::Out<'_, #outputs>) #bounds {}
         },
         &quote!({
-            #ecs::drive::<S, #query, _, __Members, #count, #is_short>(__work, __lookups, __outputs, #inline move |#term_names, #block, __outputs| {
+            #ecs::drive::<S, #query, _, __Members, #count, #is_short, #postpones>(__work, __lookups, __outputs, #inline move |#term_names, #block, __outputs| {
                 let #active = #kernels::__private::flow::settled(#block.__lanes());
                 #[allow(unused_mut)]
                 let mut #notes = [#(#written),*];
                 #bindings
+                #later
                 #body;
                 #notes
             });
@@ -144,7 +158,7 @@ pub(crate) fn expand(filters: Tokens, function: ItemFn, kernels: &Tokens) -> syn
                 }
             }
 
-            #ecs::bind::<#query, #filters, #lookups, _, _, _, #cost>((#(#uniform_names,)*), #output_values, |cpu| {
+            #ecs::bind::<#query, #filters, #lookups, _, _, _, #cost, #postpones>((#(#uniform_names,)*), #output_values, |cpu| {
                 #kernels::__private::#unit run(cpu, __Job::<#(#arguments),*>(::core::marker::PhantomData))
             }, |__uniforms| {
                 #routes

@@ -9,6 +9,7 @@ use super::drive::{Out, Work};
 use super::lookups::Lookups;
 use super::outputs::Outputs;
 use super::pace::paced;
+use super::packed::packed;
 use super::route::{Route, Routes};
 use super::terms::KernelTerms;
 use crate::query::Filter;
@@ -95,7 +96,7 @@ pub type Entry<Q, L, U, R> = fn(&Work<'_, Q>, &Open<'_, L>, U, Out<'_, R>);
 /// To copy more strips in and out than this takes longer than a route saves.
 const MOST_ASIDE: usize = 16;
 
-struct Bound<Q, F, L, G, H, U, R, const COST: u32> {
+struct Bound<Q, F, L, G, H, U, R, const COST: u32, const POSTPONES: bool> {
     find: G,
     routes: H,
     uniforms: U,
@@ -104,7 +105,7 @@ struct Bound<Q, F, L, G, H, U, R, const COST: u32> {
 }
 
 /// Gives a body its arguments. `find` gives the body's code for a level. `COST` is as for `paced`, or 0 if the
-/// body is short. If it has no effects, `routes` gives those of its spatial indexes.
+/// body is short, and `POSTPONES` is as for `drive`. If it has no effects, `routes` gives those of its spatial indexes.
 #[inline(always)]
 pub fn bind<
     Q: KernelTerms,
@@ -114,18 +115,29 @@ pub fn bind<
     R: Outputs,
     W: Routes,
     const COST: u32,
+    const POSTPONES: bool,
 >(
     uniforms: U,
     outputs: R,
     find: impl Fn(Cpu) -> Entry<Q, L, U, R> + Copy,
     routes: impl Fn(&U) -> W + Copy,
 ) -> impl Kernel<Terms = Q, Filter = F> {
-    Bound::<Q, F, L, _, _, U, R, COST> { find, routes, uniforms, outputs, types: PhantomData }
+    Bound::<Q, F, L, _, _, U, R, COST, POSTPONES> {
+        find,
+        routes,
+        uniforms,
+        outputs,
+        types: PhantomData,
+    }
 }
 
-impl<Q, F, L, G, H, U, R, const COST: u32> Sealed for Bound<Q, F, L, G, H, U, R, COST> {}
+impl<Q, F, L, G, H, U, R, const COST: u32, const POSTPONES: bool> Sealed
+    for Bound<Q, F, L, G, H, U, R, COST, POSTPONES>
+{
+}
 
-impl<Q, F, L, G, H, U, R, W, const COST: u32> Kernel for Bound<Q, F, L, G, H, U, R, COST>
+impl<Q, F, L, G, H, U, R, W, const COST: u32, const POSTPONES: bool> Kernel
+    for Bound<Q, F, L, G, H, U, R, COST, POSTPONES>
 where
     Q: KernelTerms,
     F: Filter,
@@ -157,10 +169,18 @@ where
         if COST == 0 {
             return entry(work, lookups, self.uniforms, Out(&mut self.outputs));
         }
-        paced(work, COST, |work, cpu| {
-            let entry = cpu.map_or(entry, self.find);
-            entry(work, lookups, self.uniforms, Out(&mut self.outputs));
-        });
+        let mut run = |work: &Work<'_, Q>| {
+            paced(work, COST, |work, cpu| {
+                let entry = cpu.map_or(entry, self.find);
+                entry(work, lookups, self.uniforms, Out(&mut self.outputs));
+            });
+        };
+        if const { POSTPONES && Self::ROUTED } {
+            // SAFETY: a kernel has routes only if its terms can be set aside.
+            unsafe { packed(work, &mut run) }
+        } else {
+            run(work);
+        }
     }
 
     fn outputs(&mut self) -> &mut R {

@@ -8,6 +8,7 @@ use harrow_kernels::__private::flow::Members;
 use harrow_kernels::{Block, Simd};
 
 use super::ahead::LookAhead;
+use super::later::{Later, Postponed};
 use super::outputs::Outputs;
 use super::terms::{At, KernelTerms};
 use crate::chunk::RawChunk;
@@ -22,6 +23,22 @@ pub struct Work<'a, Q: Terms> {
     pub(super) rest: Slabs<'a, Q::Key>,
     /// The row of the first run to start from, a multiple of 16.
     pub(super) start: usize,
+    /// Where to note the rows that are left for later, if any may be. Then the work is one stretch of those.
+    pub(super) postponed: Option<&'a Postponed>,
+}
+
+impl<'a, Q: Terms> Work<'a, Q> {
+    /// All of one run.
+    #[inline(always)]
+    pub(super) fn of(first: Run<'a, Q>, visit: Visit<'a>) -> Self {
+        Work { first, rest: Slabs::none(visit), start: 0, postponed: None }
+    }
+
+    /// What a block of it may leave its lanes to.
+    #[inline(always)]
+    pub fn later<S: Simd>(&self, block: Block<S>) -> Later<'a, S> {
+        Later(self.postponed, block)
+    }
 }
 
 /// Starts a run, and marks it. It gives the pointers and the number of rows.
@@ -48,7 +65,8 @@ pub struct Out<'a, R>(pub(super) &'a mut R);
 /// A long body has one call, so that it is compiled once, in a loop that stores every lane. Around a block that
 /// leaves some out, their values are kept and put back. A `SHORT` one would spend its time on that branch, so
 /// it gets a second loop for such runs, whose stores blend. Its work starts at row 0, and it goes on through the
-/// rest of the slabs, which a long one leaves to its caller.
+/// rest of the slabs, which a long one leaves to its caller. One that `POSTPONES` is long, and the lanes that it
+/// leaves for later keep their values.
 #[inline(always)]
 pub fn drive<
     S: Simd,
@@ -57,6 +75,7 @@ pub fn drive<
     W: Members,
     const TERMS: usize,
     const SHORT: bool,
+    const POSTPONES: bool,
 >(
     work: &Work<'_, Q>,
     lookups: &impl LookAhead,
@@ -93,6 +112,11 @@ pub fn drive<
                 lookups.look_ahead::<S, Q>(ptrs, at);
                 let (block, mut lanes) = (at.block(), Q::load::<S>(ptrs, at));
                 let written = body(Q::param::<S>(&mut lanes), block, outputs.at(block));
+                let at = match POSTPONES {
+                    true => At { blends: true, ..at }
+                        .skipping::<S>(work.postponed.map_or(0, |it| it.lanes::<S>(row))),
+                    false => at,
+                };
                 Q::store::<S, W>(ptrs, at, lanes, &written);
                 row += S::LANES;
             }

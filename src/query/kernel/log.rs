@@ -7,17 +7,19 @@ use std::cell::{Cell, OnceCell};
 use bumpalo::Bump;
 
 thread_local! {
-    static SPARE: Cell<Option<Bump>> = const { Cell::new(None) };
+    /// A route has one while the rows that its kernel leaves for later have the other.
+    static SPARES: [Cell<Option<Bump>>; 2] = const { [const { Cell::new(None) }; 2] };
 }
 
-/// The memory of a log or of a route, which is the thread's spare once any is needed.
+/// The memory of a log or of rows that are set aside, which is a spare of the thread once any is needed.
 #[derive(Default)]
 pub struct Arena(OnceCell<Bump>);
 
 impl Arena {
     #[inline(always)]
     pub(super) fn bump(&self) -> &Bump {
-        self.0.get_or_init(|| SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default())
+        let spare = || SPARES.try_with(|[first, second]| first.take().or_else(|| second.take()));
+        self.0.get_or_init(|| spare().ok().flatten().unwrap_or_default())
     }
 }
 
@@ -26,7 +28,9 @@ impl Drop for Arena {
     fn drop(&mut self) {
         if let Some(mut bump) = self.0.take() {
             bump.reset();
-            _ = SPARE.try_with(|spare| spare.set(Some(bump)));
+            _ = SPARES.try_with(|[first, second]| {
+                first.replace(Some(bump)).map(|it| second.set(Some(it)))
+            });
         }
     }
 }

@@ -29,12 +29,13 @@ pub(super) fn paced<Q: KernelTerms>(
     mut run: impl FnMut(&Work<'_, Q>, Option<Cpu>),
 ) {
     let (Run { mut ptrs, mut len, off }, mut rest) = (Run::<Q> { ..work.first }, work.rest.clone());
-    let (visit, mut start) = (rest.visit, 0);
+    let (visit, mut start) = (rest.visit, work.start);
     let (mut rows, mut is_alone, mut alone_rows) =
         (if cost == u32::MAX { usize::MAX / 2 } else { SAMPLE }, false, STRETCHES[0]);
     loop {
         let (end, before) = (len.min(start + rows), sparse_gathers());
-        let stretch = Work { first: Run { ptrs, len: end, off }, rest: Slabs::none(visit), start };
+        let stretch =
+            Work { first: Run { ptrs, len: end, off }, rest: Slabs::none(visit), start, ..*work };
         run(&stretch, is_alone.then(|| Cpu::at(Level::Scalar).expect("every CPU has it")));
         let wasted = sparse_gathers().wrapping_sub(before) as usize * WASTE;
         if cost == u32::MAX {

@@ -13,8 +13,9 @@ use super::log::Arena;
 use super::route::{Agreement, Route};
 use super::terms::{BATCH, KernelTerms};
 use super::{Kernel, Open};
+use crate::base::seldom;
 use crate::chunk::RawChunk;
-use crate::query::grant::{Grant, Run, Slabs};
+use crate::query::grant::{Grant, Run};
 use crate::query::narrowing::Tests;
 use crate::query::runs::Cut;
 use crate::query::tasks::Piece;
@@ -96,32 +97,34 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
             next as u32
         });
 
-        let mut rows = [(0, 0); BATCH];
+        let (legs, pages, mut rows) = (&*legs, &*pages, [(&legs[0], 0); BATCH]);
         for places in route.order()[piece.map_or(0..len, |it| self.part_of(it, len))].chunks(BATCH)
         {
             let mut len = 0;
-            for &place in places {
-                let mut leg = pages[(place >> shift) as usize] as usize;
-                while place >= legs[leg].end {
-                    leg += 1;
-                }
-                rows[len % BATCH] = (leg as u32, place.wrapping_sub(legs[leg].start));
-                len += usize::from(place >= legs[leg].start);
-            }
-            let each = || {
-                (0..)
-                    .zip(&rows[..len])
-                    .map(|(own, (leg, row))| (own, &legs[*leg as usize], *row as usize))
-            };
             // SAFETY: each is a row of its leg, which no other part of the route has, and there is room aside
             // for a batch with its padding.
             unsafe {
-                each().for_each(|(own, leg, row)| Q::copy_aside(leg.ptrs, row, aside, own));
-                if len > 0 {
-                    let first = Run { ptrs: aside, len, off: &[] };
-                    kernel.run(entry, &Work { first, rest: Slabs::none(visit), start: 0 }, lookups);
+                for &place in places {
+                    let mut leg = pages[(place >> shift) as usize] as usize;
+                    while place >= legs[leg].end {
+                        seldom();
+                        leg += 1;
+                    }
+                    if let Some(row) = place.checked_sub(legs[leg].start) {
+                        Q::copy_aside(legs[leg].ptrs, row as usize, aside, len);
+                        (rows[len % BATCH], len) = ((&legs[leg], row as usize), len + 1);
+                    }
                 }
-                each().for_each(|(own, leg, row)| Q::copy_back(aside, own, leg.ptrs, row));
+                if len > 0 {
+                    kernel.run(
+                        entry,
+                        &Work::of(Run { ptrs: aside, len, off: &[] }, visit),
+                        lookups,
+                    );
+                }
+                for (own, (leg, row)) in rows[..len].iter().enumerate() {
+                    Q::copy_back(aside, own, leg.ptrs, *row);
+                }
             }
         }
     }

@@ -12,7 +12,7 @@ use super::terms::KernelTerms;
 use super::{Kernel, Lookups, Open};
 use crate::World;
 use crate::query::borrow::{Borrow, Whole};
-use crate::query::grant::{Grant, Run, Slabs};
+use crate::query::grant::{Grant, Run};
 use crate::query::narrowing::Tests;
 use crate::query::plan::Plan;
 use crate::query::runs::Cut;
@@ -146,7 +146,7 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
         if let Some((ptrs, len)) = rest.next(|key, rows| unsafe { enter::<Q>(key, rows, visit) }) {
             kernel.run(
                 entry,
-                &Work { first: Run { ptrs, len, off: &[] }, rest, start: 0 },
+                &Work { first: Run { ptrs, len, off: &[] }, rest, start: 0, postponed: None },
                 &lookups,
             );
         }
@@ -226,15 +226,7 @@ impl<'w, Q: KernelTerms, P: Tests> Grant<'w, Q, P> {
             }
             // SAFETY: the key is that of the run's table, and the runs give the accesses of `Q`.
             let (ptrs, len) = unsafe { enter::<Q>(self.plan.key(rows.table), rows, self.visit()) };
-            kernel.run(
-                entry,
-                &Work {
-                    first: Run { ptrs, len, off: runs.off() },
-                    rest: Slabs::none(self.visit()),
-                    start: 0,
-                },
-                lookups,
-            );
+            kernel.run(entry, &Work::of(Run { ptrs, len, off: runs.off() }, self.visit()), lookups);
         }
         let ends_block = |it: &Piece| {
             it.end.is_multiple_of(MOST_CHUNK_ROWS)

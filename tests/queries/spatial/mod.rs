@@ -1,6 +1,7 @@
 //! The spatial index: its searches against brute force, the same from kernels, and how it follows a world.
 
 mod in_kernels;
+mod postponed;
 mod routes;
 mod searches;
 mod upkeep;
