@@ -9,11 +9,13 @@
 #![forbid(unsafe_code)]
 
 use std::collections::TryReserveError;
+use std::iter::repeat_n;
 use std::sync::{Arc, Weak};
 
 use foldhash::fast::FixedState;
 
 use super::Members;
+use super::paged::Paged;
 use crate::base::{Error, Map, Set};
 use crate::id::Entity;
 
@@ -55,35 +57,34 @@ pub enum Side {
 #[derive(Clone, Copy)]
 pub(crate) struct Half {
     pub(crate) other: Entity,
-    /// Of the first in a list, the last.
-    previous: u32,
+    /// Of the first in a list, the last. Of the odd half of a free edge, `NONE`.
+    pub(super) previous: u32,
     /// Of a free edge, the next free one.
     pub(crate) next: u32,
 }
 
-#[derive(Clone)]
 pub struct Graph {
     pub(crate) name: &'static str,
     pub(crate) rules: Rules,
     /// It grows with each change, and never goes back.
     pub(crate) edition: u64,
     /// For each slot, the first half of each list.
-    firsts: Vec<[u32; 2]>,
+    pub(super) firsts: Paged<[u32; 2]>,
     /// If a source has one target: for each of those slots, the slot of that.
-    pub(crate) targets: Vec<u32>,
+    pub(crate) targets: Paged<u32>,
     /// The source's half of an edge is even.
-    pub(crate) halves: Vec<Half>,
-    first_free: u32,
-    len: usize,
+    pub(crate) halves: Paged<Half>,
+    pub(super) first_free: u32,
+    pub(super) len: usize,
     /// If a source can have many targets, the half in its list for each. A symmetric edge is here
     /// once, from the lower slot.
-    by_slots: Map<(u32, u32), u32>,
-    journals: Vec<Journal>,
+    pub(super) by_slots: Map<(u32, u32), u32>,
+    pub(super) journals: Vec<Journal>,
 }
 
 /// What has changed since one reader last asked.
 #[derive(Clone)]
-struct Journal {
+pub(super) struct Journal {
     reader: Weak<()>,
     /// The sources that gained or lost an edge, unless it has the edges themselves.
     slots: Members,
@@ -96,9 +97,9 @@ impl Graph {
             name,
             rules,
             edition: 0,
-            firsts: Vec::new(),
-            targets: Vec::new(),
-            halves: Vec::new(),
+            firsts: Paged::new(),
+            targets: Paged::new(),
+            halves: Paged::new(),
             first_free: NONE,
             len: 0,
             by_slots: Map::with_hasher(FixedState::with_seed(0)),
@@ -130,7 +131,14 @@ impl Graph {
 
     #[inline(always)]
     pub(crate) fn first(&self, slot: u32, side: Side) -> u32 {
-        self.firsts.get(slot as usize).map_or(NONE, |firsts: &[u32; 2]| firsts[self.list(side)])
+        self.firsts_of(side)(slot)
+    }
+
+    /// The same for any slot, with what it needs in registers.
+    #[inline(always)]
+    pub(super) fn firsts_of(&self, side: Side) -> impl Fn(u32) -> u32 {
+        let (all, list) = (&*self.firsts, self.list(side));
+        move |slot| all.get(slot as usize).map_or(NONE, |firsts| firsts[list])
     }
 
     /// The entity whose list has this half.
@@ -156,7 +164,7 @@ impl Graph {
     }
 
     /// The key of an edge, and 1 if that has the ends the other way round.
-    fn key(&self, source: Entity, target: Entity) -> ((u32, u32), u32) {
+    pub(super) fn key(&self, source: Entity, target: Entity) -> ((u32, u32), u32) {
         match self.rules.symmetric && source.index() > target.index() {
             true => ((target.index(), source.index()), 1),
             false => ((source.index(), target.index()), 0),
@@ -209,9 +217,9 @@ impl Graph {
         self.firsts.try_reserve(more).map_err(full)?;
         if self.rules.one_target {
             self.targets.try_reserve(more).map_err(full)?;
-            self.targets.resize(self.firsts.len() + more, NONE);
+            self.targets.extend(repeat_n(NONE, more));
         }
-        self.firsts.resize(self.firsts.len() + more, [NONE; 2]);
+        self.firsts.extend(repeat_n([NONE; 2], more));
         Ok(())
     }
 
@@ -227,7 +235,7 @@ impl Graph {
             }
             free => {
                 self.first_free = self.halves[free as usize].next;
-                self.halves[free as usize..][..2].copy_from_slice(&halves);
+                [self.halves[free as usize], self.halves[free as usize + 1]] = halves;
                 free
             }
         };
@@ -250,6 +258,7 @@ impl Graph {
         self.detach(source, Side::Targets, half);
         self.detach(target, Side::Sources, half ^ 1);
         self.halves[half as usize & !1].next = std::mem::replace(&mut self.first_free, half & !1);
+        self.halves[half as usize | 1].previous = NONE;
         self.len -= 1;
         if !self.rules.one_target {
             self.by_slots.remove(&self.key(source, target).0);
@@ -330,8 +339,8 @@ impl Graph {
             self.halves[previous as usize].next = next;
         }
         let after: u32 = if next == NONE { *first } else { next };
-        if let Some(after) = self.halves.get_mut(after as usize) {
-            after.previous = previous;
+        if after != NONE {
+            self.halves[after as usize].previous = previous;
         }
     }
 
@@ -393,19 +402,12 @@ impl Graph {
         changed[start..].sort_unstable();
     }
 
-    /// Takes the state of an earlier clone of it.
-    pub(crate) fn rewind(&mut self, old: &Graph) {
-        if self.edition != old.edition {
-            *self = Graph { edition: self.edition + 1, ..old.clone() };
-        }
-    }
-
     /// It keeps its room.
     pub(crate) fn clear(&mut self) {
         self.edition += 1;
-        self.firsts.fill([NONE; 2]);
-        self.targets.fill(NONE);
-        self.halves.clear();
+        self.firsts.whole().fill([NONE; 2]);
+        self.targets.whole().fill(NONE);
+        self.halves.whole().clear();
         self.by_slots.clear();
         (self.first_free, self.len) = (NONE, 0);
         self.journals.iter_mut().for_each(|journal: &mut Journal| journal.slots.clear());
@@ -427,24 +429,25 @@ impl Graph {
         }
         let links =
             packed.iter_mut().flat_map(|half: &mut Half| [&mut half.previous, &mut half.next]);
-        for half in links.chain(self.firsts.iter_mut().flatten()).chain(self.by_slots.values_mut())
+        for half in
+            links.chain(self.firsts.whole().iter_mut().flatten()).chain(self.by_slots.values_mut())
         {
             if *half != NONE {
                 *half = numbers[*half as usize / 2] | *half & 1;
             }
         }
-        self.halves = packed;
-        while self.firsts.pop_if(|firsts: &mut [u32; 2]| *firsts == [NONE; 2]).is_some() {}
-        self.firsts.shrink_to_fit();
-        self.targets.truncate(self.firsts.len());
-        self.targets.shrink_to_fit();
+        *self.halves.whole() = packed;
+        while self.firsts.whole().pop_if(|firsts: &mut [u32; 2]| *firsts == [NONE; 2]).is_some() {}
+        self.firsts.whole().shrink_to_fit();
+        self.targets.whole().truncate(self.firsts.len());
+        self.targets.whole().shrink_to_fit();
         self.by_slots.shrink_to_fit();
     }
 
     /// Panics unless the lists are whole, name only live entities, and obey the rules.
     pub(crate) fn check(&self, is_alive: impl Fn(Entity) -> bool) {
         let (name, mut halves): (&str, usize) = (self.name, 0);
-        for (slot, firsts) in (0..).zip(&self.firsts) {
+        for (slot, firsts) in (0..).zip(&*self.firsts) {
             let target =
                 self.halves.get(firsts[0] as usize).map_or(NONE, |half| half.other.index());
             assert!(

@@ -37,6 +37,12 @@ impl Graphs {
         !self.all.is_empty()
     }
 
+    /// Whether any edge leads to an entity's slot.
+    #[inline(always)]
+    pub(crate) fn has_sources(&self, entity: Entity) -> bool {
+        self.all.iter().any(|(_, graph)| graph.has(entity, Side::Sources))
+    }
+
     /// A graph with no edges.
     #[inline(always)]
     pub(crate) fn none() -> &'static Graph {

@@ -107,6 +107,25 @@ impl Iterator for BreadthFirst<'_> {
         self.below = self.graph.first(entity.index(), Side::Sources);
         Some((entity, self.depth))
     }
+
+    /// Nothing can prune it now, so each family is a loop of its own.
+    #[inline]
+    fn fold<B, F: FnMut(B, (Entity, usize)) -> B>(self, mut so_far: B, mut each: F) -> B {
+        let BreadthFirst { graph, mut siblings, mut depth, below, mut waiting } = self;
+        waiting.extend((below != NONE).then_some((below, depth + 1)));
+        let firsts = graph.firsts_of(Side::Sources);
+        loop {
+            for entity in &mut siblings {
+                so_far = each(so_far, (entity, depth));
+                match firsts(entity.index()) {
+                    NONE => {}
+                    below => waiting.push_back((below, depth + 1)),
+                }
+            }
+            let Some(next) = waiting.pop_front() else { return so_far };
+            (siblings.next, depth) = next;
+        }
+    }
 }
 
 /// All but `neighbours` need an acyclic kind.

@@ -226,6 +226,13 @@ macro_rules! descents {
                     }
                 }
             }
+
+            #[inline]
+            fn fold<B, F: FnMut(B, Self::Item) -> B>(self, first: B, each: F) -> B {
+                // SAFETY: as above.
+                let see = |(entity, depth)| Some((unsafe { self.view.see(entity) }?, depth));
+                self.walk.filter_map(see).fold(first, each)
+            }
         }
 
         impl<V> fmt::Debug for $name<'_, V> {

@@ -15,7 +15,7 @@ use crate::chunk::RawChunk;
 use crate::component::{ComponentInfo, Staged};
 use crate::edit::Store;
 use crate::entity::{FreeSlots, StableIds, Version};
-use crate::graph::Graph;
+use crate::graph::{Graph, GraphImage};
 use crate::id::Entity;
 use crate::table::{Column, Member, Table, Track};
 
@@ -25,7 +25,7 @@ pub(crate) struct Image {
     /// In the order of iteration.
     pub(crate) tables: Vec<TableImage>,
     pub(crate) free: FreeSlots,
-    pub(crate) graphs: Vec<(TypeId, Arc<Graph>)>,
+    pub(crate) graphs: Vec<(TypeId, Arc<GraphImage>)>,
     pub(crate) stable_ids: Arc<StableIds>,
     pub(crate) removals: UnreadPlaces,
     pub(super) recent: Recent,
@@ -150,15 +150,18 @@ impl Store {
             let chunks = copy_table(table, earlier.get(&members[..]).copied(), may_skip)?;
             tables.push(TableImage { members, len: table.len(), chunks });
         }
-        let copy_graph = |(kind, graph): (TypeId, &Graph)| {
-            let mut old = base.iter().flat_map(|base| &base.graphs);
-            let same = old.find(|(other, old)| *other == kind && old.edition == graph.edition);
-            same.cloned().unwrap_or_else(|| (kind, Arc::new(graph.clone())))
+        let copy_graph = |(kind, graph): (TypeId, &mut Graph)| match base
+            .iter()
+            .flat_map(|base| &base.graphs)
+            .find(|(other, _)| *other == kind)
+        {
+            Some(same) if same.1.edition == graph.edition => same.clone(),
+            old => (kind, Arc::new(graph.image(old.map(|(_, old)| &**old)))),
         };
         let image = Arc::new(Image {
             tables,
             free: self.entities.free_slots(base.as_ref().map(|base| &base.free)),
-            graphs: self.graphs.iter().map(copy_graph).collect(),
+            graphs: self.graphs.kinds_mut().map(copy_graph).collect(),
             stable_ids: Arc::clone(&self.stable_ids),
             removals: self.history.watchers.unread(),
             recent: Recent::of(&self.history, &self.tables, &self.components),

@@ -208,7 +208,7 @@ impl World {
     /// If the entity is dead.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        if self.is_observed() || self.store.graphs.any() {
+        if self.is_observed() || self.store.graphs.has_sources(entity) {
             return self.despawn_with_dependants(&[entity]);
         }
         self.store.despawn_one(entity)

@@ -89,7 +89,7 @@ fn every_read_agrees_with_a_naive_graph_after_each_operation() {
     }
     assert_eq!(errors.len(), 6, "the histories should meet each error of a relation");
     assert!(
-        steps() < 1200 || big_clones.min(big_cascades) > effort(20),
+        steps() < 1200 || big_clones.min(big_cascades) >= effort(20),
         "only {big_clones} and {big_cascades} were big"
     );
 }

@@ -141,3 +141,23 @@ fn compare_tree<R: Relation<Shape = Tree>>(
     }
     assert_eq!(values(world), before);
 }
+
+#[test]
+fn a_walk_that_is_folded_from_any_point_gives_what_its_steps_would() {
+    let (mut world, mut random) = (World::new(), fastrand::Rng::with_seed(1));
+    let ids = world.spawn_n(60, |_| ()).unwrap();
+    (1..60).for_each(|node| world.set_parent(ids[node], ids[random.usize(..node)]).unwrap());
+    for (taken, prunes) in (0..62).flat_map(|taken| [(taken, false), (taken, true)]) {
+        let started = || {
+            let mut walk = world.hierarchy().breadth_first(ids[0]);
+            (0..taken).for_each(|_| _ = walk.next());
+            if prunes {
+                walk.prune();
+            }
+            walk
+        };
+        let (mut stepped, mut folded) = (started(), Vec::new());
+        started().for_each(|item| folded.push(item));
+        assert_eq!(folded, Vec::from_iter(std::iter::from_fn(|| stepped.next())));
+    }
+}

@@ -9,6 +9,7 @@ mod common;
 mod counted;
 mod desyncs;
 mod dump;
+mod edges;
 mod failures;
 mod game;
 mod history;
