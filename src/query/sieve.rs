@@ -48,8 +48,13 @@ impl Check {
             }
             _ if since == Version::default() => {}
             Check::Changed(column) => {
-                rows.row_versions(column)
-                    .inspect(|own| keep(off, rows.len, |row| own[row].load(Relaxed) > since.0));
+                let words = rows
+                    .row_versions(column)
+                    .into_iter()
+                    .flat_map(|own| own[..rows.len].chunks(64));
+                off.iter_mut()
+                    .zip(words)
+                    .for_each(|(off, own)| *off.get_mut() |= not_after(own, since));
             }
             Check::Added(column) => keep(off, rows.len, |row| gained(column, row)),
             Check::Switched(column)
@@ -67,6 +72,17 @@ impl Check {
 
 fn merge(off: &mut [AtomicU64], word: impl Fn(usize) -> u64) {
     off.iter_mut().enumerate().for_each(|(index, off)| *off.get_mut() |= word(index));
+}
+
+/// A bit for each of up to 64 versions. Whole bytes go apart, so that they don't wait for one another.
+#[inline(always)]
+fn not_after(versions: &[AtomicU64], since: Version) -> u64 {
+    let bits = |versions: &[AtomicU64]| {
+        let all = versions.iter().rev();
+        all.fold(0, |bits, version| bits + bits + u64::from(version.load(Relaxed) <= since.0))
+    };
+    let (bytes, rest) = versions.as_chunks::<8>();
+    bytes.iter().rev().fold(bits(rest), |all, byte| all << 8 | bits(byte))
 }
 
 /// Leaves out each of `len` rows that is still in and doesn't pass.

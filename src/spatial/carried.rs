@@ -4,7 +4,7 @@ use harrow_kernels::__private::flow::Blend;
 use harrow_kernels::{Lanes, Simd};
 
 use super::ranks::Ranks;
-use super::tasks::{share, spread};
+use super::tasks::share;
 use crate::chunk::RawChunk;
 use crate::entity::Version;
 use crate::id::{Tuple, for_tuples};
@@ -101,9 +101,15 @@ impl<T: Copy + Send + Sync> Column<T> {
         by_row.first().inspect(|any| by_rank.resize(order.len(), **any));
         assert_eq!(by_rank.len(), order.len());
         let by_row = &by_row[..];
-        spread(world, order.chunks(step).zip(by_rank.chunks_mut(step)), |(order, values)| {
-            values.iter_mut().zip(order).for_each(|(value, row)| *value = by_row[*row as usize]);
-        });
+        world.threads.spread(
+            order.chunks(step).zip(by_rank.chunks_mut(step)),
+            |(order, values)| {
+                values
+                    .iter_mut()
+                    .zip(order)
+                    .for_each(|(value, row)| *value = by_row[*row as usize]);
+            },
+        );
     }
 
     /// # Safety

@@ -29,7 +29,7 @@ use crate::query::condition::Fact;
 ///
 /// A system takes `&Near<P, T, F>`, a kernel takes that as a `#[uniform]`, and other code calls [`World::near`].
 /// It holds copies from when it was asked for, so you can change the world while you search it. The world keeps
-/// one for each such type, and makes it again only when those entities or components have changed.
+/// one for each such type, and sorts it again only when those entities or their positions have changed.
 ///
 /// An entity whose position is NaN or infinite is left out. The order of neighbours follows from the positions and
 /// the order of the rows alone, and it also decides between those that are equally near.

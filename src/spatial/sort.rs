@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::frame::{Bounds, Frame, greater, lesser};
 use super::grid::{Grid, Node, STEP};
 use super::place::Point;
-use super::tasks::{share, spread};
+use super::tasks::share;
 use crate::World;
 
 /// The mean number of points in a cell that makes a search for ten or twenty neighbours cheapest.
@@ -72,10 +72,13 @@ impl Sorter {
         let bounds = Mutex::new(Bounds::EMPTY);
         let all = || bounds.lock().unwrap_or_else(PoisonError::into_inner);
         self.cells.resize(points.len(), 0);
-        spread(world, points.chunks(step).zip(self.cells.chunks_mut(step)), |(points, cells)| {
-            let (own, mut all) = (numbering(&frame, points, cells), all());
-            *all = all.and(own);
-        });
+        world.threads.spread(
+            points.chunks(step).zip(self.cells.chunks_mut(step)),
+            |(points, cells)| {
+                let (own, mut all) = (numbering(&frame, points, cells), all());
+                *all = all.and(own);
+            },
+        );
         order.resize(points.len(), 0);
         self.sort_cells(world, frame.len(), &mut grid.starts, order);
         let len = grid.starts[frame.len()];
@@ -91,8 +94,7 @@ impl Sorter {
         let [x, y, z] = &mut grid.axes;
         let mut z = z.chunks_mut(step);
         let parts = order.chunks(step).zip(x.chunks_mut(step).zip(y.chunks_mut(step)));
-        spread(
-            world,
+        world.threads.spread(
             parts.map(|part| (part, z.next().unwrap_or_default())),
             |((order, (x, y)), z)| {
                 for (rank, (place, (x, y))) in order.iter().zip(x.iter_mut().zip(y)).enumerate() {
@@ -154,7 +156,7 @@ impl Sorter {
         self.counts.resize(pieces * (bands + 1), 0);
         let parts = self.cells.chunks(step).zip(self.pairs.chunks_mut(step));
         let parts = parts.zip(self.counts.chunks_mut(bands + 1)).enumerate();
-        spread(world, parts, |(piece, ((cells, pairs), starts))| {
+        world.threads.spread(parts, |(piece, ((cells, pairs), starts))| {
             let base = (piece * step) as u32;
             let items = cells.iter().zip(base..base + cells.len() as u32);
             count_sort(
@@ -176,7 +178,7 @@ impl Sorter {
             end += count;
             (band, (end - count) as u32, starts, rest.split_off_mut(..count).expect("all fit"))
         });
-        spread(world, parts, |(band, base, starts, order)| {
+        world.threads.spread(parts, |(band, base, starts, order)| {
             let first = (band << shift) as u32;
             let items = members(band).flatten().map(|[cell, place]| (cell - first, *place));
             count_sort(items, base, starts, order);

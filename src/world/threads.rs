@@ -1,5 +1,7 @@
 //! The threads that a world's parallel work runs on.
 
+use std::sync::{Mutex, PoisonError};
+
 use crate::{Config, Error};
 
 pub(crate) enum Threads {
@@ -52,6 +54,19 @@ impl Threads {
             Threads::Pool(pool) if count > 1 => pool.install(|| halve(0..count, task)),
             _ => (0..count).for_each(task),
         }
+    }
+
+    /// Calls `work` on each part, in any order.
+    pub(crate) fn spread<I: ExactSizeIterator + Send>(
+        &self,
+        parts: I,
+        work: impl Fn(I::Item) + Sync,
+    ) {
+        let (count, parts) = (parts.len(), Mutex::new(parts));
+        self.run(count, &|_| {
+            let part = parts.lock().unwrap_or_else(PoisonError::into_inner).next();
+            work(part.expect("there is one for each task"));
+        });
     }
 }
 

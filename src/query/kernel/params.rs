@@ -86,10 +86,16 @@ impl<S: Simd, T: Mutable + Lanes> LazyLanes<'_, S, &'static mut T> {
     /// Writes the active lanes in which `mask` is set.
     #[inline(always)]
     pub fn store_where(&self, mask: Mask<S>, value: impl Into<T::Of<S>>) {
-        let at: At = self.at.skipping::<S>(!mask_to_bits(mask));
+        self.store_lanes(mask_to_bits(mask), value.into());
+    }
+
+    /// The same, with a bit for each lane.
+    #[inline(always)]
+    pub(crate) fn store_lanes(&self, lanes: u32, value: T::Of<S>) {
+        let at: At = self.at.skipping::<S>(!lanes);
         // SAFETY: the driver holds this block of one chunk while the body runs, and nothing refers
         // to its values.
-        unsafe { store_if_any::<&'static mut T, S>(self.ptrs, at, value.into()) }
+        unsafe { store_if_any::<&'static mut T, S>(self.ptrs, at, value) }
     }
 }
 
