@@ -14,7 +14,7 @@ use super::schema::{Entry, MOST_NAME};
 use super::value::Node;
 use super::wire::{Input, Put, entities};
 use crate::storage::{Chunk, Table};
-use crate::transfer::{Graph, Side};
+use crate::transfer::{Graph, Side, buffer};
 use crate::{Entity, StableId};
 
 /// No text starts with this byte, and a transfer that changes line ends breaks the rest.
@@ -38,7 +38,11 @@ impl Outline<'_> {
         let unused: Vec<Entity> = self.world.unused_ids();
         bytes.clear();
         if keep {
-            bytes.reserve(4096 + 8 * unused.len() + self.tables.iter().map(rows).sum::<usize>());
+            let room = 4096 + 8 * unused.len() + self.tables.iter().map(rows).sum::<usize>();
+            if bytes.capacity() < room {
+                // One that is used again grows by an eighth, so that a growing world seldom needs another.
+                *bytes = buffer(self.world, room + bytes.capacity() / 8);
+            }
         }
         let mut sink: Sink<'_> = Sink { bytes, hasher: XxHash3_64::new(), hashed: 0, keep };
         let out: &mut Vec<u8> = sink.bytes;

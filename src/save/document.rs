@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::error::Problem;
 use super::plain::Shape;
 use super::source::Source;
-use super::value::{Node, Reading};
+use super::value::{Node, Reading, Unparsed};
 use super::wire::{IdBytes, Input};
 use crate::{Entity, StableId};
 
@@ -47,7 +47,7 @@ pub(crate) enum Data<'a> {
     /// The bytes are just that many rows.
     Plain(Shape, &'a [u8]),
     Trees(&'a [u8]),
-    Nodes(Vec<Node>),
+    Texts(Vec<Unparsed<'a>>),
 }
 
 /// An entity, one that it is related to, and the line in JSON.
@@ -74,14 +74,14 @@ impl Data<'_> {
         let compact: Reading = Reading { compact: true, ..source.reading.clone() };
         let mut input: Input<'_> = Input(match self {
             Data::Plain(_, bytes) | Data::Trees(bytes) => bytes,
-            Data::Nodes(_) => &[],
+            Data::Texts(_) => &[],
         });
         for (row, entity) in entities.iter().enumerate() {
             let outcome: Result<(), Problem> = match self {
                 Data::Plain(shape, _) => shape
                     .read(&mut input, |node| read(node, Source { reading: &compact, ..source })),
                 Data::Trees(_) => Node::take(&mut input).and_then(|node: Node| read(&node, source)),
-                Data::Nodes(nodes) => read(&nodes[row], source),
+                Data::Texts(texts) => texts[row].node().and_then(|node| read(&node, source)),
             };
             outcome.map_err(|problem: Problem| problem.of(*entity))?;
         }

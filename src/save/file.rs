@@ -22,7 +22,7 @@ impl World {
     /// As above.
     pub fn to_json(&self) -> Result<String, SaveError> {
         let _floats = StandardFloats::enter();
-        Ok(Outline::of(self, Purpose::Json)?.to_tree()?.to_json(4) + "\n")
+        Outline::of(self, Purpose::Json)?.to_json()
     }
 
     /// The world in the binary format, which is smaller and many times as fast, and has a checksum.

@@ -28,6 +28,7 @@ pub struct BadId {
 
 /// Why [`Import::relate`] refused an edge.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum BadEdge {
     /// An end is not among the entities.
     #[error("an end of the edge is not among the entities")]

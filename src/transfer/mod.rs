@@ -41,6 +41,7 @@
 
 #![forbid(unsafe_code)]
 
+mod buffer;
 mod facts;
 mod graph;
 mod image;
@@ -49,6 +50,7 @@ mod resources;
 mod tracker;
 mod update;
 
+pub use buffer::buffer;
 pub use graph::Graph;
 pub use image::Image;
 pub use import::{BadEdge, BadId, Import};

@@ -12,6 +12,7 @@ mod fixtures;
 mod fuzz;
 mod hash_order;
 mod helpers;
+mod memory;
 mod parts;
 mod paths;
 mod read_back;

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use crate::Entity;
 use crate::save::binary::unknown_format;
 use crate::save::document::{Column, Data, Document, Edges, FORMAT};
-use crate::save::error::{Place, Problem};
-use crate::save::value::{Node, Reading, Value};
+use crate::save::error::{Place, Problem, join_path};
+use crate::save::value::{Node, Reading, Unparsed, Value};
 
 fn expected(what: &str, node: &Node) -> Problem {
     Problem::new(format_args!("expected {what}, but found {}", node.to_brief())).on_line(node.line)
@@ -19,7 +19,8 @@ fn scalar<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
 }
 
 /// The members of a list. One id or name may stand for a list of it.
-fn list(node: Node) -> Result<Vec<Node>, Problem> {
+fn list(text: Unparsed<'_>) -> Result<Vec<Node>, Problem> {
+    let node = text.node()?;
     match node.value {
         Value::List(members) => Ok(members),
         Value::Text(_) => Ok(vec![node]),
@@ -28,27 +29,25 @@ fn list(node: Node) -> Result<Vec<Node>, Problem> {
     }
 }
 
-/// Calls `each` with the key, its line and the value of each entry of an object.
-fn entries(
-    node: Node,
-    mut each: impl FnMut(&str, usize, Node) -> Result<(), Problem>,
-) -> Result<(), Problem> {
-    match node.value {
-        Value::Map(entries) => entries
-            .into_iter()
-            .try_for_each(|(key, value): (Node, Node)| each(&key.as_step(), key.line, value)),
-        Value::Null => Ok(()),
-        _ => Err(expected("an object", &node)),
+/// The keys and the values of an object.
+fn entries(object: Unparsed<'_>) -> Result<Vec<(Node, Unparsed<'_>)>, Problem> {
+    match object.entries()? {
+        Some(entries) => Ok(entries),
+        None => match object.node()? {
+            Node { value: Value::Null, .. } => Ok(Vec::new()),
+            other => Err(expected("an object", &other)),
+        },
     }
 }
 
-/// The same, and a problem gets the key.
-fn fields(
-    node: Node,
-    mut each: impl FnMut(&str, Node) -> Result<(), Problem>,
+/// Calls `each` with some keys and their values, and gives a problem the key.
+fn fields<'a>(
+    entries: Vec<(Node, Unparsed<'a>)>,
+    mut each: impl FnMut(&str, Unparsed<'a>) -> Result<(), Problem>,
 ) -> Result<(), Problem> {
-    entries(node, |key: &str, line: usize, value: Node| {
-        each(key, value).map_err(|problem: Problem| problem.on_line(line).inside(key))
+    entries.into_iter().try_for_each(|(key, value)| {
+        let name = key.key().expect("a key is text");
+        each(name, value).map_err(|problem| problem.on_line(key.line).inside(name))
     })
 }
 
@@ -63,62 +62,58 @@ fn id(node: &Node) -> Result<Entity, Problem> {
 
 const AN_ID: &str = "an id such as \"3v1\"";
 
-/// The parser knows only the path from the root, such as `entities.3v1.components.health.now`.
+/// A problem with a key of `entities` is one with that entity.
 fn find_entity(place: &mut Place) {
-    let Some(path) = place.field.strip_prefix("entities.") else { return };
-    let (id, rest): (&str, &str) = path.split_once('.').unwrap_or((path, ""));
-    if let Some(entity) = Entity::parse(id) {
-        place.field = rest.strip_prefix("components.").unwrap_or(rest).to_owned();
-        place.entity = Some(entity);
+    match Entity::parse(&place.field) {
+        Some(entity) => (place.entity, place.field) = (Some(entity), String::new()),
+        None => place.field = join_path("entities", &place.field),
     }
+}
+
+/// A component goes by its own name.
+fn drop_components(place: &mut Place) {
+    place.field = place.field.strip_prefix("components.").unwrap_or(&place.field).to_owned();
 }
 
 /// What the file says of one entity, but for its stable id.
 #[derive(Default)]
-struct Row {
+struct Row<'a> {
     /// In the order of their names.
-    components: Vec<(String, Node)>,
+    components: Vec<(String, Unparsed<'a>)>,
     disabled: Vec<Node>,
 }
 
-pub(in crate::save) fn read(text: &str) -> Result<Document<'static>, Problem> {
-    let root: Node = Node::parse(text).map_err(|problem: Problem| problem.moved(find_entity))?;
-    let version: Option<&(Node, Node)> = match &root.value {
-        Value::Map(entries) => {
-            entries.iter().find(|(key, _): &&(Node, Node)| key.as_step() == "harrow")
-        }
-        _ => None,
-    };
-    let (_, version): &(Node, Node) = version.ok_or_else(|| {
-        Problem::new("this is not a saved world: that is an object with the entry \"harrow\": 1")
-    })?;
-    if !scalar(version).is_ok_and(|version: u32| (1..=FORMAT).contains(&version)) {
+pub(in crate::save) fn read(text: &str) -> Result<Document<'_>, Problem> {
+    let root = Unparsed::of(text)?.entries()?.unwrap_or_default();
+    let (_, version) =
+        root.iter().find(|(key, _)| key.key() == Some("harrow")).ok_or_else(|| {
+            Problem::new(
+                "this is not a saved world: that is an object with the entry \"harrow\": 1",
+            )
+        })?;
+    let version = version.node()?;
+    if !scalar(&version).is_ok_and(|version: u32| (1..=FORMAT).contains(&version)) {
         return Err(unknown_format(version.to_brief()).on_line(version.line));
     }
 
-    let mut document: Document<'static> = Document::default();
-    let (mut entities, mut order): (Node, Vec<Node>) = (Value::Null.into(), Vec::new());
-    fields(root, |key: &str, value: Node| {
+    let (mut document, mut entities, mut order) = (Document::default(), None, Vec::new());
+    fields(root, |key, value| {
         match key {
             "harrow" => {}
-            "seed" => document.seed = Some(scalar(&value)?),
-            "time" => fields(value, |key: &str, value: Node| {
-                match ["frame", "tick", "remainder_ns"].iter().position(|name: &&str| *name == key)
-                {
-                    Some(index) => scalar(&value).map(|count: u64| document.clock[index] = count),
+            "seed" => document.seed = Some(scalar(&value.node()?)?),
+            "time" => fields(entries(value)?, |key, value| {
+                match ["frame", "tick", "remainder_ns"].iter().position(|name| *name == key) {
+                    Some(index) => scalar(&value.node()?).map(|it| document.clock[index] = it),
                     None => unknown_key("`frame`, `tick` and `remainder_ns`"),
                 }
             })?,
-            "types" => document.versions = scalar(&value)?,
-            "resources" => fields(value, |name: &str, value: Node| {
-                document.resources.push((name.to_owned(), value));
-                Ok(())
+            "types" => document.versions = scalar(&value.node()?)?,
+            "resources" => fields(entries(value)?, |name, value| {
+                value.node().map(|node| document.resources.push((name.to_owned(), node)))
             })?,
-            "entities" => entities = value,
+            "entities" => entities = Some(value),
             "order" => order = list(value)?,
-            "free" => {
-                document.unused = list(value)?.iter().map(id).collect::<Result<_, Problem>>()?
-            }
+            "free" => document.unused = list(value)?.iter().map(id).collect::<Result<_, _>>()?,
             _ => unknown_key(
                 "`harrow`, `seed`, `time`, `types`, `resources`, `entities`, `order` and `free`",
             )?,
@@ -126,24 +121,18 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<'static>, Problem> {
         Ok(())
     })?;
 
-    let mut rows: BTreeMap<u32, (Entity, Row)> = BTreeMap::new();
-    entries(entities, |key: &str, line: usize, value: Node| {
-        let entity: Entity = id(&Node { line, ..Node::text(key.to_owned()) })
-            .map_err(|problem: Problem| problem.inside("entities"))?;
-        let row: Row = read_entity(&mut document, entity, value)
-            .map_err(|problem: Problem| problem.of(entity))?;
-        if let Some((other, _)) = rows.insert(entity.index(), (entity, row)) {
-            let problem: Problem = Problem::new(format_args!(
+    let mut rows = BTreeMap::new();
+    let entities = entities.map(entries).transpose().map_err(|it| it.moved(find_entity))?;
+    for (key, value) in entities.unwrap_or_default() {
+        let entity = id(&key).map_err(|problem| problem.inside("entities"))?;
+        if let Some((other, _)) = rows.insert(entity.index(), (entity, value)) {
+            let problem = Problem::new(format_args!(
                 "{other} on line {} has the same number before the `v`; give it a new one",
                 document.lines[&other]
             ));
-            return Err(problem.on_line(line).of(entity));
+            return Err(problem.on_line(key.line).of(entity));
         }
-        document.lines.insert(entity, line);
-        Ok(())
-    })?;
-    for edges in document.relations.values_mut() {
-        edges.targets.sort_by_key(|(source, ..): &(Entity, Entity, usize)| source.index());
+        document.lines.insert(entity, key.line);
     }
 
     // The order may name entities that have been deleted, and lack those that have been added.
@@ -159,50 +148,57 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<'static>, Problem> {
             add_row(&mut document, rows.remove(&slot).expect("it was just found"))?;
         }
     }
-    rows.into_values().try_for_each(|row: (Entity, Row)| add_row(&mut document, row))?;
+    rows.into_values().try_for_each(|row| add_row(&mut document, row))?;
+    for edges in document.relations.values_mut() {
+        edges.targets.sort_by_key(|(source, ..): &(Entity, Entity, usize)| source.index());
+    }
+    document.stable_ids.sort_by_cached_key(|(entity, _)| document.lines[entity]);
     Ok(document)
 }
 
-fn read_entity(document: &mut Document<'_>, entity: Entity, node: Node) -> Result<Row, Problem> {
-    let mut row: Row = Row::default();
-    fields(node, |key: &str, value: Node| match key {
-        "stable_id" => {
-            scalar(&value).map(|id: crate::StableId| document.stable_ids.push((entity, id)))
-        }
-        "components" => fields(value, |name: &str, value: Node| {
+fn read_entity<'a>(
+    document: &mut Document<'_>,
+    entity: Entity,
+    text: Unparsed<'a>,
+) -> Result<Row<'a>, Problem> {
+    let mut row = Row::default();
+    fields(entries(text)?, |key, value| match key {
+        "stable_id" => scalar(&value.node()?).map(|id| document.stable_ids.push((entity, id))),
+        "components" => fields(entries(value)?, |name, value| {
             row.components.push((name.to_owned(), value));
             Ok(())
         }),
-        "disabled" => list(value).map(|names: Vec<Node>| row.disabled = names),
-        "targets" | "source_order" => fields(value, |name: &str, others: Node| {
+        "disabled" => list(value).map(|names| row.disabled = names),
+        "targets" | "source_order" => fields(entries(value)?, |name, others| {
             let edges: &mut Edges = document.relations.entry(name.to_owned()).or_default();
-            let pairs: &mut Vec<_> =
-                if key == "targets" { &mut edges.targets } else { &mut edges.sources };
-            list(others)?.iter().try_for_each(|other: &Node| {
-                id(other).map(|id: Entity| pairs.push((entity, id, other.line)))
-            })
+            let pairs = if key == "targets" { &mut edges.targets } else { &mut edges.sources };
+            list(others)?
+                .iter()
+                .try_for_each(|other| id(other).map(|id| pairs.push((entity, id, other.line))))
         }),
         _ => unknown_key("`stable_id`, `components`, `disabled`, `targets` and `source_order`"),
     })?;
-    row.components.sort_unstable_by(|a: &(String, Node), b: &(String, Node)| a.0.cmp(&b.0));
+    row.components.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     Ok(row)
 }
 
 /// Adds an entity to the last group, or to a new one if it has other components.
-fn add_row(
-    document: &mut Document<'_>,
-    (entity, Row { components, disabled }): (Entity, Row),
+fn add_row<'a>(
+    document: &mut Document<'a>,
+    (entity, text): (Entity, Unparsed<'a>),
 ) -> Result<(), Problem> {
-    let names = || components.iter().map(|(name, _): &(String, Node)| name);
+    let Row { components, disabled } = read_entity(document, entity, text)
+        .map_err(|problem| problem.moved(drop_components).of(entity))?;
+    let names = || components.iter().map(|(name, _)| name);
     let is_same = |columns: &Vec<Column<'_>>| {
         columns.iter().map(|column: &Column<'_>| &column.name).eq(names())
     };
     if !document.columns.last().is_some_and(is_same) {
-        let column = |(name, value): &(String, Node)| Column {
+        let column = |(name, value): &(String, Unparsed<'_>)| Column {
             name: name.clone(),
             line: value.line,
             disabled: Vec::new(),
-            data: Data::Nodes(Vec::new()),
+            data: Data::Texts(Vec::new()),
         };
         document.columns.push(components.iter().map(column).collect());
         document.groups.push(Vec::new().into());
@@ -220,8 +216,8 @@ fn add_row(
         columns[index].disabled.push(group.len());
     }
     for (column, (_, value)) in columns.iter_mut().zip(components) {
-        if let Data::Nodes(nodes) = &mut column.data {
-            nodes.push(value);
+        if let Data::Texts(texts) = &mut column.data {
+            texts.push(value);
         }
     }
     group.push(entity.to_bits().to_le_bytes());

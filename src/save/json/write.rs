@@ -1,10 +1,10 @@
-//! A world as a tree. Its entities are in the order of their slots, so that a change shows as a few lines.
+//! A world as JSON, or as the tree of that. Its entities are in the order of their slots, so that a change shows as a few lines.
 
 use crate::save::SaveError;
 use crate::save::document::FORMAT;
 use crate::save::outline::{Outline, Saved, unusual_sources};
 use crate::save::schema::Entry;
-use crate::save::value::{Node, Value};
+use crate::save::value::{Node, Value, print_object};
 use crate::storage::Table;
 use crate::transfer::{Graph, Side};
 use crate::{Entity, StableId};
@@ -17,55 +17,84 @@ fn number(value: u64) -> Node {
     Value::Unsigned(value).into()
 }
 
+/// The objects above this depth have a line for each entry.
+const OPEN: usize = 4;
+
+fn is_filled(node: &Node) -> bool {
+    match &node.value {
+        Value::List(members) => !members.is_empty(),
+        Value::Map(entries) => !entries.is_empty(),
+        _ => true,
+    }
+}
+
 /// An object of the parts that hold something.
 fn filled<const N: usize>(parts: [(&'static str, Option<Node>); N]) -> Node {
-    let is_empty = |node: &Node| match &node.value {
-        Value::List(members) => members.is_empty(),
-        Value::Map(entries) => entries.is_empty(),
-        _ => false,
-    };
-    Node::map(parts.into_iter().filter_map(|(key, part): (&str, Option<Node>)| {
-        Some((key, part.filter(|node: &Node| !is_empty(node))?))
-    }))
+    Node::map(parts.into_iter().filter_map(|(key, part)| Some((key, part.filter(is_filled)?))))
+}
+
+/// An entry of the file's own object.
+enum Part<'a> {
+    Tree(Node),
+    /// Each with its columns. One at a time is made into a tree, which is several times as large as its text.
+    Entities(Vec<(Entity, &'a [Saved<'a>])>),
 }
 
 impl Outline<'_> {
-    pub(in crate::save) fn to_tree(&self) -> Result<Node, SaveError> {
-        let mut entities: Vec<(Entity, Node)> = Vec::new();
-        for (table, columns) in &self.tables {
-            for entity in table.entities() {
-                entities.push((entity, self.entity(entity, columns)?));
+    pub(in crate::save) fn to_json(&self) -> Result<String, SaveError> {
+        let mut out = String::new();
+        print_object(&mut out, 0, self.parts(), |out, part| match part {
+            Part::Tree(node) => {
+                node.print(out, 1, OPEN);
+                Ok(())
             }
+            Part::Entities(all) => {
+                let entries = all.into_iter().map(|row| (row.0.to_string(), row));
+                print_object(out, 1, entries, |out, (entity, columns)| {
+                    self.entity(entity, columns).map(|node| node.print(out, 2, OPEN))
+                })
+            }
+        })?;
+        Ok(out + "\n")
+    }
+
+    pub(in crate::save) fn to_tree(&self) -> Result<Node, SaveError> {
+        let entry = |(entity, columns): (Entity, _)| {
+            Ok((entity.to_string(), self.entity(entity, columns)?))
+        };
+        let tree = |(key, part)| match part {
+            Part::Tree(node) => Ok((key, node)),
+            Part::Entities(all) => {
+                let entries: Result<Vec<_>, SaveError> = all.into_iter().map(entry).collect();
+                Ok((key, Node::map(entries?)))
+            }
+        };
+        self.parts().map(tree).collect::<Result<Vec<_>, SaveError>>().map(Node::map)
+    }
+
+    /// Those that hold something.
+    fn parts(&self) -> impl Iterator<Item = (&'static str, Part<'_>)> {
+        let mut entities = Vec::with_capacity(self.world.len());
+        for (table, columns) in &self.tables {
+            entities.extend(table.entities().map(|entity| (entity, &columns[..])));
         }
-        let is_sorted: bool =
-            entities.is_sorted_by_key(|(entity, _): &(Entity, Node)| entity.index());
-        entities.sort_unstable_by_key(|(entity, _): &(Entity, Node)| entity.index());
+        let is_sorted = entities.is_sorted_by_key(|(entity, _)| entity.index());
+        entities.sort_unstable_by_key(|(entity, _)| entity.index());
         let time = ["frame", "tick", "remainder_ns"].into_iter().zip(self.clock.map(number));
-        let versions = self
-            .types
-            .iter()
-            .map(|entry: &&Entry| (entry.name.clone(), number(entry.version.into())));
-        let resources = self
-            .resources
-            .iter()
-            .map(|(entry, value): &(&Entry, Node)| (entry.name.clone(), value.clone()));
-        Ok(filled([
-            ("harrow", Some(number(FORMAT.into()))),
-            ("seed", Some(Node::text(self.world.seed().to_string()))),
-            ("time", (self.clock != [0; 3]).then(|| Node::map(time))),
-            ("types", Some(Node::map(versions))),
-            ("resources", Some(Node::map(resources))),
-            (
-                "entities",
-                Some(Node::map(
-                    entities
-                        .into_iter()
-                        .map(|(entity, node): (Entity, Node)| (entity.to_string(), node)),
-                )),
-            ),
-            ("order", (!is_sorted).then(|| self.order())),
-            ("free", Some(Node::list(self.world.unused_ids().into_iter().map(id)))),
-        ]))
+        let versions = self.types.iter().map(|it| (it.name.clone(), number(it.version.into())));
+        let resources = self.resources.iter().map(|(it, value)| (it.name.clone(), value.clone()));
+        let tree = |node: Node| is_filled(&node).then_some(Part::Tree(node));
+        let parts = [
+            ("harrow", tree(number(FORMAT.into()))),
+            ("seed", tree(Node::text(self.world.seed().to_string()))),
+            ("time", tree(Node::map(time)).filter(|_| self.clock != [0; 3])),
+            ("types", tree(Node::map(versions))),
+            ("resources", tree(Node::map(resources))),
+            ("entities", (!entities.is_empty()).then_some(Part::Entities(entities))),
+            ("order", (!is_sorted).then(|| Part::Tree(self.order()))),
+            ("free", tree(Node::list(self.world.unused_ids().into_iter().map(id)))),
+        ];
+        parts.into_iter().filter_map(|(key, part)| Some((key, part?)))
     }
 
     fn entity(&self, entity: Entity, columns: &[Saved<'_>]) -> Result<Node, SaveError> {

@@ -16,4 +16,6 @@ mod write;
 pub(super) use node::{MOST_DEPTH, SERDES_OWN, f32_bits, f64_bits};
 use node::{MOST_TREE_DEPTH, repeated_key};
 pub(crate) use node::{Node, Value};
+pub(crate) use parse::Unparsed;
+pub(super) use print::print_object;
 pub(crate) use read::Reading;

@@ -8,6 +8,14 @@ use super::syntax::explain;
 use super::{MOST_TREE_DEPTH, Node, Value, repeated_key};
 use crate::save::error::Problem;
 
+/// A value in a text that is valid JSON. A tree is several times as large, so a file is made into one a part at a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Unparsed<'a> {
+    /// From its first character, and perhaps past its last.
+    text: &'a str,
+    pub(in crate::save) line: usize,
+}
+
 /// What is left of a text that is valid JSON.
 struct Parser<'a> {
     rest: &'a str,
@@ -18,10 +26,21 @@ fn syntax<'a, T: Deserialize<'a>>(text: &'a str, first_line: usize) -> Result<T,
     serde_json::from_str(text).map_err(|error| explain(text, first_line, &error))
 }
 
+fn too_deep(line: usize) -> Problem {
+    Problem::new("it is nested too deeply").on_line(line)
+}
+
 fn twice(first: &Node, second: &Node) -> Problem {
     Problem::new(format_args!("this key is on line {} already; keep one of the two", first.line))
         .on_line(second.line)
         .inside(second.as_step())
+}
+
+fn refuse_repeats<V>(entries: &[(Node, V)]) -> Result<(), Problem> {
+    let mut keys = Vec::from_iter(entries.iter().map(|(key, _)| key));
+    keys.sort_unstable();
+    let repeated = keys.array_windows().find(|[a, b]| a.value == b.value);
+    repeated.map_or(Ok(()), |[first, second]| Err(twice(first, second)))
 }
 
 fn tagged_map(pairs: Vec<Node>) -> Result<Value, Problem> {
@@ -66,20 +85,52 @@ impl<'a> Parser<'a> {
         is_next
     }
 
-    fn string(&mut self) -> Result<String, Problem> {
+    /// A string with its quotes, and whether it has escapes.
+    fn quoted(&mut self) -> (&'a str, bool) {
         let (bytes, mut end, mut has_escapes) = (self.rest.as_bytes(), 1, false);
         while bytes[end] != b'"' {
             has_escapes |= bytes[end] == b'\\';
             end += if bytes[end] == b'\\' { 2 } else { 1 };
         }
-        let quoted = self.take(end + 1);
-        if has_escapes { syntax(quoted, self.line) } else { Ok(quoted[1..end].to_owned()) }
+        (self.take(end + 1), has_escapes)
+    }
+
+    fn string(&mut self) -> Result<String, Problem> {
+        match self.quoted() {
+            (quoted, true) => syntax(quoted, self.line),
+            (quoted, false) => Ok(quoted[1..quoted.len() - 1].to_owned()),
+        }
+    }
+
+    /// A number, `null`, `true` or `false`.
+    fn word(&mut self) -> &'a str {
+        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+        self.take(self.rest.bytes().take_while(is_part).count())
+    }
+
+    /// Goes past a value.
+    fn skip(&mut self) -> Result<Unparsed<'a>, Problem> {
+        self.peek();
+        let (value, mut depth) = (Unparsed { text: self.rest, line: self.line }, 0_usize);
+        loop {
+            match self.peek() {
+                b'"' => _ = self.quoted(),
+                b'{' | b'[' => (depth, _) = (depth + 1, self.take(1)),
+                b'}' | b']' => (depth, _) = (depth - 1, self.take(1)),
+                _ => _ = self.word(),
+            }
+            match depth {
+                0 => return Ok(value),
+                _ if depth > MOST_TREE_DEPTH => return Err(too_deep(self.line)),
+                _ => {}
+            }
+        }
     }
 
     fn node(&mut self, depth: usize) -> Result<Node, Problem> {
         let (first, line) = (self.peek(), self.line);
         if depth > MOST_TREE_DEPTH {
-            return Err(Problem::new("it is nested too deeply").on_line(line));
+            return Err(too_deep(line));
         }
         let value = if first == b'"' {
             Value::Text(self.string()?.into())
@@ -92,8 +143,7 @@ impl<'a> Parser<'a> {
             }
             Value::List(members)
         } else {
-            let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
-            match self.take(self.rest.bytes().take_while(is_part).count()) {
+            match self.word() {
                 "null" => Value::Null,
                 word @ ("true" | "false") => Value::Bool(word == "true"),
                 digits => Value::Decimal(digits.into()),
@@ -111,13 +161,7 @@ impl<'a> Parser<'a> {
         }
         // Most objects of a file have an entry or two, and a list that grows starts with room for four.
         entries.shrink_to_fit();
-        let mut keys: Vec<&Node> = entries.iter().map(|(key, _): &(Node, Node)| key).collect();
-        keys.sort_unstable();
-        if let Some([first, second]) =
-            keys.array_windows().find(|[a, b]: &&[&Node; 2]| a.value == b.value)
-        {
-            return Err(twice(first, second));
-        }
+        refuse_repeats(&entries)?;
         Ok(match &mut entries[..] {
             [(Node { value: Value::Text(tag), .. }, inner)] => match (&**tag, &mut inner.value) {
                 ("$number", Value::Text(digits)) => Value::Decimal((**digits).into()),
@@ -130,10 +174,32 @@ impl<'a> Parser<'a> {
     }
 }
 
+impl<'a> Unparsed<'a> {
+    pub(in crate::save) fn of(text: &'a str) -> Result<Self, Problem> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        syntax::<IgnoredAny>(text, 1)?;
+        Ok(Unparsed { text, line: 1 })
+    }
+
+    pub(in crate::save) fn node(self) -> Result<Node, Problem> {
+        Parser { rest: self.text, line: self.line }.node(0)
+    }
+
+    /// Its keys and their values, if it is an object.
+    pub(in crate::save) fn entries(self) -> Result<Option<Vec<(Node, Self)>>, Problem> {
+        let (mut parser, mut entries) = (Parser { rest: self.text, line: self.line }, Vec::new());
+        if !parser.skips(b'{') {
+            return Ok(None);
+        }
+        while !parser.skips(b'}') {
+            entries.push((parser.node(0)?, parser.skip()?));
+        }
+        refuse_repeats(&entries).map(|()| Some(entries))
+    }
+}
+
 impl Node {
     pub(crate) fn parse(text: &str) -> Result<Node, Problem> {
-        let text: &str = text.strip_prefix('\u{feff}').unwrap_or(text);
-        syntax::<IgnoredAny>(text, 1)?;
-        Parser { rest: text, line: 1 }.node(0)
+        Unparsed::of(text)?.node()
     }
 }

@@ -31,6 +31,30 @@ fn f32_digits(value: f32) -> String {
     }
 }
 
+/// Starts the line of the member with this index.
+fn new_line(out: &mut String, index: usize, depth: usize) {
+    out.push_str(if index == 0 { "\n" } else { ",\n" });
+    (0..depth).for_each(|_| out.push_str("  "));
+}
+
+/// Adds an object with a line for each entry, of which there is at least one. `value` adds the value of each.
+pub(in crate::save) fn print_object<K: AsRef<str>, V, E>(
+    out: &mut String,
+    depth: usize,
+    entries: impl IntoIterator<Item = (K, V)>,
+    mut value: impl FnMut(&mut String, V) -> Result<(), E>,
+) -> Result<(), E> {
+    out.push('{');
+    for (index, (key, own)) in entries.into_iter().enumerate() {
+        new_line(out, index, depth + 1);
+        out.extend([&quoted(key.as_ref()), ": "]);
+        value(out, own)?;
+    }
+    new_line(out, 0, depth);
+    out.push('}');
+    Ok(())
+}
+
 /// What JSON has for a node.
 enum Form<'a> {
     Scalar(String),
@@ -103,7 +127,7 @@ impl Node {
     }
 
     /// An object above the depth `open` has a line for each entry.
-    fn print(&self, out: &mut String, depth: usize, open: usize) {
+    pub(in crate::save) fn print(&self, out: &mut String, depth: usize, open: usize) {
         let start: usize = out.len();
         let is_open: bool =
             depth < open && matches!(&self.value, Value::Map(entries) if !entries.is_empty());
@@ -111,10 +135,7 @@ impl Node {
             return;
         }
         out.truncate(start);
-        let new_line = |out: &mut String, index: usize, depth: usize| {
-            out.push_str(if index == 0 { "\n" } else { ",\n" });
-            (0..depth).for_each(|_: usize| out.push_str("  "));
-        };
+
         let form: Form<'_> = self.form();
         let [opening, closing]: [char; 2] =
             if matches!(form, Form::Object(_)) { ['{', '}'] } else { ['[', ']'] };
