@@ -17,6 +17,10 @@ impl Name {
         Name::Type(TypeId::of::<T>())
     }
 
+    pub(crate) fn type_id(self) -> Option<TypeId> {
+        if let Name::Type(type_id) = self { Some(type_id) } else { None }
+    }
+
     pub(crate) fn find(self, table: &Table) -> Option<ColumnId> {
         match self {
             Name::Type(type_id) => table.column_of_type(type_id),
@@ -190,25 +194,27 @@ impl<Leaf: Copy + PartialEq> Condition<Leaf> {
             Not(inner) => return inner.resolve(leaf).negated(),
             All(members) | Any(members) | One(members) => members,
         };
-        let (mut passed, mut open): (usize, Vec<Condition<New>>) = (0, Vec::new());
+        // Most often one member at the most is left, which needs no list.
+        let (mut passed, mut first, mut others) = (0, None, Vec::new());
         for member in members {
             match (self, member.resolve(leaf)) {
                 (All(_), Always(false)) => return Always(false),
                 (Any(_), Always(true)) => return Always(true),
                 (_, Always(value)) => passed += usize::from(value),
-                (All(_) | Any(_), same) if open.contains(&same) => {}
-                (_, member) => open.push(member),
+                (All(_) | Any(_), same) if first.iter().chain(&others).any(|it| *it == same) => {}
+                (_, member) if first.is_none() => first = Some(member),
+                (_, member) => others.push(member),
             }
         }
-        let join = |mut open: Vec<Condition<New>>, kind: fn(_) -> _, none: bool| match open.len() {
-            0 | 1 => open.pop().unwrap_or(Always(none)),
-            _ => kind(open),
+        let join = |kind: fn(_) -> _, none: bool| match others.is_empty() {
+            true => first.unwrap_or(Always(none)),
+            false => kind(first.into_iter().chain(others).collect()),
         };
         match (self, passed) {
-            (All(_), _) => join(open, All, true),
-            (Any(_), _) => join(open, Any, false),
-            (_, 0) => join(open, One, false),
-            (_, 1) => join(open, Any, false).negated(),
+            (All(_), _) => join(All, true),
+            (Any(_), _) => join(Any, false),
+            (_, 0) => join(One, false),
+            (_, 1) => join(Any, false).negated(),
             _ => Always(false),
         }
     }

@@ -18,6 +18,7 @@ use super::{Filter, Item, Iter, Narrowing, Query, Terms};
 use crate::Error;
 use crate::base::{first_range, next_range};
 use crate::chunk::RawChunk;
+use crate::table::Table;
 
 impl<'w, Q: Terms, F: Filter, W: Borrow<'w>, P: Narrowing> Query<'w, Q, F, W, P> {
     /// The items, one entity at a time. A `for` loop over the query does the same.
@@ -75,18 +76,18 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
         cpu: Cpu,
         mut each: impl FnMut(Item<'_, Q>),
     ) {
-        let Some(mut slabs) = self.slabs().filter(|_| piece.is_none()) else {
+        let Some(slabs) = self.slabs().filter(|_| piece.is_none()) else {
             return self.for_each_by_runs(piece, cpu, each);
         };
-        while let Some((key, slab)) = slabs.next(|key, slab| (key, slab)) {
-            // SAFETY: the key is that of the slab's table, and each row is used once. No chunk is
-            // shorter than `FEW_ROWS`, so those are in one.
+        for (key, table) in slabs.tables() {
+            // SAFETY: the key is that of the table, and each row is used once. No chunk is shorter than
+            // `FEW_ROWS`, so those are in one.
             unsafe {
-                if slab.len >= FEW_ROWS {
-                    for_each_in_slab::<Q>(key, slab, slabs.visit, cpu, &mut each);
+                let Some(slab) = table.only_slab().filter(|slab| slab.len < FEW_ROWS) else {
+                    for_each_in_table::<Q>(key, table, self.visit(), cpu, &mut each);
                     continue;
-                }
-                let ptrs = Q::ptrs(key, slab, slabs.visit);
+                };
+                let ptrs = Q::ptrs(*key, slab, self.visit());
                 for row in 0..slab.len {
                     each(Q::item(ptrs, row));
                 }
@@ -109,21 +110,23 @@ impl<'w, Q: Terms, P: Narrowing> Grant<'w, Q, P> {
 const FEW_ROWS: usize = 8;
 
 /// # Safety
-/// The key is that of the slab's table, and the caller holds the accesses of `Q` to all its rows.
+/// The key is that of the table, and the caller holds the accesses of `Q` to all its rows.
 #[inline(never)]
-unsafe fn for_each_in_slab<Q: Terms>(
-    key: Q::Key,
-    slab: RawChunk<'_>,
+unsafe fn for_each_in_table<Q: Terms>(
+    key: &Q::Key,
+    table: &Table,
     visit: Visit<'_>,
     cpu: Cpu,
     each: &mut impl FnMut(Item<'_, Q>),
 ) {
     let mut part = |rows: RawChunk<'_>| {
         // SAFETY: the caller's promise.
-        let ptrs = unsafe { Q::ptrs(key, rows, visit) };
+        let ptrs = unsafe { Q::ptrs(*key, rows, visit) };
         for_each_row::<Q, _>(cpu, &Run { ptrs, len: rows.len, off: &[] }, each);
     };
-    if Q::BY_CHUNK { slab.chunks().for_each(part) } else { part(slab) }
+    for slab in table.slabs() {
+        if Q::BY_CHUNK { slab.chunks().for_each(&mut part) } else { part(slab) }
+    }
 }
 
 /// As `#[dispatch]` would make it, but the float mode is read once for a query and not for each chunk.

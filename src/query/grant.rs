@@ -78,6 +78,15 @@ impl<'w, Key: Copy + 'static> Slabs<'w, Key> {
         Slabs { later: [].iter(), keys: &[], tables: &[], slab: 0, visit }
     }
 
+    /// The tables that are still to come, with their keys.
+    #[inline(always)]
+    pub(super) fn tables(self) -> impl Iterator<Item = (&'w Key, &'w Table)> {
+        self.later.filter_map(move |matched| {
+            let id = matched.table as usize;
+            Some((&self.keys.get(id)?.as_ref()?.0, self.tables.get(id)?))
+        })
+    }
+
     /// `enter` is inlined twice, since it has less to do for a small table.
     #[inline(always)]
     pub(super) fn next<R>(&mut self, enter: impl FnOnce(Key, RawChunk<'w>) -> R) -> Option<R> {

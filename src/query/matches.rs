@@ -5,7 +5,7 @@
 
 use super::condition::{Check, Condition, Fact, Name};
 use crate::edit::Store;
-use crate::table::{Table, TableId, Tables, Track};
+use crate::table::{Sketch, Table, TableId, Tables, Track};
 
 pub(crate) struct Matched {
     /// `GONE` once the table has been empty.
@@ -24,8 +24,8 @@ pub(crate) struct Matches {
     pub(crate) condition: Condition,
     /// Every component that its query fetches, and then every other that it asks about.
     pub(crate) names: Vec<Name>,
-    /// Those that every match has. Most tables are ruled out by these alone.
-    needed: Vec<Name>,
+    /// The types that every match has. Most tables are ruled out by these alone.
+    needed: Sketch,
     pub(crate) needs_cursor: bool,
     list: Vec<Matched>,
     /// How many of those are gone: in all, and before the first that isn't.
@@ -50,7 +50,7 @@ impl Matches {
             condition.constant(&|fact| (fact.name() == Some(*name)).then_some(false)) == Some(false)
         };
         Matches {
-            needed: names.iter().copied().filter(is_needed).collect(),
+            needed: Sketch::of(names.iter().copied().filter(is_needed).filter_map(Name::type_id)),
             condition,
             names,
             needs_cursor,
@@ -116,15 +116,13 @@ impl Matches {
         }
         self.first += self.list().iter().take_while(|matched| matched.table == GONE).count();
         for id in tables.since(self.epoch) {
-            if self.needed.iter().any(|name| name.find(&tables[id]).is_none()) {
+            if !tables.may_have(id, self.needed) {
                 continue;
             }
-            let in_table = |fact: Fact| fact.in_table(&tables[id]);
-            let residual = match self.condition.constant(&|fact| in_table(fact).constant(&|_| None))
-            {
-                Some(false) => continue,
-                Some(true) => None,
-                None => Some(Box::new(self.condition.resolve(&in_table))),
+            let residual = match self.condition.resolve(&|fact| fact.in_table(&tables[id])) {
+                Condition::Always(false) => continue,
+                Condition::Always(true) => None,
+                residual => Some(Box::new(residual)),
             };
             found(&tables[id], residual.is_none());
             self.residuals += usize::from(residual.is_some());

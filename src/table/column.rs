@@ -113,6 +113,23 @@ impl ByType {
     }
 }
 
+/// Two bits for each of some types.
+#[derive(Clone, Copy)]
+pub(crate) struct Sketch(u128);
+
+impl Sketch {
+    pub(crate) fn of(types: impl Iterator<Item = TypeId>) -> Sketch {
+        let bits = |hash: u64| 1 << (hash % 128) | 1 << (hash / 128 % 128);
+        Sketch(types.map(hash_of).fold(0, |all, hash| all | bits(hash)))
+    }
+
+    /// It does if it has all the other's types, and seldom otherwise.
+    #[inline]
+    pub(super) fn covers(self, other: Sketch) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
 /// For a type that is known, it is a constant.
 #[inline(always)]
 pub(crate) fn hash_of(type_id: TypeId) -> u64 {

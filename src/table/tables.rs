@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::iter;
 use std::ops::{Index, IndexMut};
 
-use super::{Member, Table, TableId};
+use super::{Member, Sketch, Table, TableId};
 use crate::base::{Config, Map};
 use crate::component::ComponentInfo;
 
@@ -25,6 +25,7 @@ struct Link {
 pub(crate) struct Tables {
     pub(crate) all: Vec<Table>,
     links: Vec<Link>,
+    sketches: Vec<Sketch>,
     ids: Map<Box<[Member]>, TableId>,
     first: Option<TableId>,
     last: Option<TableId>,
@@ -60,6 +61,12 @@ impl Tables {
     #[inline]
     pub(crate) fn stamp(&self, id: TableId) -> u64 {
         self.links.get(id as usize).map_or(0, |link: &Link| link.stamp)
+    }
+
+    /// Whether a table may have all of some types. That is far quicker to ask than the table is.
+    #[inline]
+    pub(crate) fn may_have(&self, id: TableId, types: Sketch) -> bool {
+        self.sketches[id as usize].covers(types)
     }
 
     /// The non-empty tables that joined the list after `epoch`, in order.
@@ -113,6 +120,7 @@ impl Tables {
         let id: TableId = self.all.len() as TableId;
         table.id = id;
         self.ids.insert(table.members().collect(), id);
+        self.sketches.push(Sketch::of(table.components().filter_map(|info| info.type_id)));
         self.all.push(table);
         self.links.push(Link::default());
         self.left.reserve((64 + self.all.len()).saturating_sub(self.left.len()));

@@ -13,7 +13,7 @@ use crate::{Component, World};
 
 /// The enable bit of `T`, as the term `&Enabled<T>` or `&mut Enabled<T>`. Either matches every entity
 /// that has a `T`, enabled or not, and beside it so do `&T` and `&mut T`; the filter `With<T>` leaves out the
-/// disabled ones. In a kernel it is a `Mask`.
+/// disabled ones. In a kernel it is a `bool`.
 ///
 /// ```
 /// # use harrow_ecs::prelude::*;
