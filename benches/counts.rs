@@ -13,7 +13,7 @@ use iai_callgrind::{
     Callgrind, EventKind, LibraryBenchmarkConfig, library_benchmark, library_benchmark_group, main,
 };
 
-use workloads::{ENTITIES, Work, drivers, relations, stock, structure, styles, systems};
+use workloads::{ENTITIES, Work, drivers, relations, searches, stock, structure, styles, systems};
 
 fn at_most(per_entity: f64) -> LibraryBenchmarkConfig {
     let limit: u64 = (per_entity * ENTITIES as f64) as u64;
@@ -74,6 +74,8 @@ limits! {
     follow: drivers::follow(Level::Avx2) => 43.0;
     of_parent: drivers::of_parent(Level::Avx2) => 24.3;
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
+    within: searches::within(Level::Avx2) => 1000.0;
+    seldom_nearest: searches::seldom_nearest(Level::Avx2) => 1000.0;
     spawn: structure::spawn() => 138.0;
     spawn_batch: structure::spawn_batch() => 41.2;
     despawn: structure::despawn() => 142.0;

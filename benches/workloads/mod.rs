@@ -12,6 +12,7 @@ mod plain;
 pub mod drivers;
 mod own_layer;
 pub mod relations;
+pub mod searches;
 mod selected;
 pub mod stock;
 pub mod structure;

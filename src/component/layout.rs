@@ -42,9 +42,9 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// Whether whole values of `T` go by `thrice`.
+    /// Whether whole values of `T` go by `thrice`, which only x86's addresses can scale.
     pub(crate) const fn by_threes<T>() -> bool {
-        matches!(size_of::<T>(), 3 | 6 | 12 | 24)
+        cfg!(target_arch = "x86_64") && matches!(size_of::<T>(), 3 | 6 | 12 | 24)
     }
 
     #[inline(always)]

@@ -1,6 +1,9 @@
 //! The 128-bit registers of NEON and WebAssembly, on `wide`. Their features are fixed when the
 //! crate is compiled, so no operation here needs detection.
 
+#[cfg(neon_level)]
+use std::arch::aarch64::{vaddvq_u32, vgetq_lane_u64, vpmaxq_u32};
+
 use bytemuck::cast;
 use wide::{f32x4, f64x2, i32x4, i64x2, u32x4, u64x2};
 
@@ -33,7 +36,19 @@ impl MaskReg for u32x4 {
         or(a: Self, b: Self) -> Self = a | b;
         xor(a: Self, b: Self) -> Self = a ^ b;
         not(a: Self) -> Self = !a;
+        settled(a: Self) -> Self = opaque(a);
+    }
+
+    #[cfg(wasm_level)]
+    plain! {
         bits(a: Self) -> u32 = a.to_bitmask();
+    }
+
+    // NEON has no instruction for either. A lane is all ones or all zeros, so neither need look for its sign.
+    #[cfg(neon_level)]
+    intrinsics! {
+        bits(a: Self) -> u32 = vaddvq_u32(cast(a & u32x4::new([1, 2, 4, 8])));
+        any(a: Self) -> bool = vgetq_lane_u64::<0>(cast(vpmaxq_u32(cast(a), cast(a)))) != 0;
     }
 }
 
