@@ -102,7 +102,7 @@ pub mod __private {
 
 /// Runs the code in the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/getting-started.md")]
+#[cfg_attr(feature = "explorer", doc = include_str!("../docs/getting-started.md"))]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/maths.md")]
 #[doc = include_str!("../docs/lanes.md")]
@@ -120,4 +120,5 @@ pub mod __private {
 #[cfg_attr(feature = "replicate", doc = include_str!("../docs/blobs.md"))]
 #[cfg_attr(feature = "explorer", doc = include_str!("../docs/explorer.md"))]
 #[doc = include_str!("../docs/storage.md")]
+#[doc = include_str!("../docs/determinism.md")]
 struct Manual;

@@ -15,7 +15,7 @@ impl<R> Viewer<R> {
     /// viewer.interpolate::<f32>();
     /// // In each frame, after `update`:
     /// for (before, now) in world.query_ref::<(&Previous<f32>, &f32)>() {
-    ///     println!("draw it at {}", before.at(now, viewer.fraction()));
+    ///     println!("draw it at {}", before.at(now, viewer.overstep_fraction()));
     /// }
     /// ```
     pub fn interpolate<T: Component + Blend>(&mut self) {
@@ -24,7 +24,7 @@ impl<R> Viewer<R> {
 
     /// How far drawing should have come toward the last tick, from 0 when that arrives to 1 once as much time has
     /// passed as it took on the host.
-    pub fn fraction(&self) -> f32 {
+    pub fn overstep_fraction(&self) -> f32 {
         self.replica.smoothing.fraction()
     }
 }

@@ -133,7 +133,7 @@ fn a_viewer_draws_between_two_ticks_and_an_early_tick_makes_no_jump() {
         let seat = &mut arena.seats[0];
         seat.viewer.update(&mut seat.world, elapsed);
         let (before, now) = seat.world.query_ref::<(&Previous<f32>, &f32)>().single().unwrap();
-        before.at(now, seat.viewer.fraction())
+        before.at(now, seat.viewer.overstep_fraction())
     };
     arena.join();
     assert_eq!(drawn(&mut arena, TICK / 2), 0.0);
