@@ -90,7 +90,7 @@ impl FromStr for Level {
 }
 
 /// Why a level can't be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LevelError {
     /// The name is not a level's.
@@ -102,6 +102,13 @@ pub enum LevelError {
     /// `HARROW_SIMD` holds the bad name or level.
     #[error("{FORCE} is set, and {0}")]
     Environment(Box<LevelError>),
+}
+
+/// The message, since `unwrap` and a `?` in `main` print this form.
+impl fmt::Debug for LevelError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 fn available() -> String {

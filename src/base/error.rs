@@ -15,7 +15,7 @@ use crate::memory::Exhausted;
 /// Why a world refused an operation. The world is as it was.
 ///
 /// A later release may add variants, here and in the other errors, but no fields to a variant.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Error {
@@ -203,6 +203,13 @@ pub enum Error {
     /// The level can't be used.
     #[error(transparent)]
     Level(#[from] LevelError),
+}
+
+/// The message, since `unwrap` and a `?` in `main` print this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

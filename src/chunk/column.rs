@@ -35,6 +35,9 @@ pub struct RawColumnMut<T: Mutable> {
     now: Version,
 }
 
+/// The moves of what can't be copied aside: more than any driver would spend on a row.
+pub(crate) const UNCOPIED: usize = 100;
+
 /// Room for 16 rows of a column, on which a loop vectorises better.
 pub(crate) type Stage<T> = <<T as Component>::Layout as RawLayout<T>>::Stage;
 
@@ -99,9 +102,10 @@ impl RawChunk<'_> {
 #[allow(clippy::missing_safety_doc)]
 impl<T: Component> RawColumn<T> {
     pub(crate) const IS_STAGED: bool = T::Layout::STAGED;
-    /// About how many moves [`copy`](Self::copy) takes. For a shared component, which it can't copy, it is 100.
+    /// About how many moves [`copy`](Self::copy) takes. For a shared component, which it can't copy, it is
+    /// [`UNCOPIED`].
     pub(crate) const COPIES: usize = match T::Layout::SHARED {
-        true => 100,
+        true => UNCOPIED,
         false => size_of::<T>().div_ceil(if Self::IS_STAGED { 4 } else { 32 }),
     };
 

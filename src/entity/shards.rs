@@ -1,9 +1,11 @@
-//! A map that grows a part at a time, so that no insert has to move all of it.
+//! A map that grows a part at a time, so that no insert has to move all of it. A clone shares the parts that
+//! haven't changed since.
 
 #![forbid(unsafe_code)]
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 
@@ -13,7 +15,7 @@ const SHARDS: u64 = 64;
 #[derive(Clone)]
 pub(super) struct Shards<K, V, S> {
     /// There are none until the first insert.
-    maps: Vec<HashMap<K, V, S>>,
+    maps: Vec<Arc<HashMap<K, V, S>>>,
     len: usize,
 }
 
@@ -29,7 +31,7 @@ fn shard_of(key: &impl Hash) -> usize {
     ((part * ((4 << 16) - part) * SHARDS / 3) >> 32) as usize
 }
 
-impl<K: Hash + Eq, V: Copy, S: BuildHasher + Default> Shards<K, V, S> {
+impl<K: Hash + Eq + Copy, V: Copy, S: BuildHasher + Default + Clone> Shards<K, V, S> {
     pub(super) fn len(&self) -> usize {
         self.len
     }
@@ -39,19 +41,21 @@ impl<K: Hash + Eq, V: Copy, S: BuildHasher + Default> Shards<K, V, S> {
     }
 
     pub(super) fn insert(&mut self, key: K, value: V) -> Option<V> {
-        self.maps.resize_with(SHARDS as usize, HashMap::default);
-        let old = self.maps[shard_of(&key)].insert(key, value);
+        self.maps.resize_with(SHARDS as usize, Arc::default);
+        let old = Arc::make_mut(&mut self.maps[shard_of(&key)]).insert(key, value);
         self.len += usize::from(old.is_none());
         old
     }
 
     pub(super) fn remove(&mut self, key: &K) {
         self.len -= usize::from(
-            self.maps.get_mut(shard_of(key)).is_some_and(|map| map.remove(key).is_some()),
+            self.maps
+                .get_mut(shard_of(key))
+                .is_some_and(|map| Arc::make_mut(map).remove(key).is_some()),
         );
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
-        self.maps.iter().flatten()
+        self.maps.iter().flat_map(|map| map.iter())
     }
 }

@@ -2,9 +2,9 @@
 //! is up to date costs one copy, from one cache line.
 
 use super::column::Mark;
-use super::layout::Out;
 use super::slots::Stamp;
 use super::synced::Key;
+use crate::save::wire::Put;
 
 const ROOM: usize = 22;
 
@@ -39,7 +39,7 @@ impl Brief {
         }
         self.last = self.len;
         match code {
-            Some(code) => [2 * key as u64, code].into_iter().for_each(|number| self.varint(number)),
+            Some(code) => [2 * key as u64, code].into_iter().for_each(|number| self.number(number)),
             None => self.len = u8::MAX,
         }
         is_first
@@ -55,7 +55,7 @@ impl Brief {
     }
 }
 
-impl Out for Brief {
+impl Put for Brief {
     #[inline(always)]
     fn byte(&mut self, byte: u8) {
         self.bytes(&[byte]);

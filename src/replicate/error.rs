@@ -7,7 +7,7 @@ use crate::save::error::Problem;
 use crate::save::wire::{Input, Put};
 
 /// Why a connection ended, or a request was not sent. It concerns that connection alone.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum NetError {
@@ -60,6 +60,13 @@ pub enum NetError {
     /// A value can't be serialised, or a tick can't be applied to the viewer's world.
     #[error("replication failed: {0}")]
     Failed(String),
+}
+
+/// The message, since `unwrap` and a `?` in `main` print this form.
+impl std::fmt::Debug for NetError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 impl NetError {

@@ -7,40 +7,12 @@ use crate::save::Type;
 use crate::save::error::Problem;
 use crate::save::plain::Shape;
 use crate::save::schema::Role;
-use crate::save::wire::Input;
+use crate::save::wire::{Input, Put};
 
 /// Where there are more fields than this, neighbours share a bit of a mask.
 const MASK_BITS: usize = 14;
 /// A float that is more steps than this from zero is sent as it is.
 const MOST_STEPS: f64 = 1e15;
-
-/// Where fields are written.
-pub(super) trait Out {
-    fn byte(&mut self, byte: u8);
-    fn bytes(&mut self, bytes: &[u8]);
-
-    /// Seven bits a byte, lowest first.
-    #[inline(always)]
-    fn varint(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.byte(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.byte(number as u8);
-    }
-}
-
-impl Out for Vec<u8> {
-    #[inline]
-    fn byte(&mut self, byte: u8) {
-        self.push(byte);
-    }
-
-    #[inline]
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
-    }
-}
 
 pub(super) struct Field {
     bytes: Range<usize>,
@@ -196,12 +168,12 @@ impl<F: AsRef<[Field]>> Layout<F> {
 
     /// A rounded float is its steps, zigzagged, plus one. A zero says that its bytes follow.
     #[inline(always)]
-    pub(super) fn put(&self, row: &[u8], mask: u16, out: &mut impl Out) {
+    pub(super) fn put(&self, row: &[u8], mask: u16, out: &mut impl Put) {
         for field in self.fields.as_ref() {
             let bytes = &row[field.bytes.clone()];
             match field.step.map(|step| steps_in(bytes, step)) {
                 _ if field.bit & mask == 0 => {}
-                Some(Some(steps)) => out.varint((steps << 1 ^ steps >> 63) as u64 + 1),
+                Some(Some(steps)) => out.number((steps << 1 ^ steps >> 63) as u64 + 1),
                 Some(None) => [&[0], bytes].into_iter().for_each(|bytes| out.bytes(bytes)),
                 None => out.bytes(bytes),
             }

@@ -12,7 +12,7 @@ use super::outline::{Outline, Saved, unusual_sources};
 use super::plain::Shape;
 use super::schema::{Entry, MOST_NAME};
 use super::value::Node;
-use super::wire::{Input, Put, entities};
+use super::wire::{Input, Put, entities, put_ids};
 use crate::storage::{Chunk, Table};
 use crate::transfer::{Graph, Side, buffer};
 use crate::{Entity, StableId};
@@ -57,12 +57,12 @@ impl Outline<'_> {
             out.number(entry.version.into());
         }
         out.count(unused.len());
-        out.ids(&unused);
+        put_ids(out, &unused);
         out.count(self.tables.len());
         for (table, columns) in &self.tables {
             sink.bytes.count(table.len());
             for chunk in table.chunks() {
-                sink.bytes.ids(chunk.entities());
+                put_ids(sink.bytes, chunk.entities());
                 sink.hash_if_long();
             }
             sink.bytes.count(columns.len());
@@ -79,7 +79,7 @@ impl Outline<'_> {
         let stable_ids: Vec<(Entity, StableId)> = self.world.stable_ids();
         out.count(stable_ids.len());
         for (entity, id) in stable_ids {
-            out.ids(&[entity]);
+            put_ids(out, &[entity]);
             out.extend(id.to_bits().to_le_bytes());
         }
         out.count(self.resources.len());
@@ -171,7 +171,7 @@ fn put_edges(graph: Graph<'_>, out: &mut Vec<u8>) {
     }
     for pairs in [targets, sources] {
         out.count(pairs.len() / 2);
-        out.ids(&pairs);
+        put_ids(out, &pairs);
     }
 }
 

@@ -8,7 +8,7 @@ use serde::de::{Expected, Unexpected};
 use crate::{Entity, Error};
 
 /// Why a snapshot, a save or a load failed. But for a desync, the world is as it was.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum SaveError {
@@ -64,6 +64,13 @@ pub enum SaveError {
         "a tick gave another result when it was repeated, so it depends on something that a snapshot doesn't hold: {0}"
     )]
     Desync(Box<Difference>),
+}
+
+/// The message, since `unwrap` and a `?` in `main` print this form.
+impl fmt::Debug for SaveError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 /// Where something is in a file or a world, as far as that is known.

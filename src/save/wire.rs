@@ -3,42 +3,52 @@
 use super::error::Problem;
 use crate::Entity;
 
+/// Where they are written.
 pub(crate) trait Put {
+    fn byte(&mut self, byte: u8);
+    fn bytes(&mut self, bytes: &[u8]);
+
     /// Seven bits a byte, lowest first.
-    fn number(&mut self, number: u64);
-    fn word(&mut self, word: u64);
+    #[inline(always)]
+    fn number(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.byte(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.byte(number as u8);
+    }
+
+    fn word(&mut self, word: u64) {
+        self.bytes(&word.to_le_bytes());
+    }
+
     fn count(&mut self, count: usize) {
         self.number(count as u64);
     }
+
     /// With their count.
-    fn counted(&mut self, bytes: &[u8]);
-    /// Without their count.
-    fn ids(&mut self, ids: &[Entity]);
+    #[inline]
+    fn counted(&mut self, bytes: &[u8]) {
+        self.count(bytes.len());
+        self.bytes(bytes);
+    }
 }
 
 impl Put for Vec<u8> {
     #[inline]
-    fn number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.push(number as u8);
-    }
-
-    fn word(&mut self, word: u64) {
-        self.extend(word.to_le_bytes());
+    fn byte(&mut self, byte: u8) {
+        self.push(byte);
     }
 
     #[inline]
-    fn counted(&mut self, bytes: &[u8]) {
-        self.count(bytes.len());
+    fn bytes(&mut self, bytes: &[u8]) {
         self.extend_from_slice(bytes);
     }
+}
 
-    fn ids(&mut self, ids: &[Entity]) {
-        self.extend(ids.iter().flat_map(|id: &Entity| id.to_bits().to_le_bytes()));
-    }
+/// Writes ids without their count.
+pub(crate) fn put_ids(out: &mut Vec<u8>, ids: &[Entity]) {
+    out.extend(ids.iter().flat_map(|id| id.to_bits().to_le_bytes()));
 }
 
 /// What is left to read.

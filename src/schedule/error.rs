@@ -5,7 +5,7 @@
 use std::panic::Location;
 
 /// Why a schedule can't be built.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum ScheduleError {
@@ -64,4 +64,11 @@ pub enum ScheduleError {
     /// The fixed step is no time at all, or no step may run.
     #[error("a fixed step needs a length, and a limit of at least one step for each frame")]
     EmptyStep,
+}
+
+/// The message, since `unwrap` and a `?` in `main` print this form.
+impl std::fmt::Debug for ScheduleError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }

@@ -1,4 +1,4 @@
-//! A snapshot copies, and a restore rewrites, only the parts of a large graph that have changed.
+//! A snapshot copies, and a restore rewrites, only the parts of a large graph or map that have changed.
 
 use fastrand::Rng;
 use harrow_ecs::prelude::*;
@@ -83,4 +83,17 @@ fn one_changed_edge_costs_a_snapshot_a_small_part_of_the_graph() {
     assert!(part < whole / 15, "{part} bytes, against {whole}");
     let (_, for_restore) = peak_of(|| world.restore(&first).unwrap());
     assert!(for_restore < whole / 15 && !world.relations::<Likes>().contains(ids[9_000], ids[5]));
+}
+
+#[test]
+fn one_new_stable_id_copies_a_small_part_of_their_map() {
+    let mut world = empty();
+    let ids = world.spawn_n(5_000, |_| ()).unwrap();
+    let (_, whole) =
+        peak_of(|| ids[1..].iter().for_each(|id| _ = world.assign_stable_id(*id).unwrap()));
+    let first = world.snapshot().unwrap();
+    let (_, part) = peak_of(|| world.assign_stable_id(ids[0]).unwrap());
+    assert!(part < whole / 10, "{part} bytes, against {whole}");
+    world.restore(&first).unwrap();
+    assert!(world.stable_id(ids[0]).is_none() && world.stable_id(ids[1]).is_some());
 }

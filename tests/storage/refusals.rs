@@ -159,3 +159,9 @@ fn a_column_of_another_table_cannot_hide_moved_rows_from_a_restore() {
     check_invariants(&world);
     assert!(outcome.is_err());
 }
+
+#[test]
+fn an_error_that_is_unwrapped_shows_its_message() {
+    let error = World::new().despawn(Entity::DANGLING).unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string());
+}

@@ -39,7 +39,7 @@ pub(super) fn hint(
     let (receiver, parameters) =
         (has_receiver.then(|| quote!(&mut self,)), vec![quote!(_: impl Sized); *arguments]);
     quote! {
-        #[diagnostic::on_unimplemented(message = #message, label = "not a helper", note = "if it is your own, put `#[helper]` on its `impl`; if not, write out what it does")]
+        #[diagnostic::on_unimplemented(message = #message, label = "not a helper", note = "if it is your own, put `#[helper]` on its `impl`; if not, check that there is such a method, and write out what it does")]
         trait #marker {}
         trait #owner<L: __flow::Simd> {
             fn #method<R>(#receiver _: impl __flow::Running<L>, #(#parameters),*) -> R where Self: #marker { loop {} }

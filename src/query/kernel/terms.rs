@@ -11,7 +11,7 @@ use harrow_kernels::{Block, Mask, Simd, U32};
 
 use super::mismatch::Record;
 use crate::base::{forward, low_bits};
-use crate::chunk::RawChunk;
+use crate::chunk::{RawChunk, UNCOPIED};
 use crate::entity::Version;
 use crate::query::terms::Fetch;
 use crate::query::{Enabled, OfChunk, Terms};
@@ -75,8 +75,8 @@ pub trait KernelTerms: Terms + 'static {
     /// What the body gets.
     type Param<'a, S: Simd>;
     const CHUNKED: bool;
-    /// About how many strips are copied to set a row aside and put it back, or more than any route takes.
-    const ASIDE: usize = 100;
+    /// About how many strips are copied to set a row aside and put it back.
+    const ASIDE: usize = UNCOPIED;
 
     /// Room for a batch of rows that is in no table. It is zeroed, and lasts as long as `bump`.
     unsafe fn aside(_bump: &Bump) -> Self::Ptrs {
