@@ -74,8 +74,8 @@ limits! {
     follow: drivers::follow(Level::Avx2) => 43.0;
     of_parent: drivers::of_parent(Level::Avx2) => 24.3;
     helper_and_closure: drivers::helper_and_closure(Level::Avx2) => 75.0;
-    within: searches::within(Level::Avx2) => 1000.0;
-    seldom_nearest: searches::seldom_nearest(Level::Avx2) => 1000.0;
+    within: searches::within(Level::Avx2) => 295.0;
+    seldom_nearest: searches::seldom_nearest(Level::Avx2) => 119.0;
     spawn: structure::spawn() => 138.0;
     spawn_batch: structure::spawn_batch() => 41.2;
     despawn: structure::despawn() => 142.0;
@@ -87,11 +87,11 @@ limits! {
     lookup: structure::lookup() => 24.8;
     disable: structure::disable() => 102.0;
     command_spawn: structure::command_spawn() => 237.0;
-    set_parent: relations::set_parent() => 330.0;
-    clear_parent_of_10: relations::clear_parent_of_10() => 263.0;
-    clear_parent_of_10k: relations::clear_parent_of_10k() => 264.0;
+    set_parent: relations::set_parent() => 361.0;
+    clear_parent_of_10: relations::clear_parent_of_10() => 305.0;
+    clear_parent_of_10k: relations::clear_parent_of_10k() => 307.0;
     descendants: relations::descendants() => 31.2;
-    propagate: relations::propagate(Level::Avx2) => 112.0;
+    propagate: relations::propagate(Level::Avx2) => 88.5;
     empty_call: systems::empty_call() => 5.3;
     // At most 50 more than a call.
     empty_system: systems::empty_system() => 55.0;

@@ -47,7 +47,7 @@ impl MaskReg for u32x4 {
     // NEON has no instruction for either. A lane is all ones or all zeros, so neither need look for its sign.
     #[cfg(neon_level)]
     intrinsics! {
-        bits(a: Self) -> u32 = vaddvq_u32(cast(a & u32x4::new([1, 2, 4, 8])));
+        bits(a: Self) -> u32 = vaddvq_u32(cast(a & u32x4::from([1, 2, 4, 8])));
         any(a: Self) -> bool = vgetq_lane_u64::<0>(cast(vpmaxq_u32(cast(a), cast(a)))) != 0;
     }
 }
