@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::{Config, Error};
 
+#[derive(Clone)]
 pub(crate) enum Threads {
     Caller,
     /// Whichever pool the caller is in, or else rayon's global one.
@@ -53,6 +54,22 @@ impl Threads {
             #[cfg(feature = "threads")]
             Threads::Pool(pool) if count > 1 => pool.install(|| halve(0..count, task)),
             _ => (0..count).for_each(task),
+        }
+    }
+
+    /// Calls `work` on one of the threads, for work that shares out several runs. From outside, each run would have
+    /// to wake a thread, and then the caller again.
+    pub(crate) fn enter(&self, work: impl FnOnce() + Send) {
+        let work = || {
+            let _floats = harrow_kernels::__private::StandardFloats::enter();
+            work();
+        };
+        match self {
+            Threads::Caller => work(),
+            #[cfg(feature = "threads")]
+            Threads::Current => rayon_core::scope(|_| work()),
+            #[cfg(feature = "threads")]
+            Threads::Pool(pool) => pool.install(work),
         }
     }
 

@@ -19,6 +19,7 @@ use super::{ChildOf, Transform, WorldTransform};
 use crate::change::Removals;
 use crate::query::condition::{Condition, Fact, Name};
 use crate::query::filter::Asks;
+use crate::query::tasks::Split;
 use crate::query::{Filter, IncludeDisabled};
 use crate::schedule::IntoSystem;
 use crate::{Cursor, Entity, System, World};
@@ -64,7 +65,10 @@ impl Propagation {
             let most = rows.max(graph.len()) / DENSE;
             let are_many = changed.len() > most || self.many.reach(graph, changed) > most;
             if are_many || !self.few.place(world, changed, most) {
-                self.many.place(world, changed);
+                match Split::wanted(world, rows) {
+                    1 => self.many.place(world, changed),
+                    _ => world.threads.clone().enter(|| self.many.place(world, changed)),
+                }
             }
         }
         // Its own writes are no changes to the next run.
