@@ -59,6 +59,7 @@ impl Threads {
 
     /// Calls `work` on one of the threads, for work that shares out several runs. From outside, each run would have
     /// to wake a thread, and then the caller again.
+    #[cfg(feature = "glam")]
     pub(crate) fn enter(&self, work: impl FnOnce() + Send) {
         let work = || {
             let _floats = harrow_kernels::__private::StandardFloats::enter();

@@ -3,11 +3,15 @@
 #![forbid(unsafe_code)]
 
 use std::cell::Cell;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 use harrow_kernels::__private::{active_bits, all_lanes, mask_to_bits};
 use harrow_kernels::{Block, Mask, Simd};
 
-/// The rows that are run before those that were left are. It is a multiple of 64.
+use crate::base::{bits_at, low_bits};
+
+/// After so many rows, those that were left are run. It is a multiple of 64.
 pub(super) const STRETCH: usize = 1024;
 
 /// A bit for each row of a stretch.
@@ -26,17 +30,25 @@ impl Postponed {
         (self.word(row).get() >> (row % 64)) as u32 & all_lanes::<S>()
     }
 
-    /// Forgets them all, and lists those among the first `rows` of the stretch. Safe code can note any row.
-    pub(super) fn take<'a>(&self, rows: usize, list: &'a mut [u16; STRETCH]) -> &'a [u16] {
+    /// Forgets them all, and lists them from the start of the stretch. Safe code can note any row, so this keeps
+    /// only those of `rows` that the mask `off` leaves in.
+    pub(super) fn take<'a>(
+        &self,
+        rows: Range<usize>,
+        off: &[AtomicU64],
+        list: &'a mut [u16; STRETCH],
+    ) -> &'a [u16] {
         let mut len = 0;
         for (first, word) in (0..).step_by(64).zip(&self.0) {
-            let mut bits = word.take();
+            let row = rows.start + usize::from(first);
+            let mut bits =
+                word.take() & low_bits(rows.end.saturating_sub(row)) & !bits_at(off, row);
             while bits != 0 {
                 list[len] = first + bits.trailing_zeros() as u16;
                 (bits, len) = (bits & (bits - 1), len + 1);
             }
         }
-        &list[..list[..len].partition_point(|row| usize::from(*row) < rows)]
+        &list[..len]
     }
 }
 

@@ -26,12 +26,11 @@ pub(super) unsafe fn packed<Q: KernelTerms>(work: &Work<'_, Q>, run: &mut dyn Fn
             let (end, postponed) =
                 (len.min(start + STRETCH), (len >= FEWEST_ROWS).then_some(&postponed));
             run(&Work { start, postponed, ..Work::of(Run { ptrs, len: end, off }, visit) });
-            for rows in
-                postponed.map_or(&[][..], |it| it.take(end - start, &mut list)).chunks(BATCH)
-            {
+            let left = postponed.map(|it| it.take(start..end, off, &mut list));
+            for rows in left.unwrap_or_default().chunks(BATCH) {
                 let each = || rows.iter().map(|row| start + usize::from(*row)).enumerate();
-                // SAFETY: the caller's promise. Each is a row of the stretch, which any block may rewrite, and there is room aside for
-                // a batch with its padding.
+                // SAFETY: the caller's promise. Each is a matching row of the stretch, and there is room aside for a
+                // batch with its padding.
                 unsafe {
                     let aside = *room.get_or_insert_with(|| Q::aside(arena.bump()));
                     each().for_each(|(own, row)| Q::copy_aside(ptrs, row, aside, own));
