@@ -259,9 +259,7 @@ impl View {
                 self.handles.set(handle, key, has);
                 self.mention(slot, key, mentions);
             }
-            if !self.relinked.is_empty() {
-                self.relinked.extract_if((slot, 0)..(slot + 1, 0), |_| true).for_each(drop);
-            }
+            self.clear_relinked(slot);
         }
         out.push(0);
         Ok(())

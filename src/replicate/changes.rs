@@ -5,7 +5,7 @@ use std::any::TypeId;
 
 use super::Hidden;
 use super::slots::{Slot, Slots, slot_of};
-use super::synced::{Key, Part, Synced};
+use super::synced::{Key, Synced};
 use crate::relation::{ChildOf, OwnedBy};
 use crate::save::maps::Map;
 use crate::storage::{RawChunk, Removals, Table, Version};
@@ -124,20 +124,11 @@ impl Changes {
     }
 
     fn find_edges(&mut self, world: &mut World, synced: &Synced) {
-        let key_of = |kind: Kind| {
-            synced
-                .parts
-                .iter()
-                .position(|it| matches!(it.1, Part::Edges(own, _) if own.id() == kind.id()))
-        };
+        let targets = || synced.lists.iter().filter(|it| it.side == Side::Targets);
+        let key_of = |kind: Kind| targets().find(|it| it.kind.id() == kind.id()).map(|it| it.key);
         let is_guiding =
             |kind: &Kind| [TypeId::of::<ChildOf>(), TypeId::of::<OwnedBy>()].contains(&kind.id());
-        let others = synced
-            .lists
-            .iter()
-            .filter(|it| it.side == Side::Targets)
-            .map(|it| it.kind)
-            .filter(|it| !is_guiding(it));
+        let others = targets().map(|it| it.kind).filter(|it| !is_guiding(it));
         let mut found = Vec::new();
         self.edges.clear();
         for kind in others.chain([Kind::of::<ChildOf>(), Kind::of::<OwnedBy>()]) {

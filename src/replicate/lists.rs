@@ -45,5 +45,5 @@ pub(super) fn edit(list: &mut Vec<Handle>, mut edits: Vec<Edit>) -> Result<Optio
     }
     let kept = list.iter().filter(|it| place_of(**it) != Some(OUT));
     let from = kept.zip(&new).take_while(|(old, new)| old == new).count();
-    Ok((std::mem::replace(list, new) != *list).then_some(from))
+    Ok(replace(list, new).and(Some(from)))
 }

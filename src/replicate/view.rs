@@ -242,7 +242,7 @@ impl View {
     fn forget(&mut self, slot: Slot, handle: Handle, ledger: &mut Ledger, synced: &Synced) {
         self.handles.remove(handle);
         ledger.release(slot, synced);
-        self.relinked.extract_if((slot, 0)..(slot + 1, 0), |_| true).for_each(drop);
+        self.clear_relinked(slot);
         for key in Vec::from_iter(self.mentions.range((slot, 0)..(slot + 1, 0)).map(|it| it.0.1)) {
             self.mention(slot, key, None);
         }
@@ -260,6 +260,14 @@ impl View {
                 self.relinked.insert((slot, key));
                 self.wait(slot, now);
             }
+        }
+    }
+
+    /// No part of this entity is owed its references any more.
+    #[inline]
+    pub(super) fn clear_relinked(&mut self, slot: Slot) {
+        if !self.relinked.is_empty() {
+            self.relinked.extract_if((slot, 0)..(slot + 1, 0), |_| true).for_each(drop);
         }
     }
 

@@ -1,6 +1,7 @@
 //! A tree as JSON, in a form that any other program keeps whole when it rewrites it.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::fmt::Write;
 
 use super::{Node, Value, repeated_key};
@@ -60,7 +61,7 @@ enum Form<'a> {
     Scalar(String),
     Bytes(&'a [u8]),
     List(Cow<'a, [Node]>),
-    Object(Vec<(String, Cow<'a, Node>)>),
+    Object(Vec<(&'a str, Cow<'a, Node>)>),
 }
 
 impl Node {
@@ -86,7 +87,7 @@ impl Node {
             Value::Bytes(bytes) => return Form::Bytes(bytes),
             Value::List(members) => return Form::List(members.into()),
             Value::Some(inner) => {
-                return Form::Object(vec![(quoted("$some"), Cow::Borrowed(inner))]);
+                return Form::Object(vec![("$some", Cow::Borrowed(inner))]);
             }
             Value::Map(entries) => return object_or_pairs(entries),
         })
@@ -117,7 +118,7 @@ impl Node {
             Form::Object(entries) => {
                 out.push('{');
                 for (index, (key, value)) in entries.into_iter().enumerate() {
-                    write!(out, "{}{key}: ", if index == 0 { "" } else { ", " }).ok()?;
+                    write!(out, "{}{}: ", if index == 0 { "" } else { ", " }, quoted(key)).ok()?;
                     value.inline(out, limit)?;
                 }
                 out.push('}');
@@ -135,37 +136,32 @@ impl Node {
             return;
         }
         out.truncate(start);
-
-        let form: Form<'_> = self.form();
-        let [opening, closing]: [char; 2] =
-            if matches!(form, Form::Object(_)) { ['{', '}'] } else { ['[', ']'] };
-        match form {
+        match self.form() {
             Form::Scalar(text) => return out.push_str(&text),
             Form::Bytes(bytes) => {
-                out.push(opening);
+                out.push('[');
                 for (index, line) in bytes.chunks(16).enumerate() {
                     new_line(out, index, depth + 1);
                     out.push_str(format!("{line:?}").trim_matches(['[', ']']));
                 }
             }
             Form::List(members) => {
-                out.push(opening);
+                out.push('[');
                 for (index, member) in members.iter().enumerate() {
                     new_line(out, index, depth + 1);
                     member.print(out, depth + 1, open);
                 }
             }
             Form::Object(entries) => {
-                out.push(opening);
-                for (index, (key, value)) in entries.into_iter().enumerate() {
-                    new_line(out, index, depth + 1);
-                    out.extend([&key, ": "]);
+                let Ok(()) = print_object(out, depth, entries, |out, value| {
                     value.print(out, depth + 1, open);
-                }
+                    Ok::<_, Infallible>(())
+                });
+                return;
             }
         }
         new_line(out, 0, depth);
-        out.push(closing);
+        out.push(']');
     }
 
     /// Objects above the depth `open` are never put on one line.
@@ -198,12 +194,12 @@ fn object_or_pairs(entries: &[(Node, Node)]) -> Form<'_> {
     };
     if let Some(keys) = keys.filter(is_object) {
         let values = entries.iter().map(|(_, value): &(Node, Node)| Cow::Borrowed(value));
-        return Form::Object(keys.into_iter().map(quoted).zip(values).collect());
+        return Form::Object(keys.into_iter().zip(values).collect());
     }
     let pairs =
         entries.iter().map(|(key, value): &(Node, Node)| Node::list([key.clone(), value.clone()]));
     match repeated_key(entries) {
-        None => Form::Object(vec![(quoted("$map"), Cow::Owned(Node::list(pairs)))]),
+        None => Form::Object(vec![("$map", Cow::Owned(Node::list(pairs)))]),
         Some(_) => Form::List(pairs.collect()),
     }
 }
